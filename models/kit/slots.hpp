@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstddef>
+#include <utility>
+#include <vector>
+
+namespace millrace {
+
+// Records of things in flight, found by a small number that is reused once it is free.
+template <class T>
+class Slots {
+ public:
+  std::size_t add(T item) {
+    if (free_.empty()) {
+      items_.push_back(std::move(item));
+      return items_.size() - 1;
+    }
+    const std::size_t slot = free_.back();
+    free_.pop_back();
+    items_[slot] = std::move(item);
+    return slot;
+  }
+  T remove(std::size_t slot) {
+    free_.push_back(slot);
+    return std::move(items_[slot]);
+  }
+
+  T& operator[](std::size_t slot) { return items_[slot]; }
+  const T& operator[](std::size_t slot) const { return items_[slot]; }
+  std::size_t size() const { return items_.size() - free_.size(); }
+  bool empty() const { return size() == 0; }
+
+ private:
+  std::vector<T> items_;
+  std::vector<std::size_t> free_;
+};
+
+}  // namespace millrace

@@ -1,0 +1,98 @@
+#include "models/kit/target_port.hpp"
+
+#include <stdexcept>
+#include <string>
+#include <utility>
+
+namespace millrace {
+
+TargetPort::TargetPort(const sc_core::sc_module_name& name, Handlers handlers)
+    : sc_module(name), handlers_(std::move(handlers)) {
+  socket.bind(*this);
+}
+
+void TargetPort::respond(Payload& response) {
+  responses_.push(&response);
+  if (!in_transport_) send_waiting();
+}
+
+void TargetPort::retry() {
+  if (std::exchange(refused_, false)) events_.push(now(), Step::offer_request);
+}
+
+tlm::tlm_sync_enum TargetPort::nb_transport_fw(Payload& payload, tlm::tlm_phase& phase,
+                                               sc_core::sc_time& delay) {
+  const bool is_request = phase == tlm::BEGIN_REQ;
+  if (!is_request && phase != tlm::END_RESP) return tlm::TLM_ACCEPTED;
+  const Time when = now() + Time{delay.value()};
+  if (is_request) {
+    if (open_request_ != nullptr) {
+      throw std::logic_error(std::string(name()) + ": BEGIN_REQ while a request is open");
+    }
+    payload.acquire();
+    open_request_ = &payload;
+    offered_ = when;
+  }
+
+  tlm::tlm_sync_enum status = is_request ? tlm::TLM_ACCEPTED : tlm::TLM_COMPLETED;
+  if (delay.value() != 0 || in_transport_) {
+    events_.push(when, is_request ? Step::offer_request : Step::end_response);
+    return status;
+  }
+
+  in_transport_ = true;
+  if (!is_request) {
+    end_response();
+  } else if (offer_request()) {
+    phase = tlm::END_REQ;
+    status = tlm::TLM_UPDATED;
+  }
+  in_transport_ = false;
+  // The next response waits a delta cycle: an initiator does not expect a call from within its own.
+  if (open_response_ == nullptr && !responses_.empty()) events_.push(when, Step::resume);
+  return status;
+}
+
+void TargetPort::b_transport(Payload& /*payload*/, sc_core::sc_time& /*delay*/) {
+  throw std::logic_error(std::string(name()) + ": blocking transport is not modelled");
+}
+
+void TargetPort::handle(Step step) {
+  in_transport_ = true;
+  if (step == Step::end_response) end_response();
+  if (Payload* request = open_request_; step == Step::offer_request && offer_request()) {
+    tlm::tlm_phase phase = tlm::END_REQ;
+    sc_core::sc_time delay;
+    socket->nb_transport_bw(*request, phase, delay);
+  }
+  send_waiting();
+}
+
+bool TargetPort::offer_request() {
+  refused_ = !handlers_.on_request(*open_request_, offered_);
+  if (!refused_) open_request_ = nullptr;
+  return !refused_;
+}
+
+void TargetPort::send_waiting() {
+  in_transport_ = true;
+  while (open_response_ == nullptr && !responses_.empty()) {
+    open_response_ = responses_.pop();
+    tlm::tlm_phase phase = tlm::BEGIN_RESP;
+    sc_core::sc_time delay;
+    if (socket->nb_transport_bw(*open_response_, phase, delay) == tlm::TLM_ACCEPTED) break;
+    if (delay.value() == 0) {
+      end_response();
+    } else {
+      events_.push(now() + Time{delay.value()}, Step::end_response);
+    }
+  }
+  in_transport_ = false;
+}
+
+void TargetPort::end_response() {
+  std::exchange(open_response_, nullptr)->release();
+  if (handlers_.on_delivered) handlers_.on_delivered();
+}
+
+}  // namespace millrace

@@ -1,0 +1,54 @@
+#pragma once
+
+#include "models/kit/fifo.hpp"
+#include "models/kit/payload.hpp"
+#include "models/kit/timed_queue.hpp"
+
+namespace millrace {
+
+// The target's side of the approximately-timed base protocol.
+class TargetPort : public sc_core::sc_module, private tlm::tlm_fw_transport_if<> {
+ public:
+  // Both may be called from inside a transport call or respond().
+  struct Handlers {
+    // Returns false to leave the request open until retry(): this is the back-pressure.
+    // `offered` is when the request first arrived.
+    std::function<bool(Payload&, Time offered)> on_request;
+    // Optional: the initiator has taken a response.
+    std::function<void()> on_delivered;
+  };
+
+  TargetPort(const sc_core::sc_module_name& name, Handlers handlers);
+
+  // Responses go out in the order of these calls, as the initiator takes them.
+  void respond(Payload& response);
+  // Offers a refused request again, in the next delta cycle. Does nothing if there is none.
+  void retry();
+
+  TargetSocket socket{"socket"};
+
+ private:
+  enum class Step { offer_request, end_response, resume };
+
+  tlm::tlm_sync_enum nb_transport_fw(Payload& payload, tlm::tlm_phase& phase,
+                                     sc_core::sc_time& delay) override;
+  void b_transport(Payload& payload, sc_core::sc_time& delay) override;
+  bool get_direct_mem_ptr(Payload&, tlm::tlm_dmi&) override { return false; }
+  unsigned transport_dbg(Payload&) override { return 0; }
+
+  void handle(Step step);
+  bool offer_request();
+  void send_waiting();
+  void end_response();
+
+  Handlers handlers_;
+  Payload* open_request_ = nullptr;
+  Time offered_;
+  bool refused_ = false;
+  Fifo<Payload*> responses_;
+  Payload* open_response_ = nullptr;
+  bool in_transport_ = false;
+  TimedQueue<Step> events_{[this](Step step) { handle(step); }};
+};
+
+}  // namespace millrace

@@ -1,0 +1,19 @@
+find_package(Catch2 2.13 REQUIRED)
+include(Catch)
+
+# The time goes into compiling the tests, not into running them.
+add_compile_options(-Og)
+
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
+add_library(test_support OBJECT ${support_sources})
+target_link_libraries(test_support PUBLIC millrace::models Catch2::Catch2)
+
+# SystemC elaborates once in a process, so CTest starts one for each test case.
+function(add_test_program name folder)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  add_executable(${name} ${sources})
+  target_link_libraries(${name} PRIVATE test_support ${ARGN})
+  catch_discover_tests(${name} EXTRA_ARGS --warn NoAssertions PROPERTIES TIMEOUT 600)
+endfunction()
+
+add_test_program(model_tests models)
