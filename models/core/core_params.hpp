@@ -1,0 +1,34 @@
+#pragma once
+
+#include "models/core/engine_model.hpp"
+#include "models/dma/dma_params.hpp"
+#include "models/sram/sram_params.hpp"
+
+namespace millrace {
+
+struct NamedEngine {
+  std::string name;
+  std::shared_ptr<const EngineModel> model;
+};
+
+struct CoreParams {
+  Clock clock;
+  std::uint64_t queue = 32;
+  bool reaches_other_l1 = false;
+  SramParams l1;
+  DmaParams dma;
+  std::vector<NamedEngine> engines;
+
+  // The core's own; its parts declare theirs.
+  Parameters parameters() {
+    return {
+        {"clock", param::Frequency{&clock}, "The core's clock, and the default of every other."},
+        {"queue", param::Count{&queue, 1, 65536},
+         "Commands that the core holds, waiting or running. With 1, nothing in it overlaps."},
+        {"reaches_other_l1", param::Flag{&reaches_other_l1},
+         "Whether the core's DMA may address the L1 of other cores."},
+    };
+  }
+};
+
+}  // namespace millrace

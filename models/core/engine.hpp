@@ -1,0 +1,72 @@
+#pragma once
+
+#include <array>
+
+#include "models/core/engine_model.hpp"
+#include "models/kit/activity.hpp"
+#include "models/kit/completion.hpp"
+#include "models/kit/counters.hpp"
+#include "models/kit/initiator_port.hpp"
+#include "models/kit/traffic.hpp"
+#include "models/sram/sram_params.hpp"
+
+namespace millrace {
+
+// Runs tiles one at a time. A tile's cycles and L1 traffic are spread evenly over intervals of
+// about sixteen words a bank. An interval ends when its cycles have passed and L1 has served its
+// traffic, which is asked for one interval ahead. So a tile takes its cycles unless L1, shared
+// with the other engines and the DMA, cannot keep up.
+class Engine : public sc_core::sc_module {
+ public:
+  Engine(const sc_core::sc_module_name& name, std::shared_ptr<const EngineModel> model,
+         const SramParams& l1);
+
+  InitiatorSocket& socket() { return port_.socket; }
+  void submit(const Work& work, Completion completion);
+
+  const Traffic& traffic() const { return traffic_; }
+  const Activity& activity() const { return activity_; }
+  Counters counters() const;
+
+ private:
+  struct Job {
+    EngineCost cost;
+    Completion completion;
+  };
+  struct Accesses {
+    Time issued;
+    unsigned pending = 0;
+  };
+
+  void advance();
+  void start_job();
+  void start_interval();
+  void finish_job();
+  void request_traffic(std::uint64_t interval);
+  std::uint64_t share_of(std::uint64_t total, std::uint64_t interval, std::uint64_t granule) const;
+  bool take_response(const Payload& response);
+  void wake() { alarm_.ring_by(std::max(computed_, next_edge())); }
+  Time next_edge() const { return model_->clock.time_of(model_->clock.edge_from(now())); }
+
+  std::shared_ptr<const EngineModel> model_;
+  Bytes granule_;
+  Bytes interval_bytes_;
+  PacketPool pool_;
+  InitiatorPort port_;
+
+  Fifo<Job> jobs_;
+  Time started_;
+  std::uint64_t intervals_ = 0;  // of the running job; 0 if none runs
+  std::uint64_t interval_ = 0;
+  Time computed_;                     // when the current interval's cycles have passed
+  std::array<Accesses, 2> accesses_;  // of the current and the next interval
+
+  Traffic traffic_;
+  Activity activity_;
+  std::uint64_t tiles_ = 0;
+  std::uint64_t macs_ = 0;
+  Cycles compute_cycles_;
+  Alarm alarm_{[this] { advance(); }};
+};
+
+}  // namespace millrace

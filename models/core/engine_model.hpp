@@ -1,0 +1,69 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+#include <variant>
+
+#include "models/core/data_type.hpp"
+#include "models/core/vector_functions.hpp"
+#include "models/kit/parameters.hpp"
+
+namespace millrace {
+
+// `batches` products of an m x k and a k x n matrix. A convolution is one after im2col.
+struct MatrixWork {
+  std::uint64_t batches;
+  std::uint64_t m, k, n;
+  DataType a, b, result;
+  Bytes addend;  // earlier sums that the result is added to
+};
+
+struct VectorWork {
+  struct Step {
+    const VectorFunction* function;
+    std::uint64_t elements;
+  };
+  std::vector<Step> steps;  // fused: values pass from one to the next in registers
+  DataType widest;
+  Bytes read, written;
+};
+
+// A tile for an engine. Its operands are in L1.
+using Work = std::variant<MatrixWork, VectorWork>;
+
+struct EngineCost {
+  Cycles cycles;  // without stalls
+  Bytes read, written;
+  Bytes scratch;  // room needed in L1 besides the operands
+};
+
+// An engine kind's parameters and arithmetic. It turns a tile's shape into cycles and L1 traffic.
+class EngineModel {
+ public:
+  virtual ~EngineModel() = default;
+
+  virtual Parameters parameters() = 0;
+  virtual void check() const {}
+  virtual bool accepts(const Work& work) const = 0;
+  // Only for work that it accepts.
+  virtual EngineCost cost(const Work& work) const = 0;
+  // Tiles whose sides are multiples of these keep the engine full.
+  struct Granules {
+    std::uint64_t m = 1, k = 1, n = 1;
+  };
+  virtual Granules granules() const { return {}; }
+  virtual std::uint64_t peak_macs_per_cycle() const { return 0; }
+  virtual std::string summary() const = 0;
+
+  Clock clock;
+};
+
+struct EngineKind {
+  std::string_view name;
+  std::unique_ptr<EngineModel> (*make)();
+};
+
+std::span<const EngineKind> engine_kinds();
+
+}  // namespace millrace

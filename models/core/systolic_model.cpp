@@ -1,0 +1,147 @@
+#include "models/core/systolic_model.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+namespace millrace {
+namespace {
+
+constexpr Bytes partial_sum_size = 4_B;
+constexpr std::array<std::string_view, 3> dataflow_names{"ws", "os", "is"};
+
+}  // namespace
+
+Parameters SystolicModel::parameters() {
+  Parameters list{
+      {"rows", param::Count{&rows, 1, 65536}, "Rows of cells."},
+      {"columns", param::Count{&columns, 1, 65536}, "Columns of cells."},
+      {"dataflow", param::Choice{&dataflow, {dataflow_names.begin(), dataflow_names.end()}},
+       "What stays in the array: weights, outputs or inputs."},
+      {"overlap_folds", param::Flag{&overlap_folds},
+       "Whether a fold fills while the one before drains. `false` counts as SCALE-Sim does."},
+      {"partial_sums", param::Choice{&partial_sums, {"accumulator", "l1"}},
+       "Where 32-bit sums wait between the folds of a `ws` or `is` reduction."},
+      {"accumulator", param::Size{&accumulator, 4_B, 1_GiB},
+       "The engine's own room for partial sums. A longer stream is cut into passes that fit."},
+      clock_parameter(clock),
+  };
+  for (std::size_t type = 0; type < data_types.size(); ++type) {
+    list.push_back({fmt::format("mac_rate.{}", data_types[type].name),
+                    param::Real{&mac_rate[type], 0, 64},
+                    "Multiply-accumulates of a cell in a cycle; 0 refuses the type."});
+  }
+  return list;
+}
+
+void SystolicModel::check() const {
+  const Bytes one_row = partial_sum_size * columns;
+  if (partial_sums == PartialSums::accumulator && accumulator < one_row) {
+    throw ParameterError("accumulator",
+                         fmt::format("{} B cannot hold a sum for each of {} columns; give at least "
+                                     "{} B",
+                                     accumulator.count(), columns, one_row.count()));
+  }
+  for (std::size_t type = 0; type < data_types.size(); ++type) {
+    if (mac_rate[type] > 0 && mac_rate[type] < 0x1p-10) {
+      throw ParameterError(
+          fmt::format("mac_rate.{}", data_types[type].name),
+          fmt::format("{} is too small; give 0 or at least 1/1024", mac_rate[type]));
+    }
+  }
+}
+
+double SystolicModel::rate_of(const MatrixWork& work) const {
+  return std::min(mac_rate[static_cast<std::size_t>(work.a)],
+                  mac_rate[static_cast<std::size_t>(work.b)]);
+}
+
+bool SystolicModel::accepts(const Work& work) const {
+  const auto* matrix = std::get_if<MatrixWork>(&work);
+  return matrix != nullptr && rate_of(*matrix) > 0;
+}
+
+EngineCost SystolicModel::cost(const Work& work) const {
+  const auto& matrix = std::get<MatrixWork>(work);
+  EngineCost cost =
+      dataflow == Dataflow::os ? output_stationary_cost(matrix) : operand_stationary_cost(matrix);
+  cost.read += matrix.addend;
+  cost.written += size_of(matrix.result, matrix.batches * matrix.m * matrix.n);
+  return cost;
+}
+
+EngineCost SystolicModel::output_stationary_cost(const MatrixWork& work) const {
+  const std::uint64_t row_folds = ceil_div(work.m, rows);
+  const std::uint64_t column_folds = ceil_div(work.n, columns);
+  return {
+      .cycles = cycles_of({}, {work.batches * row_folds * column_folds, work.k}, rate_of(work),
+                          rows + columns - 2),
+      .read = size_of(work.a, work.batches * work.m * work.k * column_folds) +
+              size_of(work.b, work.batches * work.k * work.n * row_folds),
+  };
+}
+
+// Input stationary is weight stationary with the operands swapped.
+EngineCost SystolicModel::operand_stationary_cost(const MatrixWork& work) const {
+  const bool holds_b = dataflow == Dataflow::ws;
+  const std::uint64_t stream = holds_b ? work.m : work.n;
+  const std::uint64_t held = holds_b ? work.n : work.m;
+  const std::uint64_t depth_folds = ceil_div(work.k, rows);
+  const std::uint64_t column_folds = ceil_div(held, columns);
+  const std::uint64_t folds = work.batches * depth_folds * column_folds;
+
+  const bool in_l1 = partial_sums == PartialSums::l1;
+  const Bytes sums_of_a_row = partial_sum_size * std::min(held, columns);
+  const std::uint64_t pass =
+      depth_folds == 1 || in_l1 ? stream : accumulator.count() / sums_of_a_row.count();
+  const std::uint64_t passes = ceil_div(stream, pass);
+
+  EngineCost cost{
+      .cycles = cycles_of({folds * (passes - 1), pass}, {folds, stream - pass * (passes - 1)},
+                          rate_of(work), 2 * rows + columns - 2),
+      .read = size_of(holds_b ? work.a : work.b, work.batches * stream * work.k * column_folds) +
+              size_of(holds_b ? work.b : work.a, work.batches * work.k * held * passes),
+  };
+  if (in_l1 && depth_folds > 1) {
+    cost.written = partial_sum_size * (work.batches * stream * held * (depth_folds - 1));
+    cost.read += cost.written;
+    cost.scratch = sums_of_a_row * stream;
+  }
+  return cost;
+}
+
+Cycles SystolicModel::cycles_of(Folds leading, Folds last, double rate,
+                                std::uint64_t fill_and_drain) const {
+  const auto streaming = [rate](Folds folds) {
+    return static_cast<std::uint64_t>(std::ceil(static_cast<double>(folds.stream) / rate));
+  };
+  if (!overlap_folds) {
+    // SCALE-Sim reports the number of the last cycle, counting from zero.
+    const std::uint64_t total = leading.count * (streaming(leading) + fill_and_drain) +
+                                last.count * (streaming(last) + fill_and_drain);
+    return Cycles{std::max<std::uint64_t>(total - 1, 1)};
+  }
+  // Shifting a fold in or out takes `rows` cycles, and hides behind a stream at least that long.
+  return Cycles{leading.count * std::max(streaming(leading), rows) +
+                (last.count - 1) * std::max(streaming(last), rows) + streaming(last) +
+                fill_and_drain};
+}
+
+EngineModel::Granules SystolicModel::granules() const {
+  if (dataflow == Dataflow::os) return {.m = rows, .n = columns};
+  if (dataflow == Dataflow::ws) return {.k = rows, .n = columns};
+  return {.m = columns, .k = rows};
+}
+
+std::uint64_t SystolicModel::peak_macs_per_cycle() const {
+  return static_cast<std::uint64_t>(
+      std::ceil(static_cast<double>(rows * columns) * std::ranges::max(mac_rate)));
+}
+
+std::string SystolicModel::summary() const {
+  return fmt::format("systolic {} x {}, {}", rows, columns,
+                     dataflow_names[static_cast<std::size_t>(dataflow)]);
+}
+
+}  // namespace millrace

@@ -1,0 +1,44 @@
+#pragma once
+
+#include "models/core/engine_model.hpp"
+
+namespace millrace {
+
+enum class Dataflow { ws, os, is };
+enum class PartialSums { accumulator, l1 };
+
+// A two-dimensional array of multiply-accumulate cells. One matrix stays in the array, a fold at
+// a time, while the others stream through.
+class SystolicModel : public EngineModel {
+ public:
+  std::uint64_t rows = 128;
+  std::uint64_t columns = 128;
+  Dataflow dataflow = Dataflow::ws;
+  bool overlap_folds = true;
+  PartialSums partial_sums = PartialSums::accumulator;
+  Bytes accumulator = 512_KiB;
+  // In the order of DataType.
+  std::array<double, data_types.size()> mac_rate{1, 1, 1, 1, 1, 0.5, 0.5, 0.5, 0.25, 0.25, 0};
+
+  Parameters parameters() override;
+  void check() const override;
+  bool accepts(const Work& work) const override;
+  EngineCost cost(const Work& work) const override;
+  Granules granules() const override;
+  std::uint64_t peak_macs_per_cycle() const override;
+  std::string summary() const override;
+
+ private:
+  // `count` folds, each streaming `stream` vectors.
+  struct Folds {
+    std::uint64_t count;
+    std::uint64_t stream;
+  };
+
+  double rate_of(const MatrixWork& work) const;
+  EngineCost output_stationary_cost(const MatrixWork& work) const;
+  EngineCost operand_stationary_cost(const MatrixWork& work) const;
+  Cycles cycles_of(Folds leading, Folds last, double rate, std::uint64_t fill_and_drain) const;
+};
+
+}  // namespace millrace

@@ -1,0 +1,62 @@
+#include "models/dma/descriptor.hpp"
+
+#include <algorithm>
+#include <stdexcept>
+
+namespace millrace {
+
+std::uint64_t Transfer::runs() const {
+  std::uint64_t product = 1;
+  for (const TransferLoop& loop : loops) product *= loop.count;
+  return product;
+}
+
+void Transfer::coalesce() {
+  std::erase_if(loops, [](const TransferLoop& loop) { return loop.count == 1; });
+  while (!loops.empty() && loops.back().read_stride == run && loops.back().write_stride == run) {
+    run = run * loops.back().count;
+    loops.pop_back();
+  }
+  for (std::size_t i = loops.size(); i > 1; --i) {
+    const TransferLoop inner = loops[i - 1];
+    TransferLoop& outer = loops[i - 2];
+    if (outer.read_stride == inner.read_stride * inner.count &&
+        outer.write_stride == inner.write_stride * inner.count) {
+      outer = {outer.count * inner.count, inner.read_stride, inner.write_stride};
+      loops.erase(loops.begin() + static_cast<std::ptrdiff_t>(i - 1));
+    }
+  }
+}
+
+PacketWalker::PacketWalker(Transfer transfer, Bytes packet)
+    : at_(std::move(transfer)),
+      packet_(packet),
+      position_(at_.loops.size()),
+      done_(at_.bytes() == Bytes{}) {
+  if (done_) throw std::invalid_argument("a DMA transfer must move at least one byte");
+}
+
+PacketWalker::Piece PacketWalker::next() {
+  const Piece piece{at_.from + offset_, at_.to + offset_, std::min(packet_, at_.run - offset_)};
+  offset_ += piece.length;
+  if (offset_ == at_.run) next_run();
+  return piece;
+}
+
+void PacketWalker::next_run() {
+  offset_ = Bytes{};
+  for (std::size_t i = at_.loops.size(); i-- > 0;) {
+    const TransferLoop& loop = at_.loops[i];
+    if (++position_[i] < loop.count) {
+      at_.from = at_.from + loop.read_stride;
+      at_.to = at_.to + loop.write_stride;
+      return;
+    }
+    position_[i] = 0;
+    at_.from = Address{at_.from.value() - (loop.read_stride * (loop.count - 1)).count()};
+    at_.to = Address{at_.to.value() - (loop.write_stride * (loop.count - 1)).count()};
+  }
+  done_ = true;
+}
+
+}  // namespace millrace

@@ -1,0 +1,81 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include "models/kit/units.hpp"
+
+namespace millrace {
+
+struct TransferLoop {
+  std::uint64_t count;
+  Bytes read_stride;
+  Bytes write_stride;
+};
+
+// Nested loops around a run of bytes that is contiguous at both ends.
+struct Transfer {
+  Address from;
+  Address to;
+  Bytes run;
+  std::vector<TransferLoop> loops;  // outermost first
+
+  std::uint64_t runs() const;
+  Bytes bytes() const { return run * runs(); }
+  std::uint64_t packets(Bytes packet) const {
+    return runs() * ceil_div(run.count(), packet.count());
+  }
+  // Folds loops that continue the run, or each other, into one. The order of the bytes stays.
+  void coalesce();
+};
+
+// What the elements of an index tensor hold, and what they mean.
+struct IndexValues {
+  // Stands in for the fetched bytes when payloads carry no data.
+  std::function<std::uint64_t(std::uint64_t position)> stored;
+  std::function<std::uint64_t(std::uint64_t stored)> row_of;
+};
+
+// Makes a transfer a gather or a scatter. Its runs fall into equal shares, one for each index, and
+// each share is moved on the table's side by the row that its index names.
+struct Indexing {
+  bool table_is_written;
+  Bytes row_stride;
+  Transfer fetch;  // of the indices; only its reading side counts
+  Bytes index_size;
+  IndexValues values;
+
+  std::uint64_t count() const { return fetch.bytes().count() / index_size.count(); }
+};
+
+struct Descriptor {
+  Transfer transfer;
+  std::optional<Indexing> indexing;
+};
+
+// Cuts a transfer into packets, one at a time.
+class PacketWalker {
+ public:
+  struct Piece {
+    Address from;
+    Address to;
+    Bytes length;
+  };
+
+  PacketWalker(Transfer transfer, Bytes packet);
+
+  bool done() const { return done_; }
+  Piece next();
+
+ private:
+  void next_run();
+
+  Transfer at_;  // `from` and `to` follow the current run
+  Bytes packet_;
+  Bytes offset_;
+  std::vector<std::uint64_t> position_;
+  bool done_;
+};
+
+}  // namespace millrace

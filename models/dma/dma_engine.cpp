@@ -1,0 +1,139 @@
+#include "models/dma/dma_engine.hpp"
+
+#include <stdexcept>
+#include <string>
+
+namespace millrace {
+
+DmaEngine::DmaEngine(const sc_core::sc_module_name& name, const DmaParams& params,
+                     std::optional<AddressRange> local)
+    : sc_module(name), params_(params), local_(local) {
+  // A read takes its buffer before it is issued, so no response ever has to wait.
+  const InitiatorPort::Handlers handlers{.on_response = [this](const Payload& response) {
+    take_response(response);
+    return true;
+  }};
+  const std::array names{"fabric_reads", "fabric_writes", "local_reads", "local_writes"};
+  for (std::size_t i = 0; i < (local ? 4U : 2U); ++i) {
+    ports_[i] = std::make_unique<InitiatorPort>(names[i], handlers);
+  }
+}
+
+Counters DmaEngine::counters() const {
+  return {
+      {"descriptors", descriptors_, "Descriptors run; each paid the start-up."},
+      {"index_bytes", index_bytes_.count(), "The part of `read_bytes` that was indices."},
+  };
+}
+
+void DmaEngine::submit(Descriptor descriptor, Completion completion) {
+  unissued_jobs_.push(jobs_.add({std::move(descriptor), std::move(completion)}));
+  activity_.set_occupied(now(), true);
+  wake();
+}
+
+void DmaEngine::wake() {
+  if (unissued_jobs_.empty()) return;
+  const Clock& clock = params_.clock;
+  issuer_.ring_by(clock.time_of(std::max(next_issue_, clock.edge_from(now()))));
+}
+
+void DmaEngine::issue() {
+  const Cycles edge = params_.clock.edge_from(now());
+  if (!reader_) start_next_job(edge);
+  if (edge < next_issue_) {
+    wake();
+    return;
+  }
+  // Either wait ends with a response, which wakes the engine.
+  if (buffers_.size() == params_.outstanding) return;
+  const std::optional<DescriptorReader::Read> read = reader_->next();
+  if (!read) return;
+
+  const std::size_t job = unissued_jobs_.front();
+  const std::size_t buffer = buffers_.add({*read, job});
+  if (!read->first_index) {
+    write_order_.push(buffer);
+    ++jobs_[job].unfinished;
+  }
+  send(buffer, false);
+  next_issue_ = edge + 1_cycles;
+
+  if (reader_->done()) {
+    reader_.reset();
+    finish_part_of(unissued_jobs_.pop());
+  }
+  if (!reader_ || buffers_.size() < params_.outstanding) wake();
+}
+
+void DmaEngine::start_next_job(Cycles edge) {
+  Job& job = jobs_[unissued_jobs_.front()];
+  reader_.emplace(std::move(job.descriptor), params_.packet);
+  job.started = now();
+  next_issue_ = edge + to_cycles(params_.startup, params_.clock);
+  activity_.work(now(), params_.clock.time_of(next_issue_));
+  ++descriptors_;
+}
+
+void DmaEngine::send(std::size_t buffer, bool is_write) {
+  const DescriptorReader::Read& read = buffers_[buffer].read;
+  unsigned char* data = nullptr;
+  if (carries_data_) {
+    buffer_data_.resize(std::max(buffer_data_.size(), buffer + 1));
+    buffer_data_[buffer].resize(read.length.count());
+    data = buffer_data_[buffer].data();
+  }
+  Address address = is_write ? read.to : read.from;
+  const Side side = local_ && local_->contains(address) ? Side::local : Side::fabric;
+  if (side == Side::local) address = Address{} + (address - local_->begin);
+
+  buffers_[buffer].issued = now();
+  ++traffic_.of(is_write).issued;
+  port(side, is_write).send(pool_.make(is_write, address, read.length, buffer, data));
+}
+
+void DmaEngine::take_response(const Payload& response) {
+  if (!response.is_response_ok()) {
+    throw std::runtime_error(std::string(name()) + " got " + response.get_response_string());
+  }
+  const std::size_t id = PacketPool::tag_of(response);
+  Buffer& buffer = buffers_[id];
+  traffic_.of(response.is_write()).complete(buffer.read.length, now() - buffer.issued);
+  if (response.is_read() && !buffer.read.first_index) {
+    buffer.filled = true;
+    move_filled_buffers();
+    return;
+  }
+
+  if (response.is_write()) {
+    finish_part_of(buffer.job);
+  } else {
+    index_bytes_ += buffer.read.length;
+    reader_->indices_arrived(
+        *buffer.read.first_index,
+        {response.get_data_ptr(), carries_data_ ? response.get_data_length() : 0});
+  }
+  buffers_.remove(id);
+  wake();
+}
+
+void DmaEngine::move_filled_buffers() {
+  const Clock& clock = params_.clock;
+  while (!write_order_.empty() && buffers_[write_order_.front()].filled) {
+    const std::size_t buffer = write_order_.pop();
+    const Cycles start = std::max(data_path_free_, clock.edge_from(now()));
+    data_path_free_ = start + beats(buffers_[buffer].read.length, params_.width);
+    const Time end = clock.time_of(data_path_free_);
+    activity_.work(clock.time_of(start), end);
+    moved_.push(end, buffer);
+  }
+}
+
+void DmaEngine::finish_part_of(std::size_t job) {
+  if (--jobs_[job].unfinished > 0) return;
+  const Job finished = jobs_.remove(job);
+  activity_.set_occupied(now(), !jobs_.empty());
+  finished.completion(finished.started);
+}
+
+}  // namespace millrace

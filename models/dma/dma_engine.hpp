@@ -1,0 +1,89 @@
+#pragma once
+
+#include <array>
+#include <memory>
+
+#include "models/dma/descriptor_reader.hpp"
+#include "models/dma/dma_params.hpp"
+#include "models/kit/activity.hpp"
+#include "models/kit/completion.hpp"
+#include "models/kit/counters.hpp"
+#include "models/kit/initiator_port.hpp"
+#include "models/kit/slots.hpp"
+#include "models/kit/traffic.hpp"
+
+namespace millrace {
+
+// Runs descriptors in order. Each pays the start-up, then issues one read a cycle while a buffer
+// is free. Packets cross the data path and are written in the order of their reads. The next
+// descriptor starts up while the last one's packets drain.
+class DmaEngine : public sc_core::sc_module {
+ public:
+  enum class Side { fabric, local };
+
+  // Addresses in `local` leave by the local sockets, as offsets; all others by the fabric's.
+  // Without it there are no local sockets.
+  DmaEngine(const sc_core::sc_module_name& name, const DmaParams& params,
+            std::optional<AddressRange> local = {});
+
+  InitiatorSocket& socket(Side side, bool writes) { return port(side, writes).socket; }
+  // Makes payloads carry real bytes. It changes no timing.
+  void carry_data() { carries_data_ = true; }
+  void submit(Descriptor descriptor, Completion completion);
+
+  const Traffic& traffic() const { return traffic_; }
+  const Activity& activity() const { return activity_; }
+  // Read, but never written.
+  Bytes index_bytes() const { return index_bytes_; }
+  Counters counters() const;
+
+ private:
+  struct Job {
+    Descriptor descriptor;
+    Completion completion;
+    Time started;
+    std::uint64_t unfinished = 1;  // packets in flight, and one for those not yet issued
+  };
+  struct Buffer {
+    DescriptorReader::Read read;
+    std::size_t job;
+    Time issued;
+    bool filled = false;
+  };
+
+  InitiatorPort& port(Side side, bool writes) {
+    return *ports_.at((side == Side::local ? 2 : 0) + (writes ? 1 : 0));
+  }
+  void wake();
+  void issue();
+  void start_next_job(Cycles edge);
+  void send(std::size_t buffer, bool is_write);
+  void take_response(const Payload& response);
+  void move_filled_buffers();
+  void finish_part_of(std::size_t job);
+
+  DmaParams params_;
+  std::optional<AddressRange> local_;
+  bool carries_data_ = false;
+  PacketPool pool_;
+  std::array<std::unique_ptr<InitiatorPort>, 4> ports_;
+
+  Slots<Job> jobs_;
+  Fifo<std::size_t> unissued_jobs_;
+  std::optional<DescriptorReader> reader_;  // of the first of those
+  Cycles next_issue_;
+  Slots<Buffer> buffers_;
+  std::vector<std::vector<unsigned char>> buffer_data_;
+  Fifo<std::size_t> write_order_;
+  Cycles data_path_free_;
+
+  Traffic traffic_;
+  Activity activity_;
+  Bytes index_bytes_;
+  std::uint64_t descriptors_ = 0;
+
+  Alarm issuer_{[this] { issue(); }};
+  TimedQueue<std::size_t> moved_{[this](std::size_t buffer) { send(buffer, true); }};
+};
+
+}  // namespace millrace

@@ -1,0 +1,103 @@
+#include "models/fabric/crossbar.hpp"
+
+#include <algorithm>
+
+namespace millrace {
+namespace {
+
+std::vector<std::size_t> number_outputs(const std::vector<Crossbar::Route>& routes,
+                                        std::size_t requesters) {
+  std::vector<std::size_t> first{0};
+  for (const Crossbar::Route& route : routes) {
+    first.push_back(first.back() + route.shared_ports.value_or(requesters));
+  }
+  return first;
+}
+
+}  // namespace
+
+Crossbar::Input::Input(Crossbar& crossbar, std::size_t index)
+    : port(sc_core::sc_gen_unique_name("input"),
+           {.on_request =
+                [&crossbar, index](Payload& payload, Time offered) {
+                  return crossbar.take_request(index, payload, offered);
+                },
+            .on_delivered = [&crossbar, index] { crossbar.responses_.release(index); }}) {}
+
+Crossbar::Output::Output(Crossbar& crossbar, std::size_t index)
+    : port(sc_core::sc_gen_unique_name("output"),
+           {.on_response =
+                [&crossbar, index](const Payload& payload) {
+                  return crossbar.take_response(index, payload);
+                },
+            .on_accepted = [&crossbar, index] { crossbar.requests_.release(index); }}) {}
+
+// The response switch has one more source than there are outputs: it answers unmapped addresses.
+Crossbar::Crossbar(const sc_core::sc_module_name& name, const FabricParams& params,
+                   std::size_t requesters, std::vector<Route> routes)
+    : sc_module(name),
+      width_(params.width),
+      routes_(std::move(routes)),
+      first_output_(number_outputs(routes_, requesters)),
+      requests_(params, requesters, first_output_.back(),
+                {.on_arrival =
+                     [this](std::size_t output, std::size_t id) {
+                       outputs_[output].awaited.push_back(id);
+                       outputs_[output].port.send(*transactions_[id].payload);
+                     },
+                 .on_room = [this](std::size_t input) { inputs_[input].port.retry(); }}),
+      responses_(params, first_output_.back() + 1, requesters,
+                 {.on_arrival = [this](std::size_t, std::size_t id) { deliver_response(id); },
+                  .on_room =
+                      [this](std::size_t output) {
+                        if (output < outputs_.size()) outputs_[output].port.retry();
+                      }}) {
+  for (std::size_t i = 0; i < requesters; ++i) inputs_.emplace_back(*this, i);
+  for (std::size_t i = 0; i < first_output_.back(); ++i) outputs_.emplace_back(*this, i);
+}
+
+bool Crossbar::take_request(std::size_t input, Payload& payload, Time offered) {
+  if (!requests_.has_room(input)) return false;
+  const Address address = address_of(payload);
+  const auto route = std::ranges::upper_bound(routes_, address, {},
+                                              [](const Route& each) { return each.range.end(); });
+  if (route == routes_.end() || !route->range.contains(address)) {
+    payload.set_response_status(tlm::TLM_ADDRESS_ERROR_RESPONSE);
+    responses_.push(outputs_.size(), input, 1_cycles,
+                    transactions_.add({&payload, input, outputs_.size(), offered}));
+    return true;
+  }
+
+  const std::uint64_t offset = (address - route->range.begin).count();
+  const std::size_t output =
+      first_output_[route - routes_.begin()] +
+      (route->shared_ports ? offset / port_interleave.count() % *route->shared_ports : input);
+  payload.set_address(offset);
+  ++inputs_[input].traffic.of(payload.is_write()).issued;
+  ++outputs_[output].traffic.of(payload.is_write()).issued;
+  requests_.push(input, output, beats_of(payload, payload.is_write()),
+                 transactions_.add({&payload, input, output, offered}));
+  return true;
+}
+
+bool Crossbar::take_response(std::size_t output, const Payload& payload) {
+  if (!responses_.has_room(output)) return false;
+  std::vector<std::size_t>& awaited = outputs_[output].awaited;
+  const auto id = std::ranges::find(
+      awaited, &payload, [this](std::size_t each) { return transactions_[each].payload; });
+  responses_.push(output, transactions_[*id].input, beats_of(payload, payload.is_read()), *id);
+  awaited.erase(id);
+  return true;
+}
+
+void Crossbar::deliver_response(std::size_t id) {
+  const auto [payload, input, output, offered] = transactions_.remove(id);
+  if (output < outputs_.size()) {
+    for (Traffic* traffic : {&inputs_[input].traffic, &outputs_[output].traffic}) {
+      traffic->of(payload->is_write()).complete(length_of(*payload), now() - offered);
+    }
+  }
+  inputs_[input].port.respond(*payload);
+}
+
+}  // namespace millrace

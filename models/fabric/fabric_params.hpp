@@ -1,0 +1,36 @@
+#pragma once
+
+#include "models/kit/parameters.hpp"
+
+namespace millrace {
+
+enum class FabricKind { crossbar };
+enum class Arbitration { round_robin, interleaved, priority };
+
+struct FabricParams {
+  Clock clock;
+  FabricKind kind = FabricKind::crossbar;
+  Bytes width = 512_B;
+  Delay latency = 8_cycles;
+  Arbitration arbitration = Arbitration::round_robin;
+  std::uint64_t queue = 8;
+
+  Parameters parameters() {
+    return {
+        {"kind", param::Choice{&kind, {"crossbar"}}, "Topology."},
+        {"width", param::Width{&width}, "What a port carries in a cycle, in each direction."},
+        {"latency", param::Latency{&latency},
+         "One crossing. A request and its response each pay it."},
+        {"arbitration", param::Choice{&arbitration, {"round_robin", "interleaved", "priority"}},
+         "Who gets a contested port: each in turn for a packet, each in turn for a cycle, or the "
+         "lowest-numbered."},
+        {"queue", param::Count{&queue, 1, 65536},
+         "Packets that may wait at each entry and at each exit."},
+        clock_parameter(clock),
+    };
+  }
+
+  double port_gb_s() const { return width.real() * clock.gigahertz(); }
+};
+
+}  // namespace millrace

@@ -1,0 +1,97 @@
+#include "models/fabric/switch.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace millrace {
+
+Switch::Switch(const FabricParams& params, std::size_t sources, std::size_t sinks,
+               Handlers handlers)
+    : params_(params),
+      latency_(to_cycles(params.latency, params.clock)),
+      handlers_(std::move(handlers)),
+      sources_(sources),
+      sinks_(sinks) {}
+
+void Switch::push(std::size_t source, std::size_t sink, Cycles beats, std::size_t message) {
+  // Arbitrating at the end of the message's first cycle lets every message of that cycle take
+  // part, whatever order the kernel ran them in.
+  Fifo<Message>& queue = sources_[source].queue;
+  queue.push({message, sink, beats, params_.clock.edge_from(now()) + 1_cycles});
+  if (queue.size() == 1) schedule_bid(source);
+}
+
+void Switch::release(std::size_t sink) {
+  if (sinks_[sink].untaken-- == params_.queue) {
+    schedule_review(sink, params_.clock.edge_from(now()));
+  }
+}
+
+void Switch::schedule_bid(std::size_t source) {
+  const Source& from = sources_[source];
+  schedule(std::max(from.free, from.queue.front().eligible), {Step::bid, source});
+}
+
+void Switch::schedule_review(std::size_t sink, Cycles edge) {
+  if (sinks_[sink].bidders.empty() || std::exchange(sinks_[sink].review_due, true)) return;
+  schedule(edge, {Step::review, sink});
+}
+
+void Switch::handle(const Event& event) {
+  switch (event.step) {
+    case Step::bid: {
+      const std::size_t sink = sources_[event.port].queue.front().sink;
+      sinks_[sink].bidders.push_back(event.port);
+      contested_.push_back(sink);
+      break;
+    }
+    case Step::review:
+      sinks_[event.port].review_due = false;
+      contested_.push_back(event.port);
+      break;
+    case Step::arrive:
+      ++sinks_[event.port].untaken;
+      handlers_.on_arrival(event.port, event.message);
+      break;
+  }
+}
+
+void Switch::arbitrate_contested() {
+  if (contested_.empty()) return;
+  const Cycles edge = params_.clock.edge_from(now());
+  for (const std::size_t sink : contested_) arbitrate(sink, edge);
+  contested_.clear();
+}
+
+void Switch::arbitrate(std::size_t sink_index, Cycles edge) {
+  Sink& sink = sinks_[sink_index];
+  // A full exit stops new grants; what is already crossing still lands.
+  if (sink.bidders.empty() || sink.untaken >= params_.queue) return;
+  if (sink.free <= edge) {
+    const std::size_t winner = take_winner(sink);
+    Source& source = sources_[winner];
+    Message& message = source.queue.front();
+    const Cycles granted =
+        params_.arbitration == Arbitration::interleaved ? 1_cycles : message.beats_left;
+    sink.free = source.free = edge + granted;
+    message.beats_left -= granted;
+    if (message.beats_left == Cycles{}) {
+      schedule(sink.free - 1_cycles + latency_, {Step::arrive, sink_index, source.queue.pop().id});
+      handlers_.on_room(winner);
+    }
+    if (!source.queue.empty()) schedule_bid(winner);
+  }
+  schedule_review(sink_index, sink.free);
+}
+
+std::size_t Switch::take_winner(Sink& sink) const {
+  const auto place = std::ranges::min_element(sink.bidders, {}, [&](std::size_t source) {
+    return source >= sink.favoured ? source : source + sources_.size();
+  });
+  const std::size_t winner = std::exchange(*place, sink.bidders.back());
+  sink.bidders.pop_back();
+  if (params_.arbitration != Arbitration::priority) sink.favoured = winner + 1;
+  return winner;
+}
+
+}  // namespace millrace

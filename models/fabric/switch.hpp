@@ -1,0 +1,70 @@
+#pragma once
+
+#include <vector>
+
+#include "models/fabric/fabric_params.hpp"
+#include "models/kit/fifo.hpp"
+#include "models/kit/timed_queue.hpp"
+
+namespace millrace {
+
+// One direction of a crossbar. A message waits in its source's queue, then holds its source and
+// its sink for its beats. Undisturbed, it arrives after its beats plus the latency.
+class Switch {
+ public:
+  struct Handlers {
+    std::function<void(std::size_t sink, std::size_t message)> on_arrival;
+    std::function<void(std::size_t source)> on_room;
+  };
+
+  Switch(const FabricParams& params, std::size_t sources, std::size_t sinks, Handlers handlers);
+
+  bool has_room(std::size_t source) const { return sources_[source].queue.size() < params_.queue; }
+  void push(std::size_t source, std::size_t sink, Cycles beats, std::size_t message);
+  // A message that arrived at `sink` has been taken from it.
+  void release(std::size_t sink);
+
+ private:
+  struct Message {
+    std::size_t id;
+    std::size_t sink;
+    Cycles beats_left;
+    Cycles eligible;
+  };
+  struct Source {
+    Fifo<Message> queue;
+    Cycles free;
+  };
+  struct Sink {
+    std::vector<std::size_t> bidders;
+    std::size_t favoured = 0;
+    std::size_t untaken = 0;
+    Cycles free;
+    bool review_due = false;
+  };
+  enum class Step { bid, review, arrive };
+  struct Event {
+    Step step;
+    std::size_t port;
+    std::size_t message = 0;
+  };
+
+  void schedule(Cycles edge, Event event) { events_.push(params_.clock.time_of(edge), event); }
+  void schedule_bid(std::size_t source);
+  void schedule_review(std::size_t sink, Cycles edge);
+  void handle(const Event& event);
+  void arbitrate_contested();
+  void arbitrate(std::size_t sink_index, Cycles edge);
+  std::size_t take_winner(Sink& sink) const;
+
+  FabricParams params_;
+  Cycles latency_;
+  Handlers handlers_;
+  std::vector<Source> sources_;
+  std::vector<Sink> sinks_;
+  std::vector<std::size_t> contested_;
+  TimedQueue<Event> events_{[this](const Event& event) { handle(event); },
+                            [this] { arbitrate_contested(); }};
+};
+
+}  // namespace millrace

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <vector>
+
+#include "models/kit/units.hpp"
+
+namespace millrace {
+
+// Single-ported banks, reserved by interval in the order of the calls.
+class BankArray {
+ public:
+  BankArray(std::uint64_t banks, Bytes word) : word_(word), free_(banks) {}
+
+  // Returns the cycle of the last bank access. Each bank goes ahead as soon as it is free.
+  Cycles reserve(Address address, Bytes length, Cycles earliest);
+
+  std::uint64_t words() const { return words_; }
+  // How much later than on free banks the accesses ended, summed.
+  Cycles conflict_delay() const { return conflict_delay_; }
+
+ private:
+  Bytes word_;
+  std::vector<Cycles> free_;
+  std::uint64_t words_ = 0;
+  Cycles conflict_delay_;
+};
+
+}  // namespace millrace

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "models/kit/memory.hpp"
+#include "models/sram/bank_array.hpp"
+#include "models/sram/sram_params.hpp"
+
+namespace millrace {
+
+// A banked scratchpad. On free banks a request takes one cycle for each word of its fullest bank,
+// plus the latency. Requests are served as they arrive; ports take turns to win a tie.
+class Sram : public Memory {
+ public:
+  Sram(const sc_core::sc_module_name& name, const SramParams& params, std::size_t ports);
+
+  double peak_gb_s() const override { return params_.peak_gb_s(); }
+  Counters counters(Time end) const override;
+
+ private:
+  bool accept(const Request& request) override;
+  void enlist(const Request& request);
+  void serve_contenders();
+
+  SramParams params_;
+  Cycles latency_;
+  BankArray banks_;
+  std::size_t favoured_port_ = 0;
+  std::vector<Request> contenders_;
+  TimedQueue<Request> arrivals_{[this](const Request& request) { enlist(request); },
+                                [this] { serve_contenders(); }};
+};
+
+}  // namespace millrace

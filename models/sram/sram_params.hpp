@@ -1,0 +1,33 @@
+#pragma once
+
+#include "models/kit/parameters.hpp"
+
+namespace millrace {
+
+struct SramParams {
+  Clock clock;
+  Bytes size;
+  std::uint64_t banks = 16;
+  Bytes bank_width = 64_B;
+  Delay latency = 2_cycles;
+  std::uint64_t queue = 16;
+
+  Parameters parameters() {
+    return {
+        {"size", param::Size{&size, 256_B, 1024_GiB}, "Capacity."},
+        {"banks", param::Count{&banks, 1, 4096},
+         "Banks. Consecutive words lie in consecutive banks."},
+        {"bank_width", param::Width{&bank_width},
+         "A word: what one bank reads or writes in a cycle."},
+        {"latency", param::Latency{&latency}, "From the last bank access to the response."},
+        {"queue", param::Count{&queue, 1, 65536}, "Requests that one port may have in progress."},
+        clock_parameter(clock),
+    };
+  }
+
+  // One word from every bank.
+  Bytes stripe() const { return bank_width * banks; }
+  double peak_gb_s() const { return stripe().real() * clock.gigahertz(); }
+};
+
+}  // namespace millrace
