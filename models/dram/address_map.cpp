@@ -1,0 +1,196 @@
+#include "models/dram/address_map.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <bit>
+#include <boost/algorithm/string/split.hpp>
+#include <boost/algorithm/string/trim.hpp>
+#include <charconv>
+#include <numeric>
+#include <optional>
+
+namespace millrace {
+namespace {
+
+constexpr std::array<std::string_view, 7> field_names = {
+    "channel", "pseudo_channel", "rank", "bank_group", "bank", "row", "column"};
+
+std::vector<std::string> split(const std::string& text, char separator) {
+  std::vector<std::string> parts;
+  boost::split(parts, text, [separator](char letter) { return letter == separator; });
+  for (std::string& part : parts) boost::trim(part);
+  return parts;
+}
+
+std::optional<unsigned> bit_number(const std::string& text) {
+  unsigned value = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  if (error != std::errc{} || end != text.data() + text.size() || value > 63) return std::nullopt;
+  return value;
+}
+
+// How many of the `left` values of its field an entry such as "column:2" takes.
+std::uint64_t radix_of(const std::string& entry, std::uint64_t left) {
+  const std::vector<std::string> parts = split(entry, ':');
+  if (parts.size() == 1) return left;
+  const std::optional<unsigned> bits = parts.size() == 2 ? bit_number(parts[1]) : std::nullopt;
+  if (!bits || left % (std::uint64_t{1} << *bits) != 0) {
+    throw ParameterError("mapping",
+                         fmt::format("\"{}\": {} has {} values left, so its width may be 0 to {} "
+                                     "bits",
+                                     entry, parts[0], left, std::countr_zero(left)));
+  }
+  return std::uint64_t{1} << *bits;
+}
+
+// Mixes every digit of `source` into `value`: by XOR, or by addition where XOR could leave the
+// range of `count`.
+std::uint64_t fold(std::uint64_t value, std::uint64_t source, std::uint64_t count) {
+  if (std::has_single_bit(count)) {
+    for (; source != 0; source >>= std::countr_zero(count)) value ^= source & (count - 1);
+    return value;
+  }
+  for (; source != 0; source /= count) value += source % count;
+  return value % count;
+}
+
+}  // namespace
+
+AddressMap::AddressMap(const DramParams& params)
+    : counts_{params.channels,
+              params.pseudo_channels,
+              params.ranks,
+              params.bank_groups,
+              params.banks_per_group,
+              params.rows,
+              params.columns / params.burst_length},
+      bursts_(params.capacity().count() / params.burst_size().count()),
+      stripe_(bursts_) {
+  add_digits(params);
+  for (const std::string& term : params.hash) add_term(term, params);
+  find_stripe();
+  if (std::has_single_bit(bursts_)) tabulate();
+}
+
+AddressMap::Field AddressMap::field_named(const std::string& name, const char* key) {
+  const auto* found = std::ranges::find(field_names, name);
+  if (found == field_names.end()) {
+    throw ParameterError(key, fmt::format("\"{}\" is not allowed here; the fields are {}", name,
+                                          fmt::join(field_names, ", ")));
+  }
+  return static_cast<Field>(found - field_names.begin());
+}
+
+void AddressMap::add_digits(const DramParams& params) {
+  const std::uint64_t bytes = params.burst_size().count();
+  const std::string first = params.mapping.empty() ? "" : params.mapping.front();
+  if (split(first, ':')[0] != "byte" || radix_of(first, bytes) != bytes) {
+    throw ParameterError("mapping", fmt::format("it starts with \"{}\"; it must start with "
+                                                "\"byte\", for the {} B of a burst",
+                                                first, bytes));
+  }
+  Values left = counts_;
+  std::uint64_t place = 1;
+  for (std::size_t index = 1; index < params.mapping.size(); ++index) {
+    const std::string& entry = params.mapping[index];
+    const Field field = field_named(split(entry, ':')[0], "mapping");
+    const std::uint64_t radix = radix_of(entry, left[field]);
+    if (radix > 1) digits_.push_back({field, radix, place, counts_[field] / left[field]});
+    left[field] /= radix;
+    place *= radix;
+  }
+  for (std::size_t field = 0; field < field_count; ++field) {
+    if (left[field] == 1) continue;
+    throw ParameterError("mapping", fmt::format("it reaches {} of the {} values of {}; add \"{}\"",
+                                                counts_[field] / left[field], counts_[field],
+                                                field_names[field], field_names[field]));
+  }
+}
+
+void AddressMap::add_term(const std::string& term, const DramParams& params) {
+  const std::vector<std::string> parts = split(term, '^');
+  if (parts.size() < 2) {
+    throw ParameterError(
+        "hash", fmt::format("\"{}\" is not a term; write one like 9^13^21 or bank^row", term));
+  }
+  if (bit_number(parts[0])) return add_bit_term(parts, params);
+  const Field target = field_named(parts[0], "hash");
+  for (std::size_t index = 1; index < parts.size(); ++index) {
+    const Field source = field_named(parts[index], "hash");
+    if (source == target) {
+      throw ParameterError("hash", fmt::format("\"{}\" would map two addresses to one place; a "
+                                               "field may only take in other fields",
+                                               term));
+    }
+    if (counts_[target] > 1) field_terms_.push_back({target, source});
+  }
+}
+
+void AddressMap::add_bit_term(const std::vector<std::string>& bits, const DramParams& params) {
+  const auto lowest = static_cast<unsigned>(std::countr_zero(params.burst_size().count()));
+  // Flipping a higher bit could leave a memory whose size is not a power of two.
+  const auto highest = static_cast<unsigned>(std::countr_zero(params.capacity().count())) - 1;
+  const unsigned target = *bit_number(bits[0]);
+  if (target < lowest || target > highest) {
+    throw ParameterError("hash", fmt::format("\"{}\" changes bit {}; allowed: bits {} to {}",
+                                             fmt::join(bits, "^"), target, lowest, highest));
+  }
+  BitTerm term{target - lowest, 0};
+  for (std::size_t index = 1; index < bits.size(); ++index) {
+    const std::optional<unsigned> source = bit_number(bits[index]);
+    if (!source || *source <= target) {
+      throw ParameterError("hash", fmt::format("\"{}\" takes in \"{}\"; allowed: bits {} to 63",
+                                               fmt::join(bits, "^"), bits[index], target + 1));
+    }
+    term.sources ^= std::uint64_t{1} << (*source - lowest);
+  }
+  bit_terms_.push_back(term);
+}
+
+void AddressMap::find_stripe() {
+  std::array<bool, field_count> picks_channel{};
+  picks_channel[channel] = true;
+  for (auto term = field_terms_.rbegin(); term != field_terms_.rend(); ++term) {
+    if (picks_channel[term->target]) picks_channel[term->source] = true;
+  }
+  for (const Digit& digit : digits_) {
+    if (picks_channel[digit.field]) stripe_ = std::gcd(stripe_, digit.place);
+  }
+  // Bit terms move whole blocks of a power of two, and only those.
+  if (!bit_terms_.empty()) stripe_ = std::uint64_t{1} << std::countr_zero(stripe_);
+}
+
+void AddressMap::tabulate() {
+  tables_.resize(ceil_div(std::countr_zero(bursts_), 8));
+  for (std::size_t byte = 0; byte < tables_.size(); ++byte) {
+    for (std::uint64_t value = 0; value < 256; ++value) {
+      tables_[byte][value] = compute((value << (8 * byte)) % bursts_);
+    }
+  }
+}
+
+DramLocation AddressMap::compute(std::uint64_t burst) const {
+  for (const BitTerm& term : bit_terms_) {
+    burst ^= static_cast<std::uint64_t>(std::popcount(burst & term.sources) & 1) << term.target;
+  }
+  Values values{};
+  for (const Digit& digit : digits_) {
+    const std::uint64_t rest = std::has_single_bit(digit.radix)
+                                   ? burst >> std::countr_zero(digit.radix)
+                                   : burst / digit.radix;
+    values[digit.field] += (burst - rest * digit.radix) * digit.weight;
+    burst = rest;
+  }
+  for (const FieldTerm& term : field_terms_) {
+    values[term.target] = fold(values[term.target], values[term.source], counts_[term.target]);
+  }
+  std::uint64_t in_channel = 0;
+  for (const Field level : {pseudo_channel, rank, bank_group, bank}) {
+    in_channel = in_channel * counts_[level] + values[level];
+  }
+  return {static_cast<std::uint32_t>(values[channel]), static_cast<std::uint32_t>(in_channel),
+          static_cast<std::uint32_t>(values[row]), static_cast<std::uint32_t>(values[column])};
+}
+
+}  // namespace millrace

@@ -1,0 +1,82 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "models/dram/dram_params.hpp"
+
+namespace millrace {
+
+// Where a burst lives. Banks are numbered through the channel: by pseudo-channel, then rank, then
+// bank group. Columns count bursts.
+struct DramLocation {
+  std::uint32_t channel, bank, row, column;
+
+  auto operator<=>(const DramLocation&) const = default;
+};
+
+// Reads a burst's number (its address over the burst size) as digits of mixed radix, so that no
+// count has to be a power of two. Every step can be undone, hence the map is one-to-one.
+class AddressMap {
+ public:
+  // Throws a ParameterError for a bad `mapping` or `hash`.
+  explicit AddressMap(const DramParams& params);
+
+  DramLocation locate(std::uint64_t burst) const {
+    return tables_.empty() ? compute(burst) : look_up(burst);
+  }
+  // An aligned run of this many bursts lies in one channel.
+  std::uint64_t stripe() const { return stripe_; }
+
+ private:
+  enum Field : std::uint8_t { channel, pseudo_channel, rank, bank_group, bank, row, column };
+  static constexpr std::size_t field_count = 7;
+  using Values = std::array<std::uint64_t, field_count>;
+
+  struct Digit {
+    Field field;
+    std::uint64_t radix;
+    std::uint64_t place;   // in the burst's number
+    std::uint64_t weight;  // in its field
+  };
+  struct BitTerm {
+    unsigned target;
+    std::uint64_t sources;
+  };
+  struct FieldTerm {
+    Field target, source;
+  };
+
+  static Field field_named(const std::string& name, const char* key);
+  void add_digits(const DramParams& params);
+  void add_term(const std::string& term, const DramParams& params);
+  void add_bit_term(const std::vector<std::string>& bits, const DramParams& params);
+  void find_stripe();
+  void tabulate();
+
+  DramLocation compute(std::uint64_t burst) const;
+  // With powers of two throughout, the map is linear in the bits of the burst's number, so it is
+  // the XOR of one table entry for each byte.
+  DramLocation look_up(std::uint64_t burst) const {
+    DramLocation sum{};
+    for (const auto& table : tables_) {
+      const DramLocation& part = table[burst & 0xFFU];
+      sum = {sum.channel ^ part.channel, sum.bank ^ part.bank, sum.row ^ part.row,
+             sum.column ^ part.column};
+      burst >>= 8U;
+    }
+    return sum;
+  }
+
+  Values counts_;
+  std::vector<Digit> digits_;
+  std::vector<BitTerm> bit_terms_;
+  std::vector<FieldTerm> field_terms_;
+  std::uint64_t bursts_;
+  std::uint64_t stripe_;
+  std::vector<std::array<DramLocation, 256>> tables_;
+};
+
+}  // namespace millrace

@@ -1,0 +1,134 @@
+#pragma once
+
+#include <vector>
+
+#include "models/dram/bank_set.hpp"
+#include "models/dram/device.hpp"
+
+namespace millrace::dram {
+
+using Slot = std::uint16_t;
+inline constexpr Slot no_slot = 0xFFFF;
+inline constexpr std::uint32_t no_row = 0xFFFF'FFFF;
+inline constexpr std::uint32_t no_tag = 0xFFFF'FFFF;
+
+struct Burst {
+  std::uint32_t row, column;
+  std::uint32_t tag;  // its packet; none for the read of a read-modify-write
+  std::uint32_t age;  // lower is older
+  std::uint8_t bank;
+  Direction direction;
+  bool complete = true;     // false for a write that does not hold all of its bytes
+  Slot releases = no_slot;  // a write that must wait for this read
+  Slot next = no_slot;
+};
+
+// The bursts in a channel. Those that wait are listed by bank and direction, and each list knows
+// its oldest burst for the row that the bank serves (a hit) and for any other (a miss). So the
+// scheduler looks at two bursts in each bank, however deep the queue is.
+class BurstQueue {
+ public:
+  struct List {
+    Slot head = no_slot, tail = no_slot;
+    Slot hit = no_slot, miss = no_slot;
+  };
+
+  explicit BurstQueue(const DramParams& params);
+
+  Burst& operator[](Slot slot) { return bursts_[slot]; }
+  const Burst& operator[](Slot slot) const { return bursts_[slot]; }
+  Slot store(const Burst& burst) {
+    const Slot slot = free_;
+    free_ = bursts_[slot].next;
+    bursts_[slot] = burst;
+    return slot;
+  }
+  void discard(Slot slot) {
+    bursts_[slot].next = free_;
+    free_ = slot;
+  }
+
+  // Makes a stored burst the youngest that waits.
+  void enlist(Slot slot);
+  // For a list's hit or miss.
+  void delist(Slot slot);
+  // With no_row, every burst of the bank is a miss.
+  void serve_row(BankIndex bank, std::uint32_t row);
+
+  std::uint32_t served_row(BankIndex bank) const { return banks_[bank].row; }
+  const List& list(BankIndex bank, Direction direction) const {
+    return banks_[bank].lists[direction];
+  }
+  const BankSet& with_hits(Direction direction) const { return with_hits_[direction]; }
+  const BankSet& with_misses(Direction direction) const { return with_misses_[direction]; }
+  std::size_t waiting(Direction direction) const { return waiting_[direction]; }
+
+  // The youngest waiting burst for the same address as `like`.
+  Slot find(const Burst& like, Direction direction) const {
+    Slot found = no_slot;
+    for (Slot slot = list(like.bank, direction).head; slot != no_slot; slot = bursts_[slot].next) {
+      if (same_address(bursts_[slot], like)) found = slot;
+    }
+    return found;
+  }
+  static bool same_address(const Burst& a, const Burst& b) {
+    return a.row == b.row && a.column == b.column && a.bank == b.bank;
+  }
+  // Of all that wait, in either direction.
+  Slot oldest() const;
+
+  // Ages wrap around at this, which for a moment makes the youngest look oldest.
+  static constexpr unsigned age_bits = 29;
+
+ private:
+  struct Bank {
+    std::array<List, 2> lists;
+    std::uint32_t row = no_row;
+  };
+
+  Slot first_from(Slot slot, std::uint32_t row, bool hit) const {
+    while (slot != no_slot && (bursts_[slot].row == row) != hit) slot = bursts_[slot].next;
+    return slot;
+  }
+
+  std::vector<Burst> bursts_;
+  Slot free_ = 0;
+  std::vector<Bank> banks_;
+  std::array<BankSet, 2> with_hits_, with_misses_;
+  std::array<std::size_t, 2> waiting_{};
+  std::uint32_t next_age_ = 0;
+};
+
+inline void BurstQueue::enlist(Slot slot) {
+  Burst& burst = bursts_[slot];
+  Bank& bank = banks_[burst.bank];
+  List& list = bank.lists[burst.direction];
+  burst.age = next_age_++ % (1U << age_bits);
+  (list.head == no_slot ? list.head : bursts_[list.tail].next) = slot;
+  list.tail = slot;
+  const bool hit = burst.row == bank.row;
+  if (Slot& oldest = hit ? list.hit : list.miss; oldest == no_slot) oldest = slot;
+  (hit ? with_hits_ : with_misses_)[burst.direction].add(burst.bank);
+  ++waiting_[burst.direction];
+}
+
+inline void BurstQueue::delist(Slot slot) {
+  const Burst& burst = bursts_[slot];
+  Bank& bank = banks_[burst.bank];
+  List& list = bank.lists[burst.direction];
+  if (list.head == slot) {
+    list.head = burst.next;
+  } else {
+    Slot before = list.head;
+    while (bursts_[before].next != slot) before = bursts_[before].next;
+    bursts_[before].next = burst.next;
+    if (list.tail == slot) list.tail = before;
+  }
+  const bool hit = list.hit == slot;
+  Slot& oldest = hit ? list.hit : list.miss;
+  oldest = first_from(burst.next, bank.row, hit);
+  (hit ? with_hits_ : with_misses_)[burst.direction].set(burst.bank, oldest != no_slot);
+  --waiting_[burst.direction];
+}
+
+}  // namespace millrace::dram

@@ -1,0 +1,184 @@
+#pragma once
+
+#include <vector>
+
+#include "models/dram/address_map.hpp"
+#include "models/dram/burst_queue.hpp"
+#include "models/dram/channel_stats.hpp"
+#include "models/dram/dram_command.hpp"
+#include "models/dram/piece.hpp"
+#include "models/kit/fifo.hpp"
+
+namespace millrace::dram {
+
+// One channel's controller. It jumps from one command to the next, never through idle cycles, and
+// only as far as its owner advances it. Ticks passed in are rising edges and never go back.
+//
+// channel_entry.cpp takes bursts in, channel_choice.cpp picks the next command, channel.cpp issues
+// it, channel_units.cpp books runs of row hits ahead, and channel_refresh.cpp refreshes.
+class Channel {
+ public:
+  // What is served goes to the end of `served`. All of these must outlive the channel.
+  Channel(const DramParams& params, const AddressMap& map, std::uint32_t index,
+          std::vector<Served>& served, const DramCommandLog& log);
+
+  // Takes a burst, or a unit of them, off the front of `piece` and returns how many. With 0, try
+  // again at the next vacancy. The channel must have been advanced to `at`.
+  std::uint32_t admit(Piece& piece, Tick at);
+
+  // Issues every command up to and including `until`.
+  void advance(Tick until) {
+    while (next_ <= until) step(until);
+  }
+  // Stops early, and returns where, once a refused burst may fit. Otherwise returns `never`.
+  Tick advance_to_vacancy(Tick until);
+
+  // Whether every burst taken has been served.
+  bool idle() const {
+    return queue_.waiting(reading) + queue_.waiting(writing) + held_.size() == 0 &&
+           opening_.empty();
+  }
+  // Nothing that it has taken is served before this.
+  Tick next_service() const { return idle() ? never : next_; }
+  // When a queue that booked commands keep full has room again, if there is one.
+  Tick booked_vacancy() const;
+  // The least time from a column command to the end of its data.
+  Tick least_latency(bool writes_coming) const;
+
+  // Includes the refreshes that fall due up to `end`.
+  ChannelStats stats(Tick end) const;
+
+ private:
+  enum class Step : std::uint8_t {
+    opened_column,  // of the burst for which the row was opened
+    hit_column,
+    precharge,
+    activate,
+    refresh_bank,
+    second_activate,
+    timer  // or any other reason to look again
+  };
+  struct Plan {
+    Tick at = never;
+    Step step = Step::timer;
+    BankIndex bank = 0;
+  };
+  struct Release {
+    Tick at;
+    Slot write;
+  };
+  class Contest;
+
+  // Plans the next step, or takes the one planned. Returns whether a burst may now fit.
+  bool step(Tick until);
+  void replan_from(Tick tick) {
+    next_ = now_ = std::max(now_, tick);
+    planned_ = false;
+  }
+  void plan();
+  void choose_direction();
+  Plan choose_command() const;
+  void enter_first_ready(Contest& contest) const;
+  void enter_in_order(Contest& contest) const;
+  void enter_refreshes(Contest& contest) const;
+  Plan choose_opened_column() const;
+  BankIndex first_opened() const;
+  Plan with_second_activate(const Plan& command) const;
+  Tick next_timer() const;
+
+  bool run_timers(Tick at, Tick until);
+  void precharge(BankIndex bank, Tick at);
+  void activate(BankIndex bank, Tick at);
+  void second_activate(Tick at);
+  Slot take_opened(BankIndex bank);
+  Slot take_hit(BankIndex bank, Tick at);
+  void leave_queue(Direction direction, Tick at);
+  void issue_column(Slot slot, Tick at);
+  void serve(Slot slot, Tick at);
+  void close(BankIndex bank);
+  void log(DramCommand::Kind kind, Tick at, BankIndex bank, std::uint32_t row = 0,
+           std::uint32_t column = 0) const;
+
+  std::size_t load(Direction direction) const {
+    return queue_.waiting(direction) + (direction == booked_direction_ ? booked_.size() : 0);
+  }
+  bool has_work(Direction direction) const { return load(direction) + openers_[direction] != 0; }
+  std::size_t occupancy(Direction direction) const {
+    return load(direction) + (direction == writing ? held_.size() : 0);
+  }
+  bool has_room(Direction direction) const { return occupancy(direction) < capacity_[direction]; }
+  bool admit_burst(const Piece& piece, Tick at);
+  // These two are about the first `bursts` of the piece.
+  Bytes wanted_of(const Piece& piece, std::uint32_t bursts) const;
+  bool covers_accesses(const Piece& piece, std::uint32_t bursts) const;
+  bool admit_read(const Burst& read, Bytes wanted, Tick at);
+  bool admit_write(const Burst& write, Bytes wanted, Tick at);
+  Slot enter(const Burst& burst, Bytes wanted, Tick at);
+  Slot find_unserved(const Burst& like, Direction direction) const;
+  void release(Slot write);
+
+  std::uint32_t book_unit(const Piece& piece, Tick at);
+  bool may_book(Direction direction) const;
+  bool book_waiting_hits();
+  bool may_book_at(Tick at) const;
+  void retire_booked(Tick until) {
+    if (booked_.empty() || booked_.front() > until) return;
+    Tick last = 0;
+    while (!booked_.empty() && booked_.front() <= until) last = booked_.pop();
+    if (device_.rules().shared_bus) device_.hold_row_bus(last + device_.rules().column_length);
+  }
+  Plan around_booked(const Plan& command) const;
+
+  void start_refresh(Tick at, Tick until);
+  void refresh_all_banks(Tick at);
+  void refresh_bank(BankIndex bank, Tick at);
+
+  const DramParams& params_;
+  const AddressMap& map_;
+  std::uint32_t index_;
+  std::vector<Served>& served_;
+  const DramCommandLog& log_;
+  Device device_;
+  BurstQueue queue_;
+  ChannelStats stats_;
+
+  Tick now_ = 0;   // no command starts earlier
+  Tick next_ = 0;  // when the plan is due, or must be made
+  bool planned_ = false;
+  Plan plan_;
+
+  Bytes burst_size_, access_size_;
+  std::array<std::size_t, 2> capacity_;
+  std::size_t write_high_, write_low_;
+  Direction direction_ = reading;
+  std::uint64_t passed_ = 0;   // bursts served while the other direction waited
+  bool starved_turn_ = false;  // the watermarks do not end this turn
+
+  struct BankState {
+    Slot opener = no_slot;
+    bool evicted = false;      // closed to make way for another row
+    std::uint32_t passed = 0;  // hits served while an older miss waited
+    std::uint32_t refreshes_owed = 0;
+  };
+  std::vector<BankState> banks_;
+  std::array<std::size_t, 2> openers_{};
+  std::size_t bank_words_;
+  BankSet open_;
+  BankSet opening_;       // activated for a burst that is not yet served
+  BankSet owing_;         // a per-bank refresh
+  Plan second_activate_;  // with its deadline
+
+  std::uint64_t writes_entered_ = 0;
+  std::vector<Slot> held_;  // writes that wait for a read's data
+  Fifo<Release> releases_;
+
+  // The column commands that units booked ahead. Each keeps its place in the queue until then.
+  bool books_units_;
+  Fifo<Tick> booked_;
+  Direction booked_direction_ = reading;
+
+  Tick refresh_interval_, refresh_due_;
+  std::uint64_t refreshes_started_ = 0;  // in each rank
+};
+
+}  // namespace millrace::dram

@@ -1,0 +1,120 @@
+#include <algorithm>
+
+#include "models/dram/channel.hpp"
+
+namespace millrace::dram {
+
+std::uint32_t Channel::admit(Piece& piece, Tick at) {
+  retire_booked(at);
+  if (!has_room(piece.direction)) return 0;
+  std::uint32_t taken = books_units_ && piece.bursts > 1 ? book_unit(piece, at) : 0;
+  if (taken == 0) taken = admit_burst(piece, at) ? 1 : 0;
+  piece.first_burst += taken;
+  piece.bursts -= taken;
+  return taken;
+}
+
+bool Channel::admit_burst(const Piece& piece, Tick at) {
+  const DramLocation where = map_.locate(piece.first_burst);
+  Burst burst{.row = where.row,
+              .column = where.column,
+              .tag = piece.tag,
+              .bank = static_cast<std::uint8_t>(where.bank),
+              .direction = piece.direction};
+  const Bytes wanted = wanted_of(piece, 1);
+  if (piece.direction == reading) return admit_read(burst, wanted, at);
+  burst.complete = covers_accesses(piece, 1);
+  return admit_write(burst, wanted, at);
+}
+
+Bytes Channel::wanted_of(const Piece& piece, std::uint32_t bursts) const {
+  const Address first = Address{} + burst_size_ * piece.first_burst;
+  const Address begin = std::max(first, piece.packet.begin);
+  const Address end = std::min(first + burst_size_ * bursts, piece.packet.end());
+  return begin < end ? end - begin : Bytes{};
+}
+
+bool Channel::covers_accesses(const Piece& piece, std::uint32_t bursts) const {
+  std::uint64_t begin = burst_size_.count() * piece.first_burst;
+  std::uint64_t end = begin + burst_size_.count() * bursts;
+  if (access_size_ != burst_size_) {
+    begin -= begin % access_size_.count();
+    end = round_up(end, access_size_.count());
+  }
+  return piece.packet.contains(AddressRange{Address{begin}, Bytes{end - begin}});
+}
+
+bool Channel::admit_read(const Burst& read, Bytes wanted, Tick at) {
+  if (const Slot write = find_unserved(read, writing); write != no_slot) {
+    // Part of the data is in the queue and part in the array, so the read waits outside.
+    if (!queue_[write].complete) return false;
+    ++stats_.forwarded;
+    served_.push_back({read.tag, 1, at + ticks_per_cycle});
+    return true;
+  }
+  queue_.enlist(enter(read, wanted, at));
+  return true;
+}
+
+bool Channel::admit_write(const Burst& write, Bytes wanted, Tick at) {
+  // No read can stand between the two: it would have been forwarded or kept outside.
+  if (const Slot earlier = find_unserved(write, writing); earlier != no_slot) {
+    queue_[earlier].complete |= write.complete;
+    ++stats_.merged;
+    served_.push_back({write.tag, 1, at + ticks_per_cycle});
+    return true;
+  }
+  Slot read = find_unserved(write, reading);
+  if (!write.complete &&
+      params_.controller.partial_writes == DramPolicyParams::PartialWrites::read_modify_write) {
+    if (!has_room(reading)) return false;
+    read = enter({.row = write.row,
+                  .column = write.column,
+                  .tag = no_tag,
+                  .bank = write.bank,
+                  .direction = reading},
+                 Bytes{}, at);
+    queue_.enlist(read);
+    ++stats_.read_modify_writes;
+  }
+  const Slot slot = enter(write, wanted, at);
+  ++writes_entered_;
+  if (read == no_slot) {
+    queue_.enlist(slot);
+  } else {
+    queue_[read].releases = slot;
+    held_.push_back(slot);
+  }
+  return true;
+}
+
+Slot Channel::enter(const Burst& burst, Bytes wanted, Tick at) {
+  stats_.wanted += wanted;
+  stats_.queued[burst.direction] -= at;
+  replan_from(at + 1);
+  return queue_.store(burst);
+}
+
+// The youngest one for the same address.
+Slot Channel::find_unserved(const Burst& like, Direction direction) const {
+  const auto matches = [&](Slot slot) {
+    return queue_[slot].direction == direction && BurstQueue::same_address(queue_[slot], like);
+  };
+  if (const Slot waiting = queue_.find(like, direction); waiting != no_slot) return waiting;
+  if (const Slot opener = banks_[like.bank].opener; opening_.has(like.bank) && matches(opener)) {
+    return opener;
+  }
+  if (direction == reading || held_.empty()) return no_slot;
+  const auto held = std::ranges::find_if(held_, matches);
+  return held == held_.end() ? no_slot : *held;
+}
+
+void Channel::release(Slot write) {
+  std::erase(held_, write);
+  // The read of a read-modify-write has filled in the rest.
+  queue_[write].complete |=
+      params_.controller.partial_writes == DramPolicyParams::PartialWrites::read_modify_write;
+  queue_.enlist(write);
+}
+
+}  // namespace millrace::dram

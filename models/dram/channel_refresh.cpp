@@ -1,0 +1,77 @@
+#include "models/dram/channel.hpp"
+
+namespace millrace::dram {
+
+using Kind = DramCommand::Kind;
+
+void Channel::start_refresh(Tick at, Tick until) {
+  const bool per_bank = params_.controller.refresh == DramPolicyParams::Refresh::per_bank;
+  const std::uint64_t banks = params_.banks_per_rank();
+  if (idle() && open_.empty() && owing_.empty() && !log_) {
+    // Nothing comes before `until`, so all but the last round of refreshes leave no trace.
+    const std::uint64_t per_round = per_bank ? banks : 1;
+    const Tick round = refresh_interval_ * static_cast<Tick>(per_round);
+    if (const Tick skipped = (until - refresh_due_) / round - 1; skipped > 0) {
+      refresh_due_ += skipped * round;
+      refreshes_started_ += static_cast<std::uint64_t>(skipped) * per_round;
+      return;
+    }
+  }
+  if (per_bank) {
+    for (auto bank = refreshes_started_ % banks; bank < banks_.size(); bank += banks) {
+      ++banks_[bank].refreshes_owed;
+      owing_.add(static_cast<BankIndex>(bank));
+      queue_.serve_row(static_cast<BankIndex>(bank), no_row);
+    }
+  } else {
+    refresh_all_banks(at);
+  }
+  ++refreshes_started_;
+  refresh_due_ += refresh_interval_;
+}
+
+// Bursts whose rows are opening finish first. Nothing else goes until every rank has its command.
+void Channel::refresh_all_banks(Tick at) {
+  retire_booked(never);
+  if (second_activate_.at != never) {
+    second_activate(rising_edge(std::max(at, device_.row_bus_free())));
+  }
+  while (!opening_.empty()) {
+    const Plan column = choose_opened_column();
+    issue_column(take_opened(column.bank), column.at);
+  }
+  const auto banks = static_cast<BankIndex>(params_.banks_per_rank());
+  for (BankIndex rank = 0; rank < params_.ranks_per_channel(); ++rank) {
+    bool any_open = false;
+    for (BankIndex bank = rank * banks; bank < (rank + 1) * banks; ++bank) {
+      any_open |= open_.has(bank);
+      close(bank);
+      banks_[bank].evicted = false;
+    }
+    if (any_open) {
+      at = device_.precharge_all(rank, at);
+      if (log_) log(Kind::precharge_all, at, rank * banks);
+    }
+    at = device_.refresh_all(rank, at);
+    if (log_) log(Kind::refresh_all, at, rank * banks);
+  }
+  replan_from(at + 1);
+}
+
+void Channel::refresh_bank(BankIndex bank, Tick at) {
+  device_.refresh_bank(bank, at);
+  if (log_) log(Kind::refresh_bank, at, bank);
+  banks_[bank].evicted = false;
+  if (--banks_[bank].refreshes_owed == 0) owing_.remove(bank);
+}
+
+ChannelStats Channel::stats(Tick end) const {
+  ChannelStats stats = stats_;
+  stats.turnarounds = device_.turnarounds();
+  const Tick since = end < refresh_due_ ? 0 : (end - refresh_due_) / refresh_interval_ + 1;
+  stats.refreshes =
+      (refreshes_started_ + static_cast<std::uint64_t>(since)) * params_.ranks_per_channel();
+  return stats;
+}
+
+}  // namespace millrace::dram

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <array>
+
+#include "models/dram/dram_params.hpp"
+#include "models/dram/tick.hpp"
+#include "models/kit/counters.hpp"
+
+namespace millrace::dram {
+
+// What one channel did, or several together. counters() describes each figure.
+struct ChannelStats {
+  std::uint64_t channels = 1;
+  std::array<std::uint64_t, 2> bursts{};
+  Bytes wanted;
+  std::uint64_t row_hits = 0, row_misses = 0, row_conflicts = 0;
+  std::uint64_t turnarounds = 0, refreshes = 0;
+  std::uint64_t forwarded = 0, merged = 0, read_modify_writes = 0;
+  std::array<Tick, 2> queued{};  // summed over bursts
+  std::uint64_t decisions = 0;
+
+  void merge(const ChannelStats& other);
+  Counters counters(const DramParams& params, Time end) const;
+};
+
+}  // namespace millrace::dram

@@ -1,0 +1,102 @@
+// A unit is a run of one packet's bursts to open rows. If only row hits wait before it, and it
+// keeps the data pins full, then no other order could be better or older. So its column commands
+// are booked at once, ahead of time, with no decision and no queue entry.
+
+#include <algorithm>
+
+#include "models/dram/channel.hpp"
+
+namespace millrace::dram {
+namespace {
+
+// Bounds how far a booking runs past what the queue could have held.
+constexpr std::uint32_t longest_unit = 8;
+
+}  // namespace
+
+std::uint32_t Channel::book_unit(const Piece& piece, Tick at) {
+  const Direction direction = piece.direction;
+  std::uint32_t bursts = std::min(piece.bursts, longest_unit);
+  if (!may_book(direction) || (direction == writing && !covers_accesses(piece, bursts))) return 0;
+  direction_ = booked_direction_ = direction;
+  replan_from(at + 1);
+  if (!book_waiting_hits()) return 0;
+
+  const bool others_wait = queue_.waiting(opposite(direction)) != 0;
+  const std::size_t capacity = capacity_[direction];
+  Tick data_end = 0;
+  for (std::uint32_t count = 0; count < bursts; ++count) {
+    const DramLocation where = map_.locate(piece.first_burst + count);
+    const Tick column = rising_edge(std::max(
+        {now_, device_.column_bus_free(), device_.earliest_column(where.bank, direction)}));
+    if (queue_.served_row(where.bank) != where.row || !may_book_at(column) ||
+        (others_wait && queue_.list(where.bank, opposite(direction)).head != no_slot)) {
+      bursts = count;
+      break;
+    }
+    const Tick entered = booked_.size() < capacity ? at : booked_[booked_.size() - capacity];
+    stats_.queued[direction] += column - entered;
+    booked_.push(column);
+    data_end = device_.column(where.bank, direction, column);
+    if (log_) {
+      log(direction == reading ? DramCommand::Kind::read : DramCommand::Kind::write, column,
+          where.bank, where.row, where.column);
+    }
+  }
+  if (bursts == 0) return 0;
+  stats_.wanted += wanted_of(piece, bursts);
+  stats_.bursts[direction] += bursts;
+  stats_.row_hits += bursts;
+  if (direction == writing) writes_entered_ += bursts;
+  if (others_wait) passed_ += bursts;
+  served_.push_back({piece.tag, bursts, data_end});
+  return bursts;
+}
+
+bool Channel::may_book(Direction direction) const {
+  if (!queue_.with_misses(direction).empty() || !opening_.empty() || !owing_.empty() ||
+      !held_.empty() || (!booked_.empty() && booked_direction_ != direction)) {
+    return false;
+  }
+  // While the other direction waits, a watermark could end this turn at any burst.
+  return queue_.waiting(opposite(direction)) == 0 ||
+         (starved_turn_ && direction_ == direction &&
+          passed_ < params_.controller.starvation_limit);
+}
+
+bool Channel::may_book_at(Tick at) const {
+  const Tick full_rate = booked_.empty() ? rising_edge(std::max(now_, device_.column_bus_free())) +
+                                               device_.rules().full_rate_spacing - 1
+                                         : booked_.back() + device_.rules().full_rate_spacing;
+  return at <= full_rate && at < refresh_due_ && !device_.needs_clock_sync(at);
+}
+
+bool Channel::book_waiting_hits() {
+  while (queue_.waiting(direction_) != 0) {
+    const Plan hit = choose_command();
+    ++stats_.decisions;
+    if (!may_book_at(hit.at)) return false;
+    booked_.push(hit.at);
+    serve(take_hit(hit.bank, hit.at), hit.at);
+  }
+  return true;
+}
+
+// On a shared bus, a row command must fit between the booked columns.
+Channel::Plan Channel::around_booked(const Plan& command) const {
+  const TimingRules& rules = device_.rules();
+  if (!rules.shared_bus || command.step <= Step::hit_column || command.at == never) return command;
+  const Tick length = command.step == Step::precharge      ? rules.precharge_length
+                      : command.step == Step::refresh_bank ? rules.refresh_length
+                                                           : rules.activate_length;
+  const auto column = std::ranges::upper_bound(booked_, command.at - rules.column_length);
+  const bool collides = column != booked_.end() && *column < command.at + length;
+  return collides ? Plan{*column + rules.column_length} : command;
+}
+
+Tick Channel::booked_vacancy() const {
+  const std::size_t excess = occupancy(booked_direction_) - capacity_[booked_direction_];
+  return !has_room(booked_direction_) && excess < booked_.size() ? booked_[excess] : never;
+}
+
+}  // namespace millrace::dram

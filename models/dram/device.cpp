@@ -1,0 +1,84 @@
+#include "models/dram/device.hpp"
+
+#include <span>
+
+namespace millrace::dram {
+
+Device::Device(const DramParams& params)
+    : rules_(params),
+      ranks_per_bus_(params.ranks),
+      banks_per_rank_(params.banks_per_rank()),
+      banks_(params.banks_per_channel()),
+      groups_(params.ranks_per_channel() * params.bank_groups),
+      ranks_(params.ranks_per_channel()),
+      bus_directions_(params.pseudo_channels, unused_bus) {
+  for (std::size_t index = 0; index < banks_.size(); ++index) {
+    banks_[index].group = static_cast<std::uint16_t>(index / params.banks_per_group);
+    banks_[index].rank = static_cast<std::uint16_t>(index / banks_per_rank_);
+  }
+  for (std::size_t index = 0; index < ranks_.size(); ++index) {
+    ranks_[index].bus = static_cast<std::uint8_t>(index / ranks_per_bus_);
+  }
+}
+
+void Device::activate(BankIndex index, Tick at) {
+  Bank& bank = banks_[index];
+  Rank& rank = ranks_[bank.rank];
+  bank.activate = at + rules_.activate_same_bank;
+  bank.precharge = at + rules_.activate_to_precharge;
+  bank.column = {at + rules_.activate_to_column[reading], at + rules_.activate_to_column[writing]};
+  groups_[bank.group].activate = at + rules_.activate_same_group;
+  rank.windows[rank.oldest_window] = at + rules_.four_activates;
+  rank.oldest_window = (rank.oldest_window + 1) & 3U;
+  rank.activate = std::max(at + rules_.activate_same_rank, rank.windows[rank.oldest_window]);
+  hold_row_bus(at + rules_.activate_length);
+}
+
+void Device::precharge(BankIndex index, Tick at) {
+  Bank& bank = banks_[index];
+  push(bank.activate, at + rules_.precharge_to_activate);
+  ranks_[bank.rank].precharge = at + rules_.precharge_to_precharge;
+  hold_row_bus(at + rules_.precharge_length);
+}
+
+void Device::auto_precharge(BankIndex index) {
+  Bank& bank = banks_[index];
+  push(bank.activate, bank.precharge + rules_.precharge_to_activate);
+}
+
+void Device::hold_other_ranks(const Bank& bank, Direction direction, Tick at) {
+  const std::size_t first = ranks_[bank.rank].bus * ranks_per_bus_;
+  for (std::size_t other = first; other < first + ranks_per_bus_; ++other) {
+    if (other != bank.rank) push(ranks_[other], at, rules_.column_other_rank[direction]);
+  }
+}
+
+void Device::refresh_bank(BankIndex index, Tick at) {
+  Bank& bank = banks_[index];
+  bank.activate = at + rules_.bank_refresh_to_activate;
+  push(ranks_[bank.rank].activate, at + rules_.bank_refresh_to_other_bank);
+  hold_row_bus(at + rules_.refresh_length);
+}
+
+Tick Device::precharge_all(std::size_t rank, Tick from) {
+  Tick at = std::max({from, row_bus_free_, ranks_[rank].precharge});
+  for (const Bank& bank : std::span(banks_).subspan(rank * banks_per_rank_, banks_per_rank_)) {
+    push(at, bank.precharge);
+  }
+  at = precharge_edge(at);
+  ranks_[rank].refresh = at + rules_.precharge_all_to_refresh;
+  hold_row_bus(at + rules_.precharge_length);
+  return at;
+}
+
+Tick Device::refresh_all(std::size_t rank, Tick from) {
+  const auto banks = std::span(banks_).subspan(rank * banks_per_rank_, banks_per_rank_);
+  Tick at = std::max({from, row_bus_free_, ranks_[rank].refresh});
+  for (const Bank& bank : banks) push(at, bank.activate + rules_.activate_to_refresh);
+  at = rising_edge(at);
+  for (Bank& bank : banks) bank.activate = at + rules_.refresh_to_activate;
+  hold_row_bus(at + rules_.refresh_length);
+  return at;
+}
+
+}  // namespace millrace::dram

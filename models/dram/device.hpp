@@ -1,0 +1,117 @@
+#pragma once
+
+#include <algorithm>
+#include <vector>
+
+#include "models/dram/timing_rules.hpp"
+
+namespace millrace::dram {
+
+using BankIndex = std::uint32_t;
+
+// The banks and buses of one channel, as the earliest tick at which each command may start.
+// It chooses nothing: a scheduler asks what is allowed and says what it issued.
+class Device {
+ public:
+  explicit Device(const DramParams& params);
+
+  const TimingRules& rules() const { return rules_; }
+  Tick row_bus_free() const { return row_bus_free_; }
+  Tick column_bus_free() const { return column_bus_free_; }
+
+  // These leave the buses out, since those are the same for every bank.
+  Tick earliest_activate(BankIndex index) const {
+    const Bank& bank = banks_[index];
+    return std::max({bank.activate, groups_[bank.group].activate, ranks_[bank.rank].activate});
+  }
+  Tick earliest_precharge(BankIndex index) const {
+    const Bank& bank = banks_[index];
+    return std::max(bank.precharge, ranks_[bank.rank].precharge);
+  }
+  Tick earliest_column(BankIndex index, Direction direction) const {
+    const Bank& bank = banks_[index];
+    return std::max({bank.column[direction], groups_[bank.group].column[direction],
+                     ranks_[bank.rank].column[direction]});
+  }
+  Tick earliest_bank_refresh(BankIndex index) const {
+    return earliest_activate(index) + rules_.activate_to_refresh;
+  }
+  // The first tick from `tick` on at which a precharge can start.
+  Tick precharge_edge(Tick tick) const {
+    return rules_.precharge_length < ticks_per_cycle ? tick : rising_edge(tick);
+  }
+  bool needs_clock_sync(Tick at) const { return rules_.clock_sync && at >= data_clock_stops_; }
+
+  void activate(BankIndex index, Tick at);
+  void precharge(BankIndex index, Tick at);
+  // Returns the end of its data.
+  Tick column(BankIndex index, Direction direction, Tick at);
+  // After a column command that asked for it. It needs no bus.
+  void auto_precharge(BankIndex index);
+  void refresh_bank(BankIndex index, Tick at);
+  // These two find the first allowed tick from `from` on themselves, and return it.
+  Tick precharge_all(std::size_t rank, Tick from);
+  Tick refresh_all(std::size_t rank, Tick from);
+
+  void hold_row_bus(Tick until) {
+    row_bus_free_ = std::max(row_bus_free_, until);
+    if (rules_.shared_bus) column_bus_free_ = std::max(column_bus_free_, until);
+  }
+
+  // How often a data bus changed between reading and writing.
+  std::uint64_t turnarounds() const { return turnarounds_; }
+
+ private:
+  struct Group {
+    Tick activate = 0;
+    TimingRules::ByDirection column{};
+  };
+  struct Bank : Group {
+    Tick precharge = 0;
+    std::uint16_t group, rank;
+  };
+  struct Rank : Group {
+    Tick precharge = 0;
+    Tick refresh = 0;
+    std::array<Tick, 4> windows{};  // when each of the last four activates leaves the FAW
+    std::uint8_t oldest_window = 0;
+    std::uint8_t bus;
+  };
+
+  static void push(Tick& earliest, Tick to) { earliest = std::max(earliest, to); }
+  static void push(Group& level, Tick at, const TimingRules::ByDirection& distance) {
+    push(level.column[reading], at + distance[reading]);
+    push(level.column[writing], at + distance[writing]);
+  }
+  void hold_other_ranks(const Bank& bank, Direction direction, Tick at);
+
+  TimingRules rules_;
+  std::size_t ranks_per_bus_, banks_per_rank_;
+  std::vector<Bank> banks_;
+  std::vector<Group> groups_;
+  std::vector<Rank> ranks_;
+  Tick row_bus_free_ = 0, column_bus_free_ = 0;
+  Tick data_clock_stops_ = 0;
+  static constexpr std::uint8_t unused_bus = 2;
+  std::vector<std::uint8_t> bus_directions_;
+  std::uint64_t turnarounds_ = 0;
+};
+
+inline Tick Device::column(BankIndex index, Direction direction, Tick at) {
+  Bank& bank = banks_[index];
+  Rank& rank = ranks_[bank.rank];
+  push(bank.precharge, at + rules_.column_to_precharge[direction]);
+  push(groups_[bank.group], at, rules_.column_same_group[direction]);
+  push(rank, at, rules_.column_same_rank[direction]);
+  if (ranks_per_bus_ > 1) hold_other_ranks(bank, direction, at);
+  if (std::uint8_t& last = bus_directions_[rank.bus]; last != direction) {
+    if (last != unused_bus) ++turnarounds_;
+    last = direction;
+  }
+  column_bus_free_ = at + rules_.column_length;
+  const Tick data_end = at + rules_.column_to_data_end[direction];
+  push(data_clock_stops_, data_end + rules_.data_clock_tail);
+  return data_end;
+}
+
+}  // namespace millrace::dram

@@ -1,0 +1,65 @@
+#include "models/dram/dram_controller.hpp"
+
+namespace millrace {
+
+using dram::Tick;
+
+DramController::DramController(const sc_core::sc_module_name& name, const DramParams& params,
+                               std::size_t ports)
+    : Memory(name, params.capacity(), ports, params.controller.port_queue),
+      system_(params),
+      is_busy_(params.channels) {
+  const std::uint64_t turn = beats(params.controller.port_turn, params.burst_size()).count();
+  arbiters_.reserve(params.channels);
+  for (std::size_t index = 0; index < params.channels; ++index) {
+    arbiters_.emplace_back(system_.channel(index), ports, turn);
+  }
+}
+
+// The port's depth is the back-pressure. Within it, pieces wait for their own channels only.
+bool DramController::accept(const Request& request) {
+  const AddressRange range{request.address(), request.length()};
+  const auto tag =
+      static_cast<std::uint32_t>(pending_.add({request, {system_.burst_count(range)}}));
+  const Tick at = system_.edge_from(now());
+  Tick earliest = dram::never;
+  system_.split(range, request.is_write() ? dram::writing : dram::reading, tag,
+                [&](std::uint32_t channel, const dram::Piece& piece) {
+                  dram::ChannelArbiter& arbiter = arbiters_[channel];
+                  arbiter.offer(static_cast<std::uint32_t>(request.port), piece, at);
+                  if (arbiter.idle()) return;
+                  earliest = std::min(earliest, arbiter.earliest_data_end());
+                  if (std::exchange(is_busy_[channel], 1) == 0) busy_.push_back(channel);
+                });
+  respond_to_served();
+  if (earliest != dram::never) wake_for(earliest);
+  return true;
+}
+
+void DramController::catch_up() {
+  const Tick until = system_.edge_from(now());
+  Tick earliest = dram::never;
+  std::erase_if(busy_, [&](std::uint32_t channel) {
+    dram::ChannelArbiter& arbiter = arbiters_[channel];
+    arbiter.advance(until);
+    is_busy_[channel] = arbiter.idle() ? 0 : 1;
+    if (is_busy_[channel] == 0) return true;
+    earliest = std::min(earliest, arbiter.earliest_data_end());
+    return false;
+  });
+  respond_to_served();
+  if (earliest != dram::never) wake_for(earliest);
+}
+
+void DramController::respond_to_served() {
+  for (const dram::Served& served : system_.served()) {
+    Pending& pending = pending_[served.tag];
+    if (!pending.progress.add(served)) continue;
+    // Only a burst that waited for room and was then forwarded or merged can be overdue.
+    complete(pending.request, std::max(now(), system_.response_time(pending.progress.data_end)));
+    pending_.remove(served.tag);
+  }
+  system_.served().clear();
+}
+
+}  // namespace millrace

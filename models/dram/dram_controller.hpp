@@ -1,0 +1,42 @@
+#pragma once
+
+#include "models/dram/channel_arbiter.hpp"
+#include "models/dram/dram_system.hpp"
+#include "models/kit/memory.hpp"
+
+namespace millrace {
+
+// A DDR, LPDDR or HBM memory with its controller. The channels lag behind the kernel and catch up
+// when a packet arrives or a response could fall due, so one wake-up covers many commands.
+class DramController : public Memory {
+ public:
+  DramController(const sc_core::sc_module_name& name, const DramParams& params, std::size_t ports);
+
+  // Call it before the kernel starts.
+  void log_commands(DramCommandLog log) { system_.log_commands(std::move(log)); }
+
+  double peak_gb_s() const override { return system_.params().peak_gb_s(); }
+  Bytes data_path_bytes() const override { return system_.total(Time{}).wanted; }
+  Counters counters(Time end) const override { return system_.counters(end); }
+  const DramSystem& system() const { return system_; }
+
+ private:
+  struct Pending {
+    Request request;
+    dram::Progress progress;
+  };
+
+  bool accept(const Request& request) override;
+  void catch_up();
+  void respond_to_served();
+  void wake_for(dram::Tick data_end) { alarm_.ring_by(system_.response_time(data_end)); }
+
+  DramSystem system_;
+  std::vector<dram::ChannelArbiter> arbiters_;
+  std::vector<std::uint32_t> busy_;
+  std::vector<std::uint8_t> is_busy_;
+  Slots<Pending> pending_;
+  Alarm alarm_{[this] { catch_up(); }};
+};
+
+}  // namespace millrace

@@ -1,0 +1,241 @@
+#include "models/dram/dram_params.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "models/dram/address_map.hpp"
+
+namespace millrace {
+namespace {
+
+constexpr Cycles longest_timing{100'000};
+
+Parameter rule(const char* key, Cycles& value, const char* description, Cycles min = {},
+               Cycles max = longest_timing) {
+  return {key, param::CycleCount{&value, min, max}, description};
+}
+
+void check_organisation(const DramParams& dram) {
+  if (dram.columns % dram.burst_length != 0) {
+    throw ParameterError("columns", fmt::format("{} is not a multiple of burst_length, which is {}",
+                                                dram.columns, dram.burst_length));
+  }
+  if (dram.banks_per_channel() > DramParams::most_banks_per_channel) {
+    throw ParameterError(
+        "ranks", fmt::format("{} ranks in {} pseudo-channels make {} banks in a channel; at most "
+                             "{} are allowed",
+                             dram.ranks, dram.pseudo_channels, dram.banks_per_channel(),
+                             DramParams::most_banks_per_channel));
+  }
+  const Bytes access = dram.controller.min_access;
+  if (access.count() % dram.burst_size().count() != 0 ||
+      dram.capacity().count() % dram.access_size().count() != 0) {
+    throw ParameterError("controller.min_access",
+                         fmt::format("{} B must be 0, or a multiple of the burst of {} B that "
+                                     "divides the capacity",
+                                     access.count(), dram.burst_size().count()));
+  }
+}
+
+void check_commands(const DramParams& dram) {
+  DramCommandParams commands = dram.commands;
+  for (const Parameter& parameter : commands.parameters()) {
+    const auto* length = std::get_if<param::Real>(&parameter.field);
+    if (length != nullptr && std::fmod(*length->value, 0.5) != 0) {
+      throw ParameterError("commands." + parameter.key,
+                           fmt::format("{} is not a multiple of 0.5", *length->value));
+    }
+  }
+  const Cycles aad = dram.timing.aad;
+  const Cycles shortest{static_cast<std::uint64_t>(std::ceil(commands.activate))};
+  const Cycles longest = std::min(dram.timing.rcd_rd, dram.timing.rcd_wr);
+  if (aad != Cycles{} && (aad < shortest || aad > longest)) {
+    throw ParameterError("timing.AAD",
+                         fmt::format("{} must be 0, or from commands.activate ({}) to the lesser "
+                                     "of RCD_RD and RCD_WR ({})",
+                                     aad.count(), shortest.count(), longest.count()));
+  }
+}
+
+void check_refresh(const DramParams& dram) {
+  using Refresh = DramPolicyParams::Refresh;
+  const DramTimingParams& timing = dram.timing;
+  if (dram.controller.refresh == Refresh::off) return;
+  const bool per_bank = dram.controller.refresh == Refresh::per_bank;
+  if (per_bank && timing.rfc_pb == Cycles{}) {
+    throw ParameterError("controller.refresh",
+                         "per_bank needs timing.RFC_PB, which this device does not give; allowed "
+                         "without it: all_bank, off");
+  }
+  // With less than this, refreshes would follow each other and no request would ever be served.
+  const auto slot = static_cast<std::uint64_t>(std::ceil(dram.commands.refresh)) + 1;
+  const Cycles commands{dram.ranks_per_channel() * slot};
+  const Cycles spacing = std::max({timing.rrefd, timing.rrd_l, timing.rrd_s, commands});
+  const Cycles busy = timing.rp_ab + timing.rp +
+                      (per_bank ? std::max(timing.rfc_pb, spacing * 2 * dram.banks_per_rank())
+                                : timing.rfc + commands);
+  if (timing.refi <= busy) {
+    throw ParameterError("timing.REFI",
+                         fmt::format("{} leaves no time between refreshes; it must be above {}",
+                                     timing.refi.count(), busy.count()));
+  }
+}
+
+}  // namespace
+
+Parameters DramTimingParams::parameters() {
+  return {
+      rule("burst", burst, "How long one burst holds the data bus.", 1_cycles, 256_cycles),
+      rule("burst_L", burst_l,
+           "The burst's length in the write-to-read delay within a bank group, where that is "
+           "longer (LPDDR5). 0: as `burst`."),
+      rule("CL", cl, "Read command to its first data.", 1_cycles),
+      rule("CWL", cwl, "Write command to its first data.", 1_cycles),
+      rule("RCD_RD", rcd_rd, "Activate to read."),
+      rule("RCD_WR", rcd_wr, "Activate to write."),
+      rule("RP", rp, "Precharge to activate."),
+      rule("RP_AB", rp_ab, "Precharge of all banks to refresh."),
+      rule("RAS", ras, "Activate to precharge."),
+      rule("RC", rc, "Activate to activate in one bank."),
+      rule("RRD_S", rrd_s, "Activate to activate in another bank group."),
+      rule("RRD_L", rrd_l, "Activate to activate in one bank group."),
+      rule("FAW", faw, "The window in which a rank takes at most four activates."),
+      rule("CCD_S", ccd_s, "Read to read in another bank group."),
+      rule("CCD_L", ccd_l, "Read to read in one bank group."),
+      rule("CCD_S_WR", ccd_s_wr, "Write to write in another bank group."),
+      rule("CCD_L_WR", ccd_l_wr, "Write to write in one bank group."),
+      rule("WTR_S", wtr_s, "End of write data to a read in another bank group."),
+      rule("WTR_L", wtr_l, "End of write data to a read in the same bank group."),
+      rule("RTW", rtw,
+           "Read command to write command. It is stretched if the data would leave no idle cycle "
+           "between them."),
+      rule("RTRS", rtrs, "Idle cycles on the data bus between two ranks."),
+      rule("WR", wr, "End of write data to precharge."),
+      rule("RTP", rtp, "Read to precharge."),
+      rule("PPD", ppd, "Precharge to precharge in one rank."),
+      rule("RFC", rfc, "How long an all-bank refresh takes."),
+      rule("REFI", refi, "The interval in which each bank is refreshed once.", 1_cycles,
+           Cycles{1'000'000'000}),
+      rule("RFC_PB", rfc_pb, "How long a per-bank refresh takes. 0: the device has none."),
+      rule("RREFD", rrefd, "Per-bank refresh to an activate or refresh of another bank."),
+      rule("AAD", aad,
+           "Where an activate is two commands (LPDDR5), the most cycles between them. 0: it is "
+           "one."),
+      rule("WCKPST", wckpst,
+           "With `commands.clock_sync`, how long the data clock runs on after a burst."),
+  };
+}
+
+Parameters DramCommandParams::parameters() {
+  return {
+      {"row_bus", param::Flag{&row_bus},
+       "Row commands have a bus of their own (HBM). A channel's pseudo-channels share its buses."},
+      {"activate", param::Real{&activate, 1, 8}, "Cycles that an activate holds its bus."},
+      {"precharge", param::Real{&precharge, 0.5, 8},
+       "Cycles that a precharge holds its bus. At 0.5 it may start on either clock edge."},
+      {"column", param::Real{&column, 1, 8}, "Cycles that a read or write holds its bus."},
+      {"refresh", param::Real{&refresh, 0.5, 8}, "Cycles that a refresh holds its bus."},
+      {"clock_sync", param::Flag{&clock_sync},
+       "Once the data clock has stopped, a CAS command must precede a read or write (LPDDR5)."},
+  };
+}
+
+Parameters DramPolicyParams::parameters() {
+  return {
+      {"scheduler", param::Choice{&scheduler, {"fr_fcfs", "fcfs"}},
+       "`fr_fcfs` serves the oldest request whose next command is ready, reads and writes in "
+       "batches. `fcfs` serves them in order of arrival."},
+      {"page_policy", param::Choice{&page_policy, {"open", "closed"}},
+       "`open` keeps a row until another is needed. `closed` precharges after every burst."},
+      {"refresh", param::Choice{&refresh, {"all_bank", "per_bank", "off"}},
+       "Whether a refresh stops a whole rank or one bank at a time."},
+      {"partial_writes", param::Choice{&partial_writes, {"read_modify_write", "masked"}},
+       "Whether a write of less than the smallest access first reads it, or uses a data mask."},
+      {"read_queue", param::Count{&read_queue, 1, 4096}, "Read bursts that wait in each channel."},
+      {"write_queue", param::Count{&write_queue, 1, 4096},
+       "Write bursts that wait in each channel."},
+      {"write_high", param::Count{&write_high, 1, 4096},
+       "This many waiting writes start a drain. If `write_queue` is smaller, both watermarks "
+       "shrink in proportion."},
+      {"write_low", param::Count{&write_low, 0, 4095},
+       "With this many writes or fewer, a waiting read ends the drain."},
+      {"starvation_limit", param::Count{&starvation_limit, 1, 1'000'000'000},
+       "Bursts that may pass a request which waits for the other direction or for another row."},
+      {"port_queue", param::Count{&port_queue, 1, 65536},
+       "Packets that each port holds, from acceptance to response."},
+      {"port_turn", param::Size{&port_turn, 1_B, 1_GiB},
+       "What one port may put into a channel's queue while others wait. Longer turns keep rows "
+       "open; shorter ones cut the wait."},
+      {"min_access", param::Size{&min_access, 0_B, 64_KiB},
+       "The smallest access, a whole number of bursts. 0: one burst."},
+      {"units", param::Flag{&units},
+       "Schedule a packet's bursts to open rows as one unit, which simulates faster."},
+      {"latency", param::Latency{&latency},
+       "The fixed delay of the front end and the PHY, added to every request."},
+  };
+}
+
+Parameters DramParams::parameters() {
+  Parameters all = {
+      {"channels", param::Count{&channels, 1, 1024},
+       "Independent channels, each with its own queues. Any number, not only a power of two."},
+      {"pseudo_channels", param::Count{&pseudo_channels, 1, 4},
+       "Data buses in each channel, each with its own banks."},
+      {"ranks", param::Count{&ranks, 1, 16}, "Ranks (or HBM stack IDs) that share a data bus."},
+      {"bank_groups", param::Count{&bank_groups, 1, 16}, "Bank groups in a rank."},
+      {"banks_per_group", param::Count{&banks_per_group, 1, 16}, "Banks in a bank group."},
+      {"rows", param::Count{&rows, 1, 1U << 22U}, "Rows in a bank."},
+      {"columns", param::Count{&columns, 1, 1U << 14U}, "Words of `data_bus_bits` in a row."},
+      {"data_bus_bits", param::Count{&data_bus_bits, 8, 1024, true}, "The width of a data bus."},
+      {"burst_length", param::Count{&burst_length, 1, 64, true}, "Words in a burst."},
+      {"tck", param::Period{&tck, 10_ps, 1_us}, "The period of the command clock."},
+      {"mapping", param::Names{&mapping},
+       "Address fields from the lowest bit up: byte, column, channel, pseudo_channel, rank, "
+       "bank_group, bank, row. `column:2` gives a width in bits; a field without one takes all it "
+       "has left."},
+      {"hash", param::Names{&hash},
+       "XOR terms. `9^13^21` XORs address bits 13 and 21 into bit 9. `bank^row` folds the row "
+       "into the bank."},
+  };
+  nest(all, "timing", timing.parameters());
+  nest(all, "commands", commands.parameters());
+  nest(all, "controller", controller.parameters());
+  return all;
+}
+
+void DramParams::check() const {
+  check_organisation(*this);
+  check_commands(*this);
+  check_refresh(*this);
+  if (controller.write_low >= controller.write_high) {
+    throw ParameterError("controller.write_low",
+                         fmt::format("{} must be below controller.write_high, which is {}",
+                                     controller.write_low, controller.write_high));
+  }
+  const AddressMap checks_mapping_and_hash(*this);
+}
+
+Bytes DramParams::access_size() const {
+  return std::max(controller.min_access, burst_size());
+}
+
+Bytes DramParams::capacity() const {
+  return Bytes{channels * banks_per_channel() * rows * columns * (data_bus_bits / 8)};
+}
+
+double DramParams::peak_gb_s() const {
+  return gb_per_s(burst_size() * channels * pseudo_channels, clock().time_of(timing.burst));
+}
+
+Time DramParams::idle_read_latency() const {
+  // A request is first seen a cycle after it arrives, and rules count from a command's end.
+  const auto longer_activate =
+      static_cast<std::uint64_t>(std::max(0.0, std::ceil(commands.activate - commands.column)));
+  const Cycles overhead{1 + longer_activate + (commands.clock_sync ? 1 : 0)};
+  return clock().time_of(overhead + timing.rcd_rd + timing.cl + timing.burst) +
+         to_time(controller.latency, clock());
+}
+
+}  // namespace millrace

@@ -1,0 +1,66 @@
+#include "models/dram/dram_replay.hpp"
+
+#include <stdexcept>
+
+namespace millrace {
+namespace {
+
+using dram::Tick;
+
+Tick wait_for_vacancy(dram::Channel& channel) {
+  const Tick vacancy = channel.advance_to_vacancy(dram::never - 1);
+  if (vacancy == dram::never) throw std::logic_error("a DRAM channel stopped with work left");
+  return vacancy;
+}
+
+}  // namespace
+
+void DramReplay::offer(AddressRange range, bool is_write, std::optional<Cycles> stamp) {
+  const Tick before = now_;
+  if (entered_now_ == entries_per_cycle_) now_ += dram::ticks_per_cycle;
+  if (stamp) now_ = std::max(now_, dram::to_ticks(*stamp));
+  const Time offered = system_.params().tck * stamp.value_or(dram::to_cycles(now_)).count();
+  const std::size_t tag =
+      pending_.add({offered, range.size, is_write, {system_.burst_count(range)}});
+  ++traffic_.of(is_write).issued;
+  system_.split(range, is_write ? dram::writing : dram::reading, static_cast<std::uint32_t>(tag),
+                [this](std::uint32_t channel, const dram::Piece& piece) {
+                  enter(system_.channel(channel), piece);
+                });
+  entered_now_ = now_ == before ? entered_now_ + 1 : 1;
+}
+
+void DramReplay::enter(dram::Channel& channel, dram::Piece piece) {
+  channel.advance(now_);
+  while (piece.bursts != 0) {
+    if (channel.admit(piece, now_) == 0) now_ = wait_for_vacancy(channel);
+    count_served();
+  }
+}
+
+Time DramReplay::finish() {
+  const std::uint64_t channels = system_.params().channels;
+  for (std::size_t index = 0; index < channels; ++index) {
+    while (!system_.channel(index).idle()) wait_for_vacancy(system_.channel(index));
+  }
+  count_served();
+  // Idle channels go on refreshing, which a command log should show.
+  for (std::size_t index = 0; index < channels; ++index) {
+    system_.channel(index).advance(system_.edge_from(end_));
+  }
+  return end_;
+}
+
+void DramReplay::count_served() {
+  for (const dram::Served& served : system_.served()) {
+    Pending& pending = pending_[served.tag];
+    if (!pending.progress.add(served)) continue;
+    const Time done = system_.response_time(pending.progress.data_end);
+    traffic_.of(pending.is_write).complete(pending.length, done - pending.offered);
+    end_ = std::max(end_, done);
+    pending_.remove(served.tag);
+  }
+  system_.served().clear();
+}
+
+}  // namespace millrace

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <optional>
+
+#include "models/dram/dram_system.hpp"
+#include "models/kit/slots.hpp"
+#include "models/kit/traffic.hpp"
+
+namespace millrace {
+
+// Offers requests straight to the channels, in order, without the kernel. A request that is
+// refused blocks all later ones.
+class DramReplay {
+ public:
+  // At most one request a cycle enters for each pseudo-channel.
+  explicit DramReplay(const DramParams& params)
+      : DramReplay(params, params.channels * params.pseudo_channels) {}
+  DramReplay(const DramParams& params, std::uint64_t entries_per_cycle)
+      : system_(params), entries_per_cycle_(entries_per_cycle) {}
+
+  // `range` is not empty, lies within the memory and has fewer than 2^32 bursts. Without a time
+  // stamp, a request is offered as soon as the one before it has entered.
+  void offer(AddressRange range, bool is_write, std::optional<Cycles> stamp);
+  // Serves all that is left. Returns the end of the last response.
+  Time finish();
+
+  DramSystem& system() { return system_; }
+  // Latencies count from the offer.
+  const Traffic& traffic() const { return traffic_; }
+
+ private:
+  struct Pending {
+    Time offered;
+    Bytes length;
+    bool is_write;
+    dram::Progress progress;
+  };
+
+  void enter(dram::Channel& channel, dram::Piece piece);
+  void count_served();
+
+  DramSystem system_;
+  std::uint64_t entries_per_cycle_;
+  dram::Tick now_ = 0;
+  std::uint64_t entered_now_ = 0;
+  Slots<Pending> pending_;
+  Traffic traffic_;
+  Time end_;
+};
+
+}  // namespace millrace

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <algorithm>
+#include <vector>
+
+#include "models/dram/channel.hpp"
+
+namespace millrace {
+
+// All channels behind one address map. It needs no kernel; DramController and DramReplay drive it.
+class DramSystem {
+ public:
+  // Throws a ParameterError unless `params` pass their check.
+  explicit DramSystem(const DramParams& params);
+  DramSystem(const DramSystem&) = delete;
+  DramSystem& operator=(const DramSystem&) = delete;
+
+  // Call it before the first request.
+  void log_commands(DramCommandLog log) { log_ = std::move(log); }
+
+  const DramParams& params() const { return params_; }
+  dram::Channel& channel(std::size_t index) { return channels_[index]; }
+  // What the channels have served. The driver empties it.
+  std::vector<dram::Served>& served() { return served_; }
+
+  // Widens a packet to whole accesses and calls take(channel, piece) for each stripe it touches.
+  template <class Take>
+  void split(AddressRange packet, dram::Direction direction, std::uint32_t tag, Take take) const {
+    auto [burst, end] = bursts_of(packet);
+    const std::uint64_t stripe = map_.stripe();
+    std::uint64_t stripe_end = end - burst == 1 ? end : burst - burst % stripe + stripe;
+    for (; burst < end; burst = stripe_end, stripe_end += stripe) {
+      const auto bursts = static_cast<std::uint32_t>(std::min(end, stripe_end) - burst);
+      take(channels_.size() == 1 ? 0 : map_.locate(burst).channel,
+           dram::Piece{packet, burst, bursts, tag, direction});
+    }
+  }
+  std::uint32_t burst_count(AddressRange packet) const {
+    const auto [first, end] = bursts_of(packet);
+    return static_cast<std::uint32_t>(end - first);
+  }
+
+  // When a requester sees data that ends on the pins at `data_end`.
+  Time response_time(dram::Tick data_end) const {
+    return clock_.time_of(dram::to_cycles(data_end)) + latency_;
+  }
+  dram::Tick edge_from(Time time) const { return dram::to_ticks(clock_.edge_from(time)); }
+
+  // For a run that ended at `end`.
+  dram::ChannelStats total(Time end) const;
+  Counters counters(Time end) const { return total(end).counters(params_, end); }
+  std::vector<Counters> channel_counters(Time end) const;
+
+ private:
+  std::pair<std::uint64_t, std::uint64_t> bursts_of(AddressRange packet) const {
+    const std::uint64_t first = packet.begin.value() >> burst_bits_;
+    const std::uint64_t end = ((packet.end().value() - 1) >> burst_bits_) + 1;
+    if (access_bursts_ == 1) return {first, end};
+    return {first - first % access_bursts_, round_up(end, access_bursts_)};
+  }
+
+  DramParams params_;
+  AddressMap map_;
+  Clock clock_;
+  Time latency_;
+  unsigned burst_bits_;
+  std::uint64_t access_bursts_;
+  DramCommandLog log_;
+  std::vector<dram::Served> served_;
+  std::vector<dram::Channel> channels_;
+};
+
+}  // namespace millrace

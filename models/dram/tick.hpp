@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstdint>
+#include <limits>
+
+#include "models/kit/units.hpp"
+
+namespace millrace::dram {
+
+// Half a cycle of the command clock, because HBM3 takes row commands on both edges. It is signed
+// so that rules can be subtracted.
+using Tick = std::int64_t;
+
+inline constexpr Tick ticks_per_cycle = 2;
+inline constexpr Tick never = std::numeric_limits<Tick>::max() / 2;
+
+constexpr Tick to_ticks(Cycles cycles) {
+  return static_cast<Tick>(cycles.count()) * ticks_per_cycle;
+}
+// The first rising edge at or after `tick`.
+constexpr Tick rising_edge(Tick tick) {
+  return (tick + 1) & ~Tick{1};
+}
+constexpr Cycles to_cycles(Tick tick) {
+  return Cycles{static_cast<std::uint64_t>(tick + 1) / ticks_per_cycle};
+}
+
+// Indexes what reads and writes each have one of.
+enum Direction : std::uint8_t { reading, writing };
+
+constexpr Direction opposite(Direction direction) {
+  return direction == reading ? writing : reading;
+}
+
+}  // namespace millrace::dram

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <array>
+#include <string>
+
+#include "models/dram/dram_params.hpp"
+
+namespace millrace::test {
+
+inline constexpr std::array shipped_devices = {"ddr4-3200",   "ddr5-4800", "lpddr4x-4266",
+                                               "lpddr5-6400", "hbm2-2000", "hbm3-6400"};
+
+// One channel of a device in configs/dram, with the default controller.
+DramParams device(const std::string& name);
+
+}  // namespace millrace::test
