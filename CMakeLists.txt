@@ -23,6 +23,9 @@ string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
 # Fused multiply-add would make results depend on the processor.
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion
                     -Wno-missing-field-initializers -ffp-contract=off)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+  add_compile_options(-Wno-restrict)  # it misfires inside std::string
+endif()
 if(MILLRACE_WERROR)
   add_compile_options(-Werror)
 endif()
@@ -33,6 +36,7 @@ find_package(Boost 1.74 REQUIRED)
 find_package(fmt REQUIRED)
 
 add_subdirectory(models)
+add_subdirectory(sim)
 if(MILLRACE_TESTS)
   enable_testing()
   add_subdirectory(tests)

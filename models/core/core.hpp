@@ -10,16 +10,13 @@
 namespace millrace {
 
 // A command queue in front of a DMA engine and compute engines that share one L1. Each unit runs
-// its own commands in order, beside the others.
+// its own commands in order, beside the others. The DMA engine's fabric sockets are left to bind.
 class Core : public sc_core::sc_module {
  public:
   // `l1_base` is where descriptors find this core's L1. If `l1_is_open`, the fabric may reach it.
   Core(const sc_core::sc_module_name& name, const CoreParams& params, Address l1_base,
        bool l1_is_open, const Binder& bind = bind_directly);
 
-  InitiatorSocket& fabric_socket(bool writes) {
-    return dma_.socket(DmaEngine::Side::fabric, writes);
-  }
   TargetSocket& l1_socket(bool writes) { return l1_.socket(l1_.port_count() - (writes ? 1 : 2)); }
 
   // A command keeps its place in the queue until it ends. Submit only while there is room.
@@ -28,9 +25,7 @@ class Core : public sc_core::sc_module {
   void submit(std::size_t engine, const Work& work, Completion completion);
 
   Sram& l1() { return l1_; }
-  const Sram& l1() const { return l1_; }
   DmaEngine& dma() { return dma_; }
-  const DmaEngine& dma() const { return dma_; }
   const Engine& engine(std::size_t index) const { return engines_.at(index); }
 
  private:

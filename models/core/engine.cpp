@@ -29,9 +29,7 @@ Counters Engine::counters() const {
 
 void Engine::submit(const Work& work, Completion completion) {
   jobs_.push({model_->cost(work), std::move(completion)});
-  if (const auto* matrix = std::get_if<MatrixWork>(&work)) {
-    macs_ += matrix->batches * matrix->m * matrix->k * matrix->n;
-  }
+  macs_ += macs_of(work);
   if (intervals_ == 0) wake();
 }
 

@@ -32,6 +32,11 @@ struct VectorWork {
 // A tile for an engine. Its operands are in L1.
 using Work = std::variant<MatrixWork, VectorWork>;
 
+inline std::uint64_t macs_of(const Work& work) {
+  const auto* matrix = std::get_if<MatrixWork>(&work);
+  return matrix == nullptr ? 0 : matrix->batches * matrix->m * matrix->k * matrix->n;
+}
+
 struct EngineCost {
   Cycles cycles;  // without stalls
   Bytes read, written;

@@ -30,6 +30,20 @@ void SparseStorage::write(Address address, std::span<const unsigned char> from) 
   }
 }
 
+std::optional<Address> SparseStorage::first_difference(const SparseStorage& other) const {
+  std::optional<Address> first;
+  std::array<unsigned char, page_size> counterpart{};
+  for (const auto& [one, another] : {std::pair(this, &other), std::pair(&other, this)}) {
+    for (const auto& [number, page] : one->pages_) {
+      const Address start{number * page_size};
+      another->read(start, counterpart);
+      const Bytes equal(std::ranges::mismatch(page, counterpart).in1 - page.begin());
+      if (equal.count() < page_size && (!first || start + equal < *first)) first = start + equal;
+    }
+  }
+  return first;
+}
+
 void SparseStorage::fill_with_noise(std::uint64_t address, std::span<unsigned char> into) const {
   const Random noise(Random(seed_).at(0));
   std::uint64_t word = noise.at(address / 8);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <optional>
 #include <span>
 #include <unordered_map>
 
@@ -16,6 +17,8 @@ class SparseStorage {
 
   void read(Address address, std::span<unsigned char> into) const;
   void write(Address address, std::span<const unsigned char> from);
+  // The lowest address at which the two differ. They must have the same seed.
+  std::optional<Address> first_difference(const SparseStorage& other) const;
 
  private:
   static constexpr std::size_t page_size = 512;

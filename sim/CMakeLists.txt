@@ -1,0 +1,19 @@
+find_package(nlohmann_json 3.11 REQUIRED)
+find_package(CLI11 REQUIRED)
+pkg_check_modules(Nettle REQUIRED IMPORTED_TARGET nettle)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+list(FILTER sources EXCLUDE REGEX "/cli/main\\.cpp$")
+add_library(millrace_sim STATIC ${sources})
+target_link_libraries(millrace_sim
+  PUBLIC millrace::models nlohmann_json::nlohmann_json PkgConfig::Nettle)
+set_source_files_properties(input/catalog.cpp
+  PROPERTIES COMPILE_DEFINITIONS MILLRACE_DATA_DIR="${PROJECT_SOURCE_DIR}")
+set_source_files_properties(report/result_files.cpp
+  PROPERTIES COMPILE_DEFINITIONS MILLRACE_VERSION="${PROJECT_VERSION}")
+
+add_executable(millrace cli/main.cpp)
+target_link_libraries(millrace PRIVATE millrace_sim CLI11::CLI11)
+set_target_properties(millrace PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+# Parsing arguments takes no time, and optimising the parser does.
+set_source_files_properties(cli/main.cpp PROPERTIES COMPILE_OPTIONS -O0)

@@ -1,0 +1,88 @@
+#include "sim/cli/commands.hpp"
+
+#include <unistd.h>
+
+#include <iostream>
+#include <nlohmann/json.hpp>
+
+#include "sim/input/catalog.hpp"
+#include "sim/input/errors.hpp"
+#include "sim/report/format.hpp"
+#include "sim/report/machine_summary.hpp"
+#include "sim/report/output_file.hpp"
+#include "sim/report/progress_bar.hpp"
+#include "sim/report/result_files.hpp"
+#include "sim/report/summary.hpp"
+#include "sim/soc/run.hpp"
+
+namespace millrace {
+namespace {
+
+namespace fs = std::filesystem;
+
+// The text goes to standard output, unless the JSON does.
+void report(const Arguments& arguments, const std::string& text,
+            const std::function<void(std::ostream&)>& write_json) {
+  if (!arguments.json.empty()) write_file(arguments.json, write_json);
+  if (arguments.json != "-") write_file("-", [&](std::ostream& out) { out << text; });
+}
+
+void prepare_outputs(const Arguments& arguments) {
+  if (!arguments.out.empty()) {
+    std::error_code error;
+    fs::create_directories(arguments.out, error);
+    if (error) throw InputError("--out " + arguments.out, error.message());
+    check_writable(fs::path(arguments.out) / "result.json");
+  }
+  if (!arguments.json.empty()) check_writable(arguments.json);
+}
+
+Result run_with_progress(const Config& config, Workload& workload, bool verify) {
+  ProgressBar bar(std::cerr);
+  RunOptions options{verify};
+  if (isatty(STDERR_FILENO) != 0) options.on_progress = std::bind_front(&ProgressBar::show, &bar);
+  return run(config, workload, options);
+}
+
+}  // namespace
+
+void run_command(const Arguments& arguments) {
+  const Config config = load_config(arguments.config, arguments.settings);
+  const std::unique_ptr<Workload> workload = open_workload(arguments.workload, arguments.params);
+  prepare_outputs(arguments);
+  const Result result = run_with_progress(config, *workload, arguments.verify);
+
+  const auto write_result = [&](std::ostream& out) { write_json(out, result); };
+  if (const fs::path folder = arguments.out; !folder.empty()) {
+    write_file(folder / "result.json", write_result);
+    write_file(folder / "ops.csv", [&](std::ostream& out) { write_ops_csv(out, result); });
+  }
+  report(arguments, summary_of(result), write_result);
+}
+
+void show_command(const Arguments& arguments) {
+  const Config config = load_config(arguments.config, arguments.settings);
+  const std::string resolved = resolved_text(config);
+  report(arguments, resolved + summary_of(config), [&](std::ostream& out) { out << resolved; });
+}
+
+void list_command(const Arguments& arguments) {
+  Json json{{"version", 1}};
+  std::string text;
+  const auto add = [&](const Catalog& catalog, const char* key, const char* title) {
+    Table table({title, ""}, 2);
+    json[key] = Json::array();
+    for (const std::string& name : catalog.names()) {
+      const std::string description = catalog.description_of(name);
+      table.add({"  " + name, description});
+      json[key].push_back({{"name", name}, {"description", description}});
+    }
+    text += table.text();
+  };
+  add(config_catalog, "configs", "Configs");
+  add(device_catalog, "dram_devices", "DRAM devices");
+  add(workload_catalog, "workloads", "Workloads");
+  report(arguments, text.erase(0, 1), [&](std::ostream& out) { out << json.dump(2) << '\n'; });
+}
+
+}  // namespace millrace

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace millrace {
+
+struct Arguments {
+  std::string config;
+  std::string workload;
+  std::vector<std::string> settings;
+  std::vector<std::string> params;
+  std::string json;
+  std::string out;
+  bool verify = false;
+};
+
+void run_command(const Arguments& arguments);
+void show_command(const Arguments& arguments);
+void list_command(const Arguments& arguments);
+
+}  // namespace millrace

@@ -1,0 +1,106 @@
+#include <CLI/CLI.hpp>
+#include <csignal>
+#include <cstdlib>
+#include <iostream>
+
+#include "sim/cli/commands.hpp"
+#include "sim/input/errors.hpp"
+#include "sim/report/result_files.hpp"
+
+// Declared here because the SystemC header is slow to compile.
+extern "C" int sc_elab_and_sim(int argc, char** argv);
+extern "C" int sc_main(int argc, char** argv);
+
+namespace millrace {
+namespace {
+
+enum ExitStatus { done = 0, check_failed = 1, bad_input = 2, unfinished = 3 };
+
+void add_json(CLI::App& command, Arguments& arguments, const std::string& what) {
+  command.add_option("--json", arguments.json, "Write " + what + " as JSON; - is standard output")
+      ->type_name("FILE");
+}
+
+void add_config(CLI::App& command, Arguments& arguments) {
+  command.add_option("CONFIG", arguments.config, "A preset's name or a file")->required();
+  command.add_option("--set", arguments.settings, "Override a config key; may be repeated")
+      ->type_name("KEY=VALUE")
+      ->allow_extra_args(false);
+}
+
+void add_commands(CLI::App& app, Arguments& arguments) {
+  CLI::App& run = *app.add_subcommand("run", "Simulate a workload and print a summary");
+  add_config(run, arguments);
+  run.add_option("WORKLOAD", arguments.workload, "A shipped workload's name or a file")->required();
+  run.add_option("--param", arguments.params, "Set a workload parameter; may be repeated")
+      ->type_name("NAME=VALUE")
+      ->allow_extra_args(false);
+  add_json(run, arguments, "the result");
+  run.add_option("--out", arguments.out, "Write result.json and ops.csv there")->type_name("DIR");
+  run.add_flag("--verify", arguments.verify, "Move real bytes and check them");
+  run.footer("Example: millrace run generic resnet50 --param batch=4 --set dram.channels=4");
+  run.callback([&arguments] { run_command(arguments); });
+
+  CLI::App& show = *app.add_subcommand("show", "Print a resolved config and its peak rates");
+  add_config(show, arguments);
+  add_json(show, arguments, "the resolved config");
+  show.footer("Example: millrace show generic --set l2.size=8MiB --json mine.json");
+  show.callback([&arguments] { show_command(arguments); });
+
+  CLI::App& list = *app.add_subcommand("list", "List the shipped configs, devices and workloads");
+  add_json(list, arguments, "the list");
+  list.callback([&arguments] { list_command(arguments); });
+}
+
+// The parser would only say that a command is missing.
+void check_command_name(const CLI::App& app, const std::string& word) {
+  std::vector<std::string> names;
+  for (const CLI::App* command : app.get_subcommands({})) names.push_back(command->get_name());
+  if (!word.starts_with('-') && std::ranges::count(names, word) == 0) {
+    throw InputError("COMMAND", unknown_name("command", word, names));
+  }
+}
+
+int complain(const std::string& message, ExitStatus status) {
+  std::cerr << "millrace: ";
+  for (const std::string& line : CLI::detail::split(message, '\n'))
+    std::cerr << printable(line) << '\n';
+  return status;
+}
+
+int dispatch(int argc, char** argv) {
+  CLI::App app("Simulates the memory traffic and timing of an AI accelerator SoC.", "millrace");
+  Arguments arguments;
+  try {
+    app.set_version_flag("--version", program_version());
+    app.require_subcommand(1);
+    add_commands(app, arguments);
+    if (argc > 1) check_command_name(app, argv[1]);
+    app.parse(argc, argv);
+    return done;
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? done : bad_input;
+  } catch (const InputError& error) {
+    return complain(error.what(), bad_input);
+  } catch (const VerificationError& error) {
+    return complain(std::string("--verify failed: ") + error.what(), check_failed);
+  } catch (const std::bad_alloc&) {
+    return complain("out of memory", unfinished);
+  } catch (const std::exception& error) {
+    return complain(error.what(), unfinished);
+  }
+}
+
+}  // namespace
+}  // namespace millrace
+
+int sc_main(int argc, char** argv) {
+  return millrace::dispatch(argc, argv);
+}
+
+int main(int argc, char** argv) {
+  setenv("SC_COPYRIGHT_MESSAGE", "DISABLE", 1);
+  // A closed pipe is then a failed write, which is reported.
+  std::signal(SIGPIPE, SIG_IGN);
+  return sc_elab_and_sim(argc, argv);
+}

@@ -1,0 +1,195 @@
+#include "sim/compile/loop_nest.hpp"
+
+#include <algorithm>
+#include <numeric>
+#include <utility>
+
+namespace millrace {
+namespace {
+
+// A convolution's loops.
+enum : std::size_t { batch, height, width, group, out_channel, in_channel };
+
+bool needs_whole_rows(const Operation& op) {
+  const auto is_rowwise = [](const VectorFunction* function) {
+    return function != nullptr && function->form == VectorForm::rowwise;
+  };
+  return is_rowwise(op.function) || std::ranges::any_of(op.then, is_rowwise, &FusedStep::function);
+}
+
+// The maps of `to`'s last dimensions, but for those along which `shape` is broadcast.
+template <class Maps>
+Maps broadcast(const Shape& shape, const Maps& to) {
+  Maps maps(to.end() - static_cast<std::ptrdiff_t>(shape.size()), to.end());
+  for (std::size_t i = 0; i < shape.size(); ++i) {
+    if (shape[i] == 1) maps[i] = {};
+  }
+  return maps;
+}
+
+}  // namespace
+
+LoopNest::LoopNest(Operation op, EngineModel::Granules granules) : op_(std::move(op)) {
+  std::vector<AxisMaps> inputs;
+  AxisMaps output;
+  if (op_.kind == OpKind::conv) {
+    describe_conv(granules, inputs, output);
+  } else if (op_.kind == OpKind::matmul) {
+    describe_matmul(granules, inputs, output);
+  } else {
+    describe_vector(inputs, output);
+  }
+
+  op_.for_each_read([&](const View& view) {
+    const std::size_t index = operands_.size();
+    add_operand(view, index < inputs.size() ? inputs[index] : broadcast(view.shape(), output));
+  });
+  add_operand(op_.output, output);
+  if (needs_whole_rows(op_) && !output.empty()) {
+    for (const Term term : output.back().terms)
+      loops_[term.loop].alignment = loops_[term.loop].extent;
+  }
+}
+
+LoopNest::AxisMaps LoopNest::loop_over(const Shape& shape) {
+  AxisMaps maps;
+  Shape& order = orders_.emplace_back();
+  for (const std::uint64_t extent : shape) {
+    maps.push_back({{{loops_.size(), 1}}});
+    order.push_back(loops_.size());
+    loops_.push_back({extent});
+  }
+  return maps;
+}
+
+LoopNest::AxisMap LoopNest::window_map(std::size_t side) const {
+  const Window& window = op_.window;
+  return {{{height + side, window.stride[side]}}, window.reach(side), window.pad_before[side]};
+}
+
+// A strided 1 x 1 kernel reads only some rows and columns.
+void LoopNest::skip_unread_pixels() {
+  Window& window = op_.window;
+  for (const std::size_t side : {0, 1}) {
+    if (window.kernel[side] != 1 || window.pad_before[side] + window.pad_after[side] != 0) continue;
+    op_.inputs[0].narrow(height + side, 0, op_.output.shape()[height + side],
+                         std::exchange(window.stride[side], 1));
+  }
+}
+
+void LoopNest::describe_conv(EngineModel::Granules granules, std::vector<AxisMaps>& inputs,
+                             AxisMaps& output) {
+  skip_unread_pixels();
+  const Shape result = op_.output.shape();
+  const Shape weights = op_.inputs[1].shape();
+  const std::uint64_t outs = result[3] / op_.groups;
+  const AxisMaps own = loop_over({result[0], result[1], result[2], op_.groups, outs});
+  loops_[out_channel].granule = granules.n;
+  loops_.push_back({weights[3], granules.k});
+  orders_.push_back({group, out_channel, batch, height, width});
+
+  const AxisMap output_channels{{{group, outs}, {out_channel, 1}}};
+  const AxisMap input_channels{{{group, weights[3]}, {in_channel, 1}}};
+  inputs = {{own[batch], window_map(0), window_map(1), input_channels},
+            {output_channels, {.reach = weights[1]}, {.reach = weights[2]}, {{{in_channel, 1}}}}};
+  output = {own[batch], own[height], own[width], output_channels};
+}
+
+void LoopNest::describe_matmul(EngineModel::Granules granules, std::vector<AxisMaps>& inputs,
+                               AxisMaps& output) {
+  output = loop_over(op_.output.shape());
+  const std::size_t m = output.size() - 2;
+  const std::size_t n = m + 1;
+  loops_[m].granule = granules.m;
+  loops_[n].granule = granules.n;
+  const AxisMap k{{{loops_.size(), 1}}};
+  loops_.push_back({op_.inputs[0].shape().back(), granules.k});
+  Shape columns_first{n};
+  for (std::size_t loop = 0; loop < n; ++loop) columns_first.push_back(loop);
+  orders_.push_back(columns_first);
+
+  AxisMaps a = output;
+  AxisMaps b = output;
+  a[n] = b[m] = k;
+  if (op_.transposes_b) std::swap(b[m], b[n]);
+  inputs = {broadcast(op_.inputs[0].shape(), a), broadcast(op_.inputs[1].shape(), b)};
+}
+
+void LoopNest::describe_vector(std::vector<AxisMaps>& inputs, AxisMaps& output) {
+  output = loop_over(op_.output.shape());
+  const Shape input = op_.inputs[0].shape();
+  if (op_.function->form == VectorForm::window) {
+    skip_unread_pixels();
+    inputs = {{output[batch], window_map(0), window_map(1), output.back()}};
+  } else if (op_.function->form == VectorForm::global_window) {
+    inputs = {{output[batch], {.reach = input[height]}, {.reach = input[width]}, output.back()}};
+  }
+}
+
+void LoopNest::add_operand(const View& view, const AxisMaps& axes) {
+  operands_.push_back({view, view.shape(), axes});
+  if (!view.tensor().is_packed()) return;
+  // Tiles of 2- and 4-bit elements must start on a byte.
+  const std::uint64_t per_byte = 8 / info(view.dtype()).bits;
+  for (const Term term : axes.back().terms) {
+    std::uint64_t& alignment = loops_[term.loop].alignment;
+    alignment = std::max(alignment, per_byte / std::gcd(per_byte, term.step));
+  }
+}
+
+Shape LoopNest::extents() const {
+  Shape shape;
+  for (const Loop& loop : loops_) shape.push_back(loop.extent);
+  return shape;
+}
+
+bool LoopNest::depends_on(std::size_t operand, std::size_t loop) const {
+  return std::ranges::any_of(operands_[operand].axes, [loop](const AxisMap& axis) {
+    return std::ranges::count(axis.terms, loop, &Term::loop) != 0;
+  });
+}
+
+bool LoopNest::allows(const Shape& tile_size) const {
+  return op_.kind != OpKind::conv || tile_size[group] == 1 ||
+         (tile_size[out_channel] == loops_[out_channel].extent &&
+          tile_size[in_channel] == loops_[in_channel].extent);
+}
+
+void LoopNest::cut(const Tile& tile, Operation& part) const {
+  cut_operands(tile, true, part);
+}
+
+void LoopNest::cut_largest(const Shape& tile_size, Operation& part) const {
+  cut_operands({Shape(tile_size.size()), tile_size}, false, part);
+}
+
+void LoopNest::cut_operands(const Tile& tile, bool pads, Operation& part) const {
+  std::size_t index = 0;
+  const auto cut_one = [&](View& view) {
+    const Operand& operand = operands_[index++];
+    view = operand.view;
+    for (std::size_t i = 0; i < operand.axes.size(); ++i) {
+      const AxisMap& axis = operand.axes[i];
+      std::uint64_t first = 0;
+      std::uint64_t length = axis.reach;
+      for (const Term term : axis.terms) {
+        first += term.step * tile.begin[term.loop];
+        length += term.step * (tile.size[term.loop] - 1);
+      }
+      // A tile that lies wholly in the padding keeps one element, since no view is empty.
+      const std::uint64_t pad = pads ? axis.pad : 0;
+      const std::uint64_t begin = std::clamp(first, pad, pad + operand.shape[i] - 1);
+      const std::uint64_t end = std::clamp(first + length, begin + 1, pad + operand.shape[i]);
+      view.narrow(i, begin - pad, end - begin);
+      if (index == 1 && operand.axes.size() == 4 && (i == height || i == width)) {
+        part.window.pad_before[i - height] = std::max(begin, first) - first;
+        part.window.pad_after[i - height] = std::max(first + length, end) - end;
+      }
+    }
+  };
+  part.for_each_read(cut_one);
+  cut_one(part.output);
+  if (op_.kind == OpKind::conv) part.groups = tile.size[group];
+}
+
+}  // namespace millrace

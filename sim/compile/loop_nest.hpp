@@ -1,0 +1,82 @@
+#pragma once
+
+#include "models/core/engine_model.hpp"
+#include "sim/workload/operation.hpp"
+
+namespace millrace {
+
+// A range of each loop of a nest.
+struct Tile {
+  Shape begin;
+  Shape size;
+};
+
+// A compute operation seen as loops, so that one tiler serves them all. A tile of it is the same
+// operation on parts of its operands.
+class LoopNest {
+ public:
+  struct Loop {
+    std::uint64_t extent;
+    std::uint64_t granule = 1;    // multiples of this suit the engine
+    std::uint64_t alignment = 1;  // tiles must be multiples of this
+  };
+
+  LoopNest(Operation op, EngineModel::Granules granules);
+
+  const Operation& op() const { return op_; }
+  const std::vector<Loop>& loops() const { return loops_; }
+  // A matrix operation's last loop is its reduction; all other loops run over the output.
+  bool has_reduction() const { return op_.kind != OpKind::vector; }
+  std::size_t output_loops() const { return loops_.size() - (has_reduction() ? 1 : 0); }
+  // Orders of the output's loops that are worth trying, outermost first.
+  const std::vector<Shape>& orders() const { return orders_; }
+  Shape extents() const;
+
+  // Operands are numbered as Operation::for_each_read visits them, with the output last.
+  std::size_t operand_count() const { return operands_.size(); }
+  const View& operand(std::size_t index) const { return operands_[index].view; }
+  bool depends_on(std::size_t operand, std::size_t loop) const;
+  // False if tiles of this size would need an operand in several pieces.
+  bool allows(const Shape& tile_size) const;
+
+  // Makes `part`, a copy of op(), into that tile. Padding is left out of its input.
+  void cut(const Tile& tile, Operation& part) const;
+  // As that, for a tile that no edge clips.
+  void cut_largest(const Shape& tile_size, Operation& part) const;
+
+ private:
+  struct Term {
+    std::size_t loop;
+    std::uint64_t step;
+  };
+  // Loop positions i need `reach` elements from sum(step * i) - pad on.
+  struct AxisMap {
+    boost::container::static_vector<Term, 2> terms;
+    std::uint64_t reach = 1;
+    std::uint64_t pad = 0;
+  };
+  using AxisMaps = boost::container::static_vector<AxisMap, max_rank>;
+  struct Operand {
+    View view;
+    Shape shape;
+    AxisMaps axes;
+  };
+
+  void describe_conv(EngineModel::Granules granules, std::vector<AxisMaps>& inputs,
+                     AxisMaps& output);
+  void describe_matmul(EngineModel::Granules granules, std::vector<AxisMaps>& inputs,
+                       AxisMaps& output);
+  void describe_vector(std::vector<AxisMaps>& inputs, AxisMaps& output);
+  AxisMaps loop_over(const Shape& shape);
+  AxisMap window_map(std::size_t side) const;
+  void skip_unread_pixels();
+  void add_operand(const View& view, const AxisMaps& axes);
+  void cut_operands(const Tile& tile, bool pads, Operation& part) const;
+
+  Operation op_;
+  std::vector<Loop> loops_;
+  std::vector<Shape> orders_;
+  std::vector<Operand> operands_;
+};
+
+}  // namespace millrace

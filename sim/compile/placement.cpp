@@ -1,0 +1,114 @@
+#include "sim/compile/placement.hpp"
+
+#include <fmt/core.h>
+
+#include <boost/algorithm/string/case_conv.hpp>
+#include <boost/icl/interval_set.hpp>
+#include <set>
+
+#include "sim/input/errors.hpp"
+#include "sim/input/quantity.hpp"
+
+namespace millrace {
+namespace {
+
+using Offsets = boost::icl::right_open_interval<std::uint64_t>;
+using OffsetSet = boost::icl::interval_set<std::uint64_t, std::less, Offsets>;
+
+Offsets aligned_within(const Offsets& gap, Bytes alignment) {
+  return {std::min(round_up(gap.lower(), alignment.count()), gap.upper()), gap.upper()};
+}
+
+}  // namespace
+
+struct Placement::Space {
+  OffsetSet free;
+  OffsetSet allocated;  // to tensors that are not pinned
+};
+
+Placement::Placement(const MemoryMap& memories) : memories_(memories), spaces_(memories.size()) {
+  for (MemoryId id = 0; id < memories.size(); ++id) {
+    spaces_[id].free.add(Offsets{0, memories[id].size.count()});
+    rooms_.push_back(memories[id].range());
+  }
+}
+
+Placement::~Placement() = default;
+
+void Placement::place(const Declarations& tensors) {
+  std::set<MemoryId> touched;
+  for (const auto& tensor : tensors) {
+    tensor->memory = find_memory(*tensor);
+    tensor->is_in_l1 = memories_[tensor->memory].kind == MemoryKind::l1;
+    touched.insert(tensor->memory);
+    if (tensor->pinned_at) pin(*tensor);
+  }
+  for (const auto& tensor : tensors) {
+    if (!tensor->pinned_at) allocate(*tensor);
+  }
+  for (const MemoryId memory : touched) measure_room(memory);
+}
+
+MemoryId Placement::find_memory(const Tensor& tensor) const {
+  for (const std::string& name : {tensor.in, boost::to_lower_copy(tensor.in)}) {
+    if (const std::optional<MemoryId> id = memories_.find(name)) return *id;
+  }
+  throw InputError(tensor.where + ".in",
+                   "on this machine, " + unknown_name("memory", tensor.in, memories_.names()));
+}
+
+void Placement::pin(Tensor& tensor) {
+  const MemoryInfo& memory = memories_[tensor.memory];
+  const Bytes start = *tensor.pinned_at;
+  const Bytes end = start + tensor.size();
+  const std::string where = tensor.where + ".address";
+  if (end > memory.size) {
+    throw InputError(
+        where,
+        fmt::format("{} at {:#x} end {} beyond the {} of {}", to_text(tensor.size()), start.count(),
+                    to_text(end - memory.size), to_text(memory.size), memory.name));
+  }
+  const Offsets offsets{start.count(), end.count()};
+  Space& space = spaces_[tensor.memory];
+  if (boost::icl::intersects(space.allocated, offsets)) {
+    throw InputError(where, fmt::format("{:#x} in {} is given to an earlier tensor that has no "
+                                        "address; pin that one too, or declare this one with it",
+                                        start.count(), memory.name));
+  }
+  space.free.subtract(offsets);
+  tensor.address = memory.base + start;
+}
+
+void Placement::allocate(Tensor& tensor) {
+  const MemoryInfo& memory = memories_[tensor.memory];
+  Space& space = spaces_[tensor.memory];
+  const std::uint64_t size = tensor.size().count();
+  for (const Offsets& gap : space.free) {
+    const Offsets usable = aligned_within(gap, memory.alignment);
+    if (boost::icl::length(usable) < size) continue;
+    tensor.address = memory.base + Bytes{usable.lower()};
+    space.allocated.add(Offsets{usable.lower(), usable.lower() + size});
+    // With its padding, so that no sliver stays in the list of gaps.
+    space.free.subtract(
+        Offsets{gap.lower(), round_up(usable.lower() + size, memory.alignment.count())});
+    return;
+  }
+  measure_room(tensor.memory);
+  const Bytes left = rooms_[tensor.memory].size;
+  throw InputError(tensor.where,
+                   fmt::format("its {} do not fit in {}, which has {} left of {}: {} too much",
+                               to_text(tensor.size()), memory.name, to_text(left),
+                               to_text(memory.size), to_text(tensor.size() - left)));
+}
+
+void Placement::measure_room(MemoryId memory) {
+  AddressRange& room = rooms_[memory];
+  room.size = Bytes{};
+  for (const Offsets& gap : spaces_[memory].free) {
+    const Offsets usable = aligned_within(gap, memories_[memory].alignment);
+    const Bytes size{boost::icl::length(usable)};
+    if (size > room.size) room = {memories_[memory].base + Bytes{usable.lower()}, size};
+  }
+}
+
+}  // namespace millrace

@@ -1,0 +1,147 @@
+#include "sim/compile/router.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <deque>
+
+#include "sim/input/errors.hpp"
+
+namespace millrace {
+namespace {
+
+// The output's first.
+std::vector<MemoryId> memories_of(const Operation& op) {
+  std::vector<MemoryId> memories{op.output.memory()};
+  op.for_each_read([&](const View& view) { memories.push_back(view.memory()); });
+  return memories;
+}
+
+void check_core(const Operation& op, const Config& config) {
+  if (op.core && *op.core >= config.cores.size()) {
+    op.fail(fmt::format("there is no core {}; this machine has 0 to {}", *op.core,
+                        config.cores.size() - 1));
+  }
+}
+
+}  // namespace
+
+bool Router::reaches(Unit unit, MemoryId id) const {
+  const MemoryInfo& memory = memories_[id];
+  if (unit.kind == Unit::Kind::pcie_dma) {
+    return memory.kind == MemoryKind::host ||
+           std::ranges::count(config_.host_side->host.reaches, memory.group()) != 0;
+  }
+  if (memory.kind != MemoryKind::l1) return memory.kind != MemoryKind::host;
+  return unit.kind == Unit::Kind::core_dma &&
+         (memory.index == unit.index || config_.cores[unit.index].reaches_other_l1);
+}
+
+std::optional<MemoryId> Router::first_unreached(Unit unit, const Operation& op) const {
+  for (const MemoryId memory : memories_of(op)) {
+    if (!reaches(unit, memory)) return memory;
+  }
+  return std::nullopt;
+}
+
+// The engines that stand at these memories; none if all of them are on the fabric.
+std::vector<Unit> Router::natural_dmas(const std::vector<MemoryId>& memories) const {
+  std::vector<Unit> units;
+  for (const MemoryId id : memories) {
+    if (memories_[id].kind == MemoryKind::host) return {{Unit::Kind::pcie_dma}};
+    if (memories_[id].kind == MemoryKind::l1) units.push_back(Unit::dma_of(memories_[id].index));
+  }
+  return units;
+}
+
+std::optional<Unit> Router::named_dma(const Operation& op) const {
+  check_core(op, config_);
+  if (op.core && !op.via.empty()) op.fail("give either 'core' or 'via'");
+  if (op.core) return Unit::dma_of(*op.core);
+  if (op.via.empty()) return std::nullopt;
+  if (op.via.starts_with("core:")) {
+    op.fail(
+        fmt::format("via '{}', a core's own loads and stores, is not modelled; its DMA engine "
+                    "is 'core{}.dma'",
+                    op.via, op.via.substr(5)));
+  }
+  std::vector<std::string> names;
+  for (const Unit unit : dma_units(config_)) {
+    names.push_back(unit.name(config_));
+    if (names.back() == op.via || names.back() == op.via + ".dma") return unit;
+  }
+  op.fail("via: " + unknown_name("DMA engine", op.via, names));
+}
+
+Unit Router::choose_dma(const Operation& op) {
+  const std::vector<MemoryId> memories = memories_of(op);
+  const std::optional<Unit> named = named_dma(op);
+  const std::vector<Unit> units = named ? std::vector{*named} : natural_dmas(memories);
+  if (units.empty()) {
+    const std::size_t engines = config_.system_dma.count;
+    return engines > 0 ? Unit{Unit::Kind::system_dma, turn_++ % engines}
+                       : Unit::dma_of(turn_++ % config_.cores.size());
+  }
+  for (const Unit unit : units) {
+    if (!first_unreached(unit, op)) return unit;
+  }
+
+  const MemoryId unreached = *first_unreached(units[0], op);
+  if (named) {
+    op.fail(
+        fmt::format("{} cannot address {}; without 'via' or 'core' an engine that can is chosen",
+                    named->name(config_), memories_[unreached].name));
+  }
+  const auto at_unit = std::ranges::find_if(
+      memories, [&](MemoryId id) { return !natural_dmas({id}).empty() && reaches(units[0], id); });
+  refuse(op, units[0], unreached, *at_unit);
+}
+
+std::optional<std::size_t> Router::required_core(const Operation& op) const {
+  check_core(op, config_);
+  std::optional<std::size_t> core = op.core;
+  for (const MemoryId id : memories_of(op)) {
+    if (!core && memories_[id].kind == MemoryKind::l1) core = memories_[id].index;
+  }
+  const Unit dma = Unit::dma_of(core.value_or(0));
+  if (const std::optional<MemoryId> unreached = first_unreached(dma, op)) {
+    refuse(op, dma, *unreached, memories_.l1_of(dma.index));
+  }
+  return core;
+}
+
+// The shortest chain of copies, by a breadth-first search.
+std::string Router::route(MemoryId from, MemoryId to) const {
+  std::vector<std::string> routes(memories_.size());
+  routes[from] = memories_[from].name;
+  for (std::deque<MemoryId> frontier{from}; !frontier.empty(); frontier.pop_front()) {
+    const MemoryId here = frontier.front();
+    for (MemoryId next = 0; next < memories_.size(); ++next) {
+      if (!routes[next].empty()) continue;
+      const std::vector<Unit> units = natural_dmas({here, next});
+      const auto joins = [&](Unit unit) { return reaches(unit, here) && reaches(unit, next); };
+      if (!units.empty() && std::ranges::none_of(units, joins)) continue;
+      routes[next] = routes[here] + " -> " + memories_[next].name;
+      frontier.push_back(next);
+    }
+  }
+  return routes[to];
+}
+
+void Router::refuse(const Operation& op, Unit unit, MemoryId memory, MemoryId other) const {
+  const bool is_host = unit.kind == Unit::Kind::pcie_dma;
+  std::string message =
+      fmt::format("{} cannot address {}", is_host ? "the host" : fmt::format("core {}", unit.index),
+                  memories_[memory].name);
+  const std::string way =
+      memory == op.output.memory() ? route(other, memory) : route(memory, other);
+  message += way.empty() ? ", and no chain of copies joins them" : "; copy along " + way;
+  if (is_host) {
+    message += fmt::format(", or add \"{}\" to host.reaches", memories_[memory].group());
+  } else if (memories_[memory].kind == MemoryKind::l1) {
+    message += ", or set cores.reaches_other_l1";
+  }
+  op.fail(message);
+}
+
+}  // namespace millrace

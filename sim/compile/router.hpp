@@ -1,0 +1,32 @@
+#pragma once
+
+#include "sim/compile/unit.hpp"
+#include "sim/workload/operation.hpp"
+
+namespace millrace {
+
+// Knows which DMA engine can address which memory.
+class Router {
+ public:
+  Router(const Config& config, const MemoryMap& memories) : config_(config), memories_(memories) {}
+
+  // The engine for a copy, gather or scatter. The system's engines take turns.
+  Unit choose_dma(const Operation& op);
+  // The core that an operation is tied to, by `core` or by an operand in an L1. Fails unless a
+  // core can reach all of its operands.
+  std::optional<std::size_t> required_core(const Operation& op) const;
+
+ private:
+  bool reaches(Unit unit, MemoryId memory) const;
+  std::optional<MemoryId> first_unreached(Unit unit, const Operation& op) const;
+  std::optional<Unit> named_dma(const Operation& op) const;
+  std::vector<Unit> natural_dmas(const std::vector<MemoryId>& memories) const;
+  std::string route(MemoryId from, MemoryId to) const;
+  [[noreturn]] void refuse(const Operation& op, Unit unit, MemoryId memory, MemoryId other) const;
+
+  const Config& config_;
+  const MemoryMap& memories_;
+  std::size_t turn_ = 0;
+};
+
+}  // namespace millrace

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <deque>
+
+#include "models/dma/descriptor.hpp"
+#include "sim/compile/unit.hpp"
+#include "sim/workload/operation.hpp"
+
+namespace millrace {
+
+// What the compiler hands on. An operation that a unit can run as it is makes one task. Any other
+// makes an `open`, then its parts, then a `close`.
+struct Task {
+  enum class Role { whole, open, part, close };
+
+  Role role = Role::part;
+  Operation op;  // empty for a close
+  Unit unit;
+  IndexValues indices;  // of a gather or scatter
+  double progress = 0;  // its share: of the workload, or for a part, of its operation
+};
+
+// Makes the parts of one operation, a few at a time.
+class Lowering {
+ public:
+  virtual ~Lowering() = default;
+
+  // Adds at least one task, or returns false when there is none left.
+  virtual bool emit(std::deque<Task>& tasks) = 0;
+};
+
+inline Task copy_task(std::size_t core, View from, View to) {
+  return {.op = {.kind = OpKind::copy, .inputs = {std::move(from)}, .output = std::move(to)},
+          .unit = Unit::dma_of(core)};
+}
+
+}  // namespace millrace

@@ -1,0 +1,81 @@
+#include "sim/config/block_reader.hpp"
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "sim/config/parameter_text.hpp"
+
+namespace millrace {
+namespace {
+
+void apply_under(const std::string& prefix, const Node& block, const Parameters& parameters,
+                 const Keys& other_keys) {
+  Keys keys;
+  for (const Parameter& parameter : parameters) {
+    if (!parameter.key.starts_with(prefix)) continue;
+    const std::string_view rest = std::string_view(parameter.key).substr(prefix.size());
+    const std::string_view key = rest.substr(0, rest.find('.'));
+    if (std::ranges::count(keys, key) == 0) keys.push_back(key);
+  }
+  keys.insert(keys.end(), other_keys.begin(), other_keys.end());
+  block.allow_only(keys);
+
+  for (const Node& member : block.members()) {
+    if (member.is_null() || std::ranges::count(other_keys, member.key()) != 0) continue;
+    const std::string key = prefix + member.key();
+    const auto parameter = std::ranges::find(parameters, key, &Parameter::key);
+    if (parameter != parameters.end()) {
+      read_value(*parameter, member);
+    } else {
+      apply_under(key + ".", member, parameters, {});
+    }
+  }
+}
+
+}  // namespace
+
+void apply(const Node& block, const Parameters& parameters, const Keys& other_keys) {
+  apply_under("", block, parameters, other_keys);
+}
+
+Node block_of(const Node& parent, std::string_view key) {
+  if (std::optional<Node> member = parent.find(key)) return *member;
+  auto with_empty = std::make_shared<Json>();
+  (*with_empty)[std::string(key)] = Json::object();
+  return parent.replaced_by(with_empty).at(key);
+}
+
+BlockReader::BlockReader() : resolved_(std::make_shared<Json>(Json{{"version", 1}})) {}
+
+void BlockReader::read(const Node& block, const Parameters& parameters, const Keys& other_keys) {
+  apply(block, parameters, other_keys);
+  for (const Parameter& parameter : parameters) {
+    if (!has_allowed_value(parameter)) {
+      block.fail_at(parameter.key, "this key is missing; give " + allowed_values(parameter));
+    }
+    if (parameter.key == "clock" && block.path() != "cores" && !block.find("clock")) continue;
+    keep(block.path() + "." + parameter.key, *value_of(parameter));
+  }
+}
+
+void BlockReader::refine(const Node& block, const Parameters& parameters, const Keys& other_keys) {
+  apply(block, parameters, other_keys);
+  for (const Parameter& parameter : parameters) {
+    if (block.find(parameter.key)) keep(block.path() + "." + parameter.key, *value_of(parameter));
+  }
+}
+
+void BlockReader::keep(const Node& value) {
+  keep(value.path(), value.json());
+}
+
+void BlockReader::keep(const std::string& path, const Json& value) {
+  Json* place = resolved_.get();
+  for (std::size_t begin = 0, end = 0; end != std::string::npos; begin = end + 1) {
+    end = path.find('.', begin);
+    place = &(*place)[path.substr(begin, end - begin)];
+  }
+  *place = value;
+}
+
+}  // namespace millrace

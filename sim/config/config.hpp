@@ -1,0 +1,68 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "models/core/core_params.hpp"
+#include "models/dram/dram_params.hpp"
+#include "models/fabric/fabric_params.hpp"
+#include "models/host/host_params.hpp"
+#include "models/pcie/pcie_params.hpp"
+#include "sim/input/json.hpp"
+
+namespace millrace {
+
+enum class MemoryMode { scratchpad, cache };
+
+// L2, or a further on-chip memory on the fabric.
+struct SharedMemoryParams {
+  std::string name;
+  SramParams sram;
+  std::uint64_t ports = 1;
+  MemoryMode mode = MemoryMode::scratchpad;
+
+  Parameters parameters();
+  void check() const;
+};
+
+struct SystemDmaParams {
+  DmaParams dma;
+  std::uint64_t count = 1;
+
+  Parameters parameters();
+};
+
+struct HostSide {
+  HostParams host;
+  PcieParams pcie;
+  DmaParams dma;
+};
+
+struct CompileParams {
+  std::uint64_t buffers = 2;
+  std::uint64_t window = 4096;
+
+  Parameters parameters();
+};
+
+Parameter core_count_parameter(std::uint64_t& count);
+
+// A machine, checked and with every default filled in.
+struct Config {
+  std::string name;
+  Clock clock;  // the cores', where they do not differ
+  std::vector<CoreParams> cores;
+  FabricParams fabric;
+  std::vector<SharedMemoryParams> shared_memories;
+  std::optional<DramParams> dram;
+  SystemDmaParams system_dma;
+  std::optional<HostSide> host_side;
+  CompileParams compile;
+  JsonPtr resolved;  // itself valid as a config
+};
+
+// `name` is a preset's name or a path; each of `settings` is KEY=VALUE.
+Config load_config(const std::string& name, const std::vector<std::string>& settings = {});
+
+}  // namespace millrace

@@ -1,0 +1,123 @@
+#include <algorithm>
+
+#include "sim/config/config.hpp"
+#include "sim/config/layers.hpp"
+#include "sim/config/memory_map.hpp"
+#include "sim/config/read_cores.hpp"
+#include "sim/input/catalog.hpp"
+#include "sim/input/errors.hpp"
+#include "sim/input/quantity.hpp"
+#include "sim/input/text_file.hpp"
+
+namespace millrace {
+namespace {
+
+SharedMemoryParams read_shared_memory(const Node& block, Clock clock, BlockReader& reader) {
+  SharedMemoryParams memory{.name = block.key(), .sram = {.clock = clock}};
+  reader.read(block, memory.parameters());
+  check(block, memory);
+  return memory;
+}
+
+void read_shared_memories(const Node& root, Config& config, BlockReader& reader) {
+  if (const std::optional<Node> l2 = root.find("l2")) {
+    config.shared_memories.push_back(read_shared_memory(*l2, config.clock, reader));
+  }
+  for (const Node& block : block_of(root, "memories").members()) {
+    if (block.is_null()) continue;
+    check_block_name(block, {"host", "dram", "l2", "l1", "pcie"});
+    config.shared_memories.push_back(read_shared_memory(block, config.clock, reader));
+  }
+}
+
+SystemDmaParams read_dma(const Node& root, Clock clock, BlockReader& reader) {
+  const Node block = block_of(root, "dma");
+  SystemDmaParams system{.dma = {.clock = clock}};
+  reader.read(block, system.dma.parameters(), {"system"});
+
+  const Node own = block_of(block, "system");
+  const Parameters inherited = system.dma.parameters();
+  Keys inherited_keys;
+  for (const Parameter& parameter : inherited) inherited_keys.push_back(parameter.key);
+  reader.read(own, system.parameters(), inherited_keys);
+  reader.refine(own, inherited, {"count"});
+  return system;
+}
+
+DramParams read_dram(const Node& block, BlockReader& reader) {
+  DramParams dram;
+  const Parameters parameters = dram.parameters();
+  if (const std::optional<Node> device = block.find("device")) {
+    TextFile file(device_catalog.resolve(device->text(), device->where()));
+    const Node defaults(parse_json(file.rest(), file.name()), file.name());
+    check_version(defaults);
+    apply(defaults, parameters, {"version", "description", "source"});
+    // A path would not hold elsewhere, and all that the file gave is written down anyway.
+    if (std::ranges::count(device_catalog.names(), device->text()) != 0) reader.keep(*device);
+  } else if (!block.find("tck")) {
+    block.fail("the key 'device' is missing; `millrace list` shows the devices");
+  }
+  reader.read(block, parameters, {"device"});
+  check(block, dram);
+  if (dram.capacity() > MemoryMap::largest_memory) {
+    block.fail("a capacity of " + to_text(dram.capacity()) + " is over the limit of " +
+               to_text(MemoryMap::largest_memory));
+  }
+  return dram;
+}
+
+void check_reaches(const Node& block, const HostParams& host, const Config& config) {
+  std::vector<std::string> names{"l1"};
+  if (config.dram) names.emplace_back("dram");
+  for (const SharedMemoryParams& memory : config.shared_memories) names.push_back(memory.name);
+  for (const std::string& name : host.reaches) {
+    if (std::ranges::count(names, name) == 0) {
+      block.fail_at("reaches", unknown_name("memory", name, names));
+    }
+  }
+}
+
+// Without either block the machine has no host. What the other says is still checked.
+std::optional<HostSide> read_host_side(const Node& root, const Config& config,
+                                       BlockReader& reader) {
+  const bool is_present = root.find("pcie") && root.find("host");
+  BlockReader unrecorded;
+  BlockReader& blocks = is_present ? reader : unrecorded;
+
+  HostSide side{.host = {.clock = config.clock}, .dma = dma_defaults(root, config.clock)};
+  const Node pcie = block_of(root, "pcie");
+  blocks.read(pcie, side.pcie.parameters(), {"dma"});
+  check(pcie, side.pcie);
+  blocks.refine(block_of(pcie, "dma"), side.dma.parameters());
+  const Node host = block_of(root, "host");
+  blocks.read(host, side.host.parameters());
+  if (!is_present) return std::nullopt;
+  check_reaches(host, side.host, config);
+  return side;
+}
+
+}  // namespace
+
+Config load_config(const std::string& name, const std::vector<std::string>& settings) {
+  const std::filesystem::path file = config_catalog.resolve(name, "CONFIG");
+  const Node root = merge_layers(file, settings);
+  root.allow_only({"version", "description", "extends", "cores", "l2", "memories", "fabric", "dma",
+                   "dram", "pcie", "host", "compile"});
+  check_version(root);
+  if (const auto base = root.find("extends")) base->fail("only a file can extend another");
+
+  BlockReader reader;
+  Config config{.name = file.stem().string()};
+  config.cores = read_cores(root, reader, config.clock);
+  read_shared_memories(root, config, reader);
+  config.fabric.clock = config.clock;
+  reader.read(block_of(root, "fabric"), config.fabric.parameters());
+  config.system_dma = read_dma(root, config.clock, reader);
+  if (const std::optional<Node> dram = root.find("dram")) config.dram = read_dram(*dram, reader);
+  config.host_side = read_host_side(root, config, reader);
+  reader.read(block_of(root, "compile"), config.compile.parameters());
+  config.resolved = reader.resolved();
+  return config;
+}
+
+}  // namespace millrace

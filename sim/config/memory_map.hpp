@@ -1,0 +1,52 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "models/kit/units.hpp"
+
+namespace millrace {
+
+struct Config;
+
+using MemoryId = std::size_t;
+enum class MemoryKind { shared, dram, host, l1 };
+
+struct MemoryInfo {
+  std::string name;  // as a tensor's `in` gives it
+  MemoryKind kind;
+  std::size_t index;  // of its core, or among the shared memories
+  Bytes size;
+  Bytes alignment;    // of the tensors placed in it
+  Bytes access_size;  // the least that an access costs
+  double peak_gb_s;
+  Time idle_latency;
+  Address base;
+
+  AddressRange range() const { return {base, size}; }
+  // The name that configs and results use, where all L1s count as one.
+  std::string group() const { return kind == MemoryKind::l1 ? "l1" : name; }
+};
+
+// A machine's memories, each with its own part of one address space.
+class MemoryMap {
+ public:
+  static constexpr Bytes largest_memory{1ULL << 48U};
+
+  explicit MemoryMap(const Config& config);
+
+  const MemoryInfo& operator[](MemoryId id) const { return memories_[id]; }
+  std::size_t size() const { return memories_.size(); }
+  MemoryId l1_of(std::size_t core) const { return first_l1_ + core; }
+  std::optional<MemoryId> find(const std::string& name) const;
+  std::vector<std::string> names() const;
+
+ private:
+  void add(MemoryInfo memory);
+
+  std::vector<MemoryInfo> memories_;
+  MemoryId first_l1_ = 0;
+};
+
+}  // namespace millrace

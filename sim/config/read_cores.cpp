@@ -1,0 +1,137 @@
+#include "sim/config/read_cores.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <charconv>
+#include <map>
+
+#include "sim/config/config.hpp"
+#include "sim/config/layers.hpp"
+#include "sim/input/text_file.hpp"
+
+namespace millrace {
+namespace {
+
+NamedEngine read_engine(const Node& block, Clock clock, BlockReader& reader) {
+  check_block_name(block, {"dma"});
+  Keys names;
+  for (const EngineKind& kind : engine_kinds()) names.push_back(kind.name);
+  const Node kind = block.at("kind");
+  std::unique_ptr<EngineModel> model = engine_kinds()[kind.choice("engine kind", names)].make();
+  model->clock = clock;
+  reader.keep(kind);
+  reader.read(block, model->parameters(), {"kind"});
+  check(block, *model);
+  return {block.key(), std::move(model)};
+}
+
+CoreParams read_core(const Node& root, const Node& block, BlockReader& reader,
+                     std::uint64_t& count) {
+  CoreParams core;
+  Parameters own = core.parameters();
+  own.insert(own.begin(), core_count_parameter(count));
+  reader.read(block, own, {"l1", "dma", "engines", "overrides"});
+  core.l1.clock = core.clock;
+  reader.read(block_of(block, "l1"), core.l1.parameters());
+  core.dma = dma_defaults(root, core.clock);
+  reader.refine(block_of(block, "dma"), core.dma.parameters());
+  for (const Node& engine : block_of(block, "engines").members()) {
+    if (!engine.is_null()) core.engines.push_back(read_engine(engine, core.clock, reader));
+  }
+  return core;
+}
+
+// "3", "0-1" or "0,4-7".
+std::vector<bool> cores_named_by(const Node& patch, std::size_t count) {
+  std::string key = trimmed(patch.key());
+  std::erase(key, ' ');
+  std::vector<bool> named(count);
+  const char* const end = key.data() + key.size();
+  const char* at = key.data();
+  const auto number = [&] {
+    std::size_t core = 0;
+    const auto [next, error] = std::from_chars(at, end, core);
+    if (error != std::errc{} || core >= count) {
+      patch.fail(fmt::format("expected cores from 0 to {}, written as 3, 0-1 or 0,4-7", count - 1));
+    }
+    at = next;
+    return core;
+  };
+  const auto skip = [&](char mark) { return at != end && *at == mark && ++at != nullptr; };
+  do {
+    const std::size_t first = number();
+    const std::size_t last = skip('-') ? number() : first;
+    if (last < first) patch.fail("the range runs backwards");
+    for (std::size_t core = first; core <= last; ++core) named[core] = true;
+  } while (skip(','));
+  if (at != end) patch.fail("expected cores written as 3, 0-1 or 0,4-7");
+  return named;
+}
+
+void apply_overrides(const Node& root, const Node& block, const Node& overrides,
+                     std::vector<CoreParams>& cores) {
+  const std::vector<Node> patches = overrides.members();
+  std::vector<std::vector<std::size_t>> patches_of(cores.size());
+  for (std::size_t patch = 0; patch < patches.size(); ++patch) {
+    if (patches[patch].is_null()) continue;
+    for (const char* key : {"count", "overrides"}) {
+      if (patches[patch].find(key)) patches[patch].fail_at(key, "this key belongs in 'cores'");
+    }
+    const std::vector<bool> named = cores_named_by(patches[patch], cores.size());
+    for (std::size_t core = 0; core < cores.size(); ++core) {
+      if (named[core]) patches_of[core].push_back(patch);
+    }
+  }
+
+  std::map<std::vector<std::size_t>, CoreParams> variants{{{}, cores.front()}};
+  for (std::size_t core = 0; core < cores.size(); ++core) {
+    const auto [variant, is_new] = variants.try_emplace(patches_of[core]);
+    if (is_new) {
+      Node merged = block;
+      // Reading after each patch blames a bad value on the patch that brought it.
+      for (const std::size_t patch : patches_of[core]) {
+        merged = patched(merged, patches[patch]);
+        BlockReader unrecorded;
+        std::uint64_t count = cores.size();
+        variant->second = read_core(root, merged, unrecorded, count);
+      }
+    }
+    cores[core] = variant->second;
+  }
+}
+
+}  // namespace
+
+std::vector<CoreParams> read_cores(const Node& root, BlockReader& reader, Clock& clock) {
+  const Node block = root.at("cores");
+  std::uint64_t count = 1;
+  const CoreParams common = read_core(root, block, reader, count);
+  std::vector<CoreParams> cores(count, common);
+  clock = common.clock;
+  if (const std::optional<Node> overrides = block.find("overrides")) {
+    apply_overrides(root, block, *overrides, cores);
+    reader.keep(*overrides);
+  }
+  return cores;
+}
+
+DmaParams dma_defaults(const Node& root, Clock clock) {
+  DmaParams dma{.clock = clock};
+  apply(block_of(root, "dma"), dma.parameters(), {"system"});
+  return dma;
+}
+
+void check_block_name(const Node& block, const Keys& reserved) {
+  const std::string& name = block.key();
+  const auto is_plain = [](unsigned char c) {
+    return std::isalnum(c) != 0 || c == '_' || c == '-';
+  };
+  if (name.empty() || !std::ranges::all_of(name, is_plain) ||
+      std::ranges::count(reserved, name) != 0) {
+    block.fail(fmt::format("'{}' cannot be a name; use letters, digits, _ and -, and none of: {}",
+                           name, fmt::join(reserved, ", ")));
+  }
+}
+
+}  // namespace millrace

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace millrace {
+
+// The files of one kind that come with the program.
+struct Catalog {
+  std::string_view kind;
+  std::string_view folder;
+
+  std::vector<std::string> names() const;
+  // A shipped name, or else a path relative to `base`. `where` takes the blame if it is neither.
+  std::filesystem::path resolve(const std::string& name, const std::string& where,
+                                const std::filesystem::path& base = {}) const;
+  std::string description_of(const std::string& name) const;
+};
+
+inline constexpr Catalog config_catalog{"config", "configs/soc"};
+inline constexpr Catalog device_catalog{"DRAM device", "configs/dram"};
+inline constexpr Catalog workload_catalog{"workload", "workloads"};
+
+}  // namespace millrace

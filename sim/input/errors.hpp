@@ -1,0 +1,36 @@
+#pragma once
+
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace millrace {
+
+// Bad input or usage. `where` is a file with its key or line, or a flag.
+class InputError : public std::runtime_error {
+ public:
+  InputError(const std::string& where, const std::string& message)
+      : std::runtime_error(where + ": " + message) {}
+};
+
+// The simulation could not finish, or broke one of its invariants.
+class SimulationError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+// Bytes did not arrive where the reference put them.
+class VerificationError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+// "unknown key 'sise'; did you mean 'size'? Allowed: size, banks"
+std::string unknown_name(std::string_view what, std::string_view name,
+                         const std::vector<std::string>& allowed);
+
+// Text from a user's file, without the control characters that a terminal would obey.
+std::string printable(std::string_view text);
+
+}  // namespace millrace

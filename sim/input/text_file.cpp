@@ -1,0 +1,102 @@
+#include "sim/input/text_file.hpp"
+
+#include <algorithm>
+#include <boost/locale/encoding_utf.hpp>
+#include <cstring>
+
+#include "sim/input/errors.hpp"
+
+namespace millrace {
+
+std::ifstream open_for_reading(const std::filesystem::path& path) {
+  std::error_code ignored;
+  if (std::filesystem::is_directory(path, ignored)) {
+    throw InputError(path.string(), "this is a folder, not a file");
+  }
+  std::ifstream stream(path, std::ios::binary);
+  if (!stream) throw InputError(path.string(), std::string("cannot read: ") + std::strerror(errno));
+  return stream;
+}
+
+std::string trimmed(std::string_view text) {
+  std::string clean(text);
+  for (const std::string_view space : {"\u00A0", "\u202F"}) {
+    for (std::size_t at = 0; (at = clean.find(space, at)) != std::string::npos;) {
+      clean.replace(at, space.size(), " ");
+    }
+  }
+  clean.erase(clean.find_last_not_of(" \t") + 1);
+  return clean.erase(0, clean.find_first_not_of(" \t"));
+}
+
+TextFile::TextFile(const std::filesystem::path& path)
+    : name_(path.string()), stream_(open_for_reading(path)) {
+  std::error_code no_size;
+  if (const auto size = std::filesystem::file_size(path, no_size); !no_size) size_ = size;
+  read_more();
+  const bool big_endian = buffer_.starts_with("\xFE\xFF");
+  if (big_endian || buffer_.starts_with("\xFF\xFE")) decode_utf16(big_endian);
+  if (buffer_.starts_with("\xEF\xBB\xBF")) consumed_ = 3;
+}
+
+bool TextFile::read_more() {
+  constexpr std::size_t chunk = 1U << 16U;
+  buffer_.erase(0, consumed_);
+  consumed_ = 0;
+  const std::size_t kept = buffer_.size();
+  buffer_.resize(kept + chunk);
+  stream_.read(&buffer_[kept], chunk);
+  if (stream_.bad()) throw InputError(name_, std::string("cannot read: ") + std::strerror(errno));
+  const auto count = static_cast<std::size_t>(stream_.gcount());
+  buffer_.resize(kept + count);
+  hash_.add(std::string_view(buffer_).substr(kept));
+  bytes_read_ += count;
+  return count > 0;
+}
+
+void TextFile::decode_utf16(bool big_endian) {
+  while (read_more()) continue;
+  std::u16string units;
+  for (std::size_t i = 0; i + 1 < buffer_.size(); i += 2) {
+    const auto high = static_cast<unsigned char>(buffer_[big_endian ? i : i + 1]);
+    const auto low = static_cast<unsigned char>(buffer_[big_endian ? i + 1 : i]);
+    units.push_back(static_cast<char16_t>(high << 8U | low));
+  }
+  try {
+    if (buffer_.size() % 2 != 0) throw boost::locale::conv::conversion_error();
+    buffer_ = boost::locale::conv::utf_to_utf<char>(units, boost::locale::conv::stop);
+  } catch (const boost::locale::conv::conversion_error&) {
+    throw InputError(name_, "starts as UTF-16 but is not valid UTF-16");
+  }
+}
+
+std::optional<std::string_view> TextFile::next_line() {
+  std::size_t length = 0;
+  while (true) {
+    const auto start = buffer_.begin() + static_cast<std::ptrdiff_t>(consumed_);
+    length = std::find_if(start + static_cast<std::ptrdiff_t>(length), buffer_.end(),
+                          [](char c) { return c == '\n' || c == '\r'; }) -
+             start;
+    // One byte past the end of the line must be in sight, to tell CR from CRLF.
+    if (consumed_ + length + 1 < buffer_.size() || !read_more()) break;
+  }
+  const std::string_view unread = std::string_view(buffer_).substr(consumed_);
+  if (unread.empty()) return std::nullopt;
+  consumed_ += std::min(unread.size(), length + (unread.substr(length, 2) == "\r\n" ? 2 : 1));
+  ++line_number_;
+  return unread.substr(0, length);
+}
+
+std::string TextFile::rest() {
+  std::string text;
+  while (const auto line = next_line()) text.append(*line).push_back('\n');
+  return text;
+}
+
+double TextFile::fraction_read() const {
+  if (size_ == 0) return 0;
+  const std::uint64_t unread = std::min<std::uint64_t>(bytes_read_, buffer_.size() - consumed_);
+  return static_cast<double>(bytes_read_ - unread) / static_cast<double>(size_);
+}
+
+}  // namespace millrace

@@ -1,0 +1,89 @@
+#include "sim/report/machine_summary.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "sim/input/quantity.hpp"
+#include "sim/report/format.hpp"
+
+namespace millrace {
+namespace {
+
+std::string gb_s(double rate) {
+  return rounded(rate) + " GB/s";
+}
+
+Table::Row sram_row(const std::string& name, const SramParams& sram) {
+  return {
+      name,
+      fmt::format("{}, {} banks of {}", to_text(sram.size), sram.banks, to_text(sram.bank_width)),
+      gb_s(sram.peak_gb_s())};
+}
+
+Table::Row dma_row(const std::string& name, const DmaParams& dma) {
+  return {name, fmt::format("{} packets of {} in flight", dma.outstanding, to_text(dma.packet)),
+          gb_s(dma.width.real() * dma.clock.gigahertz())};
+}
+
+std::vector<Table::Row> core_rows(const CoreParams& core) {
+  std::vector<Table::Row> rows{
+      {"", to_text(core.clock)}, sram_row("  l1", core.l1), dma_row("  dma", core.dma)};
+  for (const auto& [name, model] : core.engines) {
+    const double tera_macs =
+        static_cast<double>(model->peak_macs_per_cycle()) * model->clock.gigahertz() / 1e3;
+    rows.push_back(
+        {"  " + name, model->summary(), tera_macs == 0 ? "" : rounded(tera_macs) + " TMAC/s"});
+  }
+  return rows;
+}
+
+// Neighbours that are alike share their rows.
+void add_cores(Table& table, const std::vector<CoreParams>& cores) {
+  for (std::size_t first = 0, end = 0; first < cores.size(); first = end) {
+    std::vector<Table::Row> rows = core_rows(cores[first]);
+    while (end < cores.size() && core_rows(cores[end]) == rows) ++end;
+    rows[0][0] = end - first == 1 ? fmt::format("core {}", first)
+                                  : fmt::format("cores {}-{}, each", first, end - 1);
+    for (Table::Row& row : rows) table.add(std::move(row));
+  }
+}
+
+}  // namespace
+
+std::string summary_of(const Config& config) {
+  Table table({"Part", "", "Peak"}, 2);
+  add_cores(table, config.cores);
+  for (const SharedMemoryParams& memory : config.shared_memories)
+    table.add(sram_row(memory.name, memory.sram));
+  table.add({"fabric", "each port, each way", gb_s(config.fabric.port_gb_s())});
+  if (config.system_dma.count != 0) {
+    table.add(
+        dma_row(fmt::format("system dma x {}", config.system_dma.count), config.system_dma.dma));
+  }
+  if (const auto& dram = config.dram) {
+    const Json& block = config.resolved->at("dram");
+    table.add({"dram",
+               fmt::format("{}, {} x {}", to_text(dram->capacity()), block.value("channels", 1),
+                           block.value("device", "custom channel")),
+               gb_s(dram->peak_gb_s())});
+  }
+  if (const auto& side = config.host_side) {
+    table.add({"pcie",
+               fmt::format("generation {} x{}, each way", side->pcie.generation, side->pcie.lanes),
+               gb_s(side->pcie.peak_gb_s())});
+    table.add(dma_row("  dma", side->dma));
+    table.add({"host",
+               fmt::format("{} away; reaches {}", to_text(side->host.latency),
+                           fmt::join(side->host.reaches, ", ")),
+               gb_s(side->host.peak_gb_s())});
+  }
+  return table.text();
+}
+
+std::string resolved_text(const Config& config) {
+  return config.resolved->dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+}
+
+}  // namespace millrace

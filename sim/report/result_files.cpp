@@ -1,0 +1,145 @@
+#include "sim/report/result_files.hpp"
+
+#include <cmath>
+#include <nlohmann/json.hpp>
+#include <utility>
+
+namespace millrace {
+namespace {
+
+std::string dump(const Json& value, int indent = -1) {
+  return value.dump(indent, ' ', false, Json::error_handler_t::replace);
+}
+
+Json json_of(const ParamValue& value) {
+  const auto* number = std::get_if<long double>(&value);
+  if (number == nullptr) return std::get<std::string>(value);
+  if (*number == std::floor(*number) && std::abs(*number) < 0x1p63L)
+    return static_cast<std::int64_t>(*number);
+  return static_cast<double>(*number);
+}
+
+Json json_of(const WorkloadInfo& workload) {
+  Json params = Json::object();
+  for (const auto& [name, value] : workload.params) params[name] = json_of(value);
+  return {{"name", workload.name}, {"params", params}, {"sha256", workload.sha256}};
+}
+
+Json latency_of(const FlowResult& flow) {
+  return {{"mean", flow.mean_ns},
+          {"p50", to_ns(flow.p50)},
+          {"p99", to_ns(flow.p99)},
+          {"max", to_ns(flow.max)}};
+}
+
+// `figures` go between the bytes and the latencies.
+Json json_of(const TrafficResult& traffic, const Json& figures) {
+  Json json{{"read_bytes", traffic.reads.bytes.count()},
+            {"write_bytes", traffic.writes.bytes.count()}};
+  json.update(figures);
+  json.update({{"read_latency_ns", latency_of(traffic.reads)},
+               {"write_latency_ns", latency_of(traffic.writes)},
+               {"read_requests", traffic.reads.completed},
+               {"write_requests", traffic.writes.completed}});
+  return json;
+}
+
+Json with_counters(Json json, const Counters& counters) {
+  for (const Counter& counter : counters) {
+    std::visit([&](auto value) { json[counter.name] = value; }, counter.value);
+  }
+  return json;
+}
+
+Json json_of(const MemoryResult& memory, Time time) {
+  return with_counters(
+      json_of(memory.traffic, {{"bandwidth_gb_s", gb_per_s(memory.data_path_bytes, time)},
+                               {"peak_gb_s", memory.peak_gb_s}}),
+      memory.counters);
+}
+
+Json json_of(const LinkResult& link, Time time) {
+  return json_of(link.traffic, {{"read_bandwidth_gb_s", gb_per_s(link.traffic.reads.bytes, time)},
+                                {"write_bandwidth_gb_s", gb_per_s(link.traffic.writes.bytes, time)},
+                                {"peak_gb_s", link.peak_gb_s}});
+}
+
+Json json_of(const RequesterResult& requester, Time time) {
+  const Bytes bytes = requester.is_dma ? requester.traffic.writes.bytes : requester.traffic.bytes();
+  return with_counters(json_of(requester.traffic, {{"bandwidth_gb_s", gb_per_s(bytes, time)},
+                                                   {"busy_ns", to_ns(requester.time.busy)},
+                                                   {"stalled_ns", to_ns(requester.time.stalled)},
+                                                   {"idle_ns", to_ns(requester.time.idle)}}),
+                       requester.counters);
+}
+
+template <class Part>
+Json by_name(const std::vector<Part>& parts, Time time) {
+  Json json = Json::object();
+  for (const Part& part : parts) json[part.name] = json_of(part, time);
+  return json;
+}
+
+Json json_of(const OperationResult& op, std::size_t id) {
+  return {{"id", id},
+          {"name", op.name},
+          {"op", op.op},
+          {"start_ns", to_ns(op.start)},
+          {"end_ns", to_ns(op.end)},
+          {"macs", op.macs},
+          {"compute_cycles", op.compute_cycles.count()},
+          {"bytes", op.bytes.count()}};
+}
+
+// Quoted, and never taken for a formula.
+std::string csv_text(const std::string& text) {
+  std::string cell = text.find_first_of("=+-@\t\r") == 0 ? "\"'" : "\"";
+  for (const char c : text) cell.append(c == '"' ? 2 : 1, c);
+  return cell + '"';
+}
+
+}  // namespace
+
+std::string program_version() {
+  return "millrace " MILLRACE_VERSION;
+}
+
+void write_json(std::ostream& out, const Result& result) {
+  const Json head{
+      {"version", 1},
+      {"program", program_version()},
+      {"workload", json_of(result.workload)},
+      {"config", *result.config},
+      {"time_ns", to_ns(result.time)},
+      {"cycles", result.cycles.count()},
+      {"macs", result.macs},
+      {"memories", by_name(result.memories, result.time)},
+      {"links", by_name(result.links, result.time)},
+      {"requesters", by_name(result.requesters, result.time)},
+      {"pcie", with_counters({{"to_device_bytes", 0}, {"to_host_bytes", 0}}, result.pcie)},
+  };
+  // The rows are streamed, one a line, since there may be millions.
+  const std::string text = dump(head, 2);
+  out << std::string_view(text).substr(0, text.rfind('\n')) << ",\n  \"ops\": [";
+  for (std::size_t i = 0; i < result.ops.size(); ++i) {
+    out << (i == 0 ? "\n    " : ",\n    ") << dump(json_of(result.ops[i], i + 1));
+  }
+  out << "\n  ]\n}\n";
+}
+
+void write_ops_csv(std::ostream& out, const Result& result) {
+  const auto write_row = [&out](const Json& row, const auto& cell) {
+    const char* separator = "";
+    for (const auto& item : row.items()) out << std::exchange(separator, ",") << cell(item);
+    out << '\n';
+  };
+  write_row(json_of(OperationResult{}, 0), [](const auto& item) { return item.key(); });
+  for (std::size_t i = 0; i < result.ops.size(); ++i) {
+    write_row(json_of(result.ops[i], i + 1), [](const auto& item) {
+      const Json& value = item.value();
+      return value.is_string() ? csv_text(value.get<std::string>()) : dump(value);
+    });
+  }
+}
+
+}  // namespace millrace

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <ostream>
+
+#include "sim/soc/result.hpp"
+
+namespace millrace {
+
+// "millrace 0.1.0"
+std::string program_version();
+
+void write_json(std::ostream& out, const Result& result);
+void write_ops_csv(std::ostream& out, const Result& result);
+
+}  // namespace millrace

@@ -1,0 +1,162 @@
+#include "sim/report/summary.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "sim/input/errors.hpp"
+#include "sim/report/format.hpp"
+#include "sim/workload/expression.hpp"
+
+namespace millrace {
+namespace {
+
+// The `most` items of greatest weight, heaviest first, but none of weight zero.
+template <class Items, class Weight>
+std::vector<std::size_t> heaviest(const Items& items, std::size_t most, Weight weight) {
+  std::vector<std::size_t> chosen;
+  const auto heavier = [&](std::size_t a, std::size_t b) {
+    return weight(items[a]) > weight(items[b]);
+  };
+  for (std::size_t i = 0; i < items.size(); ++i) {
+    if (weight(items[i]) == 0) continue;
+    chosen.insert(std::ranges::upper_bound(chosen, i, heavier), i);
+    if (chosen.size() > most) chosen.pop_back();
+  }
+  return chosen;
+}
+
+// Adds a row for each of the heaviest items, in their own order, and says how many more are in use.
+template <class Items, class Weight, class MakeRow>
+std::string busiest(Table table, const Items& items, std::size_t most, Weight weight,
+                    MakeRow row_of) {
+  std::vector<std::size_t> chosen = heaviest(items, most, weight);
+  std::ranges::sort(chosen);
+  for (const std::size_t i : chosen) table.add(row_of(items[i]));
+  const std::size_t more =
+      std::ranges::count_if(items, [&](const auto& item) { return weight(item) != 0; }) -
+      chosen.size();
+  return table.text() +
+         (more == 0 ? "" : fmt::format("({} less busy ones are in the JSON result)\n", more));
+}
+
+std::string latency(const FlowResult& flow) {
+  if (flow.completed == 0) return "-";
+  return fmt::format("{:6.0f}{:6.0f} {:6.0f} {:6.0f}", flow.mean_ns, to_ns(flow.p50),
+                     to_ns(flow.p99), to_ns(flow.max));
+}
+
+Table traffic_table(const std::string& title, const std::string& bandwidth) {
+  return Table({title, "read", "written", bandwidth, "of peak", "read ns: mean   p50    p99  worst",
+                "write ns: mean   p50    p99  worst"});
+}
+
+Table::Row traffic_row(const std::string& name, const TrafficResult& traffic, double gb_s,
+                       double peak) {
+  return {name,
+          rounded(traffic.reads.bytes),
+          rounded(traffic.writes.bytes),
+          fmt::format("{} / {:.0f}", rounded(gb_s), peak),
+          percent(gb_s, peak),
+          latency(traffic.reads),
+          latency(traffic.writes)};
+}
+
+std::string headline(const Result& result) {
+  std::vector<std::string> params;
+  for (const auto& [name, value] : result.workload.params)
+    params.push_back(name + "=" + to_text(value));
+  std::string text =
+      printable(fmt::format("{} on {}", result.workload.name, result.config_name) +
+                (params.empty() ? "" : fmt::format(" ({})", fmt::join(params, ", "))));
+  text += fmt::format("\n\nTime: {} ({} cycles)\n", rounded(result.time),
+                      grouped(result.cycles.count()));
+  if (result.macs != 0) {
+    text += fmt::format("MACs: {} ({} TMAC/s)\n", grouped(result.macs),
+                        rounded(static_cast<double>(result.macs) / result.time.real()));
+  }
+  if (result.verified)
+    text += fmt::format("Verified: all {} moved match the reference\n", rounded(*result.verified));
+  return text;
+}
+
+std::string memories_and_links(const Result& result) {
+  Table table = traffic_table("Memory", "GB/s / peak");
+  for (const MemoryResult& memory : result.memories) {
+    if (memory.traffic.bytes() == Bytes{}) continue;
+    table.add(traffic_row(memory.name, memory.traffic,
+                          gb_per_s(memory.data_path_bytes, result.time), memory.peak_gb_s));
+  }
+  const auto gb_s = [&](const LinkResult& link) {
+    return gb_per_s(std::max(link.traffic.reads.bytes, link.traffic.writes.bytes), result.time);
+  };
+  return table.text() +
+         busiest(
+             traffic_table("Link", "busier way"), result.links, 10,
+             [&](const LinkResult& link) { return gb_s(link) / link.peak_gb_s; },
+             [&](const LinkResult& link) {
+               return traffic_row(link.name, link.traffic, gb_s(link), link.peak_gb_s);
+             });
+}
+
+std::string units(const Result& result) {
+  Bytes moved;
+  Time computed;
+  for (const RequesterResult& unit : result.requesters) {
+    if (unit.is_dma) {
+      moved += unit.traffic.writes.bytes;
+    } else {
+      computed += unit.time.busy;
+    }
+  }
+  const auto with_time = [&](Table::Row row, const RequesterResult& unit) {
+    for (const Time time : {unit.time.busy, unit.time.stalled, unit.time.idle}) {
+      row.push_back(percent(time.real(), result.time.real()));
+    }
+    return row;
+  };
+  return busiest(
+             Table({"DMA engine", "moved", "share", "GB/s", "busy", "stalled", "idle"}),
+             result.requesters, 10,
+             [](const RequesterResult& unit) {
+               return unit.is_dma ? unit.traffic.writes.bytes.real() : 0;
+             },
+             [&](const RequesterResult& unit) {
+               const Bytes bytes = unit.traffic.writes.bytes;
+               return with_time({unit.name, rounded(bytes), percent(bytes.real(), moved.real()),
+                                 rounded(gb_per_s(bytes, result.time))},
+                                unit);
+             }) +
+         busiest(
+             Table({"Engine", "computing", "share", "busy", "stalled", "idle"}), result.requesters,
+             16,
+             [](const RequesterResult& unit) { return unit.is_dma ? 0 : unit.time.busy.real(); },
+             [&](const RequesterResult& unit) {
+               return with_time({unit.name, rounded(unit.time.busy),
+                                 percent(unit.time.busy.real(), computed.real())},
+                                unit);
+             });
+}
+
+std::string slowest_operations(const Result& result) {
+  constexpr std::size_t longest_name = 40;
+  Table table({"Slowest operations", "", "time", "of run", "MACs", "moved", "GB/s"}, 2);
+  const auto took = [](const OperationResult& op) { return op.end - op.start; };
+  for (const std::size_t i :
+       heaviest(result.ops, 5, [&](const OperationResult& op) { return took(op).real(); })) {
+    const OperationResult& op = result.ops[i];
+    table.add({fmt::format("#{} {:.{}}", i + 1, op.name, longest_name), std::string(op.op),
+               rounded(took(op)), percent(took(op).real(), result.time.real()),
+               op.macs == 0 ? "-" : rounded_count(op.macs), rounded(op.bytes),
+               rounded(gb_per_s(op.bytes, took(op)))});
+  }
+  return table.text();
+}
+
+}  // namespace
+
+std::string summary_of(const Result& result) {
+  return headline(result) + memories_and_links(result) + units(result) + slowest_operations(result);
+}
+
+}  // namespace millrace

@@ -1,0 +1,78 @@
+#include "sim/soc/audit.hpp"
+
+#include <fmt/core.h>
+
+#include "sim/input/errors.hpp"
+
+namespace millrace {
+namespace {
+
+template <class... Arguments>
+void require(bool holds, fmt::format_string<Arguments...> message, Arguments&&... arguments) {
+  if (holds) return;
+  throw SimulationError("the result is inconsistent, which is a fault in millrace: " +
+                        fmt::format(message, std::forward<Arguments>(arguments)...));
+}
+
+void audit_requests(const std::string& name, const TrafficResult& traffic) {
+  for (const FlowResult& flow : {traffic.reads, traffic.writes}) {
+    require(flow.issued == flow.completed, "{} completed {} of {} requests", name, flow.completed,
+            flow.issued);
+  }
+}
+
+void audit_bandwidth(const std::string& name, Bytes bytes, Time time, double peak_gb_s) {
+  constexpr double rounding = 1 + 1e-9;
+  require(bytes.real() <= peak_gb_s * to_ns(time) * rounding,
+          "{} moved {} B in {} ns, above its peak of {} GB/s", name, bytes.count(), to_ns(time),
+          peak_gb_s);
+}
+
+void audit_requester(const RequesterResult& requester, Time total) {
+  audit_requests(requester.name, requester.traffic);
+  const auto [busy, stalled, idle] = requester.time;
+  require(busy + stalled + idle == total, "{} was busy {}, stalled {} and idle {} of {} ns",
+          requester.name, to_ns(busy), to_ns(stalled), to_ns(idle), to_ns(total));
+  const Bytes data_read = requester.traffic.reads.bytes - requester.index_bytes;
+  require(!requester.is_dma || data_read == requester.traffic.writes.bytes,
+          "{} read {} B of data but wrote {} B", requester.name, data_read.count(),
+          requester.traffic.writes.bytes.count());
+}
+
+void audit_conservation(const Result& result) {
+  for (const auto flow : {&TrafficResult::reads, &TrafficResult::writes}) {
+    Bytes requested;
+    Bytes served;
+    for (const RequesterResult& each : result.requesters) requested += (each.traffic.*flow).bytes;
+    for (const MemoryResult& each : result.memories) served += (each.traffic.*flow).bytes;
+    require(requested == served, "requesters asked for {} B, and memories served {} B",
+            requested.count(), served.count());
+  }
+  Bytes owed;
+  Bytes moved;
+  for (const OperationResult& op : result.ops) owed += op.bytes;
+  for (const RequesterResult& each : result.requesters) {
+    if (each.is_dma) moved += each.traffic.writes.bytes;
+  }
+  require(owed == moved, "the operations name {} B, and DMA engines moved {} B", owed.count(),
+          moved.count());
+}
+
+}  // namespace
+
+void audit(const Result& result) {
+  for (const MemoryResult& memory : result.memories) {
+    audit_requests(memory.name, memory.traffic);
+    audit_bandwidth(memory.name, memory.data_path_bytes, result.time, memory.peak_gb_s);
+  }
+  for (const LinkResult& link : result.links) {
+    audit_requests(link.name, link.traffic);
+    audit_bandwidth(link.name, std::max(link.traffic.reads.bytes, link.traffic.writes.bytes),
+                    result.time, link.peak_gb_s);
+  }
+  for (const RequesterResult& requester : result.requesters)
+    audit_requester(requester, result.time);
+  audit_conservation(result);
+}
+
+}  // namespace millrace

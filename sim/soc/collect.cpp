@@ -1,0 +1,106 @@
+#include "sim/soc/collect.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "sim/soc/soc.hpp"
+
+namespace millrace {
+namespace {
+
+FlowResult summarise_flow(const Flow& flow) {
+  const LatencyHistogram& latency = flow.latency;
+  return {flow.issued,       flow.completed(),       flow.bytes,
+          latency.mean_ns(), latency.percentile(50), latency.percentile(99),
+          latency.max()};
+}
+
+// Memories of one kind, reported as one. Their counters are all counts.
+MemoryResult collect_memory(const Soc& soc, MemoryId first, MemoryId end, Time time) {
+  MemoryResult result{.name = soc.memory_map()[first].group(),
+                      .counters = soc.memory(first).counters(time)};
+  Traffic traffic;
+  for (MemoryId id = first; id < end; ++id) {
+    const Memory& memory = soc.memory(id);
+    traffic.merge(memory.traffic());
+    result.data_path_bytes += memory.data_path_bytes();
+    result.peak_gb_s += memory.peak_gb_s();
+    if (id == first) continue;
+    const Counters more = memory.counters(time);
+    for (std::size_t i = 0; i < more.size(); ++i) {
+      std::get<std::uint64_t>(result.counters[i].value) += std::get<std::uint64_t>(more[i].value);
+    }
+  }
+  result.traffic = summarise(traffic);
+  return result;
+}
+
+// From the host inwards.
+void collect_memories(const Soc& soc, Result& result) {
+  const MemoryMap& map = soc.memory_map();
+  for (const MemoryKind kind : {MemoryKind::host, MemoryKind::dram, MemoryKind::shared}) {
+    for (MemoryId id = 0; id < map.l1_of(0); ++id) {
+      if (map[id].kind == kind)
+        result.memories.push_back(collect_memory(soc, id, id + 1, result.time));
+    }
+  }
+  result.memories.push_back(collect_memory(soc, map.l1_of(0), map.size(), result.time));
+}
+
+void collect_links(const Soc& soc, Result& result) {
+  const Config& config = soc.config();
+  if (const PcieLink* pcie = soc.pcie()) {
+    result.links.push_back(
+        {"pcie", summarise(pcie->traffic()), config.host_side->pcie.peak_gb_s()});
+    result.pcie = pcie->counters();
+  }
+  const auto add_port = [&](const std::string& name, const auto& traffic_in) {
+    const TrafficResult traffic{summarise_flow(traffic_in(soc.crossbar(false)).reads),
+                                summarise_flow(traffic_in(soc.crossbar(true)).writes)};
+    result.links.push_back({"fabric." + name, traffic, config.fabric.port_gb_s()});
+  };
+  const std::vector<Unit> units = dma_units(config);
+  for (std::size_t i = 0; i < units.size(); ++i) {
+    add_port(units[i].name(config),
+             [i](const Crossbar& crossbar) { return crossbar.input_traffic(i); });
+  }
+  for (std::size_t route = 0; route < soc.destinations().size(); ++route) {
+    const Soc::Destination& destination = soc.destinations()[route];
+    for (std::size_t port = 0; port < destination.route.shared_ports.value_or(0); ++port) {
+      add_port(fmt::format("{}.port{}", soc.memory_map()[destination.memory].name, port),
+               [=](const Crossbar& crossbar) { return crossbar.output_traffic(route, port); });
+    }
+  }
+}
+
+void collect_requesters(const Soc& soc, Result& result) {
+  const Config& config = soc.config();
+  for (const Unit unit : dma_units(config)) {
+    const DmaEngine& dma = soc.dma(unit);
+    result.requesters.push_back({unit.name(config), true, summarise(dma.traffic()),
+                                 dma.index_bytes(), dma.activity().split_at(result.time),
+                                 dma.counters()});
+    if (!unit.core()) continue;
+    for (std::size_t i = 0; i < config.cores[unit.index].engines.size(); ++i) {
+      const Engine& engine = soc.core(unit.index).engine(i);
+      result.requesters.push_back({Unit{Unit::Kind::engine, unit.index, i}.name(config), false,
+                                   summarise(engine.traffic()), Bytes{},
+                                   engine.activity().split_at(result.time), engine.counters()});
+    }
+  }
+}
+
+}  // namespace
+
+TrafficResult summarise(const Traffic& traffic) {
+  return {summarise_flow(traffic.reads), summarise_flow(traffic.writes)};
+}
+
+void collect(const Soc& soc, Result& result) {
+  collect_memories(soc, result);
+  collect_links(soc, result);
+  collect_requesters(soc, result);
+}
+
+}  // namespace millrace

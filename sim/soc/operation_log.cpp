@@ -1,0 +1,26 @@
+#include "sim/soc/operation_log.hpp"
+
+#include <fmt/core.h>
+
+namespace millrace {
+
+std::size_t OperationLog::row_for(const Operation& op) {
+  if (const auto whole = latest_named_.find(op.part_of); whole != latest_named_.end()) {
+    // A tiled convolution is a convolution, though it begins with a load.
+    OperationResult& row = rows_[whole->second];
+    if (row.op == "copy") row.op = op.op_name();
+    return whole->second;
+  }
+  const std::string& name = op.part_of.empty() ? op.name : op.part_of;
+  if (!name.empty()) latest_named_[name] = rows_.size();
+  rows_.push_back({name, op.op_name()});
+  return rows_.size() - 1;
+}
+
+std::string OperationLog::describe(std::size_t row) const {
+  const OperationResult& op = rows_[row];
+  return fmt::format("operation {} ({}{})", row + 1, op.op,
+                     op.name.empty() ? "" : " '" + op.name + "'");
+}
+
+}  // namespace millrace

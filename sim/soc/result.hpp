@@ -1,0 +1,77 @@
+#pragma once
+
+#include <deque>
+#include <optional>
+
+#include "models/kit/activity.hpp"
+#include "models/kit/counters.hpp"
+#include "sim/input/json.hpp"
+#include "sim/workload/workload.hpp"
+
+namespace millrace {
+
+struct FlowResult {
+  std::uint64_t issued = 0;
+  std::uint64_t completed = 0;
+  Bytes bytes;
+  double mean_ns = 0;
+  Time p50, p99, max;
+};
+
+struct TrafficResult {
+  FlowResult reads, writes;
+
+  Bytes bytes() const { return reads.bytes + writes.bytes; }
+};
+
+struct MemoryResult {
+  std::string name;
+  TrafficResult traffic;
+  Bytes data_path_bytes;
+  double peak_gb_s;
+  Counters counters;
+};
+
+// Reads and writes each have a direction of their own, with this peak.
+struct LinkResult {
+  std::string name;
+  TrafficResult traffic;
+  double peak_gb_s;
+};
+
+struct RequesterResult {
+  std::string name;
+  bool is_dma;
+  TrafficResult traffic;
+  Bytes index_bytes;
+  TimeSplit time;
+  Counters counters;
+};
+
+struct OperationResult {
+  std::string name;
+  std::string_view op;
+  Time start = Time::max();
+  Time end;
+  std::uint64_t macs = 0;
+  Cycles compute_cycles;
+  Bytes bytes;
+};
+
+// All that a run found. Every report is a function of this alone.
+struct Result {
+  WorkloadInfo workload;
+  std::string config_name;
+  JsonPtr config;
+  Time time;
+  Cycles cycles;
+  std::uint64_t macs = 0;
+  std::vector<MemoryResult> memories;
+  std::vector<LinkResult> links;
+  std::vector<RequesterResult> requesters;
+  Counters pcie;
+  std::deque<OperationResult> ops;
+  std::optional<Bytes> verified;
+};
+
+}  // namespace millrace

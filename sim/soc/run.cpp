@@ -1,0 +1,40 @@
+#include "sim/soc/run.hpp"
+
+#include <chrono>
+
+#include "sim/input/errors.hpp"
+#include "sim/soc/simulation.hpp"
+
+namespace millrace {
+namespace {
+
+// The kernel's time wraps around silently after 213 days.
+constexpr Time longest_run = Time{picoseconds_per_second} * 86'400 * 100;
+
+// Runs the kernel in slices of about a tenth of a second. Where they end changes no result.
+void run_kernel(const Simulation& simulation, const RunOptions& options) {
+  using namespace std::chrono_literals;
+  Time slice = 1_us;
+  do {
+    const auto before = std::chrono::steady_clock::now();
+    sc_core::sc_start(sc_core::sc_time::from_value(slice.count()), sc_core::SC_EXIT_ON_STARVATION);
+    if (now() > longest_run) throw SimulationError("simulated time passed the limit of 100 days");
+    const bool was_quick = std::chrono::steady_clock::now() - before < 100ms;
+    slice = was_quick ? std::min(slice * 2, longest_run) : Time{ceil_div(slice.count(), 2)};
+    if (options.on_progress) options.on_progress(simulation.progress(), now());
+  } while (sc_core::sc_pending_activity() && !simulation.has_failed());
+}
+
+}  // namespace
+
+Result run(const Config& config, Workload& workload, const RunOptions& options) {
+  Simulation simulation(config, workload, options.verify);
+  try {
+    run_kernel(simulation, options);
+  } catch (const sc_core::sc_report& report) {
+    throw SimulationError(report.get_msg());
+  }
+  return simulation.take_result();
+}
+
+}  // namespace millrace

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <functional>
+
+#include "sim/config/config.hpp"
+#include "sim/soc/result.hpp"
+
+namespace millrace {
+
+struct RunOptions {
+  bool verify = false;
+  // Called now and then with the share that is done and the simulated time.
+  std::function<void(double, Time)> on_progress;
+};
+
+// Simulates a workload. SystemC elaborates once, so a process can call this once.
+Result run(const Config& config, Workload& workload, const RunOptions& options = {});
+
+}  // namespace millrace

@@ -1,0 +1,171 @@
+#include "sim/soc/sequencer.hpp"
+
+#include <fmt/core.h>
+
+#include <utility>
+
+#include "sim/compile/commands.hpp"
+#include "sim/input/errors.hpp"
+#include "sim/soc/soc.hpp"
+
+namespace millrace {
+namespace {
+
+bool needs_a_unit(const Operation& op) {
+  return op.moves_data() || op.is_compute();
+}
+
+}  // namespace
+
+Sequencer::Sequencer(const sc_core::sc_module_name& name, Soc& soc, Compiler& compiler,
+                     Verifier* verifier)
+    : sc_module(name),
+      soc_(soc),
+      compiler_(compiler),
+      verifier_(verifier),
+      refused_(soc.config().cores.size()) {}
+
+void Sequencer::pump() {
+  // An exception would lose its type on its way through the kernel.
+  try {
+    for (const Id id : std::exchange(finished_, {})) retire(id);
+    do {
+      take_ready();
+    } while (admit());
+    start_due();
+  } catch (...) {
+    failure_ = std::current_exception();
+    sc_core::sc_pause();
+  }
+}
+
+bool Sequencer::admit() {
+  if (graph_.unfinished() == 0) at_barrier_ = false;
+  const bool is_full = graph_.unfinished() >= soc_.config().compile.window;
+  if (exhausted_ || at_barrier_ || is_full) return false;
+  std::optional<Task> task = compiler_.next();
+  exhausted_ = !task;
+  if (!task) return false;
+
+  ++current_.age;
+  Entry entry = current_;
+  if (task->role == Task::Role::part) {
+    entry.progress *= task->progress;
+  } else if (task->role != Task::Role::close) {
+    current_.progress = task->progress;
+    if (needs_a_unit(task->op)) current_.row = log_.row_for(task->op);
+    at_barrier_ = task->op.kind == OpKind::barrier;
+    entry = current_;
+  }
+  if (const std::optional<Id> id = graph_.add(std::move(*task))) {
+    if (verifier_ != nullptr) entry.expected = verifier_->expect(graph_.task(*id));
+    entries_.resize(std::max(entries_.size(), *id + 1));
+    entries_[*id] = entry;
+  }
+  return true;
+}
+
+void Sequencer::take_ready() {
+  while (const std::optional<Id> id = graph_.take_ready()) {
+    if (needs_a_unit(graph_.task(*id).op)) {
+      due_.emplace(entries_[*id].age, *id);
+    } else {
+      retire(*id);
+    }
+  }
+}
+
+void Sequencer::start_due() {
+  while (!due_.empty()) {
+    Queue::node_type next = due_.extract(due_.begin());
+    const Id id = next.mapped();
+    const std::optional<std::size_t> core = graph_.task(id).unit.core();
+    if (core && !soc_.core(*core).has_room()) {
+      refused_[*core].insert(std::move(next));
+    } else {
+      running_.insert(std::move(next));
+      start(id);
+    }
+  }
+}
+
+void Sequencer::start(Id id) {
+  Completion completion = [this, id](Time started) {
+    OperationResult& row = log_[entries_[id].row];
+    row.start = std::min(row.start, started);
+    end_ = row.end = now();
+    finished_.push_back(id);
+    alarm_.ring_by(now());
+  };
+  const Task& task = graph_.task(id);
+  const Unit unit = task.unit;
+  OperationResult& row = log_[entries_[id].row];
+  if (task.op.is_compute()) {
+    const Work work = work_of(task.op);
+    row.macs += macs_of(work);
+    row.compute_cycles +=
+        soc_.config().cores[unit.index].engines[unit.engine].model->cost(work).cycles;
+    soc_.core(unit.index).submit(unit.engine, work, std::move(completion));
+    return;
+  }
+  row.bytes += task.op.moved_bytes();
+  Descriptor descriptor = descriptor_of(task.op, task.indices);
+  if (unit.core()) {
+    soc_.core(unit.index).submit(std::move(descriptor), std::move(completion));
+  } else {
+    soc_.dma(unit).submit(std::move(descriptor), std::move(completion));
+  }
+}
+
+void Sequencer::retire(Id id) {
+  const Task& task = graph_.task(id);
+  const Entry& entry = entries_[id];
+  if (verifier_ != nullptr && !verifier_->confirm(task, entry.expected)) {
+    throw VerificationError(describe(id) + " left other bytes than the reference");
+  }
+  progress_ += entry.progress;
+  if (running_.erase(entry.age) != 0 && task.unit.core()) {
+    Queue& refused = refused_[task.unit.index];
+    if (!refused.empty()) due_.insert(refused.extract(refused.begin()));
+  }
+  graph_.finish(id);
+}
+
+std::string Sequencer::describe(Id id) const {
+  const Task& task = graph_.task(id);
+  if (!needs_a_unit(task.op)) return fmt::format("{} ({})", task.op.where, task.op.op_name());
+  const std::string part =
+      task.role == Task::Role::part ? fmt::format("a {} of ", task.op.op_name()) : "";
+  return fmt::format("{}{} on {}", part, log_.describe(entries_[id].row),
+                     task.unit.name(soc_.config()));
+}
+
+void Sequencer::check_finished() const {
+  if (failure_) std::rethrow_exception(failure_);
+  if (exhausted_ && graph_.unfinished() == 0) return;
+
+  constexpr std::size_t most_shown = 8;
+  std::string message = fmt::format("the simulation stalled at {} ns with {} tasks unfinished",
+                                    to_ns(now()), graph_.unfinished());
+  std::size_t shown = 0;
+  for (const auto& [age, id] : running_) {
+    if (shown++ == most_shown) break;
+    const Unit unit = graph_.task(id).unit;
+    const Traffic& traffic = unit.kind == Unit::Kind::engine
+                                 ? soc_.core(unit.index).engine(unit.engine).traffic()
+                                 : soc_.dma(unit).traffic();
+    message += fmt::format("\n  {} waits for the answers to {} requests", describe(id),
+                           traffic.in_flight());
+    if (const std::vector<Id> waiting = graph_.waiting_for(id); !waiting.empty()) {
+      message += fmt::format("\n    {} waits for it", describe(waiting.front()));
+    }
+  }
+  const MemoryMap& memories = soc_.memory_map();
+  for (MemoryId id = 0; id < memories.size(); ++id) {
+    const std::uint64_t held = soc_.memory(id).traffic().in_flight();
+    if (held != 0) message += fmt::format("\n  {} holds {} requests", memories[id].name, held);
+  }
+  throw SimulationError(message);
+}
+
+}  // namespace millrace

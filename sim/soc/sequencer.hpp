@@ -1,0 +1,69 @@
+#pragma once
+
+#include <exception>
+#include <map>
+
+#include "models/kit/alarm.hpp"
+#include "sim/compile/compiler.hpp"
+#include "sim/soc/operation_log.hpp"
+#include "sim/soc/task_graph.hpp"
+#include "sim/soc/verifier.hpp"
+
+namespace millrace {
+
+class Soc;
+
+// Feeds the machine. It keeps a window of the compiler's tasks, and hands each to its unit once it
+// waits for nothing and the core's queue has room, oldest first. That itself takes no time.
+class Sequencer : public sc_core::sc_module {
+ public:
+  // `verifier` may be null.
+  Sequencer(const sc_core::sc_module_name& name, Soc& soc, Compiler& compiler, Verifier* verifier);
+
+  // Once the kernel has stopped. Throws what went wrong, or what is left and what it waits for.
+  void check_finished() const;
+  bool has_failed() const { return failure_ != nullptr; }
+  Time end() const { return end_; }
+  double progress() const { return progress_; }
+  OperationLog& log() { return log_; }
+
+ private:
+  using Id = TaskGraph::Id;
+  using Queue = std::map<std::uint64_t, Id>;  // by age
+  struct Entry {
+    std::uint64_t age;
+    std::size_t row;
+    double progress;
+    std::uint64_t expected = 0;
+  };
+
+  void start_of_simulation() override { alarm_.ring_by(now()); }
+  void pump();
+  bool admit();
+  void take_ready();
+  void start_due();
+  void start(Id id);
+  void retire(Id id);
+  std::string describe(Id id) const;
+
+  Soc& soc_;
+  Compiler& compiler_;
+  Verifier* verifier_;
+  TaskGraph graph_;
+  OperationLog log_;
+  std::vector<Entry> entries_;  // by id
+  Entry current_{};             // of the operation whose tasks are coming
+  bool at_barrier_ = false;
+  bool exhausted_ = false;
+
+  Queue due_;
+  std::vector<Queue> refused_;  // by each core, for want of room
+  Queue running_;
+  std::vector<Id> finished_;
+  Time end_;
+  double progress_ = 0;
+  std::exception_ptr failure_;
+  Alarm alarm_{[this] { pump(); }};
+};
+
+}  // namespace millrace

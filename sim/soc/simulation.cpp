@@ -1,0 +1,43 @@
+#include "sim/soc/simulation.hpp"
+
+#include "sim/soc/audit.hpp"
+#include "sim/soc/collect.hpp"
+
+namespace millrace {
+
+Simulation::Simulation(const Config& config, Workload& workload, bool verify, const Binder& bind)
+    : workload_(workload),
+      memories_(config),
+      compiler_(config, memories_, workload),
+      soc_(sc_core::sc_gen_unique_name("soc"), config, memories_, bind),
+      verifier_(verify ? make_verifier() : nullptr),
+      sequencer_(sc_core::sc_gen_unique_name("sequencer"), soc_, compiler_, verifier_.get()) {}
+
+std::unique_ptr<Verifier> Simulation::make_verifier() {
+  for (DmaEngine* dma : soc_.dmas()) dma->carry_data();
+  std::vector<SparseStorage*> contents;
+  for (MemoryId id = 0; id < memories_.size(); ++id)
+    contents.push_back(&soc_.memory(id).contents());
+  return std::make_unique<Verifier>(memories_, std::move(contents));
+}
+
+Result Simulation::take_result() {
+  sequencer_.check_finished();
+  const Config& config = soc_.config();
+  Result result{.workload = workload_.info(),
+                .config_name = config.name,
+                .config = config.resolved,
+                .time = sequencer_.end(),
+                .cycles = config.clock.edge_from(sequencer_.end()),
+                .ops = sequencer_.log().take_rows()};
+  for (const OperationResult& op : result.ops) result.macs += op.macs;
+  collect(soc_, result);
+  audit(result);
+  if (verifier_) {
+    verifier_->compare_all();
+    result.verified = verifier_->verified();
+  }
+  return result;
+}
+
+}  // namespace millrace

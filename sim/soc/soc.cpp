@@ -1,0 +1,106 @@
+#include "sim/soc/soc.hpp"
+
+#include <algorithm>
+
+#include "models/dram/dram_controller.hpp"
+#include "models/host/host_memory.hpp"
+
+namespace millrace {
+namespace {
+
+const char* unique(const char* name) {
+  return sc_core::sc_gen_unique_name(name);
+}
+
+}  // namespace
+
+Soc::Soc(const sc_core::sc_module_name& name, const Config& config, const MemoryMap& memories,
+         const Binder& bind)
+    : sc_module(name), config_(config), memory_map_(memories) {
+  build_requesters(bind);
+  build_memories();
+  build_fabric(bind);
+  if (config.host_side) build_host_link(bind);
+}
+
+DmaEngine& Soc::dma(Unit unit) const {
+  if (unit.kind == Unit::Kind::pcie_dma) return *dmas_.back();
+  return *dmas_[unit.index + (unit.kind == Unit::Kind::system_dma ? cores_.size() : 0)];
+}
+
+bool Soc::l1_is_open() const {
+  return std::ranges::any_of(config_.cores, &CoreParams::reaches_other_l1) ||
+         (config_.host_side && std::ranges::count(config_.host_side->host.reaches, "l1") != 0);
+}
+
+void Soc::build_requesters(const Binder& bind) {
+  const bool is_open = l1_is_open();
+  for (const CoreParams& params : config_.cores) {
+    const Address l1 = memory_map_[memory_map_.l1_of(cores_.size())].base;
+    dmas_.push_back(&cores_.emplace_back(unique("core"), params, l1, is_open, bind).dma());
+  }
+  for (std::size_t i = 0; i < config_.system_dma.count; ++i) {
+    dmas_.push_back(&shared_dmas_.emplace_back(unique("system_dma"), config_.system_dma.dma));
+  }
+  if (config_.host_side) {
+    const AddressRange host = memory_map_[*memory_map_.find("host")].range();
+    dmas_.push_back(&shared_dmas_.emplace_back("pcie_dma", config_.host_side->dma, host));
+  }
+}
+
+// Each of a memory's fabric ports is two sockets: one for reads, one for writes.
+void Soc::build_memories() {
+  const bool is_open = l1_is_open();
+  for (MemoryId id = 0; id < memory_map_.size(); ++id) {
+    const MemoryInfo& info = memory_map_[id];
+    if (info.kind == MemoryKind::l1) {
+      memories_.push_back(&cores_[info.index].l1());
+      if (is_open) destinations_.push_back({id, {info.range(), 1}});
+      continue;
+    }
+    std::unique_ptr<Memory> memory;
+    if (info.kind == MemoryKind::shared) {
+      const SharedMemoryParams& params = config_.shared_memories[info.index];
+      memory = std::make_unique<Sram>(unique("memory"), params.sram, 2 * params.ports);
+      destinations_.push_back({id, {info.range(), params.ports}});
+    } else if (info.kind == MemoryKind::dram) {
+      memory = std::make_unique<DramController>("dram", *config_.dram, 2 * dmas_.size());
+      destinations_.push_back({id, {info.range(), std::nullopt}});
+    } else {
+      memory = std::make_unique<HostMemory>("host", config_.host_side->host, 2);
+    }
+    memories_.push_back(shared_memories_.emplace_back(std::move(memory)).get());
+  }
+}
+
+void Soc::build_fabric(const Binder& bind) {
+  std::vector<Crossbar::Route> routes(destinations_.size());
+  std::ranges::transform(destinations_, routes.begin(), &Destination::route);
+  for (const bool writes : {false, true}) {
+    Crossbar& crossbar = crossbars_.emplace_back(writes ? "write_fabric" : "read_fabric",
+                                                 config_.fabric, dmas_.size(), routes);
+    for (std::size_t i = 0; i < dmas_.size(); ++i) {
+      bind(dmas_[i]->socket(DmaEngine::Side::fabric, writes), crossbar.input(i));
+    }
+    for (std::size_t route = 0; route < routes.size(); ++route) {
+      const MemoryId id = destinations_[route].memory;
+      const MemoryInfo& info = memory_map_[id];
+      for (std::size_t port = 0; port < crossbar.output_count(route); ++port) {
+        bind(crossbar.output(route, port),
+             info.kind == MemoryKind::l1 ? cores_[info.index].l1_socket(writes)
+                                         : memories_[id]->socket(2 * port + (writes ? 1 : 0)));
+      }
+    }
+  }
+}
+
+void Soc::build_host_link(const Binder& bind) {
+  pcie_ = std::make_unique<PcieLink>("pcie", config_.host_side->pcie);
+  Memory& host = memory(*memory_map_.find("host"));
+  for (const bool writes : {false, true}) {
+    bind(dmas_.back()->socket(DmaEngine::Side::local, writes), pcie_->device_socket(writes));
+    bind(pcie_->host_socket(writes), host.socket(writes ? 1 : 0));
+  }
+}
+
+}  // namespace millrace

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <deque>
+#include <memory>
+
+#include "models/core/core.hpp"
+#include "models/fabric/crossbar.hpp"
+#include "models/pcie/pcie_link.hpp"
+#include "sim/compile/unit.hpp"
+#include "sim/config/memory_map.hpp"
+
+namespace millrace {
+
+// The modules of a machine, bound together.
+class Soc : public sc_core::sc_module {
+ public:
+  // A memory as the fabric sees it.
+  struct Destination {
+    MemoryId memory;
+    Crossbar::Route route;
+  };
+
+  Soc(const sc_core::sc_module_name& name, const Config& config, const MemoryMap& memories,
+      const Binder& bind);
+
+  const Config& config() const { return config_; }
+  const MemoryMap& memory_map() const { return memory_map_; }
+  Core& core(std::size_t index) { return cores_[index]; }
+  const Core& core(std::size_t index) const { return cores_[index]; }
+  Memory& memory(MemoryId id) const { return *memories_[id]; }
+  // The fabric's requesters, in the order of dma_units().
+  const std::vector<DmaEngine*>& dmas() const { return dmas_; }
+  DmaEngine& dma(Unit unit) const;
+  const std::vector<Destination>& destinations() const { return destinations_; }
+  const Crossbar& crossbar(bool writes) const { return crossbars_[writes ? 1 : 0]; }
+  const PcieLink* pcie() const { return pcie_.get(); }
+
+ private:
+  bool l1_is_open() const;
+  void build_requesters(const Binder& bind);
+  void build_memories();
+  void build_fabric(const Binder& bind);
+  void build_host_link(const Binder& bind);
+
+  const Config& config_;
+  const MemoryMap& memory_map_;
+  std::deque<Core> cores_;
+  std::deque<DmaEngine> shared_dmas_;
+  std::vector<DmaEngine*> dmas_;
+  std::vector<std::unique_ptr<Memory>> shared_memories_;
+  std::vector<Memory*> memories_;
+  std::vector<Destination> destinations_;
+  std::deque<Crossbar> crossbars_;
+  std::unique_ptr<PcieLink> pcie_;
+};
+
+}  // namespace millrace

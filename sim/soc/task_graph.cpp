@@ -1,0 +1,162 @@
+#include "sim/soc/task_graph.hpp"
+
+#include <algorithm>
+
+#include "sim/input/errors.hpp"
+
+namespace millrace {
+namespace {
+
+// Outside its core's L1, a part is covered by its operation.
+template <class Visit>
+void for_each_access(const Task& task, Visit visit) {
+  const Operation& op = task.op;
+  if (op.kind == OpKind::barrier) return;
+  const auto visit_if_own = [&](const View& view, bool writes) {
+    if (task.role != Task::Role::part || view.tensor().is_in_l1) visit(view, writes);
+  };
+  op.for_each_read([&](const View& view) { visit_if_own(view, false); });
+  visit_if_own(op.output, true);
+}
+
+}  // namespace
+
+std::optional<TaskGraph::Id> TaskGraph::add(Task task) {
+  if (task.role == Task::Role::close) {
+    publish(end_of_open_);
+    return std::nullopt;
+  }
+  const Task::Role role = task.role;
+  const Handle handle = create(std::make_unique<Task>(std::move(task)));
+  const Task& added = this->task(handle.id);
+  if (role == Task::Role::open) {
+    end_of_open_ = handle;
+    start_of_open_ = create(nullptr);
+    link_hazards(added, start_of_open_.id);
+    link_order(added.op, start_of_open_.id);
+    unblock(start_of_open_.id);
+    return std::nullopt;
+  }
+
+  ++unfinished_;
+  link_hazards(added, handle.id);
+  if (role == Task::Role::part) {
+    link_if_live(start_of_open_, handle.id);
+    link(handle.id, end_of_open_.id);
+  } else {
+    link_order(added.op, handle.id);
+  }
+  publish(handle);
+  return handle.id;
+}
+
+std::optional<TaskGraph::Id> TaskGraph::take_ready() {
+  while (!ready_.empty()) {
+    const Id id = ready_.front();
+    ready_.pop_front();
+    if (nodes_[id].runs()) return id;
+    finish(id);
+  }
+  return std::nullopt;
+}
+
+void TaskGraph::finish(Id id) {
+  const Node node = nodes_.remove(id);
+  nodes_[id].serial = 0;
+  if (node.runs()) --unfinished_;
+  if (node.task) {
+    for_each_access(*node.task,
+                    [&](const View& view, bool writes) { hazards_.remove(view, writes, id); });
+  }
+  for (const Id follower : node.followers) unblock(follower);
+}
+
+std::vector<TaskGraph::Id> TaskGraph::waiting_for(Id id) const {
+  std::vector<Id> found;
+  std::vector<Id> reached = nodes_[id].followers;
+  for (std::size_t i = 0; i < reached.size(); ++i) {
+    const Node& node = nodes_[reached[i]];
+    if (node.runs()) {
+      found.push_back(reached[i]);
+      continue;
+    }
+    for (const Id next : node.followers) {
+      if (std::ranges::count(reached, next) == 0) reached.push_back(next);
+    }
+  }
+  return found;
+}
+
+TaskGraph::Handle TaskGraph::create(std::unique_ptr<Task> task) {
+  ++created_;
+  return {nodes_.add({std::move(task), created_}), created_};
+}
+
+void TaskGraph::link(Id blocker, Id follower) {
+  std::vector<Id>& followers = nodes_[blocker].followers;
+  if (!followers.empty() && followers.back() == follower) return;
+  followers.push_back(follower);
+  ++nodes_[follower].blockers;
+}
+
+void TaskGraph::link_if_live(Handle blocker, Id follower) {
+  if (blocker.serial != 0 && nodes_[blocker.id].serial == blocker.serial)
+    link(blocker.id, follower);
+}
+
+void TaskGraph::unblock(Id id) {
+  if (--nodes_[id].blockers == 0) ready_.push_back(id);
+}
+
+void TaskGraph::link_hazards(const Task& task, Id follower) {
+  conflicts_.clear();
+  for_each_access(task, [this](const View& view, bool writes) {
+    hazards_.find_conflicts(view, writes, conflicts_);
+  });
+  for (const Id blocker : conflicts_) link(blocker, follower);
+}
+
+void TaskGraph::link_order(const Operation& op, Id follower) {
+  if (!op.stream.empty()) link_if_live(last_in_stream_[op.stream], follower);
+  for (const std::string& name : op.after) {
+    const auto found = named_.find(name);
+    if (found == named_.end()) {
+      std::vector<std::string> names;
+      for (const auto& [known, handles] : named_) names.push_back(known);
+      std::ranges::sort(names);
+      op.fail("after: " + unknown_name("earlier operation", name, names));
+    }
+    gather_into_one(found->second);
+    link_if_live(found->second.front(), follower);
+  }
+}
+
+// From here on, later tasks can find this one.
+void TaskGraph::publish(Handle handle) {
+  constexpr std::size_t most_of_a_name = 16;
+  const Task& published = task(handle.id);
+  for_each_access(published,
+                  [&](const View& view, bool writes) { hazards_.add(view, writes, handle.id); });
+  const Operation& op = published.op;
+  if (published.role != Task::Role::part) {
+    if (!op.stream.empty()) last_in_stream_[op.stream] = handle;
+    for (const std::string* name : {&op.name, &op.part_of}) {
+      if (name->empty()) continue;
+      std::vector<Handle>& handles = named_[*name];
+      if (handles.size() == most_of_a_name) gather_into_one(handles);
+      handles.push_back(handle);
+    }
+  }
+  unblock(handle.id);
+}
+
+// So that waiting for many operations of one name takes one link, not many.
+void TaskGraph::gather_into_one(std::vector<Handle>& handles) {
+  if (handles.size() == 1) return;
+  const Handle join = create(nullptr);
+  for (const Handle handle : handles) link_if_live(handle, join.id);
+  unblock(join.id);
+  handles = {join};
+}
+
+}  // namespace millrace

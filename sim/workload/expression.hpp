@@ -1,0 +1,23 @@
+#pragma once
+
+#include <stdexcept>
+#include <string_view>
+
+#include "sim/workload/workload.hpp"
+
+namespace millrace {
+
+class ExpressionError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+// Arithmetic on numbers and $parameters: + - * / // % and brackets. Exact on 64-bit integers.
+long double evaluate(std::string_view text, const ParamValues& params);
+
+// Replaces each $name and ${expression} by its value.
+std::string substitute(std::string_view text, const ParamValues& params);
+
+std::string to_text(const ParamValue& value);
+
+}  // namespace millrace

@@ -1,0 +1,21 @@
+#include "sim/workload/operation.hpp"
+
+#include <fmt/core.h>
+
+#include "sim/input/errors.hpp"
+
+namespace millrace {
+
+std::string_view Operation::op_name() const {
+  constexpr std::array names{"copy",   "gather", "scatter", "conv",
+                             "matmul", "",       "barrier", "values"};
+  return kind == OpKind::vector ? function->name : names[static_cast<std::size_t>(kind)];
+}
+
+void Operation::fail(const std::string& message) const {
+  throw InputError(name.empty() ? fmt::format("{} ({})", where, op_name())
+                                : fmt::format("{} ({} '{}')", where, op_name(), name),
+                   message);
+}
+
+}  // namespace millrace

@@ -1,0 +1,102 @@
+#pragma once
+
+#include <array>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "models/core/vector_functions.hpp"
+#include "sim/workload/view.hpp"
+
+namespace millrace {
+
+enum class OpKind {
+  copy,     // inputs: from
+  gather,   // inputs: table, indices, and perhaps offsets
+  scatter,  // inputs: from, indices; the output is the table
+  conv,     // inputs: input, weights
+  matmul,   // inputs: a, b
+  vector,
+  barrier,
+  initialize,  // gives a tensor its declared values, in no time
+};
+
+// How a convolution or a pool moves over its input. Each pair is height, then width.
+struct Window {
+  using Pair = std::array<std::uint64_t, 2>;
+  Pair kernel{1, 1};
+  Pair stride{1, 1};
+  Pair dilation{1, 1};
+  Pair pad_before{};
+  Pair pad_after{};
+
+  std::uint64_t reach(std::size_t side) const { return (kernel[side] - 1) * dilation[side] + 1; }
+};
+
+// A vector function applied to an operation's result before that leaves L1.
+struct FusedStep {
+  const VectorFunction* function;
+  std::vector<View> inputs;  // besides the result
+};
+
+// One operation of the trace language: as a user wrote it, or a tile that the compiler made.
+struct Operation {
+  OpKind kind = OpKind::barrier;
+  std::vector<View> inputs;
+  View output;
+
+  Shape permutation;
+  std::string via;
+  std::uint64_t pool = 0;
+  std::vector<std::uint64_t> offsets;  // where they are given as a list
+
+  const VectorFunction* function = nullptr;
+  Window window;
+  std::uint64_t groups = 1;
+  bool transposes_b = false;  // it is N x K, as a convolution's weights are
+  std::optional<View> addend;
+  std::vector<FusedStep> then;
+  std::optional<std::size_t> core;
+  std::string engine;
+
+  std::string where;
+  std::string name;
+  std::string part_of;
+  std::string stream;
+  std::vector<std::string> after;
+
+  bool is_pooled() const {
+    return pool != 0 || !offsets.empty() || (kind == OpKind::gather && inputs.size() == 3);
+  }
+  bool is_compute() const {
+    return kind == OpKind::conv || kind == OpKind::matmul || kind == OpKind::vector;
+  }
+  bool moves_data() const { return kind <= OpKind::scatter; }
+  // By a copy, a scatter, or a gather without pooling.
+  Bytes moved_bytes() const { return (kind == OpKind::scatter ? inputs[0] : output).bytes(); }
+  std::string_view op_name() const;
+
+  // Everything it reads: the inputs, the addend, then the fused steps' inputs.
+  template <class Visit>
+  void for_each_read(Visit visit) const {
+    visit_reads(*this, visit);
+  }
+  template <class Visit>
+  void for_each_read(Visit visit) {
+    visit_reads(*this, visit);
+  }
+
+  [[noreturn]] void fail(const std::string& message) const;
+
+ private:
+  template <class Self, class Visit>
+  static void visit_reads(Self& self, Visit& visit) {
+    for (auto& input : self.inputs) visit(input);
+    if (self.addend) visit(*self.addend);
+    for (auto& step : self.then) {
+      for (auto& input : step.inputs) visit(input);
+    }
+  }
+};
+
+}  // namespace millrace

@@ -1,0 +1,244 @@
+#include "sim/workload/read_operation.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "sim/workload/check_operation.hpp"
+
+namespace millrace {
+namespace {
+
+using Keys = std::vector<std::string_view>;
+
+// In the order of OpKind, but for `repeat`, which the trace reader takes.
+const Keys& operation_names() {
+  static const Keys names = [] {
+    Keys all{"copy", "gather", "scatter", "conv", "matmul", "repeat", "barrier"};
+    for (const VectorFunction& function : vector_functions) all.push_back(function.name);
+    return all;
+  }();
+  return names;
+}
+
+constexpr std::array unmodelled_operations{"read",     "write", "prefetch", "fetch", "written",
+                                           "allocate", "cache", "free",     "wait"};
+constexpr std::uint64_t largest_window = 1U << 16U;
+
+// A single value may stand for a list of one.
+std::vector<Node> one_or_many(const Node& node) {
+  return node.is_list() ? node.items() : std::vector{node};
+}
+
+class OperationReader {
+ public:
+  OperationReader(const Node& node, const Scope& scope) : node_(node), scope_(scope) {}
+
+  Operation read() {
+    const Node op = node_.at("op");
+    const std::string written = scope_.text(op);
+    if (std::ranges::count(unmodelled_operations, written) != 0) {
+      op.fail(fmt::format("'{}' is not modelled", written));
+    }
+    const std::size_t index = find_name(op, "operation", written, operation_names());
+    op_.function = find_vector_function(operation_names()[index]);
+    op_.kind = op_.function != nullptr ? OpKind::vector : static_cast<OpKind>(index);
+    switch (op_.kind) {
+      case OpKind::copy:
+        read_copy();
+        break;
+      case OpKind::gather:
+        read_gather();
+        break;
+      case OpKind::scatter:
+        read_scatter();
+        break;
+      case OpKind::conv:
+        read_conv();
+        break;
+      case OpKind::matmul:
+        read_matmul();
+        break;
+      case OpKind::vector:
+        read_vector();
+        break;
+      default:
+        allow({});
+    }
+    read_common();
+    return std::move(op_);
+  }
+
+ private:
+  View view(std::string_view key) const { return scope_.view(node_.at(key)); }
+  std::string text(std::string_view key) const {
+    const std::optional<Node> value = node_.find(key);
+    return value ? scope_.text(*value) : "";
+  }
+
+  void allow(Keys keys) const {
+    keys.insert(keys.end(), {"op", "name", "part_of", "after", "stream"});
+    if (op_.is_compute()) {
+      keys.insert(keys.end(), {"core", "engine", "accumulate", "then"});
+    } else if (op_.kind != OpKind::barrier) {
+      keys.insert(keys.end(), {"core", "via"});
+    }
+    node_.allow_only(keys);
+  }
+
+  void read_common() {
+    op_.where = node_.where();
+    op_.name = text("name");
+    op_.part_of = text("part_of");
+    op_.via = text("via");
+    op_.engine = text("engine");
+    if (const auto core = node_.find("core")) op_.core = scope_.count(*core, 0);
+    if (const auto stream = node_.find("stream")) {
+      op_.stream =
+          stream->is_text() ? scope_.text(*stream) : std::to_string(scope_.count(*stream, 0));
+    }
+    if (const auto after = node_.find("after")) {
+      for (const Node& name : one_or_many(*after)) op_.after.push_back(scope_.text(name));
+    }
+    if (const auto accumulate = node_.find("accumulate")) {
+      if (accumulate->is_text()) {
+        op_.addend = scope_.view(*accumulate);
+      } else if (accumulate->flag()) {
+        op_.addend = op_.output;
+      }
+    }
+    if (const auto then = node_.find("then")) {
+      for (const Node& step : one_or_many(*then)) op_.then.push_back(read_fused(step));
+    }
+  }
+
+  FusedStep read_fused(const Node& node) const {
+    Keys names;
+    for (const VectorFunction& function : vector_functions) {
+      if (function.form <= VectorForm::rowwise) names.push_back(function.name);
+    }
+    const Node name = node.is_object() ? node.at("op") : node;
+    FusedStep step{find_vector_function(
+        names[find_name(name, "operation to fuse", scope_.text(name), names)])};
+    if (node.is_object()) {
+      node.allow_only({"op", "inputs"});
+      if (const auto inputs = node.find("inputs")) step.inputs = views(*inputs);
+    }
+    return step;
+  }
+
+  std::vector<View> views(const Node& list) const {
+    std::vector<View> all;
+    for (const Node& item : one_or_many(list)) all.push_back(scope_.view(item));
+    return all;
+  }
+
+  void read_copy() {
+    allow({"from", "to", "permute"});
+    op_.inputs = {view("from")};
+    op_.output = view("to");
+    const std::optional<Node> permute = node_.find("permute");
+    if (!permute) return;
+    const std::size_t rank = op_.inputs[0].shape().size();
+    const std::string wanted = fmt::format("each of the {} dimensions of {} once, counting from 0",
+                                           rank, describe(op_.inputs[0]));
+    if (permute->size() != rank) permute->expected(wanted);
+    for (const Node& item : permute->items()) {
+      const std::uint64_t dimension = scope_.count(item, 0);
+      if (dimension >= rank || std::ranges::count(op_.permutation, dimension) != 0) {
+        permute->expected(wanted);
+      }
+      op_.permutation.push_back(dimension);
+    }
+  }
+
+  void read_gather() {
+    allow({"table", "indices", "to", "pool", "offsets"});
+    op_.inputs = {view("table"), view("indices")};
+    op_.output = view("to");
+    if (const auto pool = node_.find("pool")) op_.pool = scope_.count(*pool, 1);
+    const std::optional<Node> offsets = node_.find("offsets");
+    if (!offsets) return;
+    if (op_.pool != 0) offsets->fail("give either 'pool' or 'offsets'");
+    if (offsets->is_text()) {
+      op_.inputs.push_back(scope_.view(*offsets));
+      return;
+    }
+    if (offsets->size() == 0) offsets->expected("a tensor, or a list that starts with 0");
+    for (const Node& item : offsets->items()) op_.offsets.push_back(scope_.count(item, 0));
+  }
+
+  void read_scatter() {
+    allow({"table", "indices", "from"});
+    op_.inputs = {view("from"), view("indices")};
+    op_.output = view("table");
+  }
+
+  void read_conv() {
+    allow({"input", "weights", "to", "stride", "pad", "dilation", "groups"});
+    op_.inputs = {view("input"), view("weights")};
+    op_.output = view("to");
+    if (const auto groups = node_.find("groups")) op_.groups = scope_.count(*groups, 1);
+    if (const Shape weights = op_.inputs[1].shape(); weights.size() == 4) {
+      op_.window.kernel = {weights[1], weights[2]};
+    }
+    read_window();
+  }
+
+  void read_matmul() {
+    allow({"a", "b", "to", "transpose_b"});
+    if (const auto transpose = node_.find("transpose_b")) op_.transposes_b = transpose->flag();
+    op_.inputs = {view("a"), view("b")};
+    op_.output = view("to");
+  }
+
+  void read_vector() {
+    if (op_.function->form == VectorForm::window) {
+      allow({"inputs", "to", "kernel", "stride", "pad", "dilation"});
+      op_.window.kernel = op_.window.stride = read_pair(node_.at("kernel"));
+      read_window();
+    } else {
+      allow({"inputs", "to"});
+    }
+    op_.inputs = views(node_.at("inputs"));
+    op_.output = view("to");
+  }
+
+  void read_window() {
+    Window& window = op_.window;
+    if (const auto stride = node_.find("stride")) window.stride = read_pair(*stride);
+    if (const auto dilation = node_.find("dilation")) window.dilation = read_pair(*dilation);
+    const std::optional<Node> pad = node_.find("pad");
+    if (!pad) return;
+    const std::vector<Node> sides = one_or_many(*pad);
+    if (sides.empty() || sides.size() == 3 || sides.size() > 4) {
+      pad->expected("one number; height and width; or top, left, bottom and right");
+    }
+    const auto side = [&](std::size_t i) {
+      return scope_.count(sides[i % sides.size()], 0, largest_window);
+    };
+    window.pad_before = {side(0), side(1)};
+    window.pad_after = {side(2), side(3)};
+  }
+
+  Window::Pair read_pair(const Node& node) const {
+    const std::vector<Node> sides = one_or_many(node);
+    if (sides.empty() || sides.size() > 2) node.expected("one number, or height and width");
+    return {scope_.count(sides.front(), 1, largest_window),
+            scope_.count(sides.back(), 1, largest_window)};
+  }
+
+  const Node& node_;
+  const Scope& scope_;
+  Operation op_;
+};
+
+}  // namespace
+
+Operation read_operation(const Node& node, const Scope& scope) {
+  Operation op = OperationReader(node, scope).read();
+  check_operation(op);
+  return op;
+}
+
+}  // namespace millrace

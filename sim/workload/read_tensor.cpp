@@ -1,0 +1,130 @@
+#include "sim/workload/read_tensor.hpp"
+
+#include <fmt/core.h>
+
+#include <limits>
+
+#include "sim/input/quantity.hpp"
+#include "sim/workload/values_file.hpp"
+
+namespace millrace {
+namespace {
+
+Shape read_shape(const Node& node, const Scope& scope) {
+  if (node.size() > max_rank) node.expected(fmt::format("at most {} dimensions", max_rank));
+  Shape shape;
+  for (const Node& item : node.items()) {
+    const std::uint64_t extent = scope.count(item, 1);
+    if (extent > max_elements / elements_of(shape)) {
+      node.expected(fmt::format("at most {} elements in all", max_elements));
+    }
+    shape.push_back(extent);
+  }
+  if (shape.empty()) shape.push_back(1);
+  return shape;
+}
+
+DataType read_dtype(const Node& node, const Scope& scope) {
+  std::vector<std::string_view> names;
+  names.reserve(data_types.size());
+  for (const DataTypeInfo& type : data_types) names.push_back(type.name);
+  return static_cast<DataType>(find_name(node, "data type", scope.text(node), names));
+}
+
+Bytes read_address(const Node& node, const Scope& scope) {
+  if (node.is_text() && !node.text().starts_with("0x")) {
+    if (const auto amount = size_units.parse(scope.text(node))) return Bytes{*amount};
+  }
+  return Bytes{scope.count(node, 0, MemoryMap::largest_memory.count())};
+}
+
+void check_list(const Node& node, const std::vector<std::int64_t>& list, const Tensor& tensor) {
+  if (list.size() != elements_of(tensor.shape)) {
+    node.fail(fmt::format("got {} values; the shape {} needs {}", list.size(),
+                          to_text(tensor.shape), elements_of(tensor.shape)));
+  }
+  const std::uint64_t value_bits = info(tensor.dtype).bits - (tensor.dtype == DataType::u8 ? 0 : 1);
+  const auto most = static_cast<std::int64_t>((1ULL << value_bits) - 1);
+  for (std::size_t i = 0; i < list.size(); ++i) {
+    if (list[i] < 0 || list[i] > most) {
+      node.fail(fmt::format("value {} is {}; an {} index is from 0 to {}", i, list[i],
+                            info(tensor.dtype).name, most));
+    }
+  }
+}
+
+void flatten(const Node& list, const Scope& scope, std::vector<std::int64_t>& into) {
+  for (std::size_t i = 0; i < list.size(); ++i) {
+    const Node item = list.item(i);
+    if (item.is_list()) {
+      flatten(item, scope, into);
+    } else {
+      into.push_back(static_cast<std::int64_t>(scope.count(item, 0, 1ULL << 62U)));
+    }
+  }
+}
+
+Values read_generator(const Node& node, const Scope& scope) {
+  Values values;
+  if (const std::optional<Node> zipf = node.find("zipf")) {
+    node.allow_only({"zipf", "seed"});
+    values.kind = Values::Kind::zipf;
+    values.exponent = static_cast<double>(scope.number(*zipf));
+    if (values.exponent < 0 || values.exponent > 16) zipf->expected("an exponent from 0 to 16");
+  } else {
+    node.allow_only({"uniform", "zipf", "file", "seed"});
+    if (!node.at("uniform").flag()) node.at("uniform").expected("true");
+    values.kind = Values::Kind::uniform;
+  }
+  if (const std::optional<Node> seed = node.find("seed")) {
+    values.seed = scope.count(*seed, 0, std::numeric_limits<std::uint64_t>::max());
+  }
+  return values;
+}
+
+Values read_values(const Node& node, const Tensor& tensor, const Scope& scope,
+                   const std::filesystem::path& folder) {
+  if (!info(tensor.dtype).is_integer || tensor.is_packed()) {
+    node.fail(
+        fmt::format("only indices have values, and {} cannot be one; use i8, u8, i16, i32 or i64",
+                    info(tensor.dtype).name));
+  }
+  Values values;
+  if (node.is_list()) {
+    flatten(node, scope, values.list);
+  } else if (!node.is_object()) {
+    node.expected(R"(a list, {"uniform": true}, {"zipf": S} or {"file": PATH})");
+  } else if (const std::optional<Node> file = node.find("file")) {
+    node.allow_only({"file"});
+    values.list = read_values_file(folder / scope.text(*file));
+  } else {
+    return read_generator(node, scope);
+  }
+  check_list(node, values.list, tensor);
+  return values;
+}
+
+}  // namespace
+
+std::shared_ptr<Tensor> read_tensor(const Node& node, const Scope& scope,
+                                    const std::filesystem::path& folder) {
+  if (node.find("mirror")) node.fail_at("mirror", "mirrored tensors are not modelled");
+  node.allow_only({"shape", "dtype", "in", "address", "values"});
+  if (node.key().empty() || node.key().find_first_of("[]$") != std::string::npos) {
+    node.fail("a tensor needs a name without [, ] or $");
+  }
+  auto tensor = std::make_shared<Tensor>();
+  tensor->name = node.key();
+  tensor->where = node.where();
+  tensor->shape = read_shape(node.at("shape"), scope);
+  tensor->dtype = read_dtype(node.at("dtype"), scope);
+  const std::optional<Node> in = node.find("in");
+  tensor->in = in ? scope.text(*in) : "dram";
+  if (const auto address = node.find("address")) tensor->pinned_at = read_address(*address, scope);
+  if (const auto values = node.find("values")) {
+    tensor->values = std::make_shared<Values>(read_values(*values, *tensor, scope, folder));
+  }
+  return tensor;
+}
+
+}  // namespace millrace

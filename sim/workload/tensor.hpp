@@ -1,0 +1,55 @@
+#pragma once
+
+#include <boost/container/static_vector.hpp>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "models/core/data_type.hpp"
+#include "sim/config/memory_map.hpp"
+
+namespace millrace {
+
+inline constexpr std::size_t max_rank = 8;
+inline constexpr std::uint64_t max_elements = 1ULL << 44U;
+
+using Shape = boost::container::static_vector<std::uint64_t, max_rank>;
+
+std::uint64_t elements_of(const Shape& shape);
+std::string to_text(const Shape& shape);
+
+// What an index tensor holds.
+struct Values {
+  enum class Kind { listed, uniform, zipf };
+  Kind kind = Kind::listed;
+  std::vector<std::int64_t> list;
+  double exponent = 0;
+  std::uint64_t seed = 0;
+};
+
+// Row-major. In a tensor of 2- or 4-bit elements, each innermost row starts on a byte.
+struct Tensor {
+  std::string name;
+  std::string where;  // it was declared
+  Shape shape;        // never empty
+  DataType dtype = DataType::i8;
+  std::string in;
+  std::optional<Bytes> pinned_at;
+  std::shared_ptr<const Values> values;
+
+  // Set when the compiler places it.
+  bool is_in_l1 = false;
+  MemoryId memory = 0;
+  Address address;
+
+  // In bytes. The innermost dimension's is that of a whole byte if elements are smaller.
+  Bytes stride(std::size_t dimension) const;
+  Bytes size() const;
+  AddressRange range() const { return {address, size()}; }
+  bool is_packed() const { return info(dtype).bits < 8; }
+};
+
+// The room that a dense tensor takes.
+Bytes dense_size(const Shape& shape, DataType dtype);
+
+}  // namespace millrace

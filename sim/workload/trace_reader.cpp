@@ -1,0 +1,120 @@
+#include "sim/workload/trace_reader.hpp"
+
+#include <fmt/core.h>
+
+#include <boost/algorithm/string/predicate.hpp>
+
+#include <utility>
+
+#include "sim/input/errors.hpp"
+#include "sim/workload/read_operation.hpp"
+#include "sim/workload/read_tensor.hpp"
+
+namespace millrace {
+namespace {
+
+constexpr std::uint64_t most_rounds = 1'000'000'000;
+
+}  // namespace
+
+double TraceReader::Loop::progress() const {
+  const auto length = static_cast<double>(ops.size());
+  return start + share * (static_cast<double>(round) * length + static_cast<double>(position)) /
+                     (static_cast<double>(rounds) * length);
+}
+
+TraceReader::TraceReader(const std::filesystem::path& path, bool is_streamed,
+                         const std::vector<std::string>& params)
+    : file_(path), folder_(path.parent_path()), name_(path.stem().string()) {
+  const std::optional<Node> head =
+      is_streamed ? next_line() : Node(parse_json(file_.rest(), file_.name()), file_.name());
+  if (!head) throw InputError(file_.name(), "the file is empty");
+  if (head->find("model_type")) head->fail("there is no reader for Hugging Face configs");
+  if (is_streamed && (head->find("op") || head->find("ops"))) {
+    head->fail(
+        "the first line holds 'version', 'params' and 'tensors'; operations follow, one a line");
+  }
+  check_version(*head);
+  head->allow_only({"version", "description", "params", "tensors", "ops"});
+
+  scope_.define_params(head->find("params"), params);
+  params_ = scope_.params;
+  if (const auto tensors = head->find("tensors")) first_tensors_ = read_tensors(*tensors);
+  if (!is_streamed) loops_.push_back({head->at("ops"), 1, "", 0, 1});
+}
+
+std::optional<Statement> TraceReader::next() {
+  if (first_tensors_) return *std::exchange(first_tensors_, std::nullopt);
+  while (true) {
+    const double start = progress_;
+    std::optional<Node> node = next_in_loops();
+    if (!node) {
+      node = next_line();
+      progress_ = file_.fraction_read();
+      if (!node) return std::nullopt;
+      if (const auto tensors = node->find("tensors")) {
+        node->allow_only({"tensors"});
+        return read_tensors(*tensors);
+      }
+    }
+    if (!boost::iequals(scope_.text(node->at("op")), "repeat"))
+      return read_operation(*node, scope_);
+    enter_repeat(*node, start);
+  }
+}
+
+std::optional<Node> TraceReader::next_line() {
+  while (const auto line = file_.next_line()) {
+    const std::string content = trimmed(*line);
+    if (content.empty() || content.starts_with("//")) continue;
+    std::string where = fmt::format("{}:{}", file_.name(), file_.line_number());
+    JsonPtr document = parse_json(*line, where);
+    return Node(std::move(document), std::move(where));
+  }
+  return std::nullopt;
+}
+
+Declarations TraceReader::read_tensors(const Node& tensors) {
+  Declarations declared;
+  for (const Node& node : tensors.members()) {
+    declared.push_back(read_tensor(node, scope_, folder_));
+    scope_.declare(node, declared.back());
+  }
+  return declared;
+}
+
+void TraceReader::enter_repeat(const Node& node, double start) {
+  node.allow_only({"op", "name", "count", "index", "ops"});
+  Loop loop{node.at("ops"), scope_.count(node.at("count"), 0, most_rounds), "", start,
+            progress_ - start};
+  if (const std::optional<Node> index = node.find("index")) {
+    loop.index = trimmed(index->text());
+    check_param_name(*index, loop.index);
+    if (scope_.params.contains(loop.index)) index->expected("a name that no parameter has yet");
+  }
+  if (loop.rounds == 0 || loop.ops.size() == 0) return;
+  progress_ = start;
+  loops_.push_back(std::move(loop));
+}
+
+std::optional<Node> TraceReader::next_in_loops() {
+  while (!loops_.empty()) {
+    Loop& loop = loops_.back();
+    if (loop.position == loop.ops.size()) {
+      loop.position = 0;
+      ++loop.round;
+    }
+    if (loop.round == loop.rounds) {
+      scope_.params.erase(loop.index);
+      loops_.pop_back();
+      continue;
+    }
+    if (!loop.index.empty()) scope_.params[loop.index] = static_cast<long double>(loop.round);
+    Node node = loop.ops.item(loop.position++);
+    progress_ = loop.progress();
+    return node;
+  }
+  return std::nullopt;
+}
+
+}  // namespace millrace

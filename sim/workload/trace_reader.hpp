@@ -1,0 +1,48 @@
+#pragma once
+
+#include <filesystem>
+
+#include "sim/input/text_file.hpp"
+#include "sim/workload/scope.hpp"
+
+namespace millrace {
+
+// Reads the trace language: one document, or a stream of lines. A `repeat` is unrolled as it goes.
+class TraceReader : public Workload {
+ public:
+  TraceReader(const std::filesystem::path& path, bool is_streamed,
+              const std::vector<std::string>& params);
+
+  std::optional<Statement> next() override;
+  double progress() const override { return progress_; }
+  WorkloadInfo info() const override { return {name_, params_, file_.sha256()}; }
+
+ private:
+  // A list of operations that is being read, over a part of the whole workload's progress.
+  struct Loop {
+    Node ops;
+    std::uint64_t rounds;
+    std::string index;
+    double start, share;
+    std::uint64_t round = 0;
+    std::size_t position = 0;
+
+    double progress() const;
+  };
+
+  std::optional<Node> next_line();
+  Declarations read_tensors(const Node& tensors);
+  void enter_repeat(const Node& node, double start);
+  std::optional<Node> next_in_loops();
+
+  TextFile file_;
+  std::filesystem::path folder_;
+  std::string name_;
+  Scope scope_;
+  ParamValues params_;
+  std::optional<Declarations> first_tensors_;
+  std::vector<Loop> loops_;
+  double progress_ = 0;
+};
+
+}  // namespace millrace

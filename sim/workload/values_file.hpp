@@ -1,0 +1,12 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <vector>
+
+namespace millrace {
+
+// The integers of a NumPy .npy file, or of text in which blanks, commas or semicolons part them.
+std::vector<std::int64_t> read_values_file(const std::filesystem::path& path);
+
+}  // namespace millrace

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <map>
+#include <variant>
+
+#include "sim/workload/operation.hpp"
+
+namespace millrace {
+
+using ParamValue = std::variant<long double, std::string>;
+using ParamValues = std::map<std::string, ParamValue, std::less<>>;
+
+struct WorkloadInfo {
+  std::string name;
+  ParamValues params;
+  std::string sha256;
+};
+
+// Tensors, for the compiler to place before the operations that use them.
+using Declarations = std::vector<std::shared_ptr<Tensor>>;
+using Statement = std::variant<Declarations, Operation>;
+
+// A stream of checked statements. It knows nothing of the machine.
+class Workload {
+ public:
+  virtual ~Workload() = default;
+
+  virtual std::optional<Statement> next() = 0;
+  // The share of the workload that next() has handed out.
+  virtual double progress() const = 0;
+  // Complete once the stream has ended.
+  virtual WorkloadInfo info() const = 0;
+};
+
+// `name` is a shipped workload or a path; each of `params` is NAME=VALUE.
+std::unique_ptr<Workload> open_workload(const std::string& name,
+                                        const std::vector<std::string>& params = {});
+
+}  // namespace millrace
