@@ -8,16 +8,6 @@ namespace {
 using Kind = DramCommand::Kind;
 using Policy = DramPolicyParams;
 
-// Booked columns must leave room for the second half of an activate before its deadline.
-bool can_book(const DramParams& params, const TimingRules& rules) {
-  const Tick pair = rising_edge(rules.column_length) + rising_edge(rules.activate_length);
-  return params.controller.units && params.controller.page_policy == Policy::PagePolicy::open &&
-         params.controller.scheduler == Policy::Scheduler::fr_fcfs &&
-         (rules.second_activate_within == 0 ||
-          (params.pseudo_channels == 1 &&
-           pair <= std::min(rules.full_rate_spacing, rules.second_activate_within)));
-}
-
 Tick refresh_interval(const DramParams& params) {
   if (params.controller.refresh == Policy::Refresh::off) return never;
   const bool per_bank = params.controller.refresh == Policy::Refresh::per_bank;
@@ -42,7 +32,7 @@ Channel::Channel(const DramParams& params, const AddressMap& map, std::uint32_t 
       write_low_(params.controller.write_low * write_high_ / params.controller.write_high),
       banks_(params.banks_per_channel()),
       bank_words_(ceil_div(banks_.size(), BankSet::word_bits)),
-      books_units_(can_book(params, device_.rules())),
+      unit_spacing_(unit_spacing()),
       refresh_interval_(refresh_interval(params)),
       refresh_due_(refresh_interval_) {}
 
@@ -52,7 +42,9 @@ Tick Channel::advance_to_vacancy(Tick until) {
     const Tick at = next_;
     if (step(until)) vacancy = rising_edge(at);
   }
-  return vacancy <= until ? vacancy : never;
+  if (vacancy > until) return never;
+  retire_booked(vacancy);
+  return vacancy;
 }
 
 Tick Channel::least_latency(bool writes_coming) const {

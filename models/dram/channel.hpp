@@ -117,6 +117,8 @@ class Channel {
   Slot find_unserved(const Burst& like, Direction direction) const;
   void release(Slot write);
 
+  // The widest gap between booked columns, or 0 if units are not booked.
+  Tick unit_spacing() const;
   std::uint32_t book_unit(const Piece& piece, Tick at);
   bool may_book(Direction direction) const;
   bool book_waiting_hits();
@@ -173,7 +175,7 @@ class Channel {
   Fifo<Release> releases_;
 
   // The column commands that units booked ahead. Each keeps its place in the queue until then.
-  bool books_units_;
+  Tick unit_spacing_;
   Fifo<Tick> booked_;
   Direction booked_direction_ = reading;
 

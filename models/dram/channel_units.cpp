@@ -3,6 +3,7 @@
 // are booked at once, ahead of time, with no decision and no queue entry.
 
 #include <algorithm>
+#include <set>
 
 #include "models/dram/channel.hpp"
 
@@ -13,6 +14,30 @@ namespace {
 constexpr std::uint32_t longest_unit = 8;
 
 }  // namespace
+
+Tick Channel::unit_spacing() const {
+  const DramPolicyParams& policy = params_.controller;
+  if (!policy.units || policy.page_policy != DramPolicyParams::PagePolicy::open ||
+      policy.scheduler != DramPolicyParams::Scheduler::fr_fcfs) {
+    return 0;
+  }
+  // Where a unit feeds every pseudo-channel, a gap only lets one of them catch up with another.
+  // Otherwise a later unit could have used it.
+  std::set<std::uint64_t> buses_fed;
+  for (std::uint64_t burst = 0; burst < std::min<std::uint64_t>(longest_unit, map_.stripe());
+       ++burst) {
+    buses_fed.insert(map_.locate(burst).bank / (params_.ranks * params_.banks_per_rank()));
+  }
+  const Tick spacing = to_ticks(params_.timing.burst * buses_fed.size()) /
+                       static_cast<Tick>(params_.pseudo_channels);
+
+  // The second half of an activate must fit between the columns before its deadline.
+  const TimingRules& rules = device_.rules();
+  const Tick pair = rising_edge(rules.column_length) + rising_edge(rules.activate_length);
+  const bool fits =
+      params_.pseudo_channels == 1 && pair <= std::min(spacing, rules.second_activate_within);
+  return rules.second_activate_within == 0 || fits ? spacing : 0;
+}
 
 std::uint32_t Channel::book_unit(const Piece& piece, Tick at) {
   const Direction direction = piece.direction;
@@ -65,9 +90,9 @@ bool Channel::may_book(Direction direction) const {
 }
 
 bool Channel::may_book_at(Tick at) const {
-  const Tick full_rate = booked_.empty() ? rising_edge(std::max(now_, device_.column_bus_free())) +
-                                               device_.rules().full_rate_spacing - 1
-                                         : booked_.back() + device_.rules().full_rate_spacing;
+  const Tick full_rate =
+      unit_spacing_ +
+      (booked_.empty() ? std::max(now_, device_.column_bus_free()) - 1 : booked_.back());
   return at <= full_rate && at < refresh_due_ && !device_.needs_clock_sync(at);
 }
 

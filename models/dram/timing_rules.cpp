@@ -64,9 +64,6 @@ TimingRules::TimingRules(const DramParams& params)
       between(column_length, timing.rtp, precharge_length),
       between(column_length, timing.cwl + timing.burst + timing.wr, precharge_length)};
   data_clock_tail = to_ticks(timing.wckpst);
-  full_rate_spacing =
-      std::max(rising_edge(column_length),
-               to_ticks(Cycles{ceil_div(timing.burst.count(), params.pseudo_channels)}));
 
   refresh_to_activate = between(refresh_length, timing.rfc, activate_length);
   bank_refresh_to_activate = between(refresh_length, timing.rfc_pb, activate_length);

@@ -29,8 +29,6 @@ struct TimingRules {
   ByDirection column_to_precharge, column_to_data_end;
   bool clock_sync;
   Tick data_clock_tail;
-  // Column commands this close keep all of a channel's data buses full.
-  Tick full_rate_spacing;
 
   Tick refresh_to_activate, bank_refresh_to_activate, bank_refresh_to_other_bank;
 };

@@ -1,9 +1,11 @@
 #include "tests/models/dram/devices.hpp"
 
 #include <algorithm>
+#include <boost/algorithm/string/replace.hpp>
 #include <filesystem>
 #include <fstream>
 #include <nlohmann/json.hpp>
+#include <sstream>
 
 namespace millrace::test {
 namespace {
@@ -16,6 +18,12 @@ struct Assign {
   void operator()(param::Real& field) const { json.get_to(*field.value); }
   void operator()(param::Flag& field) const { json.get_to(*field.value); }
   void operator()(param::Names& field) const { json.get_to(*field.value); }
+  void operator()(param::Size& field) const { *field.value = Bytes{json.get<std::uint64_t>()}; }
+  void operator()(param::Choice& field) const {
+    const auto name = std::ranges::find(field.names, json.get<std::string>());
+    if (name == field.names.end()) throw std::invalid_argument("no such choice: " + json.dump());
+    field.set(name - field.names.begin());
+  }
   void operator()(param::CycleCount& field) const {
     *field.value = Cycles{json.get<std::uint64_t>()};
   }
@@ -27,16 +35,35 @@ struct Assign {
   }
 };
 
+nlohmann::json::json_pointer pointer_to(const std::string& key) {
+  return nlohmann::json::json_pointer("/" + boost::replace_all_copy(key, ".", "/"));
+}
+
+nlohmann::json value_of(const std::string& key, const std::string& text) {
+  if (key == "mapping" || key == "hash") {
+    return nlohmann::json::parse("[\"" + boost::replace_all_copy(text, "/", "\",\"") + "\"]");
+  }
+  return nlohmann::json::accept(text) ? nlohmann::json::parse(text) : nlohmann::json(text);
+}
+
 }  // namespace
 
-DramParams device(const std::string& name) {
+DramParams device(const std::string& name, const std::string& changes) {
   std::ifstream file(std::filesystem::path(__FILE__).parent_path() / "../../../configs/dram" /
                      (name + ".json"));
-  const auto json = nlohmann::json::parse(file, nullptr, true, true);
+  auto json = nlohmann::json::parse(file, nullptr, true, true);
   DramParams params;
-  for (Parameter& parameter : params.parameters()) {
-    std::ranges::replace(parameter.key, '.', '/');
-    const nlohmann::json::json_pointer key("/" + parameter.key);
+  Parameters parameters = params.parameters();
+  std::istringstream words(changes);
+  for (std::string word; words >> word;) {
+    const std::string key = word.substr(0, word.find('='));
+    if (std::ranges::count(parameters, key, &Parameter::key) == 0) {
+      throw std::invalid_argument("no such DRAM parameter: " + key);
+    }
+    json[pointer_to(key)] = value_of(key, word.substr(key.size() + 1));
+  }
+  for (Parameter& parameter : parameters) {
+    const auto key = pointer_to(parameter.key);
     if (json.contains(key)) std::visit(Assign{json[key]}, parameter.field);
   }
   return params;

@@ -10,7 +10,8 @@ namespace millrace::test {
 inline constexpr std::array shipped_devices = {"ddr4-3200",   "ddr5-4800", "lpddr4x-4266",
                                                "lpddr5-6400", "hbm2-2000", "hbm3-6400"};
 
-// One channel of a device in configs/dram, with the default controller.
-DramParams device(const std::string& name);
+// One channel of a device in configs/dram, with the default controller. `changes` sets other
+// values, as in "channels=8 timing.CL=30 mapping=byte/column/bank/row".
+DramParams device(const std::string& name, const std::string& changes = "");
 
 }  // namespace millrace::test

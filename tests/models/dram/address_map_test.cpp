@@ -1,0 +1,105 @@
+#include "models/dram/address_map.hpp"
+
+#include <set>
+
+#include "models/kit/random.hpp"
+#include "tests/models/dram/devices.hpp"
+#include "tests/support/testing.hpp"
+
+namespace millrace::test {
+namespace {
+
+// A small memory with counts of any kind, its fields in any order and split anywhere.
+DramParams random_memory(Random& random) {
+  DramParams params = device("ddr4-3200");
+  const bool powers_of_two = random.below(3) == 0;
+  const std::array<std::pair<std::string, std::uint64_t*>, 7> fields = {{
+      {"channel", &params.channels},
+      {"pseudo_channel", &params.pseudo_channels},
+      {"rank", &params.ranks},
+      {"bank_group", &params.bank_groups},
+      {"bank", &params.banks_per_group},
+      {"row", &params.rows},
+      {"column", &params.columns},
+  }};
+  std::vector<std::string> order;
+  for (const auto& [name, count] : fields) {
+    *count = powers_of_two ? 1U << random.below(3) : 1 + random.below(name == "channel" ? 7 : 4);
+    auto place = order.begin() + static_cast<std::ptrdiff_t>(random.below(order.size() + 1));
+    const std::ptrdiff_t before = place - order.begin();
+    order.insert(place, name);
+    if (*count % 2 == 0 && random.below(2) == 0) {
+      order.insert(order.begin() + static_cast<std::ptrdiff_t>(random.below(before + 1)),
+                   name + ":1");
+    }
+  }
+  params.columns *= params.burst_length;
+  params.mapping = {"byte"};
+  params.mapping.insert(params.mapping.end(), order.begin(), order.end());
+
+  const auto whole_bits = static_cast<std::uint64_t>(std::countr_zero(params.capacity().count()));
+  for (std::uint64_t terms = random.below(5); terms > 0; --terms) {
+    if (whole_bits > 6 && random.below(2) == 0) {
+      const std::uint64_t target = 6 + random.below(whole_bits - 6);
+      params.hash.push_back(std::to_string(target) + "^" +
+                            std::to_string(target + 1 + random.below(4)) + "^" +
+                            std::to_string(target + 5 + random.below(4)));
+    } else {
+      const std::uint64_t target = random.below(2) * random.below(7);
+      params.hash.push_back(fields[target].first + "^" +
+                            fields[(target + 1 + random.below(6)) % 7].first);
+    }
+  }
+  return params;
+}
+
+TEST_CASE("dram: every mapping is one-to-one, and keeps a stripe in one channel") {
+  Random random(GENERATE(range(0, 500)));
+  const DramParams params = random_memory(random);
+  CAPTURE(params.mapping, params.hash, params.channels);
+  const AddressMap map(params);
+  const std::uint64_t bursts = params.capacity().count() / 64;
+  std::set<DramLocation> places;
+  bool in_range = true;
+  bool striped = true;
+  for (std::uint64_t burst = 0; burst < bursts; ++burst) {
+    const DramLocation place = map.locate(burst);
+    places.insert(place);
+    in_range &= place.channel < params.channels && place.bank < params.banks_per_channel() &&
+                place.row < params.rows && place.column < params.columns / params.burst_length;
+    striped &= place.channel == map.locate(burst - burst % map.stripe()).channel;
+  }
+  CHECK(places.size() == bursts);
+  CHECK(in_range);
+  CHECK(striped);
+}
+
+TEST_CASE("dram: fields lie where the mapping says") {
+  // Bit 5 pseudo-channel, 6-7 group, 8-10 channel, 11-15 column, 16-17 bank, 18 up row.
+  const AddressMap stack(device("hbm2-2000", "channels=8"));
+  const std::uint64_t address = 77U << 18U | 3U << 16U | 9U << 11U | 5U << 8U | 2U << 6U | 1U << 5U;
+  CHECK(stack.locate(address / 32) == DramLocation{5, 16 + 2 * 4 + 3, 77, 9});
+
+  // The eighth stripe of 256 B is the third of channel 1.
+  const AddressMap three(device("hbm2-2000", "channels=3"));
+  CHECK(three.locate(7 * 256 / 32) == DramLocation{1, 0, 0, 2});
+}
+
+TEST_CASE("dram: every device changes channel at bit 8") {
+  const DramParams params = device(GENERATE(from_range(shipped_devices)), "channels=4");
+  CHECK(params.burst_size() * AddressMap(params).stripe() == 256_B);
+}
+
+TEST_CASE("dram: hash terms change what they name") {
+  const AddressMap bits(device("hbm2-2000", "channels=8 hash=9^13^21"));
+  CHECK(bits.locate((1U << 13U) / 32).channel == 2);
+  CHECK(bits.locate((1U << 13U | 1U << 21U) / 32).channel == 0);
+
+  // Row 0b100111 folds to 10 ^ 01 ^ 11 = 0, and row 0b100110 to 1.
+  const AddressMap fields(device("ddr4-3200", "hash=bank^row"));
+  CHECK(fields.locate((0b100111U << 17U) / 64).bank == 0);
+  CHECK(fields.locate((0b100110U << 17U) / 64).bank == 1);
+}
+
+}  // namespace
+}  // namespace millrace::test

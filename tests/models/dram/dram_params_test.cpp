@@ -1,0 +1,53 @@
+#include "tests/models/dram/devices.hpp"
+#include "tests/support/testing.hpp"
+
+namespace millrace::test {
+namespace {
+
+TEST_CASE("dram: each device has the capacity and pin rate of its source") {
+  // Megatransfers a second times bytes; the clock periods are whole picoseconds, so 0.2% off.
+  const auto [name, capacity, megabytes_per_s] = GENERATE(table<std::string, Bytes, double>({
+      {"ddr4-3200", 8_GiB, 3200 * 8},
+      {"ddr5-4800", 8_GiB, 4800 * 4},
+      {"lpddr4x-4266", 1_GiB, 4266 * 2},
+      {"lpddr5-6400", 2_GiB, 6400 * 2},
+      {"hbm2-2000", 1_GiB, 2000 * 16},
+      {"hbm3-6400", 512_MiB, 6400 * 8},
+  }));
+  const DramParams params = device(name);
+  CHECK_NOTHROW(params.check());
+  CHECK(params.capacity() == capacity);
+  CHECK(params.peak_gb_s() == Approx(megabytes_per_s / 1000).epsilon(0.002));
+}
+
+TEST_CASE("dram: values that do not go together are refused by key") {
+  const auto [changes, key, said] = GENERATE(table<std::string, std::string, std::string>({
+      {"columns=1004", "columns", "multiple of burst_length"},
+      {"ranks=16 pseudo_channels=2", "ranks", "at most 256"},
+      {"controller.min_access=96", "controller.min_access", "burst of 64 B"},
+      {"controller.write_low=26", "controller.write_low", "below controller.write_high"},
+      {"controller.refresh=per_bank", "controller.refresh", "timing.RFC_PB"},
+      {"timing.REFI=500", "timing.REFI", "must be above"},
+      {"timing.AAD=23", "timing.AAD", "RCD_RD"},
+      {"commands.activate=1.25", "commands.activate", "multiple of 0.5"},
+      {"mapping=column/byte/bank/row", "mapping", "must start with \"byte\""},
+      {"mapping=byte/colum/bank/row", "mapping", "\"colum\" is not allowed"},
+      {"mapping=byte/column/bank/row", "mapping", "add \"bank_group\""},
+      {"mapping=byte/column:9", "mapping", "0 to 7 bits"},
+      {"hash=bank", "hash", "like 9^13^21"},
+      {"hash=bank^bank", "hash", "other fields"},
+      {"hash=3^9", "hash", "bits 6 to 32"},
+      {"hash=9^8", "hash", "bits 10 to 63"},
+  }));
+  CAPTURE(changes);
+  try {
+    device("ddr4-3200", changes).check();
+    FAIL("it was accepted");
+  } catch (const ParameterError& error) {
+    CHECK(error.key() == key);
+    CHECK_THAT(error.what(), Catch::Contains(said));
+  }
+}
+
+}  // namespace
+}  // namespace millrace::test
