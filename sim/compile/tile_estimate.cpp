@@ -79,8 +79,11 @@ TileEstimator::Move TileEstimator::estimate_move(const View& view) const {
       std::max(1 / dma.clock.gigahertz(), move.latency_ns / real(dma.outstanding));
   move.dma_ns = to_ns(to_time(dma.startup, dma.clock)) +
                 std::max(packets * packet_ns, view.bytes().real() / path_gb_s);
-  move.memory_ns =
+  const double data_ns =
       runs * real(round_up(run.count(), memory.access_size.count())) / memory.peak_gb_s;
+  // Runs that lie close together share their rows, and cost no more than the gaps between them.
+  const double gaps_ns = (view.span().size - view.bytes()).real() / memory.peak_gb_s;
+  move.memory_ns = data_ns + std::min(runs * to_ns(memory.run_overhead), gaps_ns);
   return move;
 }
 

@@ -52,7 +52,7 @@ class Search {
   Bytes least_size() const { return least_size_; }
 
  private:
-  static constexpr std::size_t beam_width = 8;
+  static constexpr std::size_t beam_width = 16;
   static constexpr unsigned patience = 4;
 
   struct Candidate {

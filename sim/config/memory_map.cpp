@@ -31,8 +31,10 @@ MemoryMap::MemoryMap(const Config& config) {
     add(describe_sram(memory.name, MemoryKind::shared, i, memory.sram));
   }
   if (const auto& dram = config.dram) {
+    // A run has to open a row, and keeps one channel waiting meanwhile.
+    const Time latency = dram->idle_read_latency();
     add({"dram", MemoryKind::dram, 0, dram->capacity(), page, dram->access_size(),
-         dram->peak_gb_s(), dram->idle_read_latency()});
+         dram->peak_gb_s(), latency, Time{latency.count() / dram->channels}});
   }
   if (config.host_side) {
     const HostParams& host = config.host_side->host;

@@ -22,6 +22,7 @@ struct MemoryInfo {
   Bytes access_size;  // the least that an access costs
   double peak_gb_s;
   Time idle_latency;
+  Time run_overhead;  // what each contiguous run costs it besides its bytes
   Address base;
 
   AddressRange range() const { return {base, size}; }
