@@ -1,12 +1,13 @@
 find_package(nlohmann_json 3.11 REQUIRED)
 find_package(CLI11 REQUIRED)
 pkg_check_modules(Nettle REQUIRED IMPORTED_TARGET nettle)
+pkg_check_modules(Compression REQUIRED IMPORTED_TARGET zlib libzstd)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "/cli/main\\.cpp$")
 add_library(millrace_sim STATIC ${sources})
 target_link_libraries(millrace_sim
-  PUBLIC millrace::models nlohmann_json::nlohmann_json PkgConfig::Nettle)
+  PUBLIC millrace::models nlohmann_json::nlohmann_json PkgConfig::Nettle PkgConfig::Compression)
 set_source_files_properties(input/catalog.cpp
   PROPERTIES COMPILE_DEFINITIONS MILLRACE_DATA_DIR="${PROJECT_SOURCE_DIR}")
 set_source_files_properties(report/result_files.cpp

@@ -18,6 +18,9 @@ class DramController : public Memory {
   double peak_gb_s() const override { return system_.params().peak_gb_s(); }
   Bytes data_path_bytes() const override { return system_.total(Time{}).wanted; }
   Counters counters(Time end) const override { return system_.counters(end); }
+  std::vector<Counters> channel_counters(Time end) const override {
+    return system_.channel_counters(end);
+  }
   const DramSystem& system() const { return system_; }
 
  private:

@@ -1,6 +1,7 @@
 #include "models/dram/dram_replay.hpp"
 
 #include <stdexcept>
+#include <utility>
 
 namespace millrace {
 namespace {
@@ -33,7 +34,10 @@ void DramReplay::offer(AddressRange range, bool is_write, std::optional<Cycles> 
 void DramReplay::enter(dram::Channel& channel, dram::Piece piece) {
   channel.advance(now_);
   while (piece.bursts != 0) {
-    if (channel.admit(piece, now_) == 0) now_ = wait_for_vacancy(channel);
+    if (channel.admit(piece, now_) == 0) {
+      const Tick vacancy = wait_for_vacancy(channel);
+      blocked_ += vacancy - std::exchange(now_, vacancy);
+    }
     count_served();
   }
 }

@@ -25,6 +25,10 @@ class DramReplay {
   Time finish();
 
   DramSystem& system() { return system_; }
+  // When the last request entered.
+  Time time() const { return system_.params().tck * dram::to_cycles(now_).count(); }
+  // How long requests waited for room.
+  Time blocked() const { return system_.params().tck * dram::to_cycles(blocked_).count(); }
   // Latencies count from the offer.
   const Traffic& traffic() const { return traffic_; }
 
@@ -42,6 +46,7 @@ class DramReplay {
   DramSystem system_;
   std::uint64_t entries_per_cycle_;
   dram::Tick now_ = 0;
+  dram::Tick blocked_ = 0;
   std::uint64_t entered_now_ = 0;
   Slots<Pending> pending_;
   Traffic traffic_;

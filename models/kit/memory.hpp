@@ -25,6 +25,8 @@ class Memory : public sc_core::sc_module {
   virtual double peak_gb_s() const = 0;
   // What this kind of memory counts besides, in a run that ended at `end`.
   virtual Counters counters(Time /*end*/) const { return {}; }
+  // The same for each channel, if it has any.
+  virtual std::vector<Counters> channel_counters(Time /*end*/) const { return {}; }
 
  protected:
   struct Request {

@@ -7,6 +7,7 @@
 
 #include "sim/input/catalog.hpp"
 #include "sim/input/errors.hpp"
+#include "sim/report/dram_report.hpp"
 #include "sim/report/format.hpp"
 #include "sim/report/machine_summary.hpp"
 #include "sim/report/output_file.hpp"
@@ -37,11 +38,23 @@ void prepare_outputs(const Arguments& arguments) {
   if (!arguments.json.empty()) check_writable(arguments.json);
 }
 
-Result run_with_progress(const Config& config, Workload& workload, bool verify) {
+Result run_with_progress(const Config& config, Workload& workload, const Arguments& arguments) {
   ProgressBar bar(std::cerr);
-  RunOptions options{verify};
+  RunOptions options{arguments.verify};
   if (isatty(STDERR_FILENO) != 0) options.on_progress = std::bind_front(&ProgressBar::show, &bar);
-  return run(config, workload, options);
+  if (arguments.dram_log.empty()) return run(config, workload, options);
+
+  if (!config.dram) throw InputError("--dram-log", "this config has no 'dram' block");
+  if (arguments.dram_log == "-") {
+    throw InputError("--dram-log -", "standard output is for the result; name a file or a pipe");
+  }
+  check_writable(arguments.dram_log);
+  Result result;
+  write_file(arguments.dram_log, [&](std::ostream& out) {
+    options.dram_log = csv_command_log(out, config.dram->tck);
+    result = run(config, workload, options);
+  });
+  return result;
 }
 
 }  // namespace
@@ -50,7 +63,7 @@ void run_command(const Arguments& arguments) {
   const Config config = load_config(arguments.config, arguments.settings);
   const std::unique_ptr<Workload> workload = open_workload(arguments.workload, arguments.params);
   prepare_outputs(arguments);
-  const Result result = run_with_progress(config, *workload, arguments.verify);
+  const Result result = run_with_progress(config, *workload, arguments);
 
   const auto write_result = [&](std::ostream& out) { write_json(out, result); };
   if (const fs::path folder = arguments.out; !folder.empty()) {

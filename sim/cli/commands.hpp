@@ -12,6 +12,7 @@ struct Arguments {
   std::vector<std::string> params;
   std::string json;
   std::string out;
+  std::string dram_log;
   bool verify = false;
 };
 

@@ -37,6 +37,8 @@ void add_commands(CLI::App& app, Arguments& arguments) {
       ->allow_extra_args(false);
   add_json(run, arguments, "the result");
   run.add_option("--out", arguments.out, "Write result.json and ops.csv there")->type_name("DIR");
+  run.add_option("--dram-log", arguments.dram_log, "Write every DRAM command as CSV")
+      ->type_name("FILE");
   run.add_flag("--verify", arguments.verify, "Move real bytes and check them");
   run.footer("Example: millrace run generic resnet50 --param batch=4 --set dram.channels=4");
   run.callback([&arguments] { run_command(arguments); });

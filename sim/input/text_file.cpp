@@ -7,6 +7,11 @@
 #include "sim/input/errors.hpp"
 
 namespace millrace {
+namespace {
+
+constexpr std::size_t chunk = 1U << 16U;
+
+}  // namespace
 
 std::ifstream open_for_reading(const std::filesystem::path& path) {
   std::error_code ignored;
@@ -34,24 +39,51 @@ TextFile::TextFile(const std::filesystem::path& path)
   std::error_code no_size;
   if (const auto size = std::filesystem::file_size(path, no_size); !no_size) size_ = size;
   read_more();
+  decompressor_ = Decompressor::recognise(buffer_, name_);
+  if (decompressor_) {
+    packed_.swap(buffer_);
+    read_more();
+  }
   const bool big_endian = buffer_.starts_with("\xFE\xFF");
   if (big_endian || buffer_.starts_with("\xFF\xFE")) decode_utf16(big_endian);
   if (buffer_.starts_with("\xEF\xBB\xBF")) consumed_ = 3;
 }
 
 bool TextFile::read_more() {
-  constexpr std::size_t chunk = 1U << 16U;
   buffer_.erase(0, consumed_);
   consumed_ = 0;
   const std::size_t kept = buffer_.size();
   buffer_.resize(kept + chunk);
-  stream_.read(&buffer_[kept], chunk);
+  const std::span room(&buffer_[kept], chunk);
+  const std::size_t count = decompressor_ ? read_unpacked(room) : read_stored(room);
+  buffer_.resize(kept + count);
+  return count > 0;
+}
+
+std::size_t TextFile::read_stored(std::span<char> out) {
+  stream_.read(out.data(), static_cast<std::streamsize>(out.size()));
   if (stream_.bad()) throw InputError(name_, std::string("cannot read: ") + std::strerror(errno));
   const auto count = static_cast<std::size_t>(stream_.gcount());
-  buffer_.resize(kept + count);
-  hash_.add(std::string_view(buffer_).substr(kept));
+  hash_.add({out.data(), count});
   bytes_read_ += count;
-  return count > 0;
+  return count;
+}
+
+std::size_t TextFile::read_unpacked(std::span<char> out) {
+  while (true) {
+    if (packed_used_ == packed_.size()) {
+      packed_.resize(chunk);
+      packed_.resize(read_stored(packed_));
+      packed_used_ = 0;
+    }
+    std::string_view unused = std::string_view(packed_).substr(packed_used_);
+    const std::size_t count = decompressor_->unpack(unused, out);
+    packed_used_ = packed_.size() - unused.size();
+    if (count > 0) return count;
+    if (!packed_.empty()) continue;
+    if (decompressor_->is_between_streams()) return 0;
+    throw InputError(name_, "the compressed data ends too early; the file is cut short");
+  }
 }
 
 void TextFile::decode_utf16(bool big_endian) {
@@ -95,7 +127,8 @@ std::string TextFile::rest() {
 
 double TextFile::fraction_read() const {
   if (size_ == 0) return 0;
-  const std::uint64_t unread = std::min<std::uint64_t>(bytes_read_, buffer_.size() - consumed_);
+  const std::uint64_t unread = std::min<std::uint64_t>(
+      bytes_read_, decompressor_ ? packed_.size() - packed_used_ : buffer_.size() - consumed_);
   return static_cast<double>(bytes_read_ - unread) / static_cast<double>(size_);
 }
 

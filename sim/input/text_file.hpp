@@ -6,12 +6,13 @@
 #include <string>
 #include <string_view>
 
+#include "sim/input/decompressor.hpp"
 #include "sim/input/sha256.hpp"
 
 namespace millrace {
 
 // Reads a user's text file as UTF-8, whatever its byte-order mark, its line ends, or whether it
-// was saved as UTF-16. Lines are streamed, except from UTF-16.
+// was saved as UTF-16 or packed with gzip or zstd. Lines are streamed, except from UTF-16.
 class TextFile {
  public:
   explicit TextFile(const std::filesystem::path& path);
@@ -29,12 +30,17 @@ class TextFile {
 
  private:
   bool read_more();
+  std::size_t read_stored(std::span<char> out);
+  std::size_t read_unpacked(std::span<char> out);
   void decode_utf16(bool big_endian);
 
   std::string name_;
   std::ifstream stream_;
   std::uint64_t size_ = 0;
   std::uint64_t bytes_read_ = 0;
+  std::unique_ptr<Decompressor> decompressor_;
+  std::string packed_;
+  std::size_t packed_used_ = 0;
   std::string buffer_;
   std::size_t consumed_ = 0;
   std::uint64_t line_number_ = 0;

@@ -52,10 +52,14 @@ Json with_counters(Json json, const Counters& counters) {
 }
 
 Json json_of(const MemoryResult& memory, Time time) {
-  return with_counters(
+  Json json = with_counters(
       json_of(memory.traffic, {{"bandwidth_gb_s", gb_per_s(memory.data_path_bytes, time)},
                                {"peak_gb_s", memory.peak_gb_s}}),
       memory.counters);
+  for (const Counters& channel : memory.channels) {
+    json["channels"].push_back(with_counters(Json::object(), channel));
+  }
+  return json;
 }
 
 Json json_of(const LinkResult& link, Time time) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "sim/input/errors.hpp"
+#include "sim/report/dram_report.hpp"
 #include "sim/report/format.hpp"
 #include "sim/workload/expression.hpp"
 
@@ -156,7 +157,8 @@ std::string slowest_operations(const Result& result) {
 }  // namespace
 
 std::string summary_of(const Result& result) {
-  return headline(result) + memories_and_links(result) + units(result) + slowest_operations(result);
+  return headline(result) + memories_and_links(result) + channel_summary(result) + units(result) +
+         slowest_operations(result);
 }
 
 }  // namespace millrace

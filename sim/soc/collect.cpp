@@ -19,7 +19,8 @@ FlowResult summarise_flow(const Flow& flow) {
 // Memories of one kind, reported as one. Their counters are all counts.
 MemoryResult collect_memory(const Soc& soc, MemoryId first, MemoryId end, Time time) {
   MemoryResult result{.name = soc.memory_map()[first].group(),
-                      .counters = soc.memory(first).counters(time)};
+                      .counters = soc.memory(first).counters(time),
+                      .channels = soc.memory(first).channel_counters(time)};
   Traffic traffic;
   for (MemoryId id = first; id < end; ++id) {
     const Memory& memory = soc.memory(id);

@@ -30,6 +30,7 @@ struct MemoryResult {
   Bytes data_path_bytes;
   double peak_gb_s;
   Counters counters;
+  std::vector<Counters> channels;
 };
 
 // Reads and writes each have a direction of their own, with this peak.

@@ -4,6 +4,7 @@
 
 #include "sim/input/errors.hpp"
 #include "sim/soc/simulation.hpp"
+#include "sim/soc/trace_run.hpp"
 
 namespace millrace {
 namespace {
@@ -12,7 +13,7 @@ namespace {
 constexpr Time longest_run = Time{picoseconds_per_second} * 86'400 * 100;
 
 // Runs the kernel in slices of about a tenth of a second. Where they end changes no result.
-void run_kernel(const Simulation& simulation, const RunOptions& options) {
+void run_kernel(const auto& simulation, const RunOptions& options) {
   using namespace std::chrono_literals;
   Time slice = 1_us;
   do {
@@ -25,16 +26,24 @@ void run_kernel(const Simulation& simulation, const RunOptions& options) {
   } while (sc_core::sc_pending_activity() && !simulation.has_failed());
 }
 
-}  // namespace
-
-Result run(const Config& config, Workload& workload, const RunOptions& options) {
-  Simulation simulation(config, workload, options.verify);
+Result simulate(auto&& simulation, const RunOptions& options) {
+  simulation.soc().log_dram_commands(options.dram_log);
   try {
     run_kernel(simulation, options);
   } catch (const sc_core::sc_report& report) {
     throw SimulationError(report.get_msg());
   }
   return simulation.take_result();
+}
+
+}  // namespace
+
+Result run(const Config& config, Workload& workload, const RunOptions& options) {
+  auto* trace = dynamic_cast<AddressTrace*>(&workload);
+  if (trace == nullptr) return simulate(Simulation(config, workload, options.verify), options);
+  check_trace_run(config, *trace, options);
+  return trace->core() ? simulate(TraceSimulation(config, *trace), options)
+                       : replay_at_dram(config, *trace, options);
 }
 
 }  // namespace millrace

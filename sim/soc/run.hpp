@@ -2,6 +2,7 @@
 
 #include <functional>
 
+#include "models/dram/dram_command.hpp"
 #include "sim/config/config.hpp"
 #include "sim/soc/result.hpp"
 
@@ -11,6 +12,7 @@ struct RunOptions {
   bool verify = false;
   // Called now and then with the share that is done and the simulated time.
   std::function<void(double, Time)> on_progress;
+  DramCommandLog dram_log;
 };
 
 // Simulates a workload. SystemC elaborates once, so a process can call this once.

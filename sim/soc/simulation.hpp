@@ -11,6 +11,7 @@ class Simulation {
   Simulation(const Config& config, Workload& workload, bool verify,
              const Binder& bind = bind_directly);
 
+  Soc& soc() { return soc_; }
   double progress() const { return sequencer_.progress(); }
   bool has_failed() const { return sequencer_.has_failed(); }
   // Once the kernel has run dry. Throws unless the workload ran to its end and all is consistent.

@@ -15,12 +15,18 @@ const char* unique(const char* name) {
 }  // namespace
 
 Soc::Soc(const sc_core::sc_module_name& name, const Config& config, const MemoryMap& memories,
-         const Binder& bind)
-    : sc_module(name), config_(config), memory_map_(memories) {
+         const Binder& bind, AccessUnit* accesses)
+    : sc_module(name), config_(config), memory_map_(memories), accesses_(accesses) {
   build_requesters(bind);
   build_memories();
   build_fabric(bind);
   if (config.host_side) build_host_link(bind);
+}
+
+void Soc::log_dram_commands(DramCommandLog log) {
+  if (const auto dram = memory_map_.find("dram")) {
+    static_cast<DramController&>(memory(*dram)).log_commands(std::move(log));
+  }
 }
 
 DmaEngine& Soc::dma(Unit unit) const {
@@ -64,7 +70,7 @@ void Soc::build_memories() {
       memory = std::make_unique<Sram>(unique("memory"), params.sram, 2 * params.ports);
       destinations_.push_back({id, {info.range(), params.ports}});
     } else if (info.kind == MemoryKind::dram) {
-      memory = std::make_unique<DramController>("dram", *config_.dram, 2 * dmas_.size());
+      memory = std::make_unique<DramController>("dram", *config_.dram, 2 * requester_count());
       destinations_.push_back({id, {info.range(), std::nullopt}});
     } else {
       memory = std::make_unique<HostMemory>("host", config_.host_side->host, 2);
@@ -78,10 +84,11 @@ void Soc::build_fabric(const Binder& bind) {
   std::ranges::transform(destinations_, routes.begin(), &Destination::route);
   for (const bool writes : {false, true}) {
     Crossbar& crossbar = crossbars_.emplace_back(writes ? "write_fabric" : "read_fabric",
-                                                 config_.fabric, dmas_.size(), routes);
+                                                 config_.fabric, requester_count(), routes);
     for (std::size_t i = 0; i < dmas_.size(); ++i) {
       bind(dmas_[i]->socket(DmaEngine::Side::fabric, writes), crossbar.input(i));
     }
+    if (accesses_ != nullptr) bind(accesses_->socket(writes), crossbar.input(dmas_.size()));
     for (std::size_t route = 0; route < routes.size(); ++route) {
       const MemoryId id = destinations_[route].memory;
       const MemoryInfo& info = memory_map_[id];

@@ -3,7 +3,9 @@
 #include <deque>
 #include <memory>
 
+#include "models/core/access_unit.hpp"
 #include "models/core/core.hpp"
+#include "models/dram/dram_command.hpp"
 #include "models/fabric/crossbar.hpp"
 #include "models/pcie/pcie_link.hpp"
 #include "sim/compile/unit.hpp"
@@ -20,8 +22,11 @@ class Soc : public sc_core::sc_module {
     Crossbar::Route route;
   };
 
+  // `accesses`, if given, is the fabric's last requester, after the DMA engines.
   Soc(const sc_core::sc_module_name& name, const Config& config, const MemoryMap& memories,
-      const Binder& bind);
+      const Binder& bind, AccessUnit* accesses = nullptr);
+
+  void log_dram_commands(DramCommandLog log);
 
   const Config& config() const { return config_; }
   const MemoryMap& memory_map() const { return memory_map_; }
@@ -37,6 +42,7 @@ class Soc : public sc_core::sc_module {
 
  private:
   bool l1_is_open() const;
+  std::size_t requester_count() const { return dmas_.size() + (accesses_ != nullptr ? 1 : 0); }
   void build_requesters(const Binder& bind);
   void build_memories();
   void build_fabric(const Binder& bind);
@@ -44,6 +50,7 @@ class Soc : public sc_core::sc_module {
 
   const Config& config_;
   const MemoryMap& memory_map_;
+  AccessUnit* accesses_;
   std::deque<Core> cores_;
   std::deque<DmaEngine> shared_dmas_;
   std::vector<DmaEngine*> dmas_;

@@ -4,6 +4,7 @@
 
 #include "sim/input/catalog.hpp"
 #include "sim/input/errors.hpp"
+#include "sim/workload/address_trace.hpp"
 #include "sim/workload/trace_reader.hpp"
 
 namespace millrace {
@@ -11,12 +12,22 @@ namespace millrace {
 std::unique_ptr<Workload> open_workload(const std::string& name,
                                         const std::vector<std::string>& params) {
   const std::filesystem::path file = workload_catalog.resolve(name, "WORKLOAD");
-  const std::string extension = boost::to_lower_copy(file.extension().string());
+  const auto extension_of = [](const std::filesystem::path& path) {
+    return boost::to_lower_copy(path.extension().string());
+  };
+  const bool is_packed = extension_of(file) == ".gz" || extension_of(file) == ".zst";
+  const std::filesystem::path unpacked = is_packed ? file.stem() : file;
+  const std::string extension = extension_of(unpacked);
+  if (extension == ".trace" || extension == ".trc" || extension == ".stl") {
+    return std::make_unique<AddressTrace>(file, unpacked.stem().string(), params);
+  }
   if (extension == ".json" || extension == ".jsonl") {
     return std::make_unique<TraceReader>(file, extension == ".jsonl", params);
   }
-  throw InputError(file.string(), "there is no reader for '" + extension +
-                                      "' files; a workload is a .json or .jsonl trace");
+  throw InputError(file.string(),
+                   "there is no reader for '" + extension +
+                       "' files; a workload is a .json or .jsonl trace, or a .trace, .trc or .stl "
+                       "address trace, any of them also with .gz or .zst");
 }
 
 }  // namespace millrace

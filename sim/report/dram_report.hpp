@@ -1,0 +1,17 @@
+#pragma once
+
+#include <ostream>
+#include <string>
+
+#include "models/dram/dram_command.hpp"
+#include "sim/soc/result.hpp"
+
+namespace millrace {
+
+// A table of the DRAM's channels, or nothing if it was not used.
+std::string channel_summary(const Result& result);
+
+// Writes a CSV header to `out`, and returns a log that adds a row for each command.
+DramCommandLog csv_command_log(std::ostream& out, Time tck);
+
+}  // namespace millrace

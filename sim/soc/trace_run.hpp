@@ -1,0 +1,57 @@
+#pragma once
+
+#include <exception>
+
+#include "models/core/access_unit.hpp"
+#include "sim/soc/run.hpp"
+#include "sim/soc/soc.hpp"
+#include "sim/workload/address_trace.hpp"
+
+namespace millrace {
+
+// Finds the bytes of DRAM that a line names, and refuses a line that this DRAM cannot serve.
+class TracePlacer {
+ public:
+  TracePlacer(const DramParams& dram, const AddressTrace& trace);
+
+  // A line without a length names the burst that holds its address.
+  AddressRange place(const AddressLine& line) const;
+
+ private:
+  const AddressTrace& trace_;
+  Bytes burst_, capacity_;
+  Cycles last_cycle_;
+};
+
+// Throws an InputError unless this machine can run the trace with these options.
+void check_trace_run(const Config& config, const AddressTrace& trace, const RunOptions& options);
+
+// Offers a trace straight to the DRAM controller. It needs no kernel.
+Result replay_at_dram(const Config& config, AddressTrace& trace, const RunOptions& options);
+
+// A machine in which one core issues a trace's requests. Construct it before the kernel starts.
+class TraceSimulation {
+ public:
+  TraceSimulation(const Config& config, AddressTrace& trace, const Binder& bind = bind_directly);
+
+  Soc& soc() { return soc_; }
+  double progress() const { return trace_.progress(); }
+  bool has_failed() const { return failure_ != nullptr; }
+  // Once the kernel has run dry.
+  Result take_result();
+
+ private:
+  std::optional<AccessUnit::Access> next_access();
+
+  const Config& config_;
+  AddressTrace& trace_;
+  TracePlacer placer_;
+  MemoryMap memories_;
+  Address dram_base_;
+  // An exception that left a process would lose its type.
+  std::exception_ptr failure_;
+  AccessUnit unit_;
+  Soc soc_;
+};
+
+}  // namespace millrace
