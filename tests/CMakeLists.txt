@@ -17,3 +17,7 @@ function(add_test_program name folder)
 endfunction()
 
 add_test_program(model_tests models)
+add_test_program(sim_tests sim millrace_sim)
+add_dependencies(sim_tests millrace)
+target_compile_definitions(sim_tests PRIVATE
+  MILLRACE_PROGRAM="$<TARGET_FILE:millrace>" MILLRACE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")

@@ -1,0 +1,98 @@
+#include "models/core/systolic_model.hpp"
+#include "models/core/vector_model.hpp"
+#include "tests/support/testing.hpp"
+
+namespace millrace {
+namespace {
+
+SystolicModel array_of(std::uint64_t rows, std::uint64_t columns, Dataflow dataflow,
+                       bool overlaps = true) {
+  SystolicModel model;
+  model.rows = rows;
+  model.columns = columns;
+  model.dataflow = dataflow;
+  model.overlap_folds = overlaps;
+  return model;
+}
+
+MatrixWork product(std::uint64_t m, std::uint64_t k, std::uint64_t n,
+                   DataType type = DataType::i8) {
+  return {1, m, k, n, type, type, type};
+}
+
+TEST_CASE("systolic: one tile takes its fill and stream and drain") {
+  // The last of 4 operands enters in cycle 4 and is 3 + 3 cells from the far corner.
+  CHECK(array_of(4, 4, Dataflow::os).cost(product(4, 4, 4)).cycles == 10_cycles);
+  // Before that, 4 cycles shift the stationary operand in.
+  CHECK(array_of(4, 4, Dataflow::ws).cost(product(4, 4, 4)).cycles == 14_cycles);
+  CHECK(array_of(4, 4, Dataflow::is).cost(product(4, 4, 9)).cycles == 19_cycles);
+}
+
+TEST_CASE("systolic: overlapped folds pay fill and drain once") {
+  const SystolicModel array = array_of(8, 4, Dataflow::ws);
+  // 3 x 2 folds, and a fill and drain of 2 x 8 + 4 - 2.
+  CHECK(array.cost(product(100, 17, 5)).cycles == Cycles{6 * 100 + 18});
+  // A stream of 2 cannot hide the 8 cycles that the next fold's weights take.
+  CHECK(array.cost(product(2, 17, 5)).cycles == Cycles{5 * 8 + 2 + 18});
+  CHECK(array_of(8, 4, Dataflow::os).cost(product(17, 100, 5)).cycles == Cycles{6 * 100 + 10});
+}
+
+// Measured with SCALE-Sim 1d62b68: compute cycles, and reads of the input and filter memories.
+TEST_CASE("systolic: without overlap the cycles and reads are those of SCALE-Sim") {
+  struct Row {
+    Dataflow dataflow;
+    std::uint64_t rows, columns, m, n, k, cycles, reads;
+  };
+  for (const Row& row : std::vector<Row>{
+           {Dataflow::os, 16, 16, 36, 8, 36, 197, 1296 + 864},
+           {Dataflow::os, 8, 32, 64, 9, 17, 439, 1088 + 1224},
+           {Dataflow::ws, 16, 16, 77, 12, 63, 491, 4851 + 756},
+           {Dataflow::ws, 16, 16, 7, 100, 50, 1483, 2450 + 5000},
+           {Dataflow::ws, 8, 32, 36, 1, 288, 2951, 10368 + 288},
+           {Dataflow::is, 16, 16, 1, 1, 1, 46, 1 + 1},
+           {Dataflow::is, 8, 32, 36, 8, 36, 539, 1296 + 576},
+           {Dataflow::is, 8, 32, 64, 64, 1, 219, 64 + 128},
+       }) {
+    const EngineCost cost =
+        array_of(row.rows, row.columns, row.dataflow, false).cost(product(row.m, row.k, row.n));
+    CHECK(cost.cycles.count() == row.cycles);
+    CHECK(cost.read.count() == row.reads);
+  }
+}
+
+TEST_CASE("systolic: wide types stream at their own rate or are refused") {
+  const SystolicModel array = array_of(4, 4, Dataflow::ws);
+  CHECK(array.cost(product(100, 4, 4, DataType::bf16)).cycles == Cycles{200 + 10});
+  CHECK(array.cost(product(100, 4, 4, DataType::f32)).cycles == Cycles{400 + 10});
+  CHECK_FALSE(array.accepts(product(100, 4, 4, DataType::i64)));
+}
+
+TEST_CASE("systolic: partial sums take room in the accumulator or in L1") {
+  SystolicModel array = array_of(4, 4, Dataflow::ws);
+  array.accumulator = 4_B * 4 * 40;
+  // Passes of 40, 40 and 20 rows each load the weights again.
+  const EngineCost in_passes = array.cost(product(100, 8, 4));
+  CHECK(in_passes.cycles == Cycles{2 * 100 + 10});
+  CHECK(in_passes.read == Bytes{100 * 8 + 3 * 8 * 4});
+  CHECK(in_passes.written == 400_B);
+
+  array.partial_sums = PartialSums::l1;
+  const EngineCost in_l1 = array.cost(product(100, 8, 4));
+  CHECK(in_l1.read == Bytes{100 * 8 + 8 * 4 + 1600});
+  CHECK(in_l1.written == Bytes{400 + 1600});
+  CHECK(in_l1.scratch == 1600_B);
+}
+
+TEST_CASE("vector: each step takes its passes over the lanes") {
+  VectorModel engine;
+  engine.lanes = 64;
+  VectorWork work{{{find_vector_function("add"), 650}, {find_vector_function("softmax"), 640}},
+                  DataType::f32};
+  CHECK(engine.cost(work).cycles == Cycles{11 + 5 * 10});
+  work.widest = DataType::i64;
+  CHECK(engine.cost(work).cycles == Cycles{21 + 5 * 20});
+  CHECK_FALSE(engine.accepts(product(1, 1, 1)));
+}
+
+}  // namespace
+}  // namespace millrace

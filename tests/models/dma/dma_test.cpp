@@ -1,0 +1,144 @@
+#include "models/dma/dma_engine.hpp"
+#include "tests/support/fixed_memory.hpp"
+#include "tests/support/testing.hpp"
+#include "tests/support/wiring.hpp"
+
+namespace millrace::test {
+namespace {
+
+// A full packet crosses the data path in 4 cycles.
+constexpr DmaParams modest{.packet = 64_B, .outstanding = 16, .startup = 100_cycles, .width = 16_B};
+constexpr Address target{0x10000};
+constexpr Address index_tensor{0x20000};
+
+// Reads and writes take 20 ns each.
+struct Rig {
+  explicit Rig(const DmaParams& params = modest) : dma(fresh_name(), params) {
+    wiring.join(dma.socket(DmaEngine::Side::fabric, false), memory.socket(0));
+    wiring.join(dma.socket(DmaEngine::Side::fabric, true), memory.socket(1));
+  }
+  void submit(Descriptor descriptor) {
+    dma.submit(std::move(descriptor), [this](Time started) {
+      starts.push_back(started);
+      ends.push_back(now());
+    });
+  }
+  std::vector<std::uint64_t> addresses(bool writes) const {
+    std::vector<std::uint64_t> found;
+    for (const FixedMemory::Access& access : memory.log) {
+      if (access.is_write == writes) found.push_back(access.address.value());
+    }
+    return found;
+  }
+
+  DmaEngine dma;
+  FixedMemory memory{fresh_name(), 20_ns, 2};
+  Wiring wiring;
+  std::vector<Time> starts, ends;
+};
+
+Descriptor plain(Bytes length) {
+  return {{Address{}, target, length}};
+}
+
+// Rows of 32 B, with 32-bit indices.
+Descriptor indexed(bool scatters, const std::vector<std::uint64_t>& rows) {
+  const TransferLoop loop{rows.size(), scatters ? 32_B : 0_B, scatters ? 0_B : 32_B};
+  const IndexValues values{[rows](std::uint64_t position) { return rows.at(position); },
+                           [](std::uint64_t stored) { return stored; }};
+  return {{Address{}, target, 32_B, {loop}},
+          Indexing{scatters, 32_B, {index_tensor, {}, 4_B * rows.size()}, 4_B, values}};
+}
+
+TEST_CASE("dma: a packet pays start-up and read and data path and write") {
+  Rig rig;
+  rig.submit(plain(64_B));
+  rig.wiring.run();
+
+  CHECK(rig.ends == std::vector{100_ns + 20_ns + 4_ns + 20_ns});
+  const TimeSplit split = rig.dma.activity().split_at(200_ns);
+  CHECK(split.busy == 104_ns);
+  CHECK(split.stalled == 40_ns);
+  CHECK(split.idle == 56_ns);
+}
+
+TEST_CASE("dma: a long copy runs at the width or at the requests in flight") {
+  DmaParams two_in_flight = modest;
+  two_in_flight.outstanding = 2;
+  Rig wide;
+  Rig starved(two_in_flight);
+  wide.submit(plain(6400_B));
+  starved.submit(plain(6400_B));
+  wide.wiring.run();
+  starved.wiring.run();
+
+  CHECK(wide.ends.at(0) == 100_ns + 20_ns + 4_ns * 100 + 20_ns);
+  // 50 round trips of 44 ns; the second of each pair trails by its turn in the data path.
+  CHECK(starved.ends.at(0) == 100_ns + 44_ns * 50 + 4_ns);
+}
+
+TEST_CASE("dma: the next descriptor starts up while the last one drains") {
+  Rig rig;
+  rig.submit(plain(64_B));
+  rig.submit(plain(64_B));
+  rig.wiring.run();
+
+  CHECK(rig.starts == std::vector{0_ns, 101_ns});
+  CHECK(rig.ends == std::vector{144_ns, 245_ns});
+}
+
+TEST_CASE("dma: separate strides transpose in flight") {
+  Rig rig;
+  rig.submit({{Address{}, target, 2_B, {{2, 6_B, 2_B}, {3, 2_B, 4_B}}}});
+  rig.wiring.run();
+
+  CHECK(rig.addresses(false) == std::vector<std::uint64_t>{0, 2, 4, 6, 8, 10});
+  CHECK(rig.addresses(true) ==
+        std::vector<std::uint64_t>{0x10000, 0x10004, 0x10008, 0x10002, 0x10006, 0x1000A});
+  // One read a cycle, and one cycle in the data path.
+  CHECK(rig.ends.at(0) == 100_ns + 5_ns + 20_ns + 1_ns + 20_ns);
+}
+
+TEST_CASE("dma: loops that continue each other fold into one") {
+  Transfer dense{Address{}, target, 2_B, {{5, 24_B, 24_B}, {1, 7_B, 9_B}, {12, 2_B, 2_B}}};
+  dense.coalesce();
+  CHECK(dense.run == 120_B);
+  CHECK(dense.loops.empty());
+  CHECK(dense.packets(64_B) == 2);
+
+  Transfer strided{Address{}, target, 8_B, {{5, 300_B, 24_B}, {3, 100_B, 8_B}}};
+  strided.coalesce();
+  CHECK(strided.run == 8_B);
+  REQUIRE(strided.loops.size() == 1);
+  CHECK(strided.loops[0].count == 15);
+}
+
+TEST_CASE("dma: a gather waits for its indices and reads the rows they name") {
+  Rig rig;
+  rig.submit(indexed(false, {7, 0, 3}));
+  rig.wiring.run();
+
+  CHECK(rig.addresses(false) == std::vector<std::uint64_t>{0x20000, 224, 0, 96});
+  CHECK(rig.addresses(true) == std::vector<std::uint64_t>{0x10000, 0x10020, 0x10040});
+  CHECK(rig.ends.at(0) == 100_ns + 20_ns + 20_ns + 2_ns * 3 + 20_ns);
+  CHECK(rig.dma.index_bytes() == 12_B);
+}
+
+TEST_CASE("dma: a scatter writes the rows that the fetched bytes name") {
+  Rig rig;
+  rig.dma.carry_data();
+  const std::array<unsigned char, 8> stored{2, 1, 0, 0, 5, 0, 0, 0};
+  rig.memory.contents().write(index_tensor, stored);
+  rig.submit(indexed(true, {0, 0}));
+  rig.wiring.run();
+
+  CHECK(rig.addresses(true) == std::vector<std::uint64_t>{0x10000 + 258 * 32, 0x10000 + 5 * 32});
+  std::array<unsigned char, 32> sent{};
+  std::array<unsigned char, 32> received{};
+  rig.memory.contents().read(Address{32}, sent);
+  rig.memory.contents().read(target + 160_B, received);
+  CHECK(received == sent);
+}
+
+}  // namespace
+}  // namespace millrace::test

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "sim/soc/result.hpp"
+
+namespace millrace::test {
+
+// The text of a trace, from the members of its `tensors` and of its `ops`.
+std::string trace(const std::string& tensors, const std::string& ops);
+// A member of `tensors`, with its comma.
+std::string tensor(const std::string& name, const std::string& shape, const std::string& in,
+                   const std::string& dtype = "i8", const std::string& more = "");
+
+struct Experiment {
+  std::string workload;  // the text of a trace, or a name or path
+  std::vector<std::string> settings;
+  std::vector<std::string> params;
+  std::string config = "generic";
+  bool verify = false;
+  // Puts a protocol checker and random delays on every socket.
+  std::optional<std::uint64_t> jitter_seed;
+};
+
+// Runs them side by side in one kernel. Once for a test case, as SystemC elaborates once.
+std::vector<Result> run_all(const std::vector<Experiment>& experiments);
+Result run_one(const Experiment& experiment);
+
+std::unique_ptr<Workload> open(const Experiment& experiment);
+
+const OperationResult& op(const Result& result, const std::string& name);
+const MemoryResult& memory(const Result& result, const std::string& name);
+const RequesterResult& requester(const Result& result, const std::string& name);
+
+}  // namespace millrace::test
