@@ -5,6 +5,7 @@
 #include <iostream>
 #include <nlohmann/json.hpp>
 
+#include "sim/config/reference.hpp"
 #include "sim/input/catalog.hpp"
 #include "sim/input/errors.hpp"
 #include "sim/report/dram_report.hpp"
@@ -80,6 +81,10 @@ void show_command(const Arguments& arguments) {
 }
 
 void list_command(const Arguments& arguments) {
+  if (arguments.keys) {
+    write_file("-", [](std::ostream& out) { out << key_reference(); });
+    return;
+  }
   Json json{{"version", 1}};
   std::string text;
   const auto add = [&](const Catalog& catalog, const char* key, const char* title) {

@@ -14,6 +14,7 @@ struct Arguments {
   std::string out;
   std::string dram_log;
   bool verify = false;
+  bool keys = false;
 };
 
 void run_command(const Arguments& arguments);

@@ -51,6 +51,7 @@ void add_commands(CLI::App& app, Arguments& arguments) {
 
   CLI::App& list = *app.add_subcommand("list", "List the shipped configs, devices and workloads");
   add_json(list, arguments, "the list");
+  list.add_flag("--keys", arguments.keys, "List the config keys instead")->excludes("--json");
   list.callback([&arguments] { list_command(arguments); });
 }
 
