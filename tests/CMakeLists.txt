@@ -21,3 +21,4 @@ add_test_program(sim_tests sim millrace_sim)
 add_dependencies(sim_tests millrace)
 target_compile_definitions(sim_tests PRIVATE
   MILLRACE_PROGRAM="$<TARGET_FILE:millrace>" MILLRACE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+add_subdirectory(validation)

@@ -1,0 +1,74 @@
+// Prints the tables of docs/validation.md.
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <span>
+
+#include "tests/models/dram/devices.hpp"
+#include "tests/models/dram/unit_comparison.hpp"
+#include "tests/validation/dram_cases.hpp"
+
+namespace millrace::test {
+namespace {
+
+std::string cells(const Errors& errors) {
+  return fmt::format("{} | {:.2f}% | {:.2f}%", errors.count(), errors.mean(), errors.worst());
+}
+
+// Returns whether every setup met its targets.
+bool compare_with_peers(const std::string& title, const std::string& file, bool list_cases) {
+  fmt::print("### {}\n\n", title);
+  std::string table =
+      "| Setup | Peer | Saturated cases | Bandwidth error, mean | worst | Lighter cases | Latency "
+      "error, mean | worst | Targets |\n|---|---|--:|--:|--:|--:|--:|--:|---|\n";
+  bool all_met = true;
+  for (const DramSetup& setup : read_dram_setups(file)) {
+    DramScore score;
+    for (const DramCase& known : setup.cases) {
+      const double simulated = setup.simulate(known);
+      score.add(known, simulated);
+      if (!list_cases) continue;
+      fmt::print("    {:28} {:56} {:8.2f} against {:8.2f} {:4} {:+6.2f}%\n", setup.name,
+                 known.pattern, simulated, known.reference(), known.saturated() ? "GB/s" : "ns",
+                 (simulated / known.reference() - 1) * 100);
+    }
+    const bool met = score.meets_targets(setup.peer);
+    all_met &= met;
+    table += fmt::format("| {} | {} | {} | {} | {} |\n", setup.name, setup.peer,
+                         cells(score.bandwidth), cells(score.latency), met ? "met" : "MISSED");
+  }
+  fmt::print("{}{}\n", list_cases ? "\n" : "", table);
+  return all_met;
+}
+
+bool compare_units_with_bursts() {
+  fmt::print(
+      "### Units against single bursts\n\n| Device | Cases | Time error, mean | worst | Targets "
+      "|\n|---|--:|--:|--:|---|\n");
+  bool all_met = true;
+  for (const char* name : shipped_devices) {
+    const Errors errors = unit_errors(name, 8_MiB);
+    const bool met = errors.mean() <= 3;
+    all_met &= met;
+    fmt::print("| {} | {} | {} |\n", name, cells(errors), met ? "met" : "MISSED");
+  }
+  return all_met;
+}
+
+}  // namespace
+}  // namespace millrace::test
+
+int main(int argc, char** argv) try {
+  using namespace millrace::test;
+  const bool list_cases = argc == 2 && std::string_view(argv[1]) == "--cases";
+  if (argc > 1 && !list_cases) throw std::invalid_argument("usage: scripts/validate [--cases]");
+  bool met = compare_with_peers("The shipped devices", "dram_reference.csv", list_cases);
+  met &= compare_with_peers("Other speed grades, queues and patterns", "dram_other_grades.csv",
+                            list_cases);
+  met &= compare_units_with_bursts();
+  return met ? 0 : 1;
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "%s\n", error.what());
+  return 2;
+}
