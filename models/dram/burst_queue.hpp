@@ -48,8 +48,8 @@ class BurstQueue {
     free_ = slot;
   }
 
-  // Makes a stored burst the youngest that waits.
-  void enlist(Slot slot);
+  // Makes a stored burst the youngest that waits. Returns whether it is its list's hit or miss.
+  bool enlist(Slot slot);
   // For a list's hit or miss.
   void delist(Slot slot);
   // With no_row, every burst of the bank is a miss.
@@ -99,7 +99,7 @@ class BurstQueue {
   std::uint32_t next_age_ = 0;
 };
 
-inline void BurstQueue::enlist(Slot slot) {
+inline bool BurstQueue::enlist(Slot slot) {
   Burst& burst = bursts_[slot];
   Bank& bank = banks_[burst.bank];
   List& list = bank.lists[burst.direction];
@@ -107,9 +107,12 @@ inline void BurstQueue::enlist(Slot slot) {
   (list.head == no_slot ? list.head : bursts_[list.tail].next) = slot;
   list.tail = slot;
   const bool hit = burst.row == bank.row;
-  if (Slot& oldest = hit ? list.hit : list.miss; oldest == no_slot) oldest = slot;
-  (hit ? with_hits_ : with_misses_)[burst.direction].add(burst.bank);
   ++waiting_[burst.direction];
+  Slot& oldest = hit ? list.hit : list.miss;
+  if (oldest != no_slot) return false;
+  oldest = slot;
+  (hit ? with_hits_ : with_misses_)[burst.direction].add(burst.bank);
+  return true;
 }
 
 inline void BurstQueue::delist(Slot slot) {

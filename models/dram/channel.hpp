@@ -114,6 +114,7 @@ class Channel {
   bool admit_read(const Burst& read, Bytes wanted, Tick at);
   bool admit_write(const Burst& write, Bytes wanted, Tick at);
   Slot enter(const Burst& burst, Bytes wanted, Tick at);
+  void enlist(Slot slot, Tick at);
   Slot find_unserved(const Burst& like, Direction direction) const;
   void release(Slot write);
 

@@ -52,7 +52,7 @@ bool Channel::admit_read(const Burst& read, Bytes wanted, Tick at) {
     served_.push_back({read.tag, 1, at + ticks_per_cycle});
     return true;
   }
-  queue_.enlist(enter(read, wanted, at));
+  enlist(enter(read, wanted, at), at);
   return true;
 }
 
@@ -74,13 +74,13 @@ bool Channel::admit_write(const Burst& write, Bytes wanted, Tick at) {
                   .bank = write.bank,
                   .direction = reading},
                  Bytes{}, at);
-    queue_.enlist(read);
+    enlist(read, at);
     ++stats_.read_modify_writes;
   }
   const Slot slot = enter(write, wanted, at);
   ++writes_entered_;
   if (read == no_slot) {
-    queue_.enlist(slot);
+    enlist(slot, at);
   } else {
     queue_[read].releases = slot;
     held_.push_back(slot);
@@ -91,8 +91,18 @@ bool Channel::admit_write(const Burst& write, Bytes wanted, Tick at) {
 Slot Channel::enter(const Burst& burst, Bytes wanted, Tick at) {
   stats_.wanted += wanted;
   stats_.queued[burst.direction] -= at;
-  replan_from(at + 1);
   return queue_.store(burst);
+}
+
+// The plan stands if the burst only lines up behind another, and cannot tip the direction.
+void Channel::enlist(Slot slot, Tick at) {
+  const Direction direction = queue_[slot].direction;
+  if (queue_.enlist(slot) || !planned_ || direction != direction_ ||
+      has_work(opposite(direction))) {
+    replan_from(at + 1);
+  } else {
+    now_ = std::max(now_, at + 1);
+  }
 }
 
 // The youngest one for the same address.

@@ -28,6 +28,11 @@ Tick Channel::unit_spacing() const {
        ++burst) {
     buses_fed.insert(map_.locate(burst).bank / (params_.ranks * params_.banks_per_rank()));
   }
+  // Bursts that stay in one bank leave such gaps all the time.
+  if (params_.timing.ccd_l > params_.timing.burst &&
+      map_.locate(0).bank == map_.locate(buses_fed.size()).bank) {
+    return 0;
+  }
   const Tick spacing = to_ticks(params_.timing.burst * buses_fed.size()) /
                        static_cast<Tick>(params_.pseudo_channels);
 

@@ -16,22 +16,22 @@ Tick wait_for_vacancy(dram::Channel& channel) {
 
 }  // namespace
 
-void DramReplay::offer(AddressRange range, bool is_write, std::optional<Cycles> stamp) {
+void DramReplay::offer(AddressRange range, bool is_write, const std::optional<Cycles>& stamp) {
   const Tick before = now_;
   if (entered_now_ == entries_per_cycle_) now_ += dram::ticks_per_cycle;
   if (stamp) now_ = std::max(now_, dram::to_ticks(*stamp));
-  const Time offered = system_.params().tck * stamp.value_or(dram::to_cycles(now_)).count();
+  const Time offered = system_.params().tck * (stamp ? *stamp : dram::to_cycles(now_)).count();
   const std::size_t tag =
       pending_.add({offered, range.size, is_write, {system_.burst_count(range)}});
   ++traffic_.of(is_write).issued;
   system_.split(range, is_write ? dram::writing : dram::reading, static_cast<std::uint32_t>(tag),
-                [this](std::uint32_t channel, const dram::Piece& piece) {
+                [this](std::uint32_t channel, dram::Piece&& piece) {
                   enter(system_.channel(channel), piece);
                 });
   entered_now_ = now_ == before ? entered_now_ + 1 : 1;
 }
 
-void DramReplay::enter(dram::Channel& channel, dram::Piece piece) {
+void DramReplay::enter(dram::Channel& channel, dram::Piece& piece) {
   channel.advance(now_);
   while (piece.bursts != 0) {
     if (channel.admit(piece, now_) == 0) {

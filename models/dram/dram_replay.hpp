@@ -20,7 +20,7 @@ class DramReplay {
 
   // `range` is not empty, lies within the memory and has fewer than 2^32 bursts. Without a time
   // stamp, a request is offered as soon as the one before it has entered.
-  void offer(AddressRange range, bool is_write, std::optional<Cycles> stamp);
+  void offer(AddressRange range, bool is_write, const std::optional<Cycles>& stamp);
   // Serves all that is left. Returns the end of the last response.
   Time finish();
 
@@ -40,7 +40,7 @@ class DramReplay {
     dram::Progress progress;
   };
 
-  void enter(dram::Channel& channel, dram::Piece piece);
+  void enter(dram::Channel& channel, dram::Piece& piece);
   void count_served();
 
   DramSystem system_;

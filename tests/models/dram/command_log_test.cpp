@@ -87,6 +87,39 @@ TEST_CASE("dram: random traffic breaks no rule under made-up timings") {
   require_legal_and_complete(params, seed, 600);
 }
 
+TEST_CASE("dram: the reads and writes of one address keep their order") {
+  const DramParams params =
+      device(GENERATE(from_range(shipped_devices)), "controller.write_queue=8");
+  const AddressMap map(params);
+  LoggedReplay replay(params);
+  const auto bypassed = [&replay] {
+    const dram::ChannelStats stats = replay.system().total(Time{});
+    return stats.forwarded + stats.merged;
+  };
+  std::map<DramLocation, std::string> offered;
+  Random random(6);
+  for (int count = 0; count < 5000; ++count) {
+    const std::uint64_t address = (random.below(4) << 20U) + random.below(8) * 64;
+    const bool is_write = random.below(3) == 0;
+    const std::uint64_t before = bypassed();
+    is_write ? replay.write(address) : replay.read(address);
+    if (bypassed() != before) continue;
+    offered[map.locate(address / params.burst_size().count())] += is_write ? 'W' : 'R';
+  }
+  replay.finish();
+
+  std::map<DramLocation, std::string> issued;
+  std::ranges::stable_sort(replay.log, {}, &DramCommand::half_cycle);
+  for (const DramCommand& c : replay.log) {
+    if (c.kind != DramCommand::Kind::read && c.kind != DramCommand::Kind::write) continue;
+    const auto bank = static_cast<std::uint32_t>(c.pseudo_channel * params.banks_per_rank() +
+                                                 c.bank_group * params.banks_per_group + c.bank);
+    issued[{0, bank, c.row, c.column}] += c.kind == DramCommand::Kind::write ? 'W' : 'R';
+  }
+  CHECK(bypassed() > 0);
+  CHECK((issued == offered));
+}
+
 TEST_CASE("dram: the checker finds each timing rule that the scheduler cuts by a cycle") {
   // The changes make the rule the one that binds.
   const auto [rule, name, changes] = GENERATE(table<std::string, std::string, std::string>({

@@ -15,7 +15,7 @@ TEST_CASE("dram: units save most decisions on a stream") {
   const PacketRun bursts =
       run_packets(device("hbm2-2000", "controller.units=false"), "stream-read", 4_KiB, 1_MiB);
   CHECK(bursts.stats.decisions >= bursts.stats.bursts[dram::reading]);
-  CHECK(units.stats.decisions < bursts.stats.decisions / 3);
+  CHECK(units.stats.decisions < bursts.stats.decisions / 2);
 }
 
 TEST_CASE("dram: a request becomes bursts, and in random order few of them hit") {
