@@ -29,7 +29,8 @@ Channel::Channel(const DramParams& params, const AddressMap& map, std::uint32_t 
       access_size_(params.access_size()),
       capacity_{params.controller.read_queue, params.controller.write_queue},
       write_high_(std::min(params.controller.write_high, params.controller.write_queue)),
-      write_low_(params.controller.write_low * write_high_ / params.controller.write_high),
+      write_low_(std::min(write_high_ - 1, params.controller.write_low * write_high_ /
+                                               params.controller.write_high)),
       banks_(params.banks_per_channel()),
       bank_words_(ceil_div(banks_.size(), BankSet::word_bits)),
       unit_spacing_(unit_spacing()),

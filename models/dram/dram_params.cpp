@@ -160,7 +160,8 @@ Parameters DramPolicyParams::parameters() {
        "This many waiting writes start a drain. If `write_queue` is smaller, both watermarks "
        "shrink in proportion."},
       {"write_low", param::Count{&write_low, 0, 4095},
-       "With this many writes or fewer, a waiting read ends the drain."},
+       "With this many writes or fewer, a waiting read ends the drain. The default gives way to a "
+       "lower `write_high`."},
       {"starvation_limit", param::Count{&starvation_limit, 1, 1'000'000'000},
        "Bursts that may pass a request which waits for the other direction or for another row."},
       {"port_queue", param::Count{&port_queue, 1, 65536},
@@ -209,7 +210,8 @@ void DramParams::check() const {
   check_organisation(*this);
   check_commands(*this);
   check_refresh(*this);
-  if (controller.write_low >= controller.write_high) {
+  if (controller.write_low >= controller.write_high &&
+      controller.write_low != DramPolicyParams{}.write_low) {
     throw ParameterError("controller.write_low",
                          fmt::format("{} must be below controller.write_high, which is {}",
                                      controller.write_low, controller.write_high));

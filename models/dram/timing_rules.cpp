@@ -63,6 +63,8 @@ TimingRules::TimingRules(const DramParams& params)
   column_to_precharge = {
       between(column_length, timing.rtp, precharge_length),
       between(column_length, timing.cwl + timing.burst + timing.wr, precharge_length)};
+  // However short the rule, a row closes only after its last column command.
+  for (Tick& distance : column_to_precharge) distance = std::max(distance, column_length);
   data_clock_tail = to_ticks(timing.wckpst);
 
   refresh_to_activate = between(refresh_length, timing.rfc, activate_length);

@@ -20,6 +20,13 @@ TEST_CASE("dram: each device has the capacity and pin rate of its source") {
   CHECK(params.peak_gb_s() == Approx(megabytes_per_s / 1000).epsilon(0.002));
 }
 
+TEST_CASE("dram: one changed key needs no others") {
+  const std::string name = GENERATE(from_range(shipped_devices));
+  const std::string change = GENERATE("controller.write_queue=4", "controller.write_high=2",
+                                      "channels=3", "ranks=2", "timing.CL=30");
+  CHECK_NOTHROW(device(name, change).check());
+}
+
 TEST_CASE("dram: values that do not go together are refused by key") {
   const auto [changes, key, said] = GENERATE(table<std::string, std::string, std::string>({
       {"columns=1004", "columns", "multiple of burst_length"},
