@@ -1,0 +1,107 @@
+#include <nlohmann/json.hpp>
+
+#include "tests/sim/support/program.hpp"
+#include "tests/sim/support/scratch.hpp"
+#include "tests/support/testing.hpp"
+
+namespace millrace::test {
+namespace {
+
+using Catch::Contains;
+using nlohmann::json;
+
+TEST_CASE("cli: run prints a summary") {
+  const Outcome outcome = run_program({"run", "generic", "dlrm", "--param", "batch=8", "--verify"});
+  CHECK(outcome.status == 0);
+  CHECK(outcome.err.empty());
+  for (const char* part : {"dlrm on generic (batch=8,", "Time: ", "Verified: ", "\ndram ",
+                           "\npcie ", "p99", "core3.vector", "Slowest operations"}) {
+    CHECK_THAT(outcome.out, Contains(part));
+  }
+}
+
+TEST_CASE("cli: the result has the keys that scripts rely on") {
+  const Outcome outcome = run_program(
+      {"run", "--set", "l2.size=8MiB", "generic", "dlrm", "--param", "batch=8", "--json", "-"});
+  const json result = json::parse(outcome.out);
+  for (const char* key :
+       {"/version", "/time_ns", "/cycles", "/macs", "/memories/host/read_bytes",
+        "/memories/l2/write_bytes", "/memories/l1/peak_gb_s", "/memories/dram/bandwidth_gb_s",
+        "/memories/dram/read_latency_ns/p99", "/memories/dram/write_latency_ns/max",
+        "/links/pcie/read_latency_ns/p50", "/requesters/core0.dma/stalled_ns",
+        "/pcie/to_host_bytes", "/ops/0/start_ns", "/ops/0/compute_cycles"}) {
+    INFO(key);
+    CHECK(result.at(json::json_pointer(key)).is_number());
+  }
+  CHECK(result["program"] == "millrace 0.1.0");
+  CHECK(result["workload"]["params"]["batch"] == 8);
+  CHECK(result["config"]["l2"]["size"] == "8 MiB");
+  CHECK(result["ops"][0]["id"] == 1);
+  // The dense features and the indices.
+  CHECK(result["pcie"]["to_device_bytes"] == 8 * 13 * 2 + 8 * 8 * 32 * 4);
+}
+
+TEST_CASE("cli: the same inputs give the same bytes") {
+  const auto result_on = [](const std::string& config, const std::string& flag) {
+    return run_program({"run", config, "dlrm", "--param=batch=8", "--json=-", flag}).out;
+  };
+  const std::string first = result_on("generic", "--out=results");
+  CHECK_THAT(first, Contains("time_ns"));
+  CHECK(read_whole(scratch_folder() / "results/result.json") == first);
+  CHECK_THAT(read_whole(scratch_folder() / "results/ops.csv"), Contains("\"table7\""));
+  CHECK(result_on("generic", "--verify") == first);
+  CHECK(run_program({"show", "generic", "--json", "resolved.json"}).status == 0);
+  CHECK(result_on("resolved.json", "--set=cores.count=4") == first);
+}
+
+TEST_CASE("cli: show and list") {
+  CHECK_THAT(run_program({"show", "generic", "--set", "dram.channels=2"}).out,
+             Contains("64.0 GB/s"));
+  const std::string list = run_program({"list"}).out;
+  for (const char* name : {"generic", "hbm2-2000", "resnet50", "dlrm", "tensor-loads"})
+    CHECK_THAT(list, Contains(name));
+  CHECK(json::parse(run_program({"list", "--json", "-"}).out)["configs"][0].contains("name"));
+}
+
+TEST_CASE("cli: bad input or usage exits with 2 and prints no result") {
+  write_scratch("late.jsonl", R"({"tensors": {"a": {"shape": [64], "dtype": "i8"}}}
+{"op": "relu", "inputs": ["a"], "to": "a"}
+{"op": "barrier"}
+{"op": "rellu"})");
+  write_scratch("net.onnx", "");
+  const auto [arguments, message] = GENERATE(table<std::vector<std::string>, std::string>({
+      {std::vector<std::string>{}, "subcommand"},
+      {{"rum"}, "did you mean 'run'?"},
+      {{"run", "generic"}, "WORKLOAD"},
+      {{"run", "generic", "dlrm", "--verfy"}, "--verfy"},
+      {{"run", "generic", "resnet5"}, "did you mean 'resnet50'?"},
+      {{"run", "generic", "net.onnx"}, "no reader for '.onnx'"},
+      {{"run", "generic", "dlrm", "--json", "none/result.json"}, "none/result.json: cannot write"},
+      {{"run", "generic", "late.jsonl", "--json", "-"},
+       "late.jsonl:4: op: unknown operation 'rellu'"},
+  }));
+  const Outcome outcome = run_program(arguments);
+  CHECK(outcome.status == 2);
+  CHECK(outcome.out.empty());
+  CHECK_THAT(outcome.err, Contains(message));
+}
+
+TEST_CASE("cli: a run that cannot finish exits with 3") {
+  write_scratch("slow.json",
+                R"({"tensors": {"a": {"shape": [1000000], "dtype": "i8", "in": "l1:0"}},
+    "ops": [{"op": "repeat", "count": 9, "ops": [{"op": "relu", "inputs": ["a"], "to": "a"}]}]})");
+  const Outcome outcome =
+      run_program({"run", "generic", "slow.json", "--set=cores.clock=1kHz",
+                   R"(--set=cores.engines.vector={"lanes": 1, "passes": {"relu": 1000}})"});
+  CHECK(outcome.status == 3);
+  CHECK_THAT(outcome.err, Contains("100 days"));
+}
+
+TEST_CASE("cli: a full disk is an error") {
+  const Outcome outcome = run_program({"list"}, "/dev/full");
+  CHECK(outcome.status == 2);
+  CHECK_THAT(outcome.err, Contains("No space left"));
+}
+
+}  // namespace
+}  // namespace millrace::test
