@@ -50,7 +50,7 @@ TEST_CASE("verify: real bytes arrive and change no timing") {
   std::vector<Experiment> experiments{{.workload = "dlrm", .params = {"batch=16"}},
                                       {.workload = "dlrm",
                                        .settings = {"cores.l1.size=16KiB"},
-                                       .params = {"batch=4", "pool=100", "dtype=i4"}},
+                                       .params = {"batch=4", "pool=100", "dtype=f32"}},
                                       {.workload = "tensor-loads", .params = {"side=24"}}};
   Random random(9);
   for (int i = 0; i < 6; ++i) experiments.push_back({random_moves(random, 200), open_machine});
