@@ -9,6 +9,7 @@
 #include <charconv>
 #include <numeric>
 #include <optional>
+#include <ranges>
 
 namespace millrace {
 namespace {
@@ -151,8 +152,8 @@ void AddressMap::add_bit_term(const std::vector<std::string>& bits, const DramPa
 void AddressMap::find_stripe() {
   std::array<bool, field_count> picks_channel{};
   picks_channel[channel] = true;
-  for (auto term = field_terms_.rbegin(); term != field_terms_.rend(); ++term) {
-    if (picks_channel[term->target]) picks_channel[term->source] = true;
+  for (const FieldTerm& term : std::views::reverse(field_terms_)) {
+    if (picks_channel[term.target]) picks_channel[term.source] = true;
   }
   for (const Digit& digit : digits_) {
     if (picks_channel[digit.field]) stripe_ = std::gcd(stripe_, digit.place);

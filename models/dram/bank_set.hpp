@@ -20,7 +20,7 @@ struct BankSet {
   static std::uint64_t bit(std::uint32_t bank) { return std::uint64_t{1} << (bank % word_bits); }
 
   std::array<std::uint64_t, 4> words{};
-  static_assert(4 * word_bits == DramParams::most_banks_per_channel);
+  static_assert(std::uint64_t{4} * word_bits == DramParams::most_banks_per_channel);
 };
 
 }  // namespace millrace::dram

@@ -41,7 +41,7 @@ Tick Channel::advance_to_vacancy(Tick until) {
   Tick vacancy = booked_vacancy();
   while (next_ <= std::min(until, vacancy)) {
     const Tick at = next_;
-    if (step(until)) vacancy = rising_edge(at);
+    if (step(std::min(until, vacancy))) vacancy = rising_edge(at);
   }
   if (vacancy > until) return never;
   retire_booked(vacancy);

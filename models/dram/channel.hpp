@@ -70,6 +70,7 @@ class Channel {
   class Contest;
 
   // Plans the next step, or takes the one planned. Returns whether a burst may now fit.
+  // No burst enters before `until`.
   bool step(Tick until);
   void replan_from(Tick tick) {
     next_ = now_ = std::max(now_, tick);
@@ -99,6 +100,7 @@ class Channel {
   void log(DramCommand::Kind kind, Tick at, BankIndex bank, std::uint32_t row = 0,
            std::uint32_t column = 0) const;
 
+  // Waiting or booked. Work also counts bursts whose row is opening, and occupancy held writes.
   std::size_t load(Direction direction) const {
     return queue_.waiting(direction) + (direction == booked_direction_ ? booked_.size() : 0);
   }

@@ -5,7 +5,7 @@
 namespace millrace {
 namespace {
 
-const DramParams& checked(const DramParams& params) {
+DramParams checked(DramParams params) {
   params.check();
   return params;
 }

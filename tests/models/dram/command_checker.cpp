@@ -236,7 +236,7 @@ class ChannelChecker {
 }  // namespace
 
 std::vector<Violation> check_commands(const DramParams& params, std::vector<DramCommand> log) {
-  std::ranges::stable_sort(log, {}, &DramCommand::half_cycle);
+  std::ranges::sort(log, {}, [](const DramCommand& c) { return std::pair(c.half_cycle, c.kind); });
   std::vector<Violation> found;
   std::map<std::uint32_t, ChannelChecker> channels;
   for (const DramCommand& command : log) {

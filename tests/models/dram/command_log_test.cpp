@@ -109,7 +109,7 @@ TEST_CASE("dram: the reads and writes of one address keep their order") {
   replay.finish();
 
   std::map<DramLocation, std::string> issued;
-  std::ranges::stable_sort(replay.log, {}, &DramCommand::half_cycle);
+  std::ranges::sort(replay.log, {}, &DramCommand::half_cycle);
   for (const DramCommand& c : replay.log) {
     if (c.kind != DramCommand::Kind::read && c.kind != DramCommand::Kind::write) continue;
     const auto bank = static_cast<std::uint32_t>(c.pseudo_channel * params.banks_per_rank() +
