@@ -18,27 +18,34 @@ DramController::DramController(const sc_core::sc_module_name& name, const DramPa
 
 // The port's depth is the back-pressure. Within it, pieces wait for their own channels only.
 bool DramController::accept(const Request& request) {
-  const AddressRange range{request.address(), request.length()};
-  const auto tag =
-      static_cast<std::uint32_t>(pending_.add({request, {system_.burst_count(range)}}));
-  const Tick at = system_.edge_from(now());
-  Tick earliest = dram::never;
-  system_.split(range, request.is_write() ? dram::writing : dram::reading, tag,
+  const std::uint32_t bursts = system_.burst_count({request.address(), request.length()});
+  const Arrival arrival{system_.edge_from(now()), static_cast<std::uint32_t>(request.port),
+                        static_cast<std::uint32_t>(pending_.add({request, {bursts}}))};
+  // The kernel runs the processes of one instant in any order, so the port decides a tie.
+  const auto place = std::ranges::upper_bound(arrivals_, arrival.order(), {}, &Arrival::order);
+  arrivals_.insert(place, arrival);
+  wake_for(arrival.at + dram::ticks_per_cycle);
+  return true;
+}
+
+void DramController::hand_out(const Arrival& arrival) {
+  const Request& request = pending_[arrival.tag].request;
+  system_.split({request.address(), request.length()},
+                request.is_write() ? dram::writing : dram::reading, arrival.tag,
                 [&](std::uint32_t channel, const dram::Piece& piece) {
-                  dram::ChannelArbiter& arbiter = arbiters_[channel];
-                  arbiter.offer(static_cast<std::uint32_t>(request.port), piece, at);
-                  if (arbiter.idle()) return;
-                  earliest = std::min(earliest, arbiter.earliest_data_end());
+                  arbiters_[channel].offer(arrival.port, piece, arrival.at);
                   if (std::exchange(is_busy_[channel], 1) == 0) busy_.push_back(channel);
                 });
-  respond_to_served();
-  if (earliest != dram::never) wake_for(earliest);
-  return true;
 }
 
 void DramController::catch_up() {
   const Tick until = system_.edge_from(now());
-  Tick earliest = dram::never;
+  // More may yet arrive for the present edge.
+  const auto present = std::ranges::lower_bound(arrivals_, until, {}, &Arrival::at);
+  std::for_each(arrivals_.begin(), present, [this](const Arrival& each) { hand_out(each); });
+  arrivals_.erase(arrivals_.begin(), present);
+
+  Tick earliest = arrivals_.empty() ? dram::never : until + dram::ticks_per_cycle;
   std::erase_if(busy_, [&](std::uint32_t channel) {
     dram::ChannelArbiter& arbiter = arbiters_[channel];
     arbiter.advance(until);

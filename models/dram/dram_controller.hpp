@@ -7,7 +7,7 @@
 namespace millrace {
 
 // A DDR, LPDDR or HBM memory with its controller. The channels lag behind the kernel and catch up
-// when a packet arrives or a response could fall due, so one wake-up covers many commands.
+// when a response could fall due, so one wake-up covers many commands.
 class DramController : public Memory {
  public:
   DramController(const sc_core::sc_module_name& name, const DramParams& params, std::size_t ports);
@@ -28,8 +28,15 @@ class DramController : public Memory {
     Request request;
     dram::Progress progress;
   };
+  struct Arrival {
+    dram::Tick at;
+    std::uint32_t port, tag;
+
+    std::pair<dram::Tick, std::uint32_t> order() const { return {at, port}; }
+  };
 
   bool accept(const Request& request) override;
+  void hand_out(const Arrival& arrival);
   void catch_up();
   void respond_to_served();
   void wake_for(dram::Tick data_end) { alarm_.ring_by(system_.response_time(data_end)); }
@@ -39,6 +46,7 @@ class DramController : public Memory {
   std::vector<std::uint32_t> busy_;
   std::vector<std::uint8_t> is_busy_;
   Slots<Pending> pending_;
+  std::vector<Arrival> arrivals_;
   Alarm alarm_{[this] { catch_up(); }};
 };
 

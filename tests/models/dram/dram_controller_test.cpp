@@ -112,6 +112,18 @@ TEST_CASE("dram: equal streams from eight ports finish together") {
   for (const Requester& port : rig.ports) CHECK(port.all_done_at().real() >= 0.95 * last.real());
 }
 
+TEST_CASE("dram: of two packets for one clock edge, the lower port goes first") {
+  Wiring wiring;
+  Rig rig(wiring, hbm2(1), 2);
+  rig.ports[1].read(0, 32_B, 100_ps);
+  rig.ports[0].read(1U << 15U, 32_B, 900_ps);
+  wiring.run();
+
+  // Two rows of one bank, RC 48 apart.
+  CHECK(rig.ports[0].all_done_at() == 1_ns + 32_ns);
+  CHECK(rig.ports[1].all_done_at() == 1_ns + 32_ns + 48_ns);
+}
+
 TEST_CASE("dram: a full channel does not hold up the others") {
   Wiring wiring;
   Rig rig(wiring, hbm2(2), 2);
