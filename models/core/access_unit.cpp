@@ -1,71 +1,92 @@
 #include "models/core/access_unit.hpp"
 
 #include <algorithm>
-#include <stdexcept>
-#include <string>
+#include <utility>
 
 namespace millrace {
 
-AccessUnit::AccessUnit(const sc_core::sc_module_name& name, Clock clock, std::size_t most_in_flight,
-                       Source source)
-    : sc_module(name), clock_(clock), most_in_flight_(most_in_flight), source_(std::move(source)) {}
-
-InitiatorPort::Handlers AccessUnit::handlers() {
-  return {.on_response =
-              [this](const Payload& response) {
-                take_response(response);
-                return true;
-              },
-          .on_accepted =
-              [this] {
-                awaits_acceptance_ = false;
-                wake();
-              }};
+void AccessUnit::Stream::look_ahead() {
+  if (next || exhausted) return;
+  next = job.next();
+  exhausted = !next;
+  if (next) due = next->not_before ? started + *next->not_before : now();
 }
 
-void AccessUnit::issue() {
-  if (exhausted_ || awaits_acceptance_) return;
-  if (!next_) {
-    next_ = source_();
-    exhausted_ = !next_;
-    if (exhausted_) return;
-    next_->not_before = next_->not_before.value_or(now());
-    next_edge_ = std::max(next_edge_, clock_.edge_from(*next_->not_before));
-  }
-  const Cycles edge = clock_.edge_from(now());
-  if (edge < next_edge_) return wake();
-  if (must_wait(*next_)) return;
-
-  const Access access = *std::exchange(next_, std::nullopt);
-  Packet& packet = pool_.make(access.is_write, access.range.begin, access.range.size, 0);
-  in_flight_.push_back({&packet, access});
-  ++traffic_.of(access.is_write).issued;
-  activity_.set_occupied(now(), true);
-  next_edge_ = edge + 1_cycles;
-  awaits_acceptance_ = true;
-  (access.is_write ? writes_ : reads_).send(packet);
-}
-
-bool AccessUnit::must_wait(const Access& access) const {
-  return in_flight_.size() == most_in_flight_ ||
-         std::ranges::any_of(in_flight_, [&access](const InFlight& other) {
-           return other.access.range.overlaps(access.range) &&
-                  (access.is_write || other.access.is_write);
+bool AccessUnit::Stream::must_wait() const {
+  return in_flight.size() == job.most_in_flight ||
+         std::ranges::any_of(in_flight, [this](const InFlight& other) {
+           return other.access.range.overlaps(next->range) &&
+                  (next->is_write || other.access.is_write);
          });
 }
 
-void AccessUnit::take_response(const Payload& response) {
-  if (!response.is_response_ok()) {
-    throw std::runtime_error(std::string(name()) + " got " + response.get_response_string());
+AccessUnit::AccessUnit(const sc_core::sc_module_name& name, Clock clock, AddressRange local)
+    : sc_module(name),
+      clock_(clock),
+      ports_(local, std::bind_front(&AccessUnit::take_response, this), [this] {
+        awaits_acceptance_ = false;
+        wake();
+      }) {}
+
+void AccessUnit::submit(AccessJob job, Completion completion) {
+  streams_.push_back({std::move(job), std::move(completion), now()});
+  wake();
+}
+
+void AccessUnit::issue() {
+  if (awaits_acceptance_) return;
+  if (clock_.edge_from(now()) < next_edge_) return wake();
+  for (Stream& stream : streams_) stream.look_ahead();
+  finish_streams();
+  for (auto stream = streams_.begin(); stream != streams_.end(); ++stream) {
+    if (!stream->next) continue;
+    if (stream->due > now()) {
+      issuer_.ring_by(clock_.time_of(clock_.edge_from(stream->due)));
+    } else if (!stream->must_wait()) {
+      streams_.splice(streams_.end(), streams_, stream);
+      send(streams_.back());
+      return;
+    }
   }
-  const auto done = std::ranges::find(in_flight_, &response, &InFlight::payload);
-  const Access& access = done->access;
-  traffic_.of(access.is_write).complete(access.range.size, now() - *access.not_before);
-  *done = in_flight_.back();
-  in_flight_.pop_back();
-  activity_.set_occupied(now(), !in_flight_.empty());
-  last_response_ = now();
-  if (next_) wake();
+}
+
+void AccessUnit::send(Stream& stream) {
+  const Access access = *std::exchange(stream.next, std::nullopt);
+  Packet& packet = pool_.make(access.is_write, access.range.begin, access.range.size, 0);
+  stream.in_flight.push_back({&packet, access, stream.job.counts_waiting ? stream.due : now()});
+  ++in_flight_;
+  ++traffic_.of(access.is_write).issued;
+  if (stream.job.traffic) ++stream.job.traffic->of(access.is_write).issued;
+  next_edge_ = clock_.edge_from(now()) + 1_cycles;
+  activity_.set_occupied(now(), true);
+  awaits_acceptance_ = true;
+  ports_.send(packet);
+}
+
+void AccessUnit::take_response(const Payload& response) {
+  for (Stream& stream : streams_) {
+    const auto done = std::ranges::find(stream.in_flight, &response, &InFlight::payload);
+    if (done == stream.in_flight.end()) continue;
+    for (Traffic* traffic : {&traffic_, stream.job.traffic.get()}) {
+      if (traffic == nullptr) continue;
+      traffic->of(done->access.is_write).complete(done->access.range.size, now() - done->since);
+    }
+    *done = stream.in_flight.back();
+    stream.in_flight.pop_back();
+    if (stream.in_flight.empty()) stream.look_ahead();
+    break;
+  }
+  activity_.set_occupied(now(), --in_flight_ != 0);
+  finish_streams();
+  if (!streams_.empty()) wake();
+}
+
+void AccessUnit::finish_streams() {
+  streams_.remove_if([](const Stream& stream) {
+    const bool is_finished = stream.exhausted && stream.in_flight.empty();
+    if (is_finished) stream.completion(stream.started);
+    return is_finished;
+  });
 }
 
 }  // namespace millrace

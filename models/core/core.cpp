@@ -4,16 +4,19 @@
 
 namespace millrace {
 
-// L1's ports: the DMA's reads and writes, one for each engine, then the fabric's reads and writes.
+// L1's ports: the reads of the DMA and of the core, their writes, one for each engine, then the
+// fabric's reads and writes.
 Core::Core(const sc_core::sc_module_name& name, const CoreParams& params, Address l1_base,
            bool l1_is_open, const Binder& bind)
     : sc_module(name),
       queue_depth_(params.queue),
-      l1_("l1", params.l1, 2 + params.engines.size() + (l1_is_open ? 2 : 0)),
-      dma_("dma", params.dma, AddressRange{l1_base, params.l1.size}) {
+      l1_("l1", params.l1, 4 + params.engines.size() + (l1_is_open ? 2 : 0)),
+      dma_("dma", params.dma, AddressRange{l1_base, params.l1.size}),
+      accesses_("accesses", params.clock, {l1_base, params.l1.size}) {
   std::size_t port = 0;
   for (const bool writes : {false, true}) {
-    bind(dma_.socket(DmaEngine::Side::local, writes), l1_.socket(port++));
+    bind(dma_.socket(Side::local, writes), l1_.socket(port++));
+    bind(accesses_.socket(Side::local, writes), l1_.socket(port++));
   }
   for (const NamedEngine& named : params.engines) {
     Engine& engine =
@@ -24,6 +27,10 @@ Core::Core(const sc_core::sc_module_name& name, const CoreParams& params, Addres
 
 void Core::submit(Descriptor descriptor, Completion completion) {
   dma_.submit(std::move(descriptor), enqueue(std::move(completion)));
+}
+
+void Core::submit(AccessJob job, Completion completion) {
+  accesses_.submit(std::move(job), enqueue(std::move(completion)));
 }
 
 void Core::submit(std::size_t engine, const Work& work, Completion completion) {

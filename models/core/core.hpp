@@ -2,6 +2,7 @@
 
 #include <deque>
 
+#include "models/core/access_unit.hpp"
 #include "models/core/core_params.hpp"
 #include "models/core/engine.hpp"
 #include "models/dma/dma_engine.hpp"
@@ -9,8 +10,8 @@
 
 namespace millrace {
 
-// A command queue in front of a DMA engine and compute engines that share one L1. Each unit runs
-// its own commands in order, beside the others. The DMA engine's fabric sockets are left to bind.
+// A command queue in front of a DMA engine, compute engines and the core's own accesses, which
+// run side by side and share one L1. Their fabric sockets are left to bind.
 class Core : public sc_core::sc_module {
  public:
   // `l1_base` is where descriptors find this core's L1. If `l1_is_open`, the fabric may reach it.
@@ -22,9 +23,12 @@ class Core : public sc_core::sc_module {
   // A command keeps its place in the queue until it ends. Submit only while there is room.
   bool has_room() const { return commands_.size() < queue_depth_; }
   void submit(Descriptor descriptor, Completion completion);
+  void submit(AccessJob job, Completion completion);
   void submit(std::size_t engine, const Work& work, Completion completion);
 
   Sram& l1() { return l1_; }
+  AccessUnit& accesses() { return accesses_; }
+  const AccessUnit& accesses() const { return accesses_; }
   DmaEngine& dma() { return dma_; }
   const Engine& engine(std::size_t index) const { return engines_.at(index); }
 
@@ -35,6 +39,7 @@ class Core : public sc_core::sc_module {
   Slots<Completion> commands_;
   Sram l1_;
   DmaEngine dma_;
+  AccessUnit accesses_;
   std::deque<Engine> engines_;
 };
 

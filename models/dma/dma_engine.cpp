@@ -1,23 +1,12 @@
 #include "models/dma/dma_engine.hpp"
 
-#include <stdexcept>
-#include <string>
-
 namespace millrace {
 
 DmaEngine::DmaEngine(const sc_core::sc_module_name& name, const DmaParams& params,
                      std::optional<AddressRange> local)
-    : sc_module(name), params_(params), local_(local) {
-  // A read takes its buffer before it is issued, so no response ever has to wait.
-  const InitiatorPort::Handlers handlers{.on_response = [this](const Payload& response) {
-    take_response(response);
-    return true;
-  }};
-  const std::array names{"fabric_reads", "fabric_writes", "local_reads", "local_writes"};
-  for (std::size_t i = 0; i < (local ? 4U : 2U); ++i) {
-    ports_[i] = std::make_unique<InitiatorPort>(names[i], handlers);
-  }
-}
+    : sc_module(name),
+      params_(params),
+      ports_(local, std::bind_front(&DmaEngine::take_response, this)) {}
 
 Counters DmaEngine::counters() const {
   return {
@@ -83,19 +72,12 @@ void DmaEngine::send(std::size_t buffer, bool is_write) {
     buffer_data_[buffer].resize(read.length.count());
     data = buffer_data_[buffer].data();
   }
-  Address address = is_write ? read.to : read.from;
-  const Side side = local_ && local_->contains(address) ? Side::local : Side::fabric;
-  if (side == Side::local) address = Address{} + (address - local_->begin);
-
   buffers_[buffer].issued = now();
   ++traffic_.of(is_write).issued;
-  port(side, is_write).send(pool_.make(is_write, address, read.length, buffer, data));
+  ports_.send(pool_.make(is_write, is_write ? read.to : read.from, read.length, buffer, data));
 }
 
 void DmaEngine::take_response(const Payload& response) {
-  if (!response.is_response_ok()) {
-    throw std::runtime_error(std::string(name()) + " got " + response.get_response_string());
-  }
   const std::size_t id = PacketPool::tag_of(response);
   Buffer& buffer = buffers_[id];
   traffic_.of(response.is_write()).complete(buffer.read.length, now() - buffer.issued);

@@ -1,14 +1,11 @@
 #pragma once
 
-#include <array>
-#include <memory>
-
 #include "models/dma/descriptor_reader.hpp"
 #include "models/dma/dma_params.hpp"
 #include "models/kit/activity.hpp"
 #include "models/kit/completion.hpp"
 #include "models/kit/counters.hpp"
-#include "models/kit/initiator_port.hpp"
+#include "models/kit/requester_ports.hpp"
 #include "models/kit/slots.hpp"
 #include "models/kit/traffic.hpp"
 
@@ -19,14 +16,12 @@ namespace millrace {
 // descriptor starts up while the last one's packets drain.
 class DmaEngine : public sc_core::sc_module {
  public:
-  enum class Side { fabric, local };
-
   // Addresses in `local` leave by the local sockets, as offsets; all others by the fabric's.
   // Without it there are no local sockets.
   DmaEngine(const sc_core::sc_module_name& name, const DmaParams& params,
             std::optional<AddressRange> local = {});
 
-  InitiatorSocket& socket(Side side, bool writes) { return port(side, writes).socket; }
+  InitiatorSocket& socket(Side side, bool writes) { return ports_.socket(side, writes); }
   // Makes payloads carry real bytes. It changes no timing.
   void carry_data() { carries_data_ = true; }
   void submit(Descriptor descriptor, Completion completion);
@@ -51,9 +46,6 @@ class DmaEngine : public sc_core::sc_module {
     bool filled = false;
   };
 
-  InitiatorPort& port(Side side, bool writes) {
-    return *ports_.at((side == Side::local ? 2 : 0) + (writes ? 1 : 0));
-  }
   void wake();
   void issue();
   void start_next_job(Cycles edge);
@@ -63,10 +55,9 @@ class DmaEngine : public sc_core::sc_module {
   void finish_part_of(std::size_t job);
 
   DmaParams params_;
-  std::optional<AddressRange> local_;
   bool carries_data_ = false;
   PacketPool pool_;
-  std::array<std::unique_ptr<InitiatorPort>, 4> ports_;
+  RequesterPorts ports_;
 
   Slots<Job> jobs_;
   Fifo<std::size_t> unissued_jobs_;

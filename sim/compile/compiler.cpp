@@ -39,15 +39,23 @@ Compiler::Compiler(const Config& config, const MemoryMap& memories, Workload& wo
     : workload_(workload),
       placement_(memories),
       context_{config, memories, placement_},
-      router_(config, memories) {}
+      router_(config, memories),
+      residency_(config.pool, memories, placement_) {}
 
 std::optional<Task> Compiler::next() {
   while (tasks_.empty()) {
-    if (!lowering_) {
-      if (!read_statement()) return std::nullopt;
-    } else if (!lowering_->emit(tasks_)) {
+    if (lowering_) {
+      if (lowering_->emit(tasks_)) break;
       lowering_.reset();
       return Task{Task::Role::close};
+    }
+    if (!operations_.empty()) {
+      compile(std::move(operations_.front()));
+      operations_.pop_front();
+      const double before = std::exchange(progress_, workload_.progress());
+      tasks_.front().progress = progress_ - before;
+    } else if (!read_statement()) {
+      return std::nullopt;
     }
   }
   Task task = std::move(tasks_.front());
@@ -59,9 +67,7 @@ bool Compiler::read_statement() {
   std::optional<Statement> statement = workload_.next();
   if (!statement) return false;
   if (auto* op = std::get_if<Operation>(&*statement)) {
-    compile(std::move(*op));
-    const double before = std::exchange(progress_, workload_.progress());
-    tasks_.front().progress = progress_ - before;
+    residency_.rewrite(std::move(*op), operations_);
   } else {
     declare(std::get<Declarations>(*statement));
   }
@@ -71,6 +77,7 @@ bool Compiler::read_statement() {
 void Compiler::declare(const Declarations& tensors) {
   placement_.place(tensors);
   for (const auto& tensor : tensors) {
+    residency_.declare(tensor);
     if (!tensor->values) continue;
     tasks_.push_back(
         {Task::Role::whole,
@@ -80,12 +87,15 @@ void Compiler::declare(const Declarations& tensors) {
 }
 
 void Compiler::compile(Operation op) {
-  if (op.kind == OpKind::barrier) {
+  if (!op.needs_a_unit()) {
     tasks_.push_back({Task::Role::whole, std::move(op)});
     return;
   }
-  check_overlap(op);
-  if (op.is_compute()) {
+  if (op.output) check_overlap(op);
+  if (op.is_access()) {
+    const Unit unit{Unit::Kind::accesses, router_.required_core(op).value_or(0)};
+    tasks_.push_back({Task::Role::whole, std::move(op), unit});
+  } else if (op.is_compute()) {
     compile_compute(std::move(op));
   } else if (op.is_pooled()) {
     auto lowering = pool_gather(context_, op, router_.required_core(op), tracker_);
@@ -99,7 +109,7 @@ void Compiler::compile(Operation op) {
     task.op = std::move(op);
     tasks_.push_back(std::move(task));
   }
-  tracker_.record(tasks_.back().op);
+  if (tasks_.back().op.output) tracker_.record(tasks_.back().op);
 }
 
 void Compiler::compile_compute(Operation op) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "sim/compile/index_tracker.hpp"
+#include "sim/compile/residency.hpp"
 #include "sim/compile/router.hpp"
 #include "sim/compile/worker.hpp"
 
@@ -12,6 +13,7 @@ class Compiler {
   Compiler(const Config& config, const MemoryMap& memories, Workload& workload);
 
   std::optional<Task> next();
+  const Residency& residency() const { return residency_; }
 
  private:
   bool read_statement();
@@ -24,7 +26,9 @@ class Compiler {
   Placement placement_;
   CompileContext context_;
   Router router_;
+  Residency residency_;
   IndexTracker tracker_;
+  std::deque<Operation> operations_;
   std::deque<Task> tasks_;
   std::unique_ptr<Lowering> lowering_;
   double progress_ = 0;

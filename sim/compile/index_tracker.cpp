@@ -38,19 +38,19 @@ std::uint64_t stored_value(const Values& values, DataType dtype, std::uint64_t e
 std::optional<std::uint64_t> IndexTracker::Contents::at(std::uint64_t element) const {
   if (const auto change = changes.find(element); change != changes.end()) return change->second;
   if (!as_declared) return std::nullopt;
-  return stored_value(*values, tensor->dtype, element);
+  return stored_value(*values, view.dtype(), element);
 }
 
 const IndexTracker::Contents* IndexTracker::find(const Tensor& tensor) const {
   for (auto [at, end] = tracked_.equal_range(tensor.address); at != end; ++at) {
-    if (at->second.tensor == &tensor) return &at->second;
+    if (&at->second.view.tensor() == &tensor) return &at->second;
   }
   return nullptr;
 }
 
-void IndexTracker::start(const Tensor& tensor, std::shared_ptr<const Values> values,
-                         bool as_declared) {
-  tracked_.emplace(tensor.address, Contents{&tensor, std::move(values), as_declared});
+void IndexTracker::start(const View& view, std::shared_ptr<const Values> values, bool as_declared) {
+  const Tensor& tensor = view.tensor();
+  tracked_.emplace(tensor.address, Contents{view, std::move(values), as_declared});
   largest_ = std::max(largest_, tensor.size());
 }
 
@@ -60,7 +60,7 @@ void IndexTracker::record(const Operation& op) {
     return;
   }
   forget(op.output);
-  if (op.kind == OpKind::initialize) start(op.output.tensor(), op.output.tensor().values, true);
+  if (op.kind == OpKind::initialize) start(op.output, op.output.tensor().values, true);
 }
 
 void IndexTracker::forget(const View& written) {
@@ -69,11 +69,11 @@ void IndexTracker::forget(const View& written) {
       Address{span.begin.value() - std::min(span.begin.value(), largest_.count())});
   while (at != tracked_.end() && at->first < span.end()) {
     Contents& contents = at->second;
-    if (contents.tensor == &written.tensor() && !is_whole(written)) {
+    if (&contents.view.tensor() == &written.tensor() && !is_whole(written)) {
       for (std::uint64_t i = 0; i < written.elements(); ++i) {
         contents.changes[written.element_at(i)] = std::nullopt;
       }
-    } else if (contents.tensor->range().overlaps(span)) {
+    } else if (contents.view.tensor().range().overlaps(span)) {
       at = tracked_.erase(at);
       continue;
     }
@@ -89,7 +89,7 @@ void IndexTracker::record_copy(const Operation& op) {
   if (source.as_declared && source.changes.empty() && is_whole(from) && is_whole(to) &&
       op.permutation.empty()) {
     forget(to);
-    start(to.tensor(), values, true);
+    start(to, values, true);
     return;
   }
 
@@ -99,11 +99,11 @@ void IndexTracker::record_copy(const Operation& op) {
     moved[i] = source.at(from.element_at(unpermuted_position(shape, op.permutation, i)));
   }
   forget(to);
-  if (find(to.tensor()) == nullptr) start(to.tensor(), values, false);
+  if (find(to.tensor()) == nullptr) start(to, values, false);
   auto& target = const_cast<Contents&>(*find(to.tensor()));
   // A tensor's elements all have one meaning.
   if (target.values->kind != values->kind || target.values->exponent != values->exponent) {
-    target = {&to.tensor(), values, false};
+    target = {to, values, false};
   }
   for (std::uint64_t i = 0; i < moved.size(); ++i) target.changes[to.element_at(i)] = moved[i];
 }

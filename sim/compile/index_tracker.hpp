@@ -26,7 +26,7 @@ class IndexTracker {
 
  private:
   struct Contents {
-    const Tensor* tensor;
+    View view;  // any of its tensor, to keep that alive
     std::shared_ptr<const Values> values;
     bool as_declared;  // where `changes` has no entry; otherwise unknown there
     std::unordered_map<std::uint64_t, std::optional<std::uint64_t>> changes;
@@ -38,7 +38,7 @@ class IndexTracker {
   const Contents& known(const Operation& op, const View& view) const;
   std::vector<std::uint64_t> snapshot(const Operation& op, const View& view) const;
   void forget(const View& written);
-  void start(const Tensor& tensor, std::shared_ptr<const Values> values, bool as_declared);
+  void start(const View& view, std::shared_ptr<const Values> values, bool as_declared);
   void record_copy(const Operation& op);
 
   std::multimap<Address, Contents> tracked_;

@@ -23,6 +23,7 @@ Offsets aligned_within(const Offsets& gap, Bytes alignment) {
 
 struct Placement::Space {
   OffsetSet free;
+  OffsetSet pinned;
   OffsetSet allocated;  // to tensors that are not pinned
 };
 
@@ -38,7 +39,7 @@ Placement::~Placement() = default;
 void Placement::place(const Declarations& tensors) {
   std::set<MemoryId> touched;
   for (const auto& tensor : tensors) {
-    tensor->memory = find_memory(*tensor);
+    tensor->memory = find_memory(tensor->in, tensor->where + ".in");
     tensor->is_in_l1 = memories_[tensor->memory].kind == MemoryKind::l1;
     touched.insert(tensor->memory);
     if (tensor->pinned_at) pin(*tensor);
@@ -49,12 +50,24 @@ void Placement::place(const Declarations& tensors) {
   for (const MemoryId memory : touched) measure_room(memory);
 }
 
-MemoryId Placement::find_memory(const Tensor& tensor) const {
-  for (const std::string& name : {tensor.in, boost::to_lower_copy(tensor.in)}) {
-    if (const std::optional<MemoryId> id = memories_.find(name)) return *id;
+void Placement::release(const Tensor& tensor) {
+  const MemoryInfo& memory = memories_[tensor.memory];
+  const std::uint64_t start = (tensor.address - memory.base).count();
+  const Offsets offsets{start, start + tensor.size().count()};
+  Space& space = spaces_[tensor.memory];
+  space.allocated.subtract(offsets);
+  // Its padding comes back too, but for what a pinned tensor has there.
+  const OffsetSet room(Offsets{
+      start, std::min(round_up(offsets.upper(), memory.alignment.count()), memory.size.count())});
+  space.free += room - space.pinned;
+  measure_room(tensor.memory);
+}
+
+MemoryId Placement::find_memory(const std::string& name, const std::string& where) const {
+  for (const std::string& spelling : {name, boost::to_lower_copy(name)}) {
+    if (const std::optional<MemoryId> id = memories_.find(spelling)) return *id;
   }
-  throw InputError(tensor.where + ".in",
-                   "on this machine, " + unknown_name("memory", tensor.in, memories_.names()));
+  throw InputError(where, "on this machine, " + unknown_name("memory", name, memories_.names()));
 }
 
 void Placement::pin(Tensor& tensor) {
@@ -75,6 +88,7 @@ void Placement::pin(Tensor& tensor) {
                                         "address; pin that one too, or declare this one with it",
                                         start.count(), memory.name));
   }
+  space.pinned.add(offsets);
   space.free.subtract(offsets);
   tensor.address = memory.base + start;
 }

@@ -12,7 +12,8 @@ namespace {
 
 // The output's first.
 std::vector<MemoryId> memories_of(const Operation& op) {
-  std::vector<MemoryId> memories{op.output.memory()};
+  std::vector<MemoryId> memories;
+  if (op.output) memories.push_back(op.output.memory());
   op.for_each_read([&](const View& view) { memories.push_back(view.memory()); });
   return memories;
 }
@@ -134,7 +135,7 @@ void Router::refuse(const Operation& op, Unit unit, MemoryId memory, MemoryId ot
       fmt::format("{} cannot address {}", is_host ? "the host" : fmt::format("core {}", unit.index),
                   memories_[memory].name);
   const std::string way =
-      memory == op.output.memory() ? route(other, memory) : route(memory, other);
+      op.output && memory == op.output.memory() ? route(other, memory) : route(memory, other);
   message += way.empty() ? ", and no chain of copies joins them" : "; copy along " + way;
   if (is_host) {
     message += fmt::format(", or add \"{}\" to host.reaches", memories_[memory].group());

@@ -17,7 +17,7 @@ class Router {
   std::optional<std::size_t> required_core(const Operation& op) const;
 
  private:
-  bool reaches(Unit unit, MemoryId memory) const;
+  bool reaches(Unit unit, MemoryId id) const;
   std::optional<MemoryId> first_unreached(Unit unit, const Operation& op) const;
   std::optional<Unit> named_dma(const Operation& op) const;
   std::vector<Unit> natural_dmas(const std::vector<MemoryId>& memories) const;

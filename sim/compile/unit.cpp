@@ -7,6 +7,7 @@ namespace millrace {
 std::string Unit::name(const Config& config) const {
   if (kind == Kind::pcie_dma) return "pcie.dma";
   if (kind == Kind::system_dma) return fmt::format("system{}.dma", index);
+  if (kind == Kind::accesses) return fmt::format("core{}.accesses", index);
   return fmt::format("core{}.{}", index,
                      kind == Kind::engine ? config.cores[index].engines[engine].name : "dma");
 }

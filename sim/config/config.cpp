@@ -23,13 +23,30 @@ Parameters SystemDmaParams::parameters() {
            "DMA engines on the fabric. With none, the cores' engines do their work."}};
 }
 
+Parameters PoolParams::parameters() {
+  return {
+      {"slots", param::Count{&slots, 1, 65536},
+       "Tensors that `cache` keeps in each device memory. A slot takes its room when first used."},
+      {"slot_size", param::Size{&slot_size, 1_B, 1024_GiB},
+       "The largest tensor that a slot holds."},
+      {"replacement", param::Choice{&replacement, {"fifo", "lru"}},
+       "Who loses its slot: the tensor that claimed one first, or the one unused for longest."},
+  };
+}
+
 Parameters CompileParams::parameters() {
   return {
       {"buffers", param::Count{&buffers, 1, 8},
        "Sets of tile buffers in each L1. With 1, a load waits for the tile before it."},
       {"window", param::Count{&window, 1, 1U << 20U},
        "Unfinished copies and tiles that the machine looks ahead over."},
+      {"instances", param::Count{&instances, 1, 1024},
+       "Copies of the workload that share the cores. More than 1 is refused: it is not modelled."},
   };
+}
+
+void CompileParams::check() const {
+  if (instances != 1) throw ParameterError("instances", "more than 1 is not modelled");
 }
 
 Parameter core_count_parameter(std::uint64_t& count) {

@@ -39,11 +39,24 @@ struct HostSide {
   DmaParams dma;
 };
 
+enum class PoolReplacement { fifo, lru };
+
+// Room on the device that mirrored tensors borrow.
+struct PoolParams {
+  std::uint64_t slots = 16;
+  Bytes slot_size = 32_MiB;
+  PoolReplacement replacement = PoolReplacement::fifo;
+
+  Parameters parameters();
+};
+
 struct CompileParams {
   std::uint64_t buffers = 2;
   std::uint64_t window = 4096;
+  std::uint64_t instances = 1;
 
   Parameters parameters();
+  void check() const;
 };
 
 Parameter core_count_parameter(std::uint64_t& count);
@@ -58,6 +71,7 @@ struct Config {
   std::optional<DramParams> dram;
   SystemDmaParams system_dma;
   std::optional<HostSide> host_side;
+  PoolParams pool;
   CompileParams compile;
   JsonPtr resolved;  // itself valid as a config
 };

@@ -14,7 +14,7 @@ namespace millrace {
 namespace {
 
 NamedEngine read_engine(const Node& block, Clock clock, BlockReader& reader) {
-  check_block_name(block, {"dma"});
+  check_block_name(block, {"dma", "accesses"});
   Keys names;
   for (const EngineKind& kind : engine_kinds()) names.push_back(kind.name);
   const Node kind = block.at("kind");

@@ -53,6 +53,7 @@ std::string key_reference() {
               "`device` names a shipped device or a file, whose values replace these defaults.");
   text += section("`pcie`", PcieParams{}.parameters());
   text += section("`host`", HostParams{}.parameters());
+  text += section("`pool`", PoolParams{}.parameters());
   return text + section("`compile`", CompileParams{}.parameters());
 }
 

@@ -95,6 +95,14 @@ Json json_of(const OperationResult& op, std::size_t id) {
           {"bytes", op.bytes.count()}};
 }
 
+Json with_latencies(Json row, const OperationResult& op) {
+  if (op.accesses) {
+    row["read_latency_ns"] = latency_of(summarise(op.accesses->reads));
+    row["write_latency_ns"] = latency_of(summarise(op.accesses->writes));
+  }
+  return row;
+}
+
 // Quoted, and never taken for a formula.
 std::string csv_text(const std::string& text) {
   std::string cell = text.find_first_of("=+-@\t\r") == 0 ? "\"'" : "\"";
@@ -121,12 +129,14 @@ void write_json(std::ostream& out, const Result& result) {
       {"links", by_name(result.links, result.time)},
       {"requesters", by_name(result.requesters, result.time)},
       {"pcie", with_counters({{"to_device_bytes", 0}, {"to_host_bytes", 0}}, result.pcie)},
+      {"residency", with_counters(Json::object(), result.residency)},
   };
   // The rows are streamed, one a line, since there may be millions.
   const std::string text = dump(head, 2);
   out << std::string_view(text).substr(0, text.rfind('\n')) << ",\n  \"ops\": [";
   for (std::size_t i = 0; i < result.ops.size(); ++i) {
-    out << (i == 0 ? "\n    " : ",\n    ") << dump(json_of(result.ops[i], i + 1));
+    out << (i == 0 ? "\n    " : ",\n    ")
+        << dump(with_latencies(json_of(result.ops[i], i + 1), result.ops[i]));
   }
   out << "\n  ]\n}\n";
 }

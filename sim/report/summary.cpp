@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <boost/algorithm/string/replace.hpp>
 
 #include "sim/input/errors.hpp"
 #include "sim/report/dram_report.hpp"
@@ -75,6 +76,14 @@ std::string headline(const Result& result) {
   if (result.macs != 0) {
     text += fmt::format("MACs: {} ({} TMAC/s)\n", grouped(result.macs),
                         rounded(static_cast<double>(result.macs) / result.time.real()));
+  }
+  if (!result.residency.empty()) {
+    std::vector<std::string> counts;
+    for (const Counter& counter : result.residency) {
+      counts.push_back(boost::replace_all_copy(counter.name, "_", " ") + " " +
+                       grouped(std::get<std::uint64_t>(counter.value)));
+    }
+    text += fmt::format("Mirrors: {}\n", fmt::join(counts, ", "));
   }
   if (result.verified)
     text += fmt::format("Verified: all {} moved match the reference\n", rounded(*result.verified));

@@ -50,12 +50,15 @@ void audit_conservation(const Result& result) {
   }
   Bytes owed;
   Bytes moved;
-  for (const OperationResult& op : result.ops) owed += op.bytes;
+  for (const OperationResult& op : result.ops) {
+    owed += op.bytes;
+    if (op.accesses) moved += op.accesses->bytes();
+  }
   for (const RequesterResult& each : result.requesters) {
     if (each.is_dma) moved += each.traffic.writes.bytes;
   }
-  require(owed == moved, "the operations name {} B, and DMA engines moved {} B", owed.count(),
-          moved.count());
+  require(owed == moved, "the operations name {} B, and cores and DMA engines moved {} B",
+          owed.count(), moved.count());
 }
 
 }  // namespace

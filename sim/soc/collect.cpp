@@ -9,13 +9,6 @@
 namespace millrace {
 namespace {
 
-FlowResult summarise_flow(const Flow& flow) {
-  const LatencyHistogram& latency = flow.latency;
-  return {flow.issued,       flow.completed(),       flow.bytes,
-          latency.mean_ns(), latency.percentile(50), latency.percentile(99),
-          latency.max()};
-}
-
 // Memories of one kind, reported as one. Their counters are all counts.
 MemoryResult collect_memory(const Soc& soc, MemoryId first, MemoryId end, Time time) {
   MemoryResult result{.name = soc.memory_map()[first].group(),
@@ -57,11 +50,12 @@ void collect_links(const Soc& soc, Result& result) {
     result.pcie = pcie->counters();
   }
   const auto add_port = [&](const std::string& name, const auto& traffic_in) {
-    const TrafficResult traffic{summarise_flow(traffic_in(soc.crossbar(false)).reads),
-                                summarise_flow(traffic_in(soc.crossbar(true)).writes)};
+    const TrafficResult traffic{summarise(traffic_in(soc.crossbar(false)).reads),
+                                summarise(traffic_in(soc.crossbar(true)).writes)};
     result.links.push_back({"fabric." + name, traffic, config.fabric.port_gb_s()});
   };
-  const std::vector<Unit> units = dma_units(config);
+  std::vector<Unit> units = dma_units(config);
+  for (std::size_t i = 0; i < config.cores.size(); ++i) units.push_back({Unit::Kind::accesses, i});
   for (std::size_t i = 0; i < units.size(); ++i) {
     add_port(units[i].name(config),
              [i](const Crossbar& crossbar) { return crossbar.input_traffic(i); });
@@ -83,6 +77,10 @@ void collect_requesters(const Soc& soc, Result& result) {
                                  dma.index_bytes(), dma.activity().split_at(result.time),
                                  dma.counters()});
     if (!unit.core()) continue;
+    const AccessUnit& accesses = soc.core(unit.index).accesses();
+    result.requesters.push_back({Unit{Unit::Kind::accesses, unit.index}.name(config), false,
+                                 summarise(accesses.traffic()), Bytes{},
+                                 accesses.activity().split_at(result.time)});
     for (std::size_t i = 0; i < config.cores[unit.index].engines.size(); ++i) {
       const Engine& engine = soc.core(unit.index).engine(i);
       result.requesters.push_back({Unit{Unit::Kind::engine, unit.index, i}.name(config), false,
@@ -93,10 +91,6 @@ void collect_requesters(const Soc& soc, Result& result) {
 }
 
 }  // namespace
-
-TrafficResult summarise(const Traffic& traffic) {
-  return {summarise_flow(traffic.reads), summarise_flow(traffic.writes)};
-}
 
 void collect(const Soc& soc, Result& result) {
   collect_memories(soc, result);

@@ -5,11 +5,8 @@
 namespace millrace {
 
 class Soc;
-struct Traffic;
 
 // Adds what the machine's modules counted to a result whose time is set.
 void collect(const Soc& soc, Result& result);
-
-TrafficResult summarise(const Traffic& traffic);
 
 }  // namespace millrace

@@ -5,6 +5,11 @@
 namespace millrace {
 
 std::size_t OperationLog::row_for(const Operation& op) {
+  if (op.continues_last) return last_row_;
+  return last_row_ = find_or_add(op);
+}
+
+std::size_t OperationLog::find_or_add(const Operation& op) {
   if (const auto whole = latest_named_.find(op.part_of); whole != latest_named_.end()) {
     // A tiled convolution is a convolution, though it begins with a load.
     OperationResult& row = rows_[whole->second];

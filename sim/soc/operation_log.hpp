@@ -18,7 +18,10 @@ class OperationLog {
   std::deque<OperationResult> take_rows() { return std::move(rows_); }
 
  private:
+  std::size_t find_or_add(const Operation& op);
+
   std::deque<OperationResult> rows_;
+  std::size_t last_row_ = 0;
   std::unordered_map<std::string, std::size_t> latest_named_;
 };
 

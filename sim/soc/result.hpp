@@ -5,6 +5,7 @@
 
 #include "models/kit/activity.hpp"
 #include "models/kit/counters.hpp"
+#include "models/kit/traffic.hpp"
 #include "sim/input/json.hpp"
 #include "sim/workload/workload.hpp"
 
@@ -23,6 +24,9 @@ struct TrafficResult {
 
   Bytes bytes() const { return reads.bytes + writes.bytes; }
 };
+
+FlowResult summarise(const Flow& flow);
+TrafficResult summarise(const Traffic& traffic);
 
 struct MemoryResult {
   std::string name;
@@ -57,6 +61,7 @@ struct OperationResult {
   std::uint64_t macs = 0;
   Cycles compute_cycles;
   Bytes bytes;
+  std::shared_ptr<Traffic> accesses;  // of a `read` or a `write`
 };
 
 // All that a run found. Every report is a function of this alone.
@@ -71,6 +76,7 @@ struct Result {
   std::vector<LinkResult> links;
   std::vector<RequesterResult> requesters;
   Counters pcie;
+  Counters residency;
   std::deque<OperationResult> ops;
   std::optional<Bytes> verified;
 };

@@ -4,6 +4,7 @@
 
 #include <utility>
 
+#include "sim/compile/access_pattern.hpp"
 #include "sim/compile/commands.hpp"
 #include "sim/input/errors.hpp"
 #include "sim/soc/soc.hpp"
@@ -11,8 +12,14 @@
 namespace millrace {
 namespace {
 
-bool needs_a_unit(const Operation& op) {
-  return op.moves_data() || op.is_compute();
+bool has_a_row(const Operation& op) {
+  return op.kind != OpKind::initialize && op.kind != OpKind::barrier;
+}
+
+const Traffic& traffic_of(const Soc& soc, Unit unit) {
+  if (unit.kind == Unit::Kind::engine) return soc.core(unit.index).engine(unit.engine).traffic();
+  if (unit.kind == Unit::Kind::accesses) return soc.core(unit.index).accesses().traffic();
+  return soc.dma(unit).traffic();
 }
 
 }  // namespace
@@ -42,7 +49,7 @@ void Sequencer::pump() {
 bool Sequencer::admit() {
   if (graph_.unfinished() == 0) at_barrier_ = false;
   const bool is_full = graph_.unfinished() >= soc_.config().compile.window;
-  if (exhausted_ || at_barrier_ || is_full) return false;
+  if (exhausted_ || at_barrier_ || awaited_ || is_full) return false;
   std::optional<Task> task = compiler_.next();
   exhausted_ = !task;
   if (!task) return false;
@@ -53,7 +60,7 @@ bool Sequencer::admit() {
     entry.progress *= task->progress;
   } else if (task->role != Task::Role::close) {
     current_.progress = task->progress;
-    if (needs_a_unit(task->op)) current_.row = log_.row_for(task->op);
+    if (has_a_row(task->op)) current_.row = log_.row_for(task->op);
     at_barrier_ = task->op.kind == OpKind::barrier;
     entry = current_;
   }
@@ -61,15 +68,19 @@ bool Sequencer::admit() {
     if (verifier_ != nullptr) entry.expected = verifier_->expect(graph_.task(*id));
     entries_.resize(std::max(entries_.size(), *id + 1));
     entries_[*id] = entry;
+    const OpKind kind = graph_.task(*id).op.kind;
+    if (kind == OpKind::wait || kind == OpKind::fetch) awaited_ = id;
   }
   return true;
 }
 
 void Sequencer::take_ready() {
   while (const std::optional<Id> id = graph_.take_ready()) {
-    if (needs_a_unit(graph_.task(*id).op)) {
+    const Operation& op = graph_.task(*id).op;
+    if (op.needs_a_unit()) {
       due_.emplace(entries_[*id].age, *id);
     } else {
+      if (has_a_row(op)) note_end(*id, now());
       retire(*id);
     }
   }
@@ -91,9 +102,7 @@ void Sequencer::start_due() {
 
 void Sequencer::start(Id id) {
   Completion completion = [this, id](Time started) {
-    OperationResult& row = log_[entries_[id].row];
-    row.start = std::min(row.start, started);
-    end_ = row.end = now();
+    note_end(id, started);
     finished_.push_back(id);
     alarm_.ring_by(now());
   };
@@ -108,6 +117,14 @@ void Sequencer::start(Id id) {
     soc_.core(unit.index).submit(unit.engine, work, std::move(completion));
     return;
   }
+  if (task.op.is_access()) {
+    AccessJob job = access_job_of(task.op);
+    if (!row.accesses) row.accesses = std::make_shared<Traffic>();
+    job.traffic = row.accesses;
+    row.bytes += task.op.accesses.size * task.op.accesses.count;
+    soc_.core(unit.index).submit(std::move(job), std::move(completion));
+    return;
+  }
   row.bytes += task.op.moved_bytes();
   Descriptor descriptor = descriptor_of(task.op, task.indices);
   if (unit.core()) {
@@ -117,7 +134,14 @@ void Sequencer::start(Id id) {
   }
 }
 
+void Sequencer::note_end(Id id, Time started) {
+  OperationResult& row = log_[entries_[id].row];
+  row.start = std::min(row.start, started);
+  end_ = row.end = now();
+}
+
 void Sequencer::retire(Id id) {
+  if (awaited_ == id) awaited_.reset();
   const Task& task = graph_.task(id);
   const Entry& entry = entries_[id];
   if (verifier_ != nullptr && !verifier_->confirm(task, entry.expected)) {
@@ -133,7 +157,7 @@ void Sequencer::retire(Id id) {
 
 std::string Sequencer::describe(Id id) const {
   const Task& task = graph_.task(id);
-  if (!needs_a_unit(task.op)) return fmt::format("{} ({})", task.op.where, task.op.op_name());
+  if (!task.op.needs_a_unit()) return fmt::format("{} ({})", task.op.where, task.op.op_name());
   const std::string part =
       task.role == Task::Role::part ? fmt::format("a {} of ", task.op.op_name()) : "";
   return fmt::format("{}{} on {}", part, log_.describe(entries_[id].row),
@@ -150,10 +174,7 @@ void Sequencer::check_finished() const {
   std::size_t shown = 0;
   for (const auto& [age, id] : running_) {
     if (shown++ == most_shown) break;
-    const Unit unit = graph_.task(id).unit;
-    const Traffic& traffic = unit.kind == Unit::Kind::engine
-                                 ? soc_.core(unit.index).engine(unit.engine).traffic()
-                                 : soc_.dma(unit).traffic();
+    const Traffic& traffic = traffic_of(soc_, graph_.task(id).unit);
     message += fmt::format("\n  {} waits for the answers to {} requests", describe(id),
                            traffic.in_flight());
     if (const std::vector<Id> waiting = graph_.waiting_for(id); !waiting.empty()) {

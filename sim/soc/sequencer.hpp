@@ -43,6 +43,7 @@ class Sequencer : public sc_core::sc_module {
   void take_ready();
   void start_due();
   void start(Id id);
+  void note_end(Id id, Time started);
   void retire(Id id);
   std::string describe(Id id) const;
 
@@ -54,6 +55,7 @@ class Sequencer : public sc_core::sc_module {
   std::vector<Entry> entries_;  // by id
   Entry current_{};             // of the operation whose tasks are coming
   bool at_barrier_ = false;
+  std::optional<Id> awaited_;  // a `wait` or a `fetch`, which holds up all that follows
   bool exhausted_ = false;
 
   Queue due_;

@@ -29,6 +29,7 @@ Result Simulation::take_result() {
                 .config = config.resolved,
                 .time = sequencer_.end(),
                 .cycles = config.clock.edge_from(sequencer_.end()),
+                .residency = compiler_.residency().counters(),
                 .ops = sequencer_.log().take_rows()};
   for (const OperationResult& op : result.ops) result.macs += op.macs;
   collect(soc_, result);

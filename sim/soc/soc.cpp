@@ -15,8 +15,8 @@ const char* unique(const char* name) {
 }  // namespace
 
 Soc::Soc(const sc_core::sc_module_name& name, const Config& config, const MemoryMap& memories,
-         const Binder& bind, AccessUnit* accesses)
-    : sc_module(name), config_(config), memory_map_(memories), accesses_(accesses) {
+         const Binder& bind)
+    : sc_module(name), config_(config), memory_map_(memories) {
   build_requesters(bind);
   build_memories();
   build_fabric(bind);
@@ -86,9 +86,11 @@ void Soc::build_fabric(const Binder& bind) {
     Crossbar& crossbar = crossbars_.emplace_back(writes ? "write_fabric" : "read_fabric",
                                                  config_.fabric, requester_count(), routes);
     for (std::size_t i = 0; i < dmas_.size(); ++i) {
-      bind(dmas_[i]->socket(DmaEngine::Side::fabric, writes), crossbar.input(i));
+      bind(dmas_[i]->socket(Side::fabric, writes), crossbar.input(i));
     }
-    if (accesses_ != nullptr) bind(accesses_->socket(writes), crossbar.input(dmas_.size()));
+    for (std::size_t i = 0; i < cores_.size(); ++i) {
+      bind(cores_[i].accesses().socket(Side::fabric, writes), crossbar.input(dmas_.size() + i));
+    }
     for (std::size_t route = 0; route < routes.size(); ++route) {
       const MemoryId id = destinations_[route].memory;
       const MemoryInfo& info = memory_map_[id];
@@ -105,7 +107,7 @@ void Soc::build_host_link(const Binder& bind) {
   pcie_ = std::make_unique<PcieLink>("pcie", config_.host_side->pcie);
   Memory& host = memory(*memory_map_.find("host"));
   for (const bool writes : {false, true}) {
-    bind(dmas_.back()->socket(DmaEngine::Side::local, writes), pcie_->device_socket(writes));
+    bind(dmas_.back()->socket(Side::local, writes), pcie_->device_socket(writes));
     bind(pcie_->host_socket(writes), host.socket(writes ? 1 : 0));
   }
 }

@@ -3,7 +3,6 @@
 #include <deque>
 #include <memory>
 
-#include "models/core/access_unit.hpp"
 #include "models/core/core.hpp"
 #include "models/dram/dram_command.hpp"
 #include "models/fabric/crossbar.hpp"
@@ -22,9 +21,8 @@ class Soc : public sc_core::sc_module {
     Crossbar::Route route;
   };
 
-  // `accesses`, if given, is the fabric's last requester, after the DMA engines.
   Soc(const sc_core::sc_module_name& name, const Config& config, const MemoryMap& memories,
-      const Binder& bind, AccessUnit* accesses = nullptr);
+      const Binder& bind);
 
   void log_dram_commands(DramCommandLog log);
 
@@ -33,7 +31,7 @@ class Soc : public sc_core::sc_module {
   Core& core(std::size_t index) { return cores_[index]; }
   const Core& core(std::size_t index) const { return cores_[index]; }
   Memory& memory(MemoryId id) const { return *memories_[id]; }
-  // The fabric's requesters, in the order of dma_units().
+  // In the order of dma_units(). The fabric's requesters are these, then each core's accesses.
   const std::vector<DmaEngine*>& dmas() const { return dmas_; }
   DmaEngine& dma(Unit unit) const;
   const std::vector<Destination>& destinations() const { return destinations_; }
@@ -42,7 +40,7 @@ class Soc : public sc_core::sc_module {
 
  private:
   bool l1_is_open() const;
-  std::size_t requester_count() const { return dmas_.size() + (accesses_ != nullptr ? 1 : 0); }
+  std::size_t requester_count() const { return dmas_.size() + cores_.size(); }
   void build_requesters(const Binder& bind);
   void build_memories();
   void build_fabric(const Binder& bind);
@@ -50,7 +48,7 @@ class Soc : public sc_core::sc_module {
 
   const Config& config_;
   const MemoryMap& memory_map_;
-  AccessUnit* accesses_;
+
   std::deque<Core> cores_;
   std::deque<DmaEngine> shared_dmas_;
   std::vector<DmaEngine*> dmas_;

@@ -11,12 +11,11 @@ namespace {
 template <class Visit>
 void for_each_access(const Task& task, Visit visit) {
   const Operation& op = task.op;
-  if (op.kind == OpKind::barrier) return;
   const auto visit_if_own = [&](const View& view, bool writes) {
     if (task.role != Task::Role::part || view.tensor().is_in_l1) visit(view, writes);
   };
   op.for_each_read([&](const View& view) { visit_if_own(view, false); });
-  visit_if_own(op.output, true);
+  if (op.output) visit_if_own(op.output, true);
 }
 
 }  // namespace

@@ -89,16 +89,20 @@ TraceSimulation::TraceSimulation(const Config& config, AddressTrace& trace, cons
       placer_(*config.dram, trace),
       memories_(config),
       dram_base_(memories_[*memories_.find("dram")].base),
-      unit_(sc_core::sc_gen_unique_name("accesses"), config.cores[*trace.core()].clock,
-            trace.in_flight(), [this] { return next_access(); }),
-      soc_(sc_core::sc_gen_unique_name("soc"), config, memories_, bind, &unit_) {}
+      soc_(sc_core::sc_gen_unique_name("soc"), config, memories_, bind) {
+  soc_.core(*trace.core())
+      .submit({.next = [this] { return next_access(); },
+               .most_in_flight = trace.in_flight(),
+               .counts_waiting = true},
+              [this](Time) { end_ = now(); });
+}
 
-std::optional<AccessUnit::Access> TraceSimulation::next_access() {
+std::optional<Access> TraceSimulation::next_access() {
   try {
     const std::optional<AddressLine> line = trace_.next_request();
     if (!line) return std::nullopt;
     const AddressRange range = placer_.place(*line);
-    AccessUnit::Access access{{dram_base_ + (range.begin - Address{}), range.size}, line->is_write};
+    Access access{{dram_base_ + (range.begin - Address{}), range.size}, line->is_write};
     if (line->stamp) access.not_before = config_.dram->clock().time_of(*line->stamp);
     return access;
   } catch (...) {
@@ -109,19 +113,13 @@ std::optional<AccessUnit::Access> TraceSimulation::next_access() {
 
 Result TraceSimulation::take_result() {
   if (failure_) std::rethrow_exception(failure_);
-  const std::string name = fmt::format("core{}.accesses", *trace_.core());
-  if (!unit_.finished()) {
-    throw SimulationError(fmt::format("{} still waits for {} responses from dram", name,
-                                      unit_.traffic().in_flight()));
+  if (!end_) {
+    throw SimulationError(fmt::format("core{}.accesses still waits for {} responses from dram",
+                                      *trace_.core(),
+                                      soc_.core(*trace_.core()).accesses().traffic().in_flight()));
   }
-  Result result = empty_result(config_, trace_, unit_.last_response());
+  Result result = empty_result(config_, trace_, *end_);
   collect(soc_, result);
-  result.requesters.push_back(
-      {name, false, summarise(unit_.traffic()), Bytes{}, unit_.activity().split_at(result.time)});
-  const std::size_t input = soc_.dmas().size();
-  const Traffic crossed{soc_.crossbar(false).input_traffic(input).reads,
-                        soc_.crossbar(true).input_traffic(input).writes};
-  result.links.push_back({"fabric." + name, summarise(crossed), config_.fabric.port_gb_s()});
   audit(result);
   return result;
 }

@@ -2,7 +2,6 @@
 
 #include <exception>
 
-#include "models/core/access_unit.hpp"
 #include "sim/soc/run.hpp"
 #include "sim/soc/soc.hpp"
 #include "sim/workload/address_trace.hpp"
@@ -41,7 +40,7 @@ class TraceSimulation {
   Result take_result();
 
  private:
-  std::optional<AccessUnit::Access> next_access();
+  std::optional<Access> next_access();
 
   const Config& config_;
   AddressTrace& trace_;
@@ -50,7 +49,7 @@ class TraceSimulation {
   Address dram_base_;
   // An exception that left a process would lose its type.
   std::exception_ptr failure_;
-  AccessUnit unit_;
+  std::optional<Time> end_;
   Soc soc_;
 };
 

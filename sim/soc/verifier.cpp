@@ -13,6 +13,11 @@ namespace {
 
 using Data = std::vector<unsigned char>;
 
+// A core's own stores, and what a trace declares written, only take their place in the order.
+bool changes_bytes(const Operation& op) {
+  return op.moves_data() || op.is_compute() || op.kind == OpKind::initialize;
+}
+
 Data permuted(Data data, const View& from, const Shape& permutation) {
   if (std::ranges::is_sorted(permutation)) return data;
   Shape shape = from.shape();
@@ -129,7 +134,7 @@ std::uint64_t Verifier::digest(const Contents& contents, const Task& task) const
 }
 
 std::uint64_t Verifier::expect(const Task& task) {
-  if (task.op.kind == OpKind::barrier) return 0;
+  if (!changes_bytes(task.op)) return 0;
   if (task.op.moves_data()) {
     move(task);
     return digest(reference_, task);
@@ -139,7 +144,7 @@ std::uint64_t Verifier::expect(const Task& task) {
 }
 
 bool Verifier::confirm(const Task& task, std::uint64_t expected) {
-  if (task.op.kind == OpKind::barrier) return true;
+  if (!changes_bytes(task.op)) return true;
   if (task.op.moves_data()) {
     verified_ += task.op.moved_bytes();
     return digest(machine_, task) == expected;

@@ -7,9 +7,8 @@
 namespace millrace {
 
 std::string_view Operation::op_name() const {
-  constexpr std::array names{"copy",   "gather", "scatter", "conv",
-                             "matmul", "",       "barrier", "values"};
-  return kind == OpKind::vector ? function->name : names[static_cast<std::size_t>(kind)];
+  if (!reported_as.empty()) return reported_as;
+  return kind == OpKind::vector ? function->name : op_names[static_cast<std::size_t>(kind)];
 }
 
 void Operation::fail(const std::string& message) const {

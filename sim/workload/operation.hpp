@@ -17,8 +17,39 @@ enum class OpKind {
   conv,     // inputs: input, weights
   matmul,   // inputs: a, b
   vector,
+  read,   // inputs: tensor
+  write,  // the output is the tensor
+  // The rest take no unit and no time.
+  initialize,  // gives a tensor its declared values
   barrier,
-  initialize,  // gives a tensor its declared values, in no time
+  wait,
+  // inputs: the mirrored tensor
+  prefetch,
+  fetch,
+  written,
+  allocate,
+  cache,
+  free,
+};
+
+// In the order of OpKind. Users cannot write those without a name.
+inline constexpr auto op_names = std::to_array<std::string_view>(
+    {"copy", "gather", "scatter", "conv", "matmul", "", "read", "write", "", "barrier", "wait",
+     "prefetch", "fetch", "written", "allocate", "cache", "free"});
+
+enum class Pattern { sequential, strided, random, dependent };
+
+// A core's own loads or stores, at places `stride` apart.
+struct Accesses {
+  Pattern pattern = Pattern::sequential;
+  Bytes size;
+  Bytes stride;
+  std::uint64_t count = 0;
+  std::uint64_t in_flight = 0;
+  std::uint64_t seed = 0;
+  std::optional<Bandwidth> rate;
+
+  std::uint64_t places_in(Bytes room) const { return (room - size).count() / stride.count() + 1; }
 };
 
 // How a convolution or a pool moves over its input. Each pair is height, then width.
@@ -43,7 +74,7 @@ struct FusedStep {
 struct Operation {
   OpKind kind = OpKind::barrier;
   std::vector<View> inputs;
-  View output;
+  View output;  // empty if it writes nothing
 
   Shape permutation;
   std::string via;
@@ -59,11 +90,18 @@ struct Operation {
   std::optional<std::size_t> core;
   std::string engine;
 
+  Accesses accesses;
+  bool on_device = true;  // the side that a prefetch, a fetch or `written` is about
+  bool exclusive = true;
+
   std::string where;
   std::string name;
   std::string part_of;
   std::string stream;
   std::vector<std::string> after;
+  // Where one operation became several: the first has its name, and the others share its row.
+  std::string_view reported_as;
+  bool continues_last = false;
 
   bool is_pooled() const {
     return pool != 0 || !offsets.empty() || (kind == OpKind::gather && inputs.size() == 3);
@@ -71,6 +109,8 @@ struct Operation {
   bool is_compute() const {
     return kind == OpKind::conv || kind == OpKind::matmul || kind == OpKind::vector;
   }
+  bool is_access() const { return kind == OpKind::read || kind == OpKind::write; }
+  bool needs_a_unit() const { return kind <= OpKind::write; }
   bool moves_data() const { return kind <= OpKind::scatter; }
   // By a copy, a scatter, or a gather without pooling.
   Bytes moved_bytes() const { return (kind == OpKind::scatter ? inputs[0] : output).bytes(); }

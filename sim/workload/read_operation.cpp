@@ -5,24 +5,24 @@
 #include <algorithm>
 
 #include "sim/workload/check_operation.hpp"
+#include "sim/workload/read_accesses.hpp"
 
 namespace millrace {
 namespace {
 
 using Keys = std::vector<std::string_view>;
 
-// In the order of OpKind, but for `repeat`, which the trace reader takes.
+// With `repeat`, which the trace reader takes, for the sake of messages.
 const Keys& operation_names() {
   static const Keys names = [] {
-    Keys all{"copy", "gather", "scatter", "conv", "matmul", "repeat", "barrier"};
+    Keys all{"repeat"};
+    std::ranges::remove_copy(op_names, std::back_inserter(all), "");
     for (const VectorFunction& function : vector_functions) all.push_back(function.name);
     return all;
   }();
   return names;
 }
 
-constexpr std::array unmodelled_operations{"read",     "write", "prefetch", "fetch", "written",
-                                           "allocate", "cache", "free",     "wait"};
 constexpr std::uint64_t largest_window = 1U << 16U;
 
 // A single value may stand for a list of one.
@@ -36,13 +36,12 @@ class OperationReader {
 
   Operation read() {
     const Node op = node_.at("op");
-    const std::string written = scope_.text(op);
-    if (std::ranges::count(unmodelled_operations, written) != 0) {
-      op.fail(fmt::format("'{}' is not modelled", written));
-    }
-    const std::size_t index = find_name(op, "operation", written, operation_names());
-    op_.function = find_vector_function(operation_names()[index]);
-    op_.kind = op_.function != nullptr ? OpKind::vector : static_cast<OpKind>(index);
+    const std::string_view name =
+        operation_names()[find_name(op, "operation", scope_.text(op), operation_names())];
+    op_.function = find_vector_function(name);
+    op_.kind = op_.function != nullptr
+                   ? OpKind::vector
+                   : static_cast<OpKind>(std::ranges::find(op_names, name) - op_names.begin());
     switch (op_.kind) {
       case OpKind::copy:
         read_copy();
@@ -62,10 +61,20 @@ class OperationReader {
       case OpKind::vector:
         read_vector();
         break;
-      default:
+      case OpKind::read:
+      case OpKind::write:
+        read_own_accesses();
+        break;
+      case OpKind::barrier:
+      case OpKind::wait:
         allow({});
+        break;
+      default:
+        read_residency();
     }
     read_common();
+    if (op_.kind == OpKind::wait && op_.stream.empty() && op_.after.empty())
+      op_.kind = OpKind::barrier;
     return std::move(op_);
   }
 
@@ -80,7 +89,7 @@ class OperationReader {
     keys.insert(keys.end(), {"op", "name", "part_of", "after", "stream"});
     if (op_.is_compute()) {
       keys.insert(keys.end(), {"core", "engine", "accumulate", "then"});
-    } else if (op_.kind != OpKind::barrier) {
+    } else if (op_.moves_data()) {
       keys.insert(keys.end(), {"core", "via"});
     }
     node_.allow_only(keys);
@@ -202,6 +211,38 @@ class OperationReader {
     }
     op_.inputs = views(node_.at("inputs"));
     op_.output = view("to");
+  }
+
+  void read_own_accesses() {
+    allow({"tensor", "core", "pattern", "size", "count", "stride", "in_flight", "rate", "seed"});
+    const View tensor = view("tensor");
+    op_.accesses = read_accesses(node_, scope_, tensor);
+    if (op_.kind == OpKind::write) {
+      op_.output = tensor;
+    } else {
+      op_.inputs = {tensor};
+    }
+  }
+
+  void read_residency() {
+    const auto read_side = [this](const Node& side) {
+      op_.on_device = find_name(side, "side", scope_.text(side), {"device", "host"}) == 0;
+    };
+    if (op_.kind == OpKind::written) {
+      allow({"tensor", "on", "exclusive"});
+      read_side(node_.at("on"));
+      if (const auto exclusive = node_.find("exclusive")) op_.exclusive = exclusive->flag();
+    } else if (op_.kind == OpKind::prefetch || op_.kind == OpKind::fetch) {
+      allow({"tensor", "to"});
+      read_side(node_.at("to"));
+    } else {
+      allow({"tensor"});
+    }
+    op_.inputs = {view("tensor")};
+    const Tensor& tensor = op_.inputs[0].tensor();
+    if (tensor.mirror.empty() || op_.inputs[0].elements() != elements_of(tensor.shape)) {
+      node_.at("tensor").expected(R"(the whole of a tensor that has a "mirror")");
+    }
   }
 
   void read_window() {

@@ -4,7 +4,6 @@
 
 #include <limits>
 
-#include "sim/input/quantity.hpp"
 #include "sim/workload/values_file.hpp"
 
 namespace millrace {
@@ -29,13 +28,6 @@ DataType read_dtype(const Node& node, const Scope& scope) {
   names.reserve(data_types.size());
   for (const DataTypeInfo& type : data_types) names.push_back(type.name);
   return static_cast<DataType>(find_name(node, "data type", scope.text(node), names));
-}
-
-Bytes read_address(const Node& node, const Scope& scope) {
-  if (node.is_text() && !node.text().starts_with("0x")) {
-    if (const auto amount = size_units.parse(scope.text(node))) return Bytes{*amount};
-  }
-  return Bytes{scope.count(node, 0, MemoryMap::largest_memory.count())};
 }
 
 void check_list(const Node& node, const std::vector<std::int64_t>& list, const Tensor& tensor) {
@@ -108,8 +100,7 @@ Values read_values(const Node& node, const Tensor& tensor, const Scope& scope,
 
 std::shared_ptr<Tensor> read_tensor(const Node& node, const Scope& scope,
                                     const std::filesystem::path& folder) {
-  if (node.find("mirror")) node.fail_at("mirror", "mirrored tensors are not modelled");
-  node.allow_only({"shape", "dtype", "in", "address", "values"});
+  node.allow_only({"shape", "dtype", "in", "mirror", "address", "values"});
   if (node.key().empty() || node.key().find_first_of("[]$") != std::string::npos) {
     node.fail("a tensor needs a name without [, ] or $");
   }
@@ -120,7 +111,8 @@ std::shared_ptr<Tensor> read_tensor(const Node& node, const Scope& scope,
   tensor->dtype = read_dtype(node.at("dtype"), scope);
   const std::optional<Node> in = node.find("in");
   tensor->in = in ? scope.text(*in) : "dram";
-  if (const auto address = node.find("address")) tensor->pinned_at = read_address(*address, scope);
+  if (const auto mirror = node.find("mirror")) tensor->mirror = scope.text(*mirror);
+  if (const auto address = node.find("address")) tensor->pinned_at = scope.size(*address);
   if (const auto values = node.find("values")) {
     tensor->values = std::make_shared<Values>(read_values(*values, *tensor, scope, folder));
   }

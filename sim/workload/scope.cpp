@@ -112,6 +112,14 @@ std::uint64_t Scope::count(const Node& node, std::uint64_t min, std::uint64_t ma
   return whole_number(node, number(node), min, max);
 }
 
+Bytes Scope::size(const Node& node) const {
+  if (node.is_text()) {
+    const std::optional<std::uint64_t> amount = size_units.parse(text(node));
+    if (amount && *amount <= MemoryMap::largest_memory.count()) return Bytes{*amount};
+  }
+  return Bytes{count(node, 0, MemoryMap::largest_memory.count())};
+}
+
 std::string Scope::text(const Node& node) const {
   return blaming(node, [&] { return substitute(trimmed(node.text()), params); });
 }

@@ -18,6 +18,8 @@ class Scope {
 
   long double number(const Node& node) const;
   std::uint64_t count(const Node& node, std::uint64_t min, std::uint64_t max = max_elements) const;
+  // A number of bytes, or a size with its unit.
+  Bytes size(const Node& node) const;
   std::string text(const Node& node) const;
   // "x", or "x[0:64, 3, ::2]".
   View view(const Node& node) const;

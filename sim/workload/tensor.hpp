@@ -34,6 +34,7 @@ struct Tensor {
   Shape shape;        // never empty
   DataType dtype = DataType::i8;
   std::string in;
+  std::string mirror;  // the memory of its device copy, if it has one
   std::optional<Bytes> pinned_at;
   std::shared_ptr<const Values> values;
 

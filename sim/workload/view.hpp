@@ -25,6 +25,7 @@ class View {
   View(std::shared_ptr<const Tensor> tensor, Axes axes)
       : tensor_(std::move(tensor)), axes_(std::move(axes)) {}
 
+  explicit operator bool() const { return tensor_ != nullptr; }
   const Tensor& tensor() const { return *tensor_; }
   const Axes& axes() const { return axes_; }  // one for each of the tensor's dimensions
   DataType dtype() const { return tensor_->dtype; }

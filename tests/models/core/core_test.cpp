@@ -23,8 +23,10 @@ CoreParams small_core(Delay l1_latency = 2_cycles) {
 struct Rig {
   explicit Rig(const CoreParams& params = small_core())
       : core(fresh_name(), params, l1_base, false, wiring.binder()) {
-    wiring.join(core.dma().socket(DmaEngine::Side::fabric, false), outside.socket(0));
-    wiring.join(core.dma().socket(DmaEngine::Side::fabric, true), outside.socket(1));
+    wiring.join(core.dma().socket(Side::fabric, false), outside.socket(0));
+    wiring.join(core.dma().socket(Side::fabric, true), outside.socket(1));
+    wiring.join(core.accesses().socket(Side::fabric, false), outside.socket(2));
+    wiring.join(core.accesses().socket(Side::fabric, true), outside.socket(3));
   }
   void compute(std::size_t engine, std::uint64_t cycles, Bytes read, Bytes written) {
     core.submit(engine,
@@ -39,7 +41,7 @@ struct Rig {
 
   Wiring wiring;
   Core core;
-  FixedMemory outside{fresh_name(), 20_ns, 2};
+  FixedMemory outside{fresh_name(), 20_ns, 4};
   std::vector<Time> ends;
 };
 

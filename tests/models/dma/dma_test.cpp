@@ -14,8 +14,8 @@ constexpr Address index_tensor{0x20000};
 // Reads and writes take 20 ns each.
 struct Rig {
   explicit Rig(const DmaParams& params = modest) : dma(fresh_name(), params) {
-    wiring.join(dma.socket(DmaEngine::Side::fabric, false), memory.socket(0));
-    wiring.join(dma.socket(DmaEngine::Side::fabric, true), memory.socket(1));
+    wiring.join(dma.socket(Side::fabric, false), memory.socket(0));
+    wiring.join(dma.socket(Side::fabric, true), memory.socket(1));
   }
   void submit(Descriptor descriptor) {
     dma.submit(std::move(descriptor), [this](Time started) {

@@ -107,7 +107,11 @@ TEST_CASE("trace: values come from text and from NumPy files") {
 TEST_CASE("trace: a bad operation is refused with its place and what is allowed") {
   const auto [operation, message] = GENERATE(table<std::string, std::string>({
       {R"("op": "cpy")", "ops[0].op: unknown operation 'cpy'; did you mean 'copy'?"},
-      {R"("op": "prefetch")", "'prefetch' is not modelled"},
+      {R"("op": "prefetch", "tensor": "a", "to": "device")", "a tensor that has a \"mirror\""},
+      {R"("op": "read", "tensor": "a[:, :3]")", "expected a contiguous view"},
+      {R"("op": "read", "tensor": "a", "size": "64 B")", "from 1 B to 48 B"},
+      {R"("op": "read", "tensor": "a", "pattern": "strided")", "the key 'stride' is missing"},
+      {R"("op": "write", "tensor": "a", "rate": 5)", "a bandwidth"},
       {R"("op": "copy", "from": "a")", "ops[0]: the key 'to' is missing"},
       {R"("op": "copy", "from": "a", "too": "b")", "ops[0].too: unknown key"},
       {R"("op": "copy", "from": "idz", "to": "b")", "did you mean 'ids'?"},
@@ -145,7 +149,7 @@ TEST_CASE("trace: a bad tensor or parameter is refused") {
       {tensor("t", "1", "dram", "i8", R"("values": [128])"), "an i8 index is from 0 to 127"},
       {tensor("t", "1", "dram", "i8", R"("values": {"file": "none.txt"})"),
        "none.txt: cannot read"},
-      {tensor("t", "1", "host", "i8", R"("mirror": "dram")"), "not modelled"},
+
   }));
   CHECK_THROWS_WITH(read_all({trace(declaration, "")}), Contains(message));
   CHECK_THROWS_WITH(read_all({.workload = "resnet50", .params = {"bacth=2"}}),
