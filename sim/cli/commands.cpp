@@ -8,6 +8,7 @@
 #include "sim/config/reference.hpp"
 #include "sim/input/catalog.hpp"
 #include "sim/input/errors.hpp"
+#include "sim/report/bench_report.hpp"
 #include "sim/report/dram_report.hpp"
 #include "sim/report/format.hpp"
 #include "sim/report/machine_summary.hpp"
@@ -16,6 +17,7 @@
 #include "sim/report/result_files.hpp"
 #include "sim/report/summary.hpp"
 #include "sim/soc/run.hpp"
+#include "sim/study/bench.hpp"
 
 namespace millrace {
 namespace {
@@ -29,12 +31,12 @@ void report(const Arguments& arguments, const std::string& text,
   if (arguments.json != "-") write_file("-", [&](std::ostream& out) { out << text; });
 }
 
-void prepare_outputs(const Arguments& arguments) {
+void prepare_outputs(const Arguments& arguments, const char* first_file) {
   if (!arguments.out.empty()) {
     std::error_code error;
     fs::create_directories(arguments.out, error);
     if (error) throw InputError("--out " + arguments.out, error.message());
-    check_writable(fs::path(arguments.out) / "result.json");
+    check_writable(fs::path(arguments.out) / first_file);
   }
   if (!arguments.json.empty()) check_writable(arguments.json);
 }
@@ -63,7 +65,7 @@ Result run_with_progress(const Config& config, Workload& workload, const Argumen
 void run_command(const Arguments& arguments) {
   const Config config = load_config(arguments.config, arguments.settings);
   const std::unique_ptr<Workload> workload = open_workload(arguments.workload, arguments.params);
-  prepare_outputs(arguments);
+  prepare_outputs(arguments, "result.json");
   const Result result = run_with_progress(config, *workload, arguments);
 
   const auto write_result = [&](std::ostream& out) { write_json(out, result); };
@@ -72,6 +74,31 @@ void run_command(const Arguments& arguments) {
     write_file(folder / "ops.csv", [&](std::ostream& out) { write_ops_csv(out, result); });
   }
   report(arguments, summary_of(result), write_result);
+}
+
+void bench_command(const Arguments& arguments) {
+  const Config config = load_config(arguments.config, arguments.settings);
+  const std::vector<BenchPoint> points = bench_points(config, arguments.benchmarks);
+  if (arguments.print) {
+    write_file("-", [&](std::ostream& out) {
+      for (const BenchPoint& point : points) out << point.trace;
+    });
+    return;
+  }
+  prepare_outputs(arguments, "bench.json");
+  const std::vector<BenchResult> results = run_bench(config, points);
+
+  const auto write_results = [&](std::ostream& out) { write_json(out, config, results); };
+  if (const fs::path folder = arguments.out; !folder.empty()) {
+    write_file(folder / "bench.json", write_results);
+    write_file(folder / "bench.csv", [&](std::ostream& out) { write_csv(out, results); });
+  }
+  report(arguments, summary_of(results), write_results);
+  std::string failures;
+  for (const BenchResult& result : results) {
+    if (!result.figures) failures += "\n  " + result.point.id() + ": " + result.failure;
+  }
+  if (!failures.empty()) throw CheckFailure("some points failed:" + failures);
 }
 
 void show_command(const Arguments& arguments) {

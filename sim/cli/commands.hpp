@@ -10,14 +10,17 @@ struct Arguments {
   std::string workload;
   std::vector<std::string> settings;
   std::vector<std::string> params;
+  std::vector<std::string> benchmarks;
   std::string json;
   std::string out;
   std::string dram_log;
   bool verify = false;
   bool keys = false;
+  bool print = false;
 };
 
 void run_command(const Arguments& arguments);
+void bench_command(const Arguments& arguments);
 void show_command(const Arguments& arguments);
 void list_command(const Arguments& arguments);
 

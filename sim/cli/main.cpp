@@ -43,6 +43,18 @@ void add_commands(CLI::App& app, Arguments& arguments) {
   run.footer("Example: millrace run generic resnet50 --param batch=4 --set dram.channels=4");
   run.callback([&arguments] { run_command(arguments); });
 
+  CLI::App& bench = *app.add_subcommand("bench", "Run the memory stress benchmarks");
+  add_config(bench, arguments);
+  bench.add_option("NAME", arguments.benchmarks,
+                   "peak, peak/dram or peak/dram/read; by default all");
+  add_json(bench, arguments, "the figures");
+  bench.add_option("--out", arguments.out, "Write bench.json and bench.csv there")
+      ->type_name("DIR");
+  bench.add_flag("--print", arguments.print, "Print the traces instead of running them")
+      ->excludes("--json", "--out");
+  bench.footer("Example: millrace bench generic idle-latency peak --set l2.banks=4");
+  bench.callback([&arguments] { bench_command(arguments); });
+
   CLI::App& show = *app.add_subcommand("show", "Print a resolved config and its peak rates");
   add_config(show, arguments);
   add_json(show, arguments, "the resolved config");
@@ -85,8 +97,8 @@ int dispatch(int argc, char** argv) {
     return app.exit(error) == 0 ? done : bad_input;
   } catch (const InputError& error) {
     return complain(error.what(), bad_input);
-  } catch (const VerificationError& error) {
-    return complain(std::string("--verify failed: ") + error.what(), check_failed);
+  } catch (const CheckFailure& error) {
+    return complain(error.what(), check_failed);
   } catch (const std::bad_alloc&) {
     return complain("out of memory", unfinished);
   } catch (const std::exception& error) {

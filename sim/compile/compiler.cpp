@@ -113,14 +113,14 @@ void Compiler::compile(Operation op) {
 }
 
 void Compiler::compile_compute(Operation op) {
-  std::vector<Worker> workers = find_workers(context_, op, router_.required_core(op));
+  const std::vector<Worker> workers = find_workers(context_, op, router_.required_core(op));
   std::unique_ptr<Lowering> lowering;
   if (runs_in_place(op, workers[0])) {
     lowering = std::make_unique<InPlace>(op, workers[0]);
   } else if (op.kind == OpKind::vector && op.function->form == VectorForm::bags) {
     op.fail("its operands must all be in one L1; to sum rows elsewhere, use 'gather' with 'pool'");
   } else {
-    lowering = tile_operation(context_, op, std::move(workers));
+    lowering = tile_operation(context_, op, workers);
   }
   open(std::move(op), std::move(lowering));
 }

@@ -10,8 +10,40 @@
 namespace millrace {
 namespace {
 
-bool is_whole(const View& view) {
-  return view.elements() == elements_of(view.tensor().shape);
+// How many of the view's elements follow each other in its tensor, wherever they start.
+std::uint64_t consecutive_in(const View& view) {
+  return view.tensor().is_packed() ? 1
+                                   : view.contiguous_run().count() / size_of(view.dtype()).count();
+}
+
+// The first of `runs` that ends after `position`.
+auto reaching(auto& runs, std::uint64_t position) {
+  const auto after = runs.upper_bound(position);
+  if (after == runs.begin()) return after;
+  const auto before = std::prev(after);
+  return before->first + before->second.count > position ? before : after;
+}
+
+// Visits the parts of `runs` that lie in so many positions from `begin`, with their offsets from
+// it.
+void for_each_within(const auto& runs, std::uint64_t begin, std::uint64_t length, auto visit) {
+  for (auto at = reaching(runs, begin); at != runs.end() && at->first < begin + length; ++at) {
+    auto [start, run] = *at;
+    const std::uint64_t from = std::max(begin, start);
+    run.count = std::min(begin + length, start + run.count) - from;
+    run.first += from - start;
+    visit(from - begin, std::move(run));
+  }
+}
+
+void erase(auto& runs, std::uint64_t begin, std::uint64_t end) {
+  for (auto at = reaching(runs, begin); at != runs.end() && at->first < end;) {
+    const auto [start, run] = *at;
+    at = runs.erase(at);
+    if (start < begin) runs[start] = {begin - start, run.values, run.first};
+    if (start + run.count > end)
+      runs[end] = {start + run.count - end, run.values, run.first + end - start};
+  }
 }
 
 std::function<std::uint64_t(std::uint64_t)> row_mapping(const Values& values, std::uint64_t rows) {
@@ -35,32 +67,49 @@ std::uint64_t stored_value(const Values& values, DataType dtype, std::uint64_t e
   return Random(Random(values.seed).at(0)).at(element) >> (64 - info(dtype).bits);
 }
 
-std::optional<std::uint64_t> IndexTracker::Contents::at(std::uint64_t element) const {
-  if (const auto change = changes.find(element); change != changes.end()) return change->second;
-  if (!as_declared) return std::nullopt;
-  return stored_value(*values, view.dtype(), element);
-}
-
-const IndexTracker::Contents* IndexTracker::find(const Tensor& tensor) const {
-  for (auto [at, end] = tracked_.equal_range(tensor.address); at != end; ++at) {
-    if (&at->second.view.tensor() == &tensor) return &at->second;
+// By position in the view.
+IndexTracker::Runs IndexTracker::runs_in(const View& view) const {
+  Runs found;
+  for (auto [at, last] = tracked_.equal_range(view.tensor().address); at != last; ++at) {
+    if (&at->second.view.tensor() != &view.tensor()) continue;
+    const Runs& runs = at->second.runs;
+    const std::uint64_t length = consecutive_in(view);
+    for (std::uint64_t position = 0; position < view.elements(); position += length) {
+      for_each_within(runs, view.element_at(position), length, [&](std::uint64_t offset, Run run) {
+        found[position + offset] = std::move(run);
+      });
+    }
   }
-  return nullptr;
+  return found;
 }
 
-void IndexTracker::start(const View& view, std::shared_ptr<const Values> values, bool as_declared) {
+IndexTracker::Runs& IndexTracker::runs_of(const View& view) {
   const Tensor& tensor = view.tensor();
-  tracked_.emplace(tensor.address, Contents{view, std::move(values), as_declared});
+  for (auto [at, last] = tracked_.equal_range(tensor.address); at != last; ++at) {
+    if (&at->second.view.tensor() == &tensor) return at->second.runs;
+  }
   largest_ = std::max(largest_, tensor.size());
+  return tracked_.emplace(tensor.address, Contents{view})->second.runs;
 }
 
 void IndexTracker::record(const Operation& op) {
-  if (op.kind == OpKind::copy && find(op.inputs[0].tensor()) != nullptr) {
-    record_copy(op);
-    return;
+  const View& to = op.output;
+  Runs moved;
+  if (op.kind == OpKind::initialize) moved[0] = {to.elements(), to.tensor().values, 0};
+  if (op.kind == OpKind::copy) moved = runs_in(op.inputs[0]);
+  forget(to);
+  if (moved.empty()) return;
+
+  Runs& target = runs_of(to);
+  const bool permutes = !std::ranges::is_sorted(op.permutation);
+  const std::uint64_t length = permutes ? 1 : consecutive_in(to);
+  for (std::uint64_t position = 0; position < to.elements(); position += length) {
+    const std::uint64_t begin =
+        permutes ? unpermuted_position(op.inputs[0].shape(), op.permutation, position) : position;
+    for_each_within(moved, begin, length, [&](std::uint64_t offset, Run run) {
+      target[to.element_at(position) + offset] = std::move(run);
+    });
   }
-  forget(op.output);
-  if (op.kind == OpKind::initialize) start(op.output, op.output.tensor().values, true);
 }
 
 void IndexTracker::forget(const View& written) {
@@ -69,107 +118,75 @@ void IndexTracker::forget(const View& written) {
       Address{span.begin.value() - std::min(span.begin.value(), largest_.count())});
   while (at != tracked_.end() && at->first < span.end()) {
     Contents& contents = at->second;
-    if (&contents.view.tensor() == &written.tensor() && !is_whole(written)) {
-      for (std::uint64_t i = 0; i < written.elements(); ++i) {
-        contents.changes[written.element_at(i)] = std::nullopt;
+    if (&contents.view.tensor() == &written.tensor()) {
+      const std::uint64_t length = consecutive_in(written);
+      for (std::uint64_t position = 0; position < written.elements(); position += length) {
+        const std::uint64_t begin = written.element_at(position);
+        erase(contents.runs, begin, begin + length);
       }
     } else if (contents.view.tensor().range().overlaps(span)) {
-      at = tracked_.erase(at);
-      continue;
+      contents.runs.clear();
     }
-    ++at;
+    at = contents.runs.empty() ? tracked_.erase(at) : std::next(at);
   }
 }
 
-void IndexTracker::record_copy(const Operation& op) {
-  const View& from = op.inputs[0];
-  const View& to = op.output;
-  const Contents& source = *find(from.tensor());
-  const std::shared_ptr<const Values> values = source.values;
-  if (source.as_declared && source.changes.empty() && is_whole(from) && is_whole(to) &&
-      op.permutation.empty()) {
-    forget(to);
-    start(to, values, true);
-    return;
-  }
-
-  const Shape shape = from.shape();
-  std::vector<std::optional<std::uint64_t>> moved(from.elements());
-  for (std::uint64_t i = 0; i < moved.size(); ++i) {
-    moved[i] = source.at(from.element_at(unpermuted_position(shape, op.permutation, i)));
-  }
-  forget(to);
-  if (find(to.tensor()) == nullptr) start(to, values, false);
-  auto& target = const_cast<Contents&>(*find(to.tensor()));
-  // A tensor's elements all have one meaning.
-  if (target.values->kind != values->kind || target.values->exponent != values->exponent) {
-    target = {to, values, false};
-  }
-  for (std::uint64_t i = 0; i < moved.size(); ++i) target.changes[to.element_at(i)] = moved[i];
-}
-
-const IndexTracker::Contents& IndexTracker::known(const Operation& op, const View& view) const {
-  const Contents* contents = find(view.tensor());
-  if (contents == nullptr) {
+IndexTracker::Runs IndexTracker::known_runs_in(const Operation& op, const View& view) const {
+  Runs runs = runs_in(view);
+  const std::string& name = view.tensor().name;
+  if (runs.empty()) {
     op.fail(
         fmt::format("the values of '{}' are not known; give it \"values\", or copy into it a "
                     "tensor that has them",
-                    view.tensor().name));
+                    name));
   }
-  return *contents;
-}
-
-std::vector<std::uint64_t> IndexTracker::snapshot(const Operation& op, const View& view) const {
-  const Contents& contents = known(op, view);
-  std::vector<std::uint64_t> values(view.elements());
-  for (std::uint64_t i = 0; i < values.size(); ++i) {
-    const std::optional<std::uint64_t> value = contents.at(view.element_at(i));
-    if (!value) {
-      op.fail(
-          fmt::format("the value of element {} of '{}' is not known; only copies carry "
-                      "\"values\" along, one kind to a tensor",
-                      view.element_at(i), view.tensor().name));
+  const Values& model = *runs.begin()->second.values;
+  std::uint64_t known = 0;
+  for (const auto& [position, run] : runs) {
+    if (run.values->kind != model.kind || run.values->exponent != model.exponent) {
+      op.fail(fmt::format("'{}' holds \"values\" of more than one kind", name));
     }
-    values[i] = *value;
+    if (position == known) known += run.count;
   }
-  return values;
+  if (known != view.elements()) {
+    op.fail(fmt::format(
+        "the value of element {} of '{}' is not known; only copies carry \"values\" along",
+        view.element_at(known), name));
+  }
+  return runs;
 }
 
 std::vector<std::uint64_t> IndexTracker::listed(const Operation& op, const View& view) const {
-  if (known(op, view).values->kind != Values::Kind::listed) {
-    op.fail(fmt::format("'{}' needs its values from a list or a file", view.tensor().name));
+  std::vector<std::uint64_t> list;
+  for (const auto& [position, run] : known_runs_in(op, view)) {
+    if (run.values->kind != Values::Kind::listed) {
+      op.fail(fmt::format("'{}' needs its values from a list or a file", view.tensor().name));
+    }
+    std::copy_n(&run.values->list[run.first], run.count, std::back_inserter(list));
   }
-  return snapshot(op, view);
+  return list;
 }
 
 IndexValues IndexTracker::indices(const Operation& op, const View& indices,
                                   std::uint64_t rows) const {
-  const Contents& contents = known(op, indices);
-  IndexValues result{.row_of = row_mapping(*contents.values, rows)};
-  const bool is_listed = contents.values->kind == Values::Kind::listed;
-  const DataTypeInfo& type = info(indices.dtype());
-  if (!is_listed &&
-      rows - 1 > ~0ULL >> (64 - type.bits + (indices.dtype() == DataType::u8 ? 0 : 1))) {
-    op.fail(fmt::format("the {} indices '{}' cannot name all {} rows; use a wider type", type.name,
-                        indices.tensor().name, rows));
-  }
-  if (!is_listed && contents.as_declared && contents.changes.empty()) {
-    result.stored = [values = contents.values, indices](std::uint64_t position) {
-      return stored_value(*values, indices.dtype(), indices.element_at(position));
-    };
-    return result;
-  }
+  const auto runs = std::make_shared<const Runs>(known_runs_in(op, indices));
+  const Values& model = *runs->begin()->second.values;
+  const DataType dtype = indices.dtype();
+  const auto stored = [runs, dtype](std::uint64_t position) {
+    const auto& [start, run] = *reaching(*runs, position);
+    return stored_value(*run.values, dtype, run.first + position - start);
+  };
 
-  const auto stored = std::make_shared<std::vector<std::uint64_t>>(snapshot(op, indices));
-  const auto beyond =
-      std::ranges::find_if(*stored, [rows](std::uint64_t row) { return row >= rows; });
-  if (is_listed && beyond != stored->end()) {
-    op.fail(fmt::format("index {} of '{}' is {}; the table has rows 0 to {}",
-                        indices.element_at(beyond - stored->begin()), indices.tensor().name,
-                        *beyond, rows - 1));
+  if (model.kind != Values::Kind::listed && rows - 1 > largest_index(dtype)) {
+    op.fail(fmt::format("the {} indices '{}' cannot name all {} rows; use a wider type",
+                        info(dtype).name, indices.tensor().name, rows));
   }
-  result.stored = [stored](std::uint64_t position) { return (*stored)[position]; };
-  return result;
+  for (std::uint64_t i = 0; model.kind == Values::Kind::listed && i < indices.elements(); ++i) {
+    if (stored(i) < rows) continue;
+    op.fail(fmt::format("index {} of '{}' is {}; the table has rows 0 to {}", indices.element_at(i),
+                        indices.tensor().name, stored(i), rows - 1));
+  }
+  return {stored, row_mapping(model, rows)};
 }
 
 }  // namespace millrace

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <map>
-#include <unordered_map>
 
 #include "models/dma/descriptor.hpp"
 #include "sim/workload/operation.hpp"
@@ -25,21 +24,22 @@ class IndexTracker {
   std::vector<std::uint64_t> listed(const Operation& op, const View& view) const;
 
  private:
+  // Consecutive elements that hold consecutive ones of some declared values, from `first` on.
+  struct Run {
+    std::uint64_t count;
+    std::shared_ptr<const Values> values;
+    std::uint64_t first;
+  };
+  using Runs = std::map<std::uint64_t, Run>;  // by where they start; they do not overlap
   struct Contents {
     View view;  // any of its tensor, to keep that alive
-    std::shared_ptr<const Values> values;
-    bool as_declared;  // where `changes` has no entry; otherwise unknown there
-    std::unordered_map<std::uint64_t, std::optional<std::uint64_t>> changes;
-
-    std::optional<std::uint64_t> at(std::uint64_t element) const;
+    Runs runs;
   };
 
-  const Contents* find(const Tensor& tensor) const;
-  const Contents& known(const Operation& op, const View& view) const;
-  std::vector<std::uint64_t> snapshot(const Operation& op, const View& view) const;
+  Runs runs_in(const View& view) const;
+  Runs known_runs_in(const Operation& op, const View& view) const;
+  Runs& runs_of(const View& view);
   void forget(const View& written);
-  void start(const View& view, std::shared_ptr<const Values> values, bool as_declared);
-  void record_copy(const Operation& op);
 
   std::multimap<Address, Contents> tracked_;
   Bytes largest_;

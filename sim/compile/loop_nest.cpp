@@ -29,13 +29,13 @@ Maps broadcast(const Shape& shape, const Maps& to) {
 
 }  // namespace
 
-LoopNest::LoopNest(Operation op, EngineModel::Granules granules) : op_(std::move(op)) {
+LoopNest::LoopNest(Operation op) : op_(std::move(op)) {
   std::vector<AxisMaps> inputs;
   AxisMaps output;
   if (op_.kind == OpKind::conv) {
-    describe_conv(granules, inputs, output);
+    describe_conv(inputs, output);
   } else if (op_.kind == OpKind::matmul) {
-    describe_matmul(granules, inputs, output);
+    describe_matmul(inputs, output);
   } else {
     describe_vector(inputs, output);
   }
@@ -77,15 +77,14 @@ void LoopNest::skip_unread_pixels() {
   }
 }
 
-void LoopNest::describe_conv(EngineModel::Granules granules, std::vector<AxisMaps>& inputs,
-                             AxisMaps& output) {
+void LoopNest::describe_conv(std::vector<AxisMaps>& inputs, AxisMaps& output) {
   skip_unread_pixels();
   const Shape result = op_.output.shape();
   const Shape weights = op_.inputs[1].shape();
   const std::uint64_t outs = result[3] / op_.groups;
   const AxisMaps own = loop_over({result[0], result[1], result[2], op_.groups, outs});
-  loops_[out_channel].granule = granules.n;
-  loops_.push_back({weights[3], granules.k});
+  loops_[out_channel].granule = &EngineModel::Granules::n;
+  loops_.push_back({weights[3], &EngineModel::Granules::k});
   orders_.push_back({group, out_channel, batch, height, width});
 
   const AxisMap output_channels{{{group, outs}, {out_channel, 1}}};
@@ -95,15 +94,14 @@ void LoopNest::describe_conv(EngineModel::Granules granules, std::vector<AxisMap
   output = {own[batch], own[height], own[width], output_channels};
 }
 
-void LoopNest::describe_matmul(EngineModel::Granules granules, std::vector<AxisMaps>& inputs,
-                               AxisMaps& output) {
+void LoopNest::describe_matmul(std::vector<AxisMaps>& inputs, AxisMaps& output) {
   output = loop_over(op_.output.shape());
   const std::size_t m = output.size() - 2;
   const std::size_t n = m + 1;
-  loops_[m].granule = granules.m;
-  loops_[n].granule = granules.n;
+  loops_[m].granule = &EngineModel::Granules::m;
+  loops_[n].granule = &EngineModel::Granules::n;
   const AxisMap k{{{loops_.size(), 1}}};
-  loops_.push_back({op_.inputs[0].shape().back(), granules.k});
+  loops_.push_back({op_.inputs[0].shape().back(), &EngineModel::Granules::k});
   Shape columns_first{n};
   for (std::size_t loop = 0; loop < n; ++loop) columns_first.push_back(loop);
   orders_.push_back(columns_first);
@@ -122,7 +120,8 @@ void LoopNest::describe_vector(std::vector<AxisMaps>& inputs, AxisMaps& output) 
     skip_unread_pixels();
     inputs = {{output[batch], window_map(0), window_map(1), output.back()}};
   } else if (op_.function->form == VectorForm::global_window) {
-    inputs = {{output[batch], {.reach = input[height]}, {.reach = input[width]}, output.back()}};
+    inputs = {{output[batch], {{{loops_.size(), 1}}}, {.reach = input[width]}, output.back()}};
+    loops_.push_back({input[height]});
   }
 }
 
@@ -141,6 +140,13 @@ Shape LoopNest::extents() const {
   Shape shape;
   for (const Loop& loop : loops_) shape.push_back(loop.extent);
   return shape;
+}
+
+Shape LoopNest::trips(const Shape& tile_size) const {
+  Shape trips;
+  for (std::size_t i = 0; i < loops_.size(); ++i)
+    trips.push_back(ceil_div(loops_[i].extent, tile_size[i]));
+  return trips;
 }
 
 bool LoopNest::depends_on(std::size_t operand, std::size_t loop) const {

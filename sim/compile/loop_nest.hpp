@@ -17,20 +17,23 @@ class LoopNest {
  public:
   struct Loop {
     std::uint64_t extent;
-    std::uint64_t granule = 1;    // multiples of this suit the engine
+    std::uint64_t EngineModel::Granules::* granule =
+        nullptr;                  // the array's side that it runs along
     std::uint64_t alignment = 1;  // tiles must be multiples of this
   };
 
-  LoopNest(Operation op, EngineModel::Granules granules);
+  explicit LoopNest(Operation op);
 
   const Operation& op() const { return op_; }
   const std::vector<Loop>& loops() const { return loops_; }
-  // A matrix operation's last loop is its reduction; all other loops run over the output.
-  bool has_reduction() const { return op_.kind != OpKind::vector; }
-  std::size_t output_loops() const { return loops_.size() - (has_reduction() ? 1 : 0); }
+  // The last loop may be a reduction; all others run over the output.
+  bool has_reduction() const { return loops_.size() > output_loops(); }
+  std::size_t output_loops() const { return orders_[0].size(); }
   // Orders of the output's loops that are worth trying, outermost first.
   const std::vector<Shape>& orders() const { return orders_; }
   Shape extents() const;
+  // How many tiles of this size each loop has.
+  Shape trips(const Shape& tile_size) const;
 
   // Operands are numbered as Operation::for_each_read visits them, with the output last.
   std::size_t operand_count() const { return operands_.size(); }
@@ -62,10 +65,8 @@ class LoopNest {
     AxisMaps axes;
   };
 
-  void describe_conv(EngineModel::Granules granules, std::vector<AxisMaps>& inputs,
-                     AxisMaps& output);
-  void describe_matmul(EngineModel::Granules granules, std::vector<AxisMaps>& inputs,
-                       AxisMaps& output);
+  void describe_conv(std::vector<AxisMaps>& inputs, AxisMaps& output);
+  void describe_matmul(std::vector<AxisMaps>& inputs, AxisMaps& output);
   void describe_vector(std::vector<AxisMaps>& inputs, AxisMaps& output);
   AxisMaps loop_over(const Shape& shape);
   AxisMap window_map(std::size_t side) const;

@@ -35,6 +35,16 @@ std::vector<std::uint64_t> bag_bounds(const Operation& op, const IndexTracker& t
   return bounds;
 }
 
+// Contiguous indices as one list, whatever their shape.
+View flattened(const View& indices) {
+  const AddressRange span = indices.span();
+  if (indices.shape().size() == 1 || span.size != indices.bytes()) return indices;
+  auto list = std::make_shared<Tensor>(indices.tensor());
+  list->shape = {indices.elements()};
+  list->address = span.begin;
+  return View(list);
+}
+
 class Pooling : public Lowering {
  public:
   Pooling(CompileContext& context, const Operation& op, std::optional<std::size_t> core,
@@ -45,6 +55,7 @@ class Pooling : public Lowering {
         bounds_(bag_bounds(op, tracker)),
         bags_(op.output.shape()[0]),
         width_(table().shape()[1]) {
+    op_.inputs[1] = flattened(indices());
     Operation sum = sum_of(table(), op.output);
     sum.where = op.where;
     workers_ = find_workers(context, sum, core);

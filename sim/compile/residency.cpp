@@ -148,7 +148,8 @@ void Residency::copy(const Operation& op, Mirror& mirror, bool to_device) {
         .name = op.name,
         .part_of = op.part_of,
         .stream = op.stream,
-        .after = op.after});
+        .after = op.after,
+        .within = op.within});
   ++(to_device ? copies_to_device_ : copies_to_host_);
   mirror.host_is_current = mirror.device_is_current = true;
 }

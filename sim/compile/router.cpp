@@ -60,12 +60,6 @@ std::optional<Unit> Router::named_dma(const Operation& op) const {
   if (op.core && !op.via.empty()) op.fail("give either 'core' or 'via'");
   if (op.core) return Unit::dma_of(*op.core);
   if (op.via.empty()) return std::nullopt;
-  if (op.via.starts_with("core:")) {
-    op.fail(
-        fmt::format("via '{}', a core's own loads and stores, is not modelled; its DMA engine "
-                    "is 'core{}.dma'",
-                    op.via, op.via.substr(5)));
-  }
   std::vector<std::string> names;
   for (const Unit unit : dma_units(config_)) {
     names.push_back(unit.name(config_));

@@ -23,11 +23,7 @@ TileEstimator::TileEstimator(const CompileContext& context, const LoopNest& nest
 
 void TileEstimator::consider(const Shape& tile_size) {
   nest_.cut_largest(tile_size, tile_);
-  trips_.clear();
-  for (std::size_t i = 0; i < tile_size.size(); ++i) {
-    trips_.push_back(ceil_div(nest_.loops()[i].extent, tile_size[i]));
-  }
-
+  trips_ = nest_.trips(tile_size);
   layout_.offsets.clear();
   layout_.sums.reset();
   layout_.size = Bytes{};

@@ -5,15 +5,22 @@
 namespace millrace {
 
 struct TilePlan {
+  struct Share {
+    Worker worker;
+    std::uint64_t tiles;
+    double alone_ns;  // what the worker would take for all tiles
+  };
+
   Shape size;
   Shape order;
   std::uint64_t buffer_sets;
   BufferLayout layout;
+  std::vector<Share> shares;  // none of them empty
 };
 
-// Chooses one tile size for all `workers`, and drops those whose L1 holds no tile at all.
-// Fails if that is all of them.
+// Chooses one tile size, and how many tiles each worker gets. It tries the size that suits each
+// kind of worker, so one that is much weaker than the rest is left out. Fails if no tile fits.
 TilePlan plan_tiles(const CompileContext& context, const LoopNest& nest,
-                    std::vector<Worker>& workers);
+                    const std::vector<Worker>& workers);
 
 }  // namespace millrace

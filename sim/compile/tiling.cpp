@@ -95,41 +95,24 @@ class Run {
   View sums_;
 };
 
-// In proportion to speed; what is left over goes to whoever would end first.
-std::vector<std::uint64_t> share_out(std::uint64_t tiles, const std::vector<double>& tile_ns) {
-  double total_speed = 0;
-  for (const double ns : tile_ns) total_speed += 1 / ns;
-  std::vector<std::uint64_t> shares;
-  std::uint64_t left = tiles;
-  using Bid = std::pair<double, std::size_t>;
-  std::priority_queue<Bid, std::vector<Bid>, std::greater<>> bids;
-  for (const double ns : tile_ns) {
-    const auto share = static_cast<std::uint64_t>(static_cast<double>(tiles) / ns / total_speed);
-    shares.push_back(std::min(share, left));
-    left -= shares.back();
-    bids.emplace(static_cast<double>(shares.back() + 1) * ns, shares.size() - 1);
-  }
-  for (; left > 0; --left) {
-    const auto [end, worker] = bids.top();
-    bids.pop();
-    ++shares[worker];
-    bids.emplace(end + tile_ns[worker], worker);
-  }
-  return shares;
-}
-
 class Tiling : public Lowering {
  public:
-  Tiling(CompileContext& context, const Operation& op, std::vector<Worker> workers)
+  Tiling(CompileContext& context, const Operation& op, const std::vector<Worker>& workers)
       : context_(context),
-        nest_(op, workers[0].model().granules()),
-        plan_(plan_tiles(context, nest_, workers)) {
-    for (std::size_t i = 0; i < plan_.size.size(); ++i) {
-      trips_.push_back(ceil_div(nest_.loops()[i].extent, plan_.size[i]));
-    }
-    walk_ = plan_.order;
+        nest_(op),
+        plan_(plan_tiles(context, nest_, workers)),
+        trips_(nest_.trips(plan_.size)),
+        walk_(plan_.order) {
+    const std::uint64_t depth = nest_.has_reduction() ? trips_.back() : 1;
     if (nest_.has_reduction()) walk_.push_back(trips_.size() - 1);
-    assign(workers);
+    std::uint64_t step = 0;
+    for (const auto& [worker, tiles, alone_ns] : plan_.shares) {
+      due_.emplace(0, shares_.size());
+      shares_.push_back({Run(nest_, plan_, worker, context.next_buffer_set[worker.core]),
+                         worker.core, step, step + tiles * depth, alone_ns});
+      step = shares_.back().end;
+      context.next_core = worker.core + 1;
+    }
   }
 
   // Workers advance side by side, so that each has its next tiles within the window.
@@ -157,27 +140,6 @@ class Tiling : public Lowering {
   };
   using Due = std::pair<double, std::size_t>;
 
-  void assign(const std::vector<Worker>& workers) {
-    std::vector<double> alone_ns;
-    for (const Worker& worker : workers) {
-      TileEstimator estimator(context_, nest_, worker);
-      estimator.consider(plan_.size);
-      alone_ns.push_back(estimator.total_ns(plan_.order, 1, plan_.buffer_sets));
-    }
-    const std::uint64_t depth = nest_.has_reduction() ? trips_.back() : 1;
-    const std::vector<std::uint64_t> tiles = share_out(elements_of(trips_) / depth, alone_ns);
-    std::uint64_t step = 0;
-    for (std::size_t i = 0; i < workers.size(); ++i) {
-      if (tiles[i] == 0) continue;
-      const std::size_t core = workers[i].core;
-      due_.emplace(0, shares_.size());
-      shares_.push_back({Run(nest_, plan_, workers[i], context_.next_buffer_set[core]), core, step,
-                         step + tiles[i] * depth, alone_ns[i]});
-      step = shares_.back().end;
-      context_.next_core = core + 1;
-    }
-  }
-
   Tile tile_at(std::uint64_t step) const {
     Tile tile{Shape(trips_.size()), plan_.size};
     for (std::size_t i = walk_.size(); i-- > 0;) {
@@ -201,8 +163,8 @@ class Tiling : public Lowering {
 }  // namespace
 
 std::unique_ptr<Lowering> tile_operation(CompileContext& context, const Operation& op,
-                                         std::vector<Worker> workers) {
-  return std::make_unique<Tiling>(context, op, std::move(workers));
+                                         const std::vector<Worker>& workers) {
+  return std::make_unique<Tiling>(context, op, workers);
 }
 
 }  // namespace millrace

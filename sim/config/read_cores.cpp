@@ -58,7 +58,11 @@ std::vector<bool> cores_named_by(const Node& patch, std::size_t count) {
     at = next;
     return core;
   };
-  const auto skip = [&](char mark) { return at != end && *at == mark && ++at != nullptr; };
+  const auto skip = [&](char mark) {
+    const bool is_next = at != end && *at == mark;
+    if (is_next) ++at;
+    return is_next;
+  };
   do {
     const std::size_t first = number();
     const std::size_t last = skip('-') ? number() : first;

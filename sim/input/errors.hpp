@@ -20,10 +20,17 @@ class SimulationError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-// Bytes did not arrive where the reference put them.
-class VerificationError : public std::runtime_error {
+// The program worked, but what it was asked to check did not hold.
+class CheckFailure : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
+};
+
+// Bytes did not arrive where the reference put them.
+class VerificationError : public CheckFailure {
+ public:
+  explicit VerificationError(const std::string& message)
+      : CheckFailure("--verify failed: " + message) {}
 };
 
 // "unknown key 'sise'; did you mean 'size'? Allowed: size, banks"

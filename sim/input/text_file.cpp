@@ -49,6 +49,11 @@ TextFile::TextFile(const std::filesystem::path& path)
   if (buffer_.starts_with("\xEF\xBB\xBF")) consumed_ = 3;
 }
 
+TextFile::TextFile(std::string name, std::string content)
+    : name_(std::move(name)), buffer_(std::move(content)) {
+  hash_.add(buffer_);
+}
+
 bool TextFile::read_more() {
   buffer_.erase(0, consumed_);
   consumed_ = 0;

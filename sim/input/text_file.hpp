@@ -16,6 +16,8 @@ namespace millrace {
 class TextFile {
  public:
   explicit TextFile(const std::filesystem::path& path);
+  // UTF-8 that is already in memory.
+  TextFile(std::string name, std::string content);
 
   // Valid until the next call.
   std::optional<std::string_view> next_line();

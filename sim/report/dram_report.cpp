@@ -44,7 +44,8 @@ std::string channel_summary(const Result& result) {
           row_of(fmt::format("{}{}", channel - channels.begin(), note), *channel, result.time));
     };
     if (channels.size() > 1) table.add(row_of("all", memory.counters, result.time));
-    if (channels.size() <= most_channels_listed) {
+    // In a run of the whole machine, the channels are one part among many.
+    if (channels.size() <= (result.ops.empty() ? most_channels_listed : 2)) {
       for (auto channel = channels.begin(); channel != channels.end(); ++channel) add(channel, "");
     } else {
       const auto [least, most] = std::ranges::minmax_element(

@@ -2,7 +2,8 @@
 
 #include <cmath>
 #include <nlohmann/json.hpp>
-#include <utility>
+
+#include "sim/report/csv.hpp"
 
 namespace millrace {
 namespace {
@@ -103,13 +104,6 @@ Json with_latencies(Json row, const OperationResult& op) {
   return row;
 }
 
-// Quoted, and never taken for a formula.
-std::string csv_text(const std::string& text) {
-  std::string cell = text.find_first_of("=+-@\t\r") == 0 ? "\"'" : "\"";
-  for (const char c : text) cell.append(c == '"' ? 2 : 1, c);
-  return cell + '"';
-}
-
 }  // namespace
 
 std::string program_version() {
@@ -142,18 +136,9 @@ void write_json(std::ostream& out, const Result& result) {
 }
 
 void write_ops_csv(std::ostream& out, const Result& result) {
-  const auto write_row = [&out](const Json& row, const auto& cell) {
-    const char* separator = "";
-    for (const auto& item : row.items()) out << std::exchange(separator, ",") << cell(item);
-    out << '\n';
-  };
-  write_row(json_of(OperationResult{}, 0), [](const auto& item) { return item.key(); });
-  for (std::size_t i = 0; i < result.ops.size(); ++i) {
-    write_row(json_of(result.ops[i], i + 1), [](const auto& item) {
-      const Json& value = item.value();
-      return value.is_string() ? csv_text(value.get<std::string>()) : dump(value);
-    });
-  }
+  write_csv_header(out, json_of(OperationResult{}, 0));
+  for (std::size_t i = 0; i < result.ops.size(); ++i)
+    write_csv_row(out, json_of(result.ops[i], i + 1));
 }
 
 }  // namespace millrace

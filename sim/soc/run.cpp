@@ -15,15 +15,22 @@ constexpr Time longest_run = Time{picoseconds_per_second} * 86'400 * 100;
 // Runs the kernel in slices of about a tenth of a second. Where they end changes no result.
 void run_kernel(const auto& simulation, const RunOptions& options) {
   using namespace std::chrono_literals;
+  // The kernel would print these on standard output.
+  sc_core::sc_report_handler::set_actions(sc_core::SC_INFO, sc_core::SC_DO_NOTHING);
+  sc_core::sc_report_handler::set_actions(sc_core::SC_WARNING, sc_core::SC_THROW);
   Time slice = 1_us;
-  do {
+  sc_core::sc_start(sc_core::SC_ZERO_TIME);
+  while (sc_core::sc_pending_activity() && !simulation.has_failed()) {
     const auto before = std::chrono::steady_clock::now();
-    sc_core::sc_start(sc_core::sc_time::from_value(slice.count()), sc_core::SC_EXIT_ON_STARVATION);
+    // It counts from the next event: a slice without any is a warning.
+    sc_core::sc_start(
+        sc_core::sc_time_to_pending_activity() + sc_core::sc_time::from_value(slice.count()),
+        sc_core::SC_EXIT_ON_STARVATION);
     if (now() > longest_run) throw SimulationError("simulated time passed the limit of 100 days");
     const bool was_quick = std::chrono::steady_clock::now() - before < 100ms;
     slice = was_quick ? std::min(slice * 2, longest_run) : Time{ceil_div(slice.count(), 2)};
     if (options.on_progress) options.on_progress(simulation.progress(), now());
-  } while (sc_core::sc_pending_activity() && !simulation.has_failed());
+  }
 }
 
 Result simulate(auto&& simulation, const RunOptions& options) {

@@ -139,12 +139,15 @@ void TaskGraph::publish(Handle handle) {
   const Operation& op = published.op;
   if (published.role != Task::Role::part) {
     if (!op.stream.empty()) last_in_stream_[op.stream] = handle;
-    for (const std::string* name : {&op.name, &op.part_of}) {
-      if (name->empty()) continue;
-      std::vector<Handle>& handles = named_[*name];
+    const auto enlist = [&](const std::string& name) {
+      if (name.empty()) return;
+      std::vector<Handle>& handles = named_[name];
       if (handles.size() == most_of_a_name) gather_into_one(handles);
       handles.push_back(handle);
-    }
+    };
+    enlist(op.name);
+    enlist(op.part_of);
+    std::ranges::for_each(op.within, enlist);
   }
   unblock(handle.id);
 }

@@ -38,6 +38,14 @@ Shape without_last(Shape shape, std::size_t count) {
   return shape;
 }
 
+// Each element of one is where the same element of the other is.
+bool lie_alike(const View& a, const View& b) {
+  const bool are_dense = a.span().size == a.bytes() && b.span().size == b.bytes();
+  return a.span().begin == b.span().begin && a.shape() == b.shape() &&
+         info(a.dtype()).bits == info(b.dtype()).bits &&
+         (are_dense || (a.axes() == b.axes() && a.tensor().shape == b.tensor().shape));
+}
+
 class Checker {
  public:
   explicit Checker(const Operation& op) : op_(op) {}
@@ -144,7 +152,7 @@ class Checker {
     }
     Shape moved = table_shape;
     moved[0] = indices.elements();
-    if (static_cast<long double>(moved[0]) * (table.elements() / table_shape[0]) > max_elements) {
+    if (moved[0] > max_elements / (table.elements() / table_shape[0])) {
       wrong_shape(rows, moved, "");
     }
     check_move(table, rows, moved);
@@ -159,8 +167,14 @@ class Checker {
           op_.offsets.empty() ? need_rank(op_.inputs[2], 1, 1, "[bags]")[0] : op_.offsets.size();
       if (offsets != bags + 1) bags = offsets;
     } else {
-      const Shape shape = need_rank(indices, 1, 2, "[lookups] or [bags, pool]");
-      if (shape.size() == 2 ? shape[1] != op_.pool : shape[0] % op_.pool != 0) {
+      const Shape shape = indices.shape();
+      if (indices.span().size != indices.bytes() && shape.size() != 1 &&
+          shape != Shape{shape[0], op_.pool}) {
+        op_.fail(
+            fmt::format("got {}; indices that are not contiguous must be [lookups] or [bags, pool]",
+                        describe(indices)));
+      }
+      if (indices.elements() % op_.pool != 0) {
         op_.fail(fmt::format("{} does not fall into bags of {}", describe(indices), op_.pool));
       }
       bags = indices.elements() / op_.pool;
@@ -197,8 +211,8 @@ class Checker {
   }
 
   void check_matmul() const {
-    const Shape a = need_rank(op_.inputs[0], 2, max_rank - 1, "[batches..., M, K]");
-    Shape b = need_rank(op_.inputs[1], 2, max_rank - 1, "[batches..., K, N]");
+    const Shape a = need_rank(op_.inputs[0], 2, max_rank - 1, "[up to 5 batches..., M, K]");
+    Shape b = need_rank(op_.inputs[1], 2, max_rank - 1, "[up to 5 batches..., K, N]");
     b[b.size() - (op_.transposes_b ? 1 : 2)] = a.back();
     need_shape(op_.inputs[1], b);
 
@@ -264,7 +278,7 @@ void check_overlap(const Operation& op) {
   std::size_t position = 0;
   op.for_each_read([&](const View& input) {
     const bool is_elementwise = position++ >= op.inputs.size() || in_step;
-    if (input.may_overlap(op.output) && !(is_elementwise && input == op.output)) {
+    if (input.may_overlap(op.output) && !(is_elementwise && lie_alike(input, op.output))) {
       op.fail(fmt::format("it writes {} over its own input {}; write to another place",
                           describe(op.output), describe(input)));
     }

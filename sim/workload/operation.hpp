@@ -99,6 +99,7 @@ struct Operation {
   std::string part_of;
   std::string stream;
   std::vector<std::string> after;
+  std::vector<std::string> within;  // the names of the repeats around it
   // Where one operation became several: the first has its name, and the others share its row.
   std::string_view reported_as;
   bool continues_last = false;

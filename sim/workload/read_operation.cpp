@@ -96,19 +96,15 @@ class OperationReader {
   }
 
   void read_common() {
-    op_.where = node_.where();
-    op_.name = text("name");
-    op_.part_of = text("part_of");
+    read_order(node_, scope_, op_);
     op_.via = text("via");
+    if (op_.via.starts_with("core:")) {
+      node_.fail_at("via", fmt::format("a copy by a core's own loads and stores is not modelled; "
+                                       "its DMA engine is 'core{}.dma'",
+                                       op_.via.substr(5)));
+    }
     op_.engine = text("engine");
     if (const auto core = node_.find("core")) op_.core = scope_.count(*core, 0);
-    if (const auto stream = node_.find("stream")) {
-      op_.stream =
-          stream->is_text() ? scope_.text(*stream) : std::to_string(scope_.count(*stream, 0));
-    }
-    if (const auto after = node_.find("after")) {
-      for (const Node& name : one_or_many(*after)) op_.after.push_back(scope_.text(name));
-    }
     if (const auto accumulate = node_.find("accumulate")) {
       if (accumulate->is_text()) {
         op_.addend = scope_.view(*accumulate);
@@ -275,6 +271,18 @@ class OperationReader {
 };
 
 }  // namespace
+
+void read_order(const Node& node, const Scope& scope, Operation& op) {
+  op.where = node.where();
+  if (const auto name = node.find("name")) op.name = scope.text(*name);
+  if (const auto part_of = node.find("part_of")) op.part_of = scope.text(*part_of);
+  if (const auto stream = node.find("stream")) {
+    op.stream = stream->is_text() ? scope.text(*stream) : std::to_string(scope.count(*stream, 0));
+  }
+  if (const auto after = node.find("after")) {
+    for (const Node& name : one_or_many(*after)) op.after.push_back(scope.text(name));
+  }
+}
 
 Operation read_operation(const Node& node, const Scope& scope) {
   Operation op = OperationReader(node, scope).read();

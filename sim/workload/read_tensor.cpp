@@ -35,8 +35,7 @@ void check_list(const Node& node, const std::vector<std::int64_t>& list, const T
     node.fail(fmt::format("got {} values; the shape {} needs {}", list.size(),
                           to_text(tensor.shape), elements_of(tensor.shape)));
   }
-  const std::uint64_t value_bits = info(tensor.dtype).bits - (tensor.dtype == DataType::u8 ? 0 : 1);
-  const auto most = static_cast<std::int64_t>((1ULL << value_bits) - 1);
+  const auto most = static_cast<std::int64_t>(largest_index(tensor.dtype));
   for (std::size_t i = 0; i < list.size(); ++i) {
     if (list[i] < 0 || list[i] > most) {
       node.fail(fmt::format("value {} is {}; an {} index is from 0 to {}", i, list[i],

@@ -27,6 +27,10 @@ struct Values {
   std::uint64_t seed = 0;
 };
 
+inline std::uint64_t largest_index(DataType dtype) {
+  return (1ULL << (info(dtype).bits - (dtype == DataType::u8 ? 0 : 1))) - 1;
+}
+
 // Row-major. In a tensor of 2- or 4-bit elements, each innermost row starts on a byte.
 struct Tensor {
   std::string name;

@@ -4,6 +4,7 @@
 
 #include <boost/algorithm/string/predicate.hpp>
 
+#include <ranges>
 #include <utility>
 
 #include "sim/input/errors.hpp"
@@ -23,9 +24,10 @@ double TraceReader::Loop::progress() const {
                      (static_cast<double>(rounds) * length);
 }
 
-TraceReader::TraceReader(const std::filesystem::path& path, bool is_streamed,
-                         const std::vector<std::string>& params)
-    : file_(path), folder_(path.parent_path()), name_(path.stem().string()) {
+TraceReader::TraceReader(TextFile file, bool is_streamed, const std::vector<std::string>& params)
+    : file_(std::move(file)),
+      folder_(std::filesystem::path(file_.name()).parent_path()),
+      name_(std::filesystem::path(file_.name()).stem().string()) {
   const std::optional<Node> head =
       is_streamed ? next_line() : Node(parse_json(file_.rest(), file_.name()), file_.name());
   if (!head) throw InputError(file_.name(), "the file is empty");
@@ -57,8 +59,9 @@ std::optional<Statement> TraceReader::next() {
         return read_tensors(*tensors);
       }
     }
-    if (!boost::iequals(scope_.text(node->at("op")), "repeat"))
-      return read_operation(*node, scope_);
+    if (!boost::iequals(scope_.text(node->at("op")), "repeat")) {
+      return within_loops(read_operation(*node, scope_));
+    }
     enter_repeat(*node, start);
   }
 }
@@ -84,7 +87,7 @@ Declarations TraceReader::read_tensors(const Node& tensors) {
 }
 
 void TraceReader::enter_repeat(const Node& node, double start) {
-  node.allow_only({"op", "name", "count", "index", "ops"});
+  node.allow_only({"op", "count", "index", "ops", "name", "part_of", "stream", "after"});
   Loop loop{node.at("ops"), scope_.count(node.at("count"), 0, most_rounds), "", start,
             progress_ - start};
   if (const std::optional<Node> index = node.find("index")) {
@@ -92,9 +95,21 @@ void TraceReader::enter_repeat(const Node& node, double start) {
     check_param_name(*index, loop.index);
     if (scope_.params.contains(loop.index)) index->expected("a name that no parameter has yet");
   }
+  read_order(node, scope_, loop.order);
   if (loop.rounds == 0 || loop.ops.size() == 0) return;
   progress_ = start;
   loops_.push_back(std::move(loop));
+}
+
+Operation TraceReader::within_loops(Operation op) const {
+  for (const Loop& loop : std::views::reverse(loops_)) {
+    const Operation& order = loop.order;
+    if (op.part_of.empty()) op.part_of = order.part_of;
+    if (op.stream.empty()) op.stream = order.stream;
+    op.after.insert(op.after.end(), order.after.begin(), order.after.end());
+    if (!order.name.empty()) op.within.push_back(order.name);
+  }
+  return op;
 }
 
 std::optional<Node> TraceReader::next_in_loops() {

@@ -10,8 +10,7 @@ namespace millrace {
 // Reads the trace language: one document, or a stream of lines. A `repeat` is unrolled as it goes.
 class TraceReader : public Workload {
  public:
-  TraceReader(const std::filesystem::path& path, bool is_streamed,
-              const std::vector<std::string>& params);
+  TraceReader(TextFile file, bool is_streamed, const std::vector<std::string>& params);
 
   std::optional<Statement> next() override;
   double progress() const override { return progress_; }
@@ -26,6 +25,7 @@ class TraceReader : public Workload {
     double start, share;
     std::uint64_t round = 0;
     std::size_t position = 0;
+    Operation order;  // the fields that it hands down
 
     double progress() const;
   };
@@ -34,6 +34,7 @@ class TraceReader : public Workload {
   Declarations read_tensors(const Node& tensors);
   void enter_repeat(const Node& node, double start);
   std::optional<Node> next_in_loops();
+  Operation within_loops(Operation op) const;
 
   TextFile file_;
   std::filesystem::path folder_;

@@ -4,14 +4,24 @@
 
 #include <algorithm>
 #include <numeric>
+#include <tuple>
 
 namespace millrace {
 namespace {
 
 bool may_meet(const View::Axis& a, const View::Axis& b) {
   if (a.last() < b.begin || b.last() < a.begin) return false;
+  if (a.step == 1 && b.step == 1) return true;
   const std::uint64_t period = std::gcd(a.count > 1 ? a.step : 0, b.count > 1 ? b.step : 0);
-  return period <= 1 || a.begin % period == b.begin % period;
+  if (period > 1 && a.begin % period != b.begin % period) return false;
+  constexpr std::uint64_t most_tried = 64;
+  const auto [dense, sparse] = a.step < b.step ? std::tie(a, b) : std::tie(b, a);
+  std::uint64_t at =
+      sparse.begin + round_up(std::max(dense.begin, sparse.begin) - sparse.begin, sparse.step);
+  for (std::uint64_t tried = 0; at <= std::min(a.last(), b.last()); at += sparse.step) {
+    if ((at - dense.begin) % dense.step == 0 || ++tried == most_tried) return true;
+  }
+  return false;
 }
 
 bool includes(const View::Axis& outer, const View::Axis& inner) {

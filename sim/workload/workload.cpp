@@ -22,7 +22,7 @@ std::unique_ptr<Workload> open_workload(const std::string& name,
     return std::make_unique<AddressTrace>(file, unpacked.stem().string(), params);
   }
   if (extension == ".json" || extension == ".jsonl") {
-    return std::make_unique<TraceReader>(file, extension == ".jsonl", params);
+    return std::make_unique<TraceReader>(TextFile(file), extension == ".jsonl", params);
   }
   throw InputError(file.string(),
                    "there is no reader for '" + extension +

@@ -25,8 +25,8 @@ void Wiring::run() const {
   if (sc_core::sc_get_status() == sc_core::SC_ELABORATION) sc_core::sc_start();
   std::uint64_t transactions = 0;
   for (const ProtocolChecker& checker : checkers_) {
-    INFO(checker.name());
-    REQUIRE(checker.violations() == std::vector<std::string>{});
+    for (const std::string& violation : checker.violations())
+      FAIL(checker.name() << ": " << violation);
     transactions += checker.transactions();
   }
   REQUIRE(transactions > 0);

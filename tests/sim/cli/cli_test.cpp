@@ -54,6 +54,15 @@ TEST_CASE("cli: the same inputs give the same bytes") {
   CHECK(result_on("resolved.json", "--set=cores.count=4") == first);
 }
 
+TEST_CASE("cli: a long silence in the simulation leaves standard output clean") {
+  write_scratch("upload.json", R"({"tensors": {"a": {"shape": [64], "dtype": "i8", "in": "host"},
+    "b": {"shape": [64], "dtype": "i8"}}, "ops": [{"op": "copy", "from": "a", "to": "b"}]})");
+  const Outcome outcome =
+      run_program({"run", "generic", "upload.json", "--set=host.latency=5ms", "--json=-"});
+  CHECK(json::parse(outcome.out)["time_ns"] > 5e6);
+  CHECK(outcome.err.empty());
+}
+
 TEST_CASE("cli: show and list") {
   CHECK_THAT(run_program({"show", "generic", "--set", "dram.channels=2"}).out,
              Contains("64.0 GB/s"));

@@ -80,6 +80,28 @@ TEST_CASE("indices: copies carry them along and other writes make them unknown")
       Contains("element 4 of 'ids' is not known"));
 }
 
+TEST_CASE("indices: a slice of a huge tensor is followed without listing it") {
+  const std::string tensors =
+      tensor("all", "1e9", "host", "i32", R"("values": {"uniform": true})") +
+      tensor("most", "999999999", "dram", "i32") + tensor("rows", "9, 16", "l2");
+  const auto gather_of = [](const std::string& ids) {
+    return R"({"op": "gather", "table": "table", "to": "rows", "indices": ")" + ids + "\"}";
+  };
+  CHECK(rows_of(tensors, R"({"op": "copy", "from": "all[1:]", "to": "most"},)" +
+                             gather_of("most[500:509]")) ==
+        rows_of(tensors, gather_of("all[501:510]"), {R"(host.reaches=["dram", "l2"])"}));
+}
+
+TEST_CASE("indices: contiguous ones of any shape may be pooled") {
+  const std::string ids = tensor("ids", "2, 2, 3", "dram", "i32",
+                                 R"("values": [1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12])");
+  CHECK(
+      rows_of(
+          ids + tensor("sums", "3, 16", "l2"),
+          R"({"op": "gather", "table": "table", "indices": "ids[1]", "pool": 2, "to": "sums"})") ==
+      Rows{7, 8, 9, 10, 11, 12});
+}
+
 TEST_CASE("indices: one beyond the table is refused") {
   CHECK_THROWS_WITH(rows_of(tensor("ids", "2", "dram", "i32", R"("values": [5, 1000])") +
                                 tensor("rows", "2, 16", "l2"),

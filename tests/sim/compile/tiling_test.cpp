@@ -114,6 +114,29 @@ TEST_CASE("tiling: cores share the work by their speed and their engines") {
   CHECK(static_cast<double>(unlike[3]) == Approx(all / 4.0).epsilon(0.1));
 }
 
+TEST_CASE("tiling: a global pool larger than L1 adds up its rows") {
+  const Compiled compiled(
+      {trace(tensor("x", "1, 2048, 1024, 3", "dram") + tensor("y", "1, 3", "dram"),
+             R"({"op": "global_avg_pool", "inputs": "x", "to": "y"})")});
+  Bytes loaded;
+  for (const Task& task : compiled.tasks) {
+    if (task.op.kind == OpKind::copy && task.op.output.tensor().is_in_l1)
+      loaded += task.op.moved_bytes();
+  }
+  CHECK(loaded == 6_MiB);
+}
+
+TEST_CASE("tiling: an output may lie where it replaces each element or touches none") {
+  const std::string tensors = tensor("a", "64, 64", "l2", "i8", R"("address": 0)") +
+                              tensor("b", "64, 64", "l2", "i8", R"("address": 0)");
+  CHECK_NOTHROW(Compiled({trace(tensors, R"({"op": "relu", "inputs": "a", "to": "b"})")}));
+  CHECK_NOTHROW(
+      Compiled({trace(tensors, R"({"op": "copy", "from": "a[0:6:3]", "to": "a[1:6:4]"})")}));
+  CHECK_THROWS(
+      Compiled({trace(tensors, R"({"op": "copy", "from": "a[0:12:3]", "to": "a[1:17:4]"})")}));
+  CHECK_THROWS(Compiled({trace(tensors, R"({"op": "relu", "inputs": "a[1:]", "to": "b[:63]"})")}));
+}
+
 TEST_CASE("tiling: operands that are all in one L1 run as they are") {
   const Compiled compiled({product("256", "l1:3")});
   REQUIRE(compiled.tasks.size() == 2);

@@ -63,12 +63,12 @@ TEST_CASE("faults: a stall says what waits on what") {
 }
 
 TEST_CASE("faults: verify catches one flipped bit") {
-  CHECK_THROWS_WITH(run_sabotaged([](Payload& payload) {
-                      if (payload.is_write() && payload.get_address() == 4096)
-                        payload.get_data_ptr()[77] ^= 1U;
-                      return true;
-                    }),
-                    "operation 1 (copy 'load') on core0.dma left other bytes than the reference");
+  CHECK_THROWS_WITH(
+      run_sabotaged([](Payload& payload) {
+        if (payload.is_write() && payload.get_address() == 4096) payload.get_data_ptr()[77] ^= 1U;
+        return true;
+      }),
+      Contains("operation 1 (copy 'load') on core0.dma left other bytes than the reference"));
 }
 
 TEST_CASE("faults: verify catches a read from the wrong address") {

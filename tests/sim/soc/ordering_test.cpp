@@ -76,6 +76,17 @@ TEST_CASE("ordering: parts are reported and waited for as one") {
   CHECK(op(result, "last").start == op(result, "rows").end);
 }
 
+TEST_CASE("ordering: a repeat hands its name and order down") {
+  const Result result = run_one({trace(tensors, R"(
+      {"op": "repeat", "count": 2, "index": "i", "name": "loop", "stream": 3, "ops": [
+        {"op": "copy", "name": "round$i", "from": "b[$i]", "to": "a[$i]", "core": "$i"}]},
+      {"op": "repeat", "count": 2, "index": "i", "part_of": "rest", "after": "loop", "ops": [
+        {"op": "copy", "from": "c[$i]", "to": "d[$i]"}]})")});
+  CHECK(result.ops.size() == 3);
+  CHECK(op(result, "round1").start == op(result, "round0").end);
+  CHECK(op(result, "rest").start == op(result, "round1").end);
+}
+
 TEST_CASE("ordering: after names only earlier operations") {
   CHECK_THROWS_WITH(
       run_one({trace(tensors, copy("first", "b", "a", R"(, "after": ["second"])") +

@@ -113,6 +113,18 @@ TEST_CASE("soc: ResNet-50 slows down when channels or L1 or cores are taken away
     CHECK(to_ns(results[i].time) > 1.1 * to_ns(results[0].time));
 }
 
+TEST_CASE("soc: a weak core does not slow the strong ones") {
+  const std::string product =
+      trace(tensor("a", "1024, 1024", "dram") + tensor("y", "1024, 1024", "dram"),
+            R"({"op": "matmul", "a": "a", "b": "a", "to": "y"})");
+  const std::vector<Result> results =
+      run_all({{product, {"cores.count=3"}},
+               {product, {"cores.overrides.3.l1.size=32KiB"}},
+               {product, {R"(cores.overrides.0.engines.matrix={"rows": 8, "columns": 8})"}}});
+  for (const std::size_t unlike : {1, 2})
+    CHECK(to_ns(results[unlike].time) < 1.05 * to_ns(results[0].time));
+}
+
 TEST_CASE("soc: tensor loads slow down as their runs get shorter") {
   const Result result = run_one({.workload = "tensor-loads", .params = {"tiles=2"}});
   const auto took = [&](const char* name) { return op(result, name).end - op(result, name).start; };

@@ -1,0 +1,31 @@
+#include "sim/report/csv.hpp"
+
+#include <nlohmann/json.hpp>
+#include <utility>
+
+namespace millrace {
+namespace {
+
+std::string cell_of(const Json& value) {
+  if (!value.is_string()) return value.is_null() ? "" : value.dump();
+  const auto& text = value.get_ref<const std::string&>();
+  std::string cell = text.find_first_of("=+-@\t\r") == 0 ? "\"'" : "\"";
+  for (const char c : text) cell.append(c == '"' ? 2 : 1, c);
+  return cell + '"';
+}
+
+}  // namespace
+
+void write_csv_header(std::ostream& out, const Json& row) {
+  const char* separator = "";
+  for (const auto& item : row.items()) out << std::exchange(separator, ",") << item.key();
+  out << '\n';
+}
+
+void write_csv_row(std::ostream& out, const Json& row) {
+  const char* separator = "";
+  for (const Json& value : row) out << std::exchange(separator, ",") << cell_of(value);
+  out << '\n';
+}
+
+}  // namespace millrace

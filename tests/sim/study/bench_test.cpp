@@ -1,0 +1,128 @@
+#include <algorithm>
+#include <map>
+#include <nlohmann/json.hpp>
+#include <set>
+
+#include "tests/sim/support/program.hpp"
+#include "tests/sim/support/scratch.hpp"
+#include "tests/support/testing.hpp"
+
+namespace millrace::test {
+namespace {
+
+using Catch::Contains;
+using nlohmann::json;
+
+class Figures {
+ public:
+  explicit Figures(std::vector<std::string> arguments) {
+    arguments.insert(arguments.begin(), {"bench", "generic", "--json", "-"});
+    const Outcome outcome = run_program(arguments);
+    INFO(outcome.err);
+    REQUIRE(outcome.status == 0);
+    const json result = json::parse(outcome.out);
+    for (const json& point : result.at("benchmarks")) {
+      points[point.value("name", "") + "/" + point.value("memory", "") + "/" +
+             point.value("point", "")] = point;
+    }
+  }
+
+  double ns(const std::string& id) const { return points.at(id).at("latency_ns"); }
+  double gb_s(const std::string& id) const { return points.at(id).at("bandwidth_gb_s"); }
+
+  std::map<std::string, json> points;
+};
+
+TEST_CASE("bench: recovers the latencies that the config implies") {
+  const Figures before({"idle-latency", "row-conflicts", "--set=dram.controller.refresh=off"});
+  CHECK(before.ns("idle-latency/l1/64B") == 1 + 2);
+  CHECK(before.ns("idle-latency/l2/64B") == 2 * (1 + 8) + 1 + 10);
+  // An open row: a cycle to enter, CL and the burst. Another row: RP and RCD too.
+  CHECK(before.ns("row-conflicts/dram/same-row-idle") == Approx(18 + 1 + 14 + 2).margin(0.1));
+  CHECK(before.ns("row-conflicts/dram/new-row-idle") ==
+        Approx(18 + 1 + 14 + 2 + 14 + 14).margin(0.1));
+
+  const Figures after({"idle-latency", "--set=dram.controller.refresh=off",
+                       "--set=cores.l1.latency=7cycles", "--set=l2.latency=25ns",
+                       "--set=fabric.latency=20cycles", "--set=dram.timing.CL=24",
+                       "--set=host.latency=2us"});
+  CHECK(after.ns("idle-latency/l1/64B") == 1 + 7);
+  CHECK(after.ns("idle-latency/l2/64B") == 2 * (1 + 20) + 1 + 25);
+  CHECK(after.ns("idle-latency/dram/64B") - before.ns("idle-latency/dram/64B") ==
+        Approx(2 * 12 + 10).margin(0.1));
+  CHECK(after.ns("idle-latency/host/64B") - before.ns("idle-latency/host/64B") ==
+        Approx(1500).margin(0.1));
+}
+
+TEST_CASE("bench: recovers the bandwidths that the config implies") {
+  const Figures before({"peak", "pcie/host/up-4MiB"});
+  const Figures after({"peak", "pcie/host/up-4MiB", "--set=cores.l1.banks=4",
+                       "--set=l2.bank_width=16B", "--set=dram.channels=2",
+                       "--set=pcie.generation=3", "--set=pcie.lanes=4"});
+  for (const std::string kind : {"read", "write"}) {
+    CHECK(before.gb_s("peak/l1/" + kind) == Approx(16 * 64).epsilon(0.01));
+    CHECK(after.gb_s("peak/l1/" + kind) == Approx(4 * 64).epsilon(0.01));
+    CHECK(before.gb_s("peak/l2/" + kind) >= 0.95 * 16 * 64);
+    CHECK(after.gb_s("peak/l2/" + kind) == Approx(16 * 16).epsilon(0.01));
+    // Refresh takes 260 of every 3,900 cycles, and closing and opening rows around it some more.
+    CHECK(before.gb_s("peak/dram/" + kind) == Approx(8 * 32 * (1 - 260.0 / 3900)).epsilon(0.03));
+    CHECK(after.gb_s("peak/dram/" + kind) == Approx(2 * 32 * (1 - 260.0 / 3900)).epsilon(0.03));
+  }
+  // The rates of pcie-bench's model.
+  CHECK(before.gb_s("pcie/host/up-4MiB") == Approx(26.37).epsilon(0.01));
+  CHECK(after.gb_s("pcie/host/up-4MiB") == Approx(3.37).epsilon(0.01));
+}
+
+TEST_CASE("bench: the whole suite stays below its peaks and shows each effect") {
+  const Figures all({});
+  for (const auto& [id, point] : all.points) {
+    INFO(id);
+    CHECK((all.gb_s(id) > 0 && all.gb_s(id) <= point.at("peak_gb_s").get<double>()));
+  }
+  const auto is_faster = [&all](const std::string& start, const std::string& fast,
+                                const std::string& slow) {
+    return all.gb_s(start + fast) > 1.2 * all.gb_s(start + slow);
+  };
+  CHECK(is_faster("transfer-size/dram/", "64KiB", "256B"));
+  CHECK(is_faster("stride/dram/", "256B", "2KiB"));
+  CHECK(is_faster("bank-conflicts/l1/", "all-banks", "one-bank"));
+  CHECK(is_faster("bank-conflicts/l2/", "all-banks", "one-bank"));
+  CHECK(is_faster("row-conflicts/dram/", "same-row-loaded", "new-row-loaded"));
+  CHECK(is_faster("gather/dram/", "4KiB-uniform", "64B-uniform"));
+  CHECK(is_faster("scaling/l2/", "cores4", "cores1"));
+  CHECK(all.gb_s("alignment/dram/offset0B") > all.gb_s("alignment/dram/offset4B"));
+  CHECK(all.ns("loaded-latency/dram/writes0-load100") >
+        2 * all.ns("loaded-latency/dram/writes0-load10"));
+  CHECK(all.ns("neighbours/dram/neighbours3") > 1.2 * all.ns("neighbours/dram/neighbours0"));
+  CHECK(all.points.at("scaling/l2/cores4").at("fairness") > 0.95);
+}
+
+TEST_CASE("bench: runs on a bare little machine") {
+  const Figures all({"--set=l2=null", "--set=pcie=null", "--set=cores.count=1",
+                     "--set=cores.l1.size=16KiB", "--set=cores.engines.vector=null",
+                     "--set=dram.device=lpddr4x-4266", "--set=dram.channels=1"});
+  std::set<std::string> memories;
+  for (const auto& [id, point] : all.points) memories.insert(point.value("memory", ""));
+  CHECK(memories == std::set<std::string>{"dram", "l1"});
+}
+
+TEST_CASE("bench: a printed point is an ordinary trace with the same time") {
+  const std::string id = "gather/dram/256B-zipf1.05";
+  write_scratch("point.json", run_program({"bench", "generic", id, "--print"}).out);
+  const json result = json::parse(run_program({"run", "generic", "point.json", "--json", "-"}).out);
+  CHECK(result.at("time_ns") == Figures({id}).points.at(id).at("time_ns"));
+}
+
+TEST_CASE("bench: prints a table and writes files and refuses unknown names") {
+  CHECK_THAT(run_program({"bench", "generic", "idle-latency", "--out", "figures"}).out,
+             Contains("of peak"));
+  const std::string csv = read_whole(scratch_folder() / "figures/bench.csv");
+  CHECK_THAT(csv, Catch::StartsWith("name,memory,point,bandwidth_gb_s,peak_gb_s,latency_ns,"));
+  CHECK(std::ranges::count(csv, '\n') == 1 + 4);
+  const Outcome unknown = run_program({"bench", "generic", "peek"});
+  CHECK(unknown.status == 2);
+  CHECK_THAT(unknown.err, Contains("did you mean 'peak'?"));
+}
+
+}  // namespace
+}  // namespace millrace::test
