@@ -1,31 +1,82 @@
 #include "models/kit/alarm.hpp"
 
+#include <queue>
 #include <stdexcept>
 
 namespace millrace {
 
-Alarm::Alarm(std::function<void()> action) {
-  if (sc_core::sc_time(1, sc_core::SC_NS).value() != 1000) {
-    throw std::logic_error("Millrace's models need a time resolution of 1 ps");
+class Alarm::Dispatcher {
+ public:
+  // Like the kernel, it lasts as long as the process.
+  static Dispatcher& instance() {
+    static Dispatcher& dispatcher = *new Dispatcher;
+    return dispatcher;
   }
-  sc_core::sc_spawn_options options;
-  options.spawn_method();
-  options.dont_initialize();
-  options.set_sensitivity(&event_);
-  sc_core::sc_spawn(
-      [this, run = std::move(action)] {
-        due_ = Time::max();
-        run();
-      },
-      sc_core::sc_gen_unique_name("alarm"), &options);
-}
+
+  void add(Alarm& alarm) {
+    const Time present = is_ringing_ ? ringing_at_ : now();
+    // sc_time would wrap around silently.
+    if (alarm.due_ < present) throw std::logic_error("an event was scheduled in the past");
+    alarm.ticket_ = ++tickets_;
+    requests_.push({alarm.due_, alarm.ticket_, &alarm});
+    if (!is_ringing_) wake_after(alarm.due_ - present);
+  }
+
+ private:
+  struct Request {
+    Time when;
+    std::uint64_t ticket;
+    Alarm* alarm;
+
+    bool operator>(const Request& other) const {
+      return when != other.when ? when > other.when : ticket > other.ticket;
+    }
+  };
+
+  Dispatcher() {
+    if (sc_core::sc_time(1, sc_core::SC_NS).value() != 1000) {
+      throw std::logic_error("Millrace's models need a time resolution of 1 ps");
+    }
+    sc_core::sc_spawn_options options;
+    options.spawn_method();
+    options.dont_initialize();
+    options.set_sensitivity(&event_);
+    sc_core::sc_spawn([this] { ring(); }, "alarms", &options);
+  }
+
+  void wake_after(Time delay) { event_.notify(sc_core::sc_time::from_value(delay.count())); }
+
+  void ring() {
+    is_ringing_ = true;
+    ringing_at_ = now();
+    while (!requests_.empty()) {
+      const auto [when, ticket, alarm] = requests_.top();
+      const bool stands = alarm->ticket_ == ticket;
+      if (stands && when > ringing_at_) {
+        wake_after(when - ringing_at_);
+        break;
+      }
+      requests_.pop();
+      if (!stands) continue;
+      alarm->due_ = Time::max();
+      alarm->action_();
+    }
+    is_ringing_ = false;
+  }
+
+  sc_core::sc_event event_;
+  std::priority_queue<Request, std::vector<Request>, std::greater<>> requests_;
+  std::uint64_t tickets_ = 0;
+  bool is_ringing_ = false;
+  Time ringing_at_;
+};
+
+Alarm::Alarm(std::function<void()> action)
+    : action_(std::move(action)), dispatcher_(Dispatcher::instance()) {}
 
 void Alarm::set(Time when) {
-  const Time present = now();
-  // sc_time would wrap around silently.
-  if (when < present) throw std::logic_error("an event was scheduled in the past");
   due_ = when;
-  event_.notify(sc_core::sc_time::from_value((when - present).count()));
+  dispatcher_.add(*this);
 }
 
 }  // namespace millrace

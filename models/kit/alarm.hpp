@@ -11,24 +11,31 @@ inline Time now() {
   return Time{sc_core::sc_time_stamp().value()};
 }
 
-// A method process that sleeps until it is needed. It keeps only its earliest request, so the
-// action must ask again for whatever is still ahead. Construct it during elaboration.
+// Runs an action when it is needed. It keeps only its earliest request, so the action must ask
+// again for whatever is still ahead. Construct it during elaboration.
+//
+// SystemC leaves the order of simultaneous processes open, and results would depend on it. So all
+// alarms share one method process, which rings those of one time in the order they were set.
 class Alarm {
  public:
   explicit Alarm(std::function<void()> action);
   Alarm(const Alarm&) = delete;
   Alarm& operator=(const Alarm&) = delete;
 
-  // `when` is not in the past. For the present, the action runs in the next delta cycle.
+  // `when` is not in the past. Even for the present, the action runs only after the caller returns.
   void ring_by(Time when) {
     if (when < due_) set(when);
   }
 
  private:
+  class Dispatcher;
+
   void set(Time when);
 
-  sc_core::sc_event event_;
+  std::function<void()> action_;
+  Dispatcher& dispatcher_;
   Time due_ = Time::max();
+  std::uint64_t ticket_ = 0;  // of the request that stands
 };
 
 }  // namespace millrace

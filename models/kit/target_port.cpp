@@ -48,7 +48,7 @@ tlm::tlm_sync_enum TargetPort::nb_transport_fw(Payload& payload, tlm::tlm_phase&
     status = tlm::TLM_UPDATED;
   }
   in_transport_ = false;
-  // The next response waits a delta cycle: an initiator does not expect a call from within its own.
+  // The next response waits for its turn: an initiator does not expect a call from within its own.
   if (open_response_ == nullptr && !responses_.empty()) events_.push(when, Step::resume);
   return status;
 }

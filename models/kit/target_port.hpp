@@ -22,7 +22,7 @@ class TargetPort : public sc_core::sc_module, private tlm::tlm_fw_transport_if<>
 
   // Responses go out in the order of these calls, as the initiator takes them.
   void respond(Payload& response);
-  // Offers a refused request again, in the next delta cycle. Does nothing if there is none.
+  // Offers a refused request again, once the caller has returned. Does nothing if there is none.
   void retry();
 
   TargetSocket socket{"socket"};

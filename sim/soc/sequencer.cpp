@@ -33,6 +33,7 @@ Sequencer::Sequencer(const sc_core::sc_module_name& name, Soc& soc, Compiler& co
       refused_(soc.config().cores.size()) {}
 
 void Sequencer::pump() {
+  if (failure_) return;
   // An exception would lose its type on its way through the kernel.
   try {
     for (const Id id : std::exchange(finished_, {})) retire(id);

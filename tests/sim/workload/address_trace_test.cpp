@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "sim/soc/trace_run.hpp"
+#include "tests/sim/support/lab.hpp"
 #include "tests/sim/support/program.hpp"
 #include "tests/sim/support/scratch.hpp"
 #include "tests/support/testing.hpp"
@@ -116,8 +117,8 @@ TEST_CASE("dram: a trace from a core keeps the protocol under random delays") {
   TraceSimulation simulation(config, trace, wiring.binder());
   wiring.run();
   const Result result = simulation.take_result();
-  CHECK(result.requesters.back().traffic.reads.completed == 2000);
-  CHECK(result.requesters.back().traffic.writes.completed == 1000);
+  CHECK(requester(result, "core0.accesses").traffic.reads.completed == 2000);
+  CHECK(requester(result, "core0.accesses").traffic.writes.completed == 1000);
 }
 
 TEST_CASE("dram: a packed trace reads as the plain one, and a cut one is refused") {
