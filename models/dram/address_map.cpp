@@ -56,6 +56,18 @@ std::uint64_t fold(std::uint64_t value, std::uint64_t source, std::uint64_t coun
   return value % count;
 }
 
+// A mapping may leave out the two fields that not every device has.
+std::vector<std::string> fields_after_byte(const std::vector<std::string>& mapping) {
+  std::vector<std::string> fields(mapping.begin() + 1, mapping.end());
+  const auto find = [&fields](std::string_view name) {
+    return std::ranges::find(fields, name,
+                             [](const std::string& entry) { return split(entry, ':')[0]; });
+  };
+  if (find("pseudo_channel") == fields.end()) fields.insert(fields.begin(), "pseudo_channel");
+  if (find("rank") == fields.end()) fields.insert(find("row"), "rank");
+  return fields;
+}
+
 }  // namespace
 
 AddressMap::AddressMap(const DramParams& params)
@@ -93,8 +105,7 @@ void AddressMap::add_digits(const DramParams& params) {
   }
   Values left = counts_;
   std::uint64_t place = 1;
-  for (std::size_t index = 1; index < params.mapping.size(); ++index) {
-    const std::string& entry = params.mapping[index];
+  for (const std::string& entry : fields_after_byte(params.mapping)) {
     const Field field = field_named(split(entry, ':')[0], "mapping");
     const std::uint64_t radix = radix_of(entry, left[field]);
     if (radix > 1) digits_.push_back({field, radix, place, counts_[field] / left[field]});

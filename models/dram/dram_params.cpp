@@ -190,7 +190,8 @@ Parameters DramParams::parameters() {
       {"rows", param::Count{&rows, 1, 1U << 22U}, "Rows in a bank."},
       {"columns", param::Count{&columns, 1, 1U << 14U}, "Words of `data_bus_bits` in a row."},
       {"data_bus_bits", param::Count{&data_bus_bits, 8, 1024, true}, "The width of a data bus."},
-      {"burst_length", param::Count{&burst_length, 1, 64, true}, "Words in a burst."},
+      {"burst_length", param::Count{&burst_length, 1, 64, true},
+       "Words in a burst. Change `timing.burst` with it, or the data rate changes."},
       {"tck", param::Period{&tck, 10_ps, 1_us}, "The period of the command clock."},
       {"mapping", param::Names{&mapping},
        "Address fields from the lowest bit up: byte, column, channel, pseudo_channel, rank, "

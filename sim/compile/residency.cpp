@@ -9,6 +9,27 @@
 
 namespace millrace {
 
+namespace {
+
+bool writes_whole_tensor(const Operation& op) {
+  if (op.kind == OpKind::scatter || op.output.elements() != elements_of(op.output.tensor().shape))
+    return false;
+  if (op.kind != OpKind::write) return true;
+  const Accesses& accesses = op.accesses;
+  const std::uint64_t places = accesses.places_in(op.output.bytes());
+  return accesses.pattern != Pattern::random && accesses.count >= places &&
+         accesses.stride <= accesses.size &&
+         accesses.stride * (places - 1) + accesses.size == op.output.bytes();
+}
+
+bool reads(const Operation& op, const Tensor& tensor) {
+  bool found = false;
+  op.for_each_read([&](const View& view) { found = found || &view.tensor() == &tensor; });
+  return found;
+}
+
+}  // namespace
+
 void Residency::declare(const std::shared_ptr<Tensor>& tensor) {
   if (tensor->mirror.empty()) return;
   const std::string where = tensor->where + ".mirror";
@@ -127,8 +148,7 @@ void Residency::redirect(Operation& op) {
   });
   if (written == nullptr) return;
 
-  const bool writes_all =
-      op.kind != OpKind::scatter && op.output.elements() == elements_of(written->host->shape);
+  const bool writes_all = writes_whole_tensor(op);
   if (!writes_all && !is_current(*written)) {
     op.fail(
         fmt::format("it writes a part of '{1}', and the rest is stale on the {0}; prefetch it to "
@@ -175,8 +195,9 @@ void Residency::claim_slot(const Operation& op, Mirror& mirror) {
                         to_text(host.size()), to_text(pool_.slot_size)));
   }
   std::vector<Slot>& slots = slots_[mirror.memory];
-  auto slot = std::ranges::min_element(slots, {}, [this](const Slot& each) {
+  auto slot = std::ranges::min_element(slots, {}, [&](const Slot& each) {
     if (each.owner == nullptr) return std::uint64_t{0};
+    if (reads(op, *each.owner->host)) return ~std::uint64_t{0};
     return pool_.replacement == PoolReplacement::lru ? each.owner->used : each.owner->claimed;
   });
   if ((slots.empty() || slot->owner != nullptr) && slots.size() < pool_.slots) {
@@ -189,6 +210,10 @@ void Residency::claim_slot(const Operation& op, Mirror& mirror) {
     slot = slots.insert(slots.end(), {room, nullptr});
   }
   if (slot->owner != nullptr) {
+    if (reads(op, *slot->owner->host)) {
+      op.fail(fmt::format("its inputs fill the {} of pool.slots, and '{}' needs one too",
+                          pool_.slots, host.name));
+    }
     ++evictions_;
     give_up_room(op, *slot->owner);
   }

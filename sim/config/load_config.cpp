@@ -3,6 +3,7 @@
 #include "sim/config/config.hpp"
 #include "sim/config/layers.hpp"
 #include "sim/config/memory_map.hpp"
+#include "sim/config/parameter_text.hpp"
 #include "sim/config/read_cores.hpp"
 #include "sim/input/catalog.hpp"
 #include "sim/input/errors.hpp"
@@ -57,7 +58,13 @@ DramParams read_dram(const Node& block, BlockReader& reader) {
   } else if (!block.find("tck")) {
     block.fail("the key 'device' is missing; `millrace list` shows the devices");
   }
-  reader.read(block, parameters, {"device"});
+  if (const std::optional<Node> frequency = block.find("clock")) {
+    if (block.find("tck")) frequency->fail("give either 'clock' or 'tck'");
+    Clock clock;
+    read_value(clock_parameter(clock), *frequency);
+    dram.tck = clock.time_of(1_cycles);
+  }
+  reader.read(block, parameters, {"device", "clock"});
   check(block, dram);
   if (dram.capacity() > MemoryMap::largest_memory) {
     block.fail("a capacity of " + to_text(dram.capacity()) + " is over the limit of " +

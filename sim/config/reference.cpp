@@ -50,7 +50,8 @@ std::string key_reference() {
   text += section("`dma.system`", SystemDmaParams{}.parameters());
   text +=
       section("`dram`", DramParams{}.parameters(),
-              "`device` names a shipped device or a file, whose values replace these defaults.");
+              "`device` names a shipped device or a file, whose values replace these defaults. "
+              "`clock` may stand for `tck`, which is then its period rounded up to a picosecond.");
   text += section("`pcie`", PcieParams{}.parameters());
   text += section("`host`", HostParams{}.parameters());
   text += section("`pool`", PoolParams{}.parameters());

@@ -79,15 +79,22 @@ BenchFigures measure(const BenchPoint& point, const Result& result) {
   Time start = Time::max();
   Time shortest = Time::max();
   Time longest;
+  Time probe_end;
+  Time first_end = Time::max();
   Bytes bytes;
   for (const OperationResult& op : result.ops) {
     if (op.name == "warm") continue;
     start = std::min(start, op.start);
     bytes += op.bytes;
-    if (op.name == "probe") continue;
+    if (op.name == "probe") {
+      probe_end = op.end;
+      continue;
+    }
+    first_end = std::min(first_end, op.end);
     shortest = std::min(shortest, op.end - op.start);
     longest = std::max(longest, op.end - op.start);
   }
+  if (probe_end > first_end) throw SimulationError("the load ended before the probe did");
   if (point.counts == BenchPoint::Counts::both_ends) bytes = bytes * 2;
   if (point.counts == BenchPoint::Counts::all_traffic) {
     bytes = memory_of(point, result).data_path_bytes;
@@ -122,7 +129,7 @@ std::vector<BenchPoint> bench_points(const Config& config, const std::vector<std
 std::vector<BenchResult> run_bench(const Config& config, const std::vector<BenchPoint>& points) {
   const std::vector<ChildOutcome> outcomes = run_in_children(points.size(), [&](std::size_t index) {
     const BenchPoint& point = points[index];
-    TraceReader workload(TextFile(point.id(), point.trace), false, {});
+    TraceReader workload(TextFile("its trace", point.trace), false, {});
     const BenchFigures figures = measure(point, run(config, workload));
     return std::string(reinterpret_cast<const char*>(&figures), sizeof figures);
   });

@@ -7,10 +7,17 @@
 
 namespace millrace {
 
+namespace {
+
+constexpr Bytes smallest_shared = 32_KiB;
+
+}  // namespace
+
 BenchKit::BenchKit(const Config& machine) : config(machine), memories_(machine), levels_{l1(0)} {
   for (MemoryId id = 0; id < memories_.l1_of(0); ++id) {
     const MemoryInfo& memory = memories_[id];
-    if (memory.kind != MemoryKind::host && memory.size != Bytes{}) levels_.push_back(memory);
+    if (memory.kind != MemoryKind::host && memory.size >= smallest_shared)
+      levels_.push_back(memory);
   }
 }
 
@@ -36,6 +43,11 @@ Bytes BenchKit::volume(const MemoryInfo& memory, Time time) {
 Bytes BenchKit::room(const MemoryInfo& memory, Bytes wanted, std::uint64_t parts) {
   return Bytes{std::bit_floor(
       std::max<std::uint64_t>(1, std::min(wanted.count(), memory.size.count() / parts)))};
+}
+
+Bytes BenchKit::stagger(const MemoryInfo& memory, std::uint64_t regions) const {
+  if (memory.kind != MemoryKind::dram || regions == 1) return Bytes{};
+  return 4_KiB * (dram_row_pitch().count() / regions / (4_KiB).count());
 }
 
 std::uint64_t BenchKit::in_flight(const MemoryInfo& memory, Bytes size) const {

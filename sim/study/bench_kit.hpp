@@ -21,10 +21,17 @@ class BenchKit {
   const MemoryInfo* host_target() const;
   const MemoryInfo& l1(std::size_t core) const { return memories_[memories_.l1_of(core)]; }
 
-  // What the memory moves at its peak in so long: a power of two, and no less than 64 KiB.
+  // What the memory moves at its peak in so long: a power of two from 64 KiB to 128 MiB.
   static Bytes volume(const MemoryInfo& memory, Time time);
   // A power of two, no more than `wanted`, so many of which fit the memory together.
   static Bytes room(const MemoryInfo& memory, Bytes wanted, std::uint64_t parts = 1);
+  // What to add to each of so many equal regions, so that streams through them that run in step
+  // lie in different DRAM banks.
+  Bytes stagger(const MemoryInfo& memory, std::uint64_t regions) const;
+  // With the row as the mapping's last field and no hash, how far the next row of a bank is.
+  Bytes dram_row_pitch() const {
+    return Bytes{config.dram->capacity().count() / config.dram->rows};
+  }
   // Enough accesses of this size to cover the way there and back twice at the peak rate.
   std::uint64_t in_flight(const MemoryInfo& memory, Bytes size) const;
 

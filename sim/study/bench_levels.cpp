@@ -26,11 +26,12 @@ TraceBuilder stream(const BenchKit& kit, const MemoryInfo& memory, std::string_v
   const std::uint64_t cores =
       memory.kind == MemoryKind::l1 ? 1 : std::min(ports_needed, kit.config.cores.size());
   const Bytes total = BenchKit::volume(memory, saturation_time);
-  const Bytes region = BenchKit::room(memory, total, cores);
+  const Bytes region = BenchKit::room(memory, total, 2 * cores);
   const Bytes size = std::min(4_KiB, region);
   TraceBuilder trace;
   for (std::uint64_t core = 0; core < cores; ++core) {
-    trace.op(kind, {{"tensor", trace.bytes(fmt::format("data{}", core), memory.name, region)},
+    trace.op(kind, {{"tensor", trace.bytes(fmt::format("data{}", core), memory.name,
+                                           region + kit.stagger(memory, cores))},
                     {"core", core},
                     {"size", size},
                     {"count", ceil_div(total.count() / size.count(), cores)},

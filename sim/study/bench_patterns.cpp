@@ -81,7 +81,9 @@ void indexed_rows(BenchKit& kit, bool scatters) {
                {{"table", "table"},
                 {"indices", "ids"},
                 {scatters ? "from" : "to", trace.tensor("rows", l1.name, {lookups, row.count()})}});
-      kit.add(*memory, label_of(row) + (is_uniform ? "-" : "-zipf") + skew, trace);
+      // Writes to one row merge in a queue, and only what is left of them takes bandwidth.
+      kit.add(*memory, label_of(row) + (is_uniform ? "-" : "-zipf") + skew, trace,
+              scatters ? BenchPoint::Counts::all_traffic : BenchPoint::Counts::moved);
     }
   }
 }
@@ -128,6 +130,7 @@ void bench_bank_conflicts(BenchKit& kit) {
     const bool is_l1 = memory.kind == MemoryKind::l1;
     const std::uint64_t banks =
         is_l1 ? kit.config.cores[0].l1.banks : kit.config.shared_memories[memory.index].sram.banks;
+    if (!is_l1 && kit.config.cores.size() == 1) continue;
     for (const auto& [label, stride] : {std::pair("all-banks", banks + 1), {"one-bank", banks}}) {
       kit.add(memory, label,
               is_l1 ? words_in_l1(memory, stride) : word_streams(kit, memory, stride),
@@ -139,10 +142,9 @@ void bench_bank_conflicts(BenchKit& kit) {
 void bench_row_conflicts(BenchKit& kit) {
   const MemoryInfo* dram = kit.dram();
   if (dram == nullptr) return;
-  // With the row as the mapping's last field and no hash, this is the next row of the same bank.
-  const Bytes next_row{dram->size.count() / kit.config.dram->rows};
   const Bytes burst = dram->access_size;
-  for (const auto& [label, stride] : {std::pair("same-row", burst), {"new-row", next_row}}) {
+  for (const auto& [label, stride] :
+       {std::pair("same-row", burst), {"new-row", kit.dram_row_pitch()}}) {
     TraceBuilder trace;
     trace.bytes("data", "dram", std::min(dram->size, stride == burst ? burst : stride * 1024));
     trace.op("read", {{"name", "probe"},

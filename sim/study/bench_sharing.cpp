@@ -13,7 +13,8 @@ void add_streams(TraceBuilder& trace, const BenchKit& kit, const MemoryInfo& mem
   const Bytes region = BenchKit::room(memory, total, 4 * kit.config.cores.size());
   const Bytes size = std::min(4_KiB, region);
   for (std::uint64_t core = first; core < end; ++core) {
-    trace.op("read", {{"tensor", trace.bytes(fmt::format("stream{}", core), memory.name, region)},
+    trace.op("read", {{"tensor", trace.bytes(fmt::format("stream{}", core), memory.name,
+                                             region + kit.stagger(memory, end - first))},
                       {"core", core},
                       {"size", size},
                       {"count", ceil_div(total.count() / size.count(), end - first)}});
@@ -84,15 +85,16 @@ void bench_neighbours(BenchKit& kit) {
   std::vector<std::uint64_t> counts = doubling_to(kit.config.cores.size() - 1);
   counts.insert(counts.begin(), 0);
   for (const std::uint64_t neighbours : counts) {
-    // Few steps, so that the streams outlast them.
+    // Each step may wait for a good part of what every stream has in flight, and they must last.
     TraceBuilder trace;
     trace.op("read",
              {{"name", "probe"},
               {"tensor", trace.bytes("data", memory->name, BenchKit::room(*memory, 64_MiB, 2))},
               {"pattern", "dependent"},
               {"size", 64_B},
-              {"count", std::uint64_t{64}}});
-    add_streams(trace, kit, *memory, 1, 1 + neighbours, BenchKit::volume(*memory, 32_us));
+              {"count", std::uint64_t{32}}});
+    add_streams(trace, kit, *memory, 1, 1 + neighbours,
+                std::max(BenchKit::volume(*memory, 32_us), 1_MiB * neighbours));
     kit.add(*memory, fmt::format("neighbours{}", neighbours), trace);
   }
 }

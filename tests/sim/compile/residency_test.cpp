@@ -76,6 +76,14 @@ TEST_CASE("residency: eviction follows its policy and writes back") {
   CHECK(copies_of(t0_t1_t0_t2_t0, {"pool.slots=2", "pool.replacement=lru"}) == Copies{2, 0});
   CHECK(copies_of(cycle(1, 1) + update + say("cache", "t1") + download, {"pool.slots=1"}) ==
         Copies{1, 1});
+  // t0 has had its slot for longest, but it is the input.
+  const std::string t0_to_t2 =
+      say("cache", "t2") + cycle(2, 1) + R"({"op": "relu", "inputs": "t0", "to": "t2"},)";
+  CHECK(copies_of(t0_to_t2 + upload, {"pool.slots=2"}) == Copies{2, 0});
+  CHECK_THROWS_WITH(
+      copies_of(say("cache", "t2") + cycle(1, 1) + R"({"op": "relu", "inputs": "t0", "to": "t2"})",
+                {"pool.slots=1"}),
+      Contains("pool.slots"));
 }
 
 TEST_CASE("residency: freed room is used again") {
@@ -95,6 +103,11 @@ TEST_CASE("residency: stale reads and lost data are errors in the trace") {
                     Contains("the only current copy"));
   CHECK_THROWS_WITH(copies_of(R"({"op": "copy", "from": "plain[:64]", "to": "t0[:64]"})"),
                     Contains("the rest is stale"));
+  CHECK(copies_of(say("write", "t0") + download) == Copies{0, 1});
+  for (const char* part :
+       {R"(, "count": 63)", R"(, "stride": 128)", R"(, "size": 100)", R"(, "pattern": "random")"}) {
+    CHECK_THROWS_WITH(copies_of(say("write", "t0", "", part)), Contains("the rest is stale"));
+  }
   CHECK_THROWS_WITH(copies_of(say("cache", "t0"), {"pool.slot_size=1KiB"}),
                     Contains("more than the 1 KiB"));
   CHECK_THROWS_WITH(Compiled({trace(tensor("t", "1", "l2", "i8", R"("mirror": "dram")"), "")}),

@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "models/dram/address_map.hpp"
 #include "sim/config/reference.hpp"
 #include "sim/input/catalog.hpp"
 #include "sim/input/errors.hpp"
@@ -90,6 +91,18 @@ TEST_CASE("config: overrides make cores differ") {
   CHECK(cores[2].l1.size == 1_MiB);
   CHECK(cores[2].engines.size() == 2);
   CHECK(cores[3].engines.at(0).model->summary() == "vector, 8 lanes");
+}
+
+TEST_CASE("config: DRAM takes a clock and a mapping without its optional fields") {
+  const Config config = load_config(
+      "generic", {"dram.clock=800MHz", "dram.ranks=2",
+                  R"(dram.mapping=["byte", "bank_group", "channel", "column", "bank", "row"])"});
+  CHECK(config.dram->tck == 1250_ps);
+  const AddressMap shortened(*config.dram);
+  const AddressMap full(*load_config("generic", {"dram.ranks=2"}).dram);
+  for (std::uint64_t burst = 1; burst < 1U << 28U; burst *= 2) {
+    CHECK(shortened.locate(burst).bank == full.locate(burst).bank);
+  }
 }
 
 TEST_CASE("config: a resolved config is a config and resolves to itself") {

@@ -68,6 +68,9 @@ TEST_CASE("bench: recovers the bandwidths that the config implies") {
     CHECK(before.gb_s("peak/dram/" + kind) == Approx(8 * 32 * (1 - 260.0 / 3900)).epsilon(0.03));
     CHECK(after.gb_s("peak/dram/" + kind) == Approx(2 * 32 * (1 - 260.0 / 3900)).epsilon(0.03));
   }
+  // Wider than a fabric port, so that it takes two cores.
+  CHECK(Figures({"peak/dram/read", "--set=dram.channels=32"}).gb_s("peak/dram/read") >
+        0.85 * 32 * 32);
   // The rates of pcie-bench's model.
   CHECK(before.gb_s("pcie/host/up-4MiB") == Approx(26.37).epsilon(0.01));
   CHECK(after.gb_s("pcie/host/up-4MiB") == Approx(3.37).epsilon(0.01));
@@ -104,6 +107,7 @@ TEST_CASE("bench: runs on a bare little machine") {
   std::set<std::string> memories;
   for (const auto& [id, point] : all.points) memories.insert(point.value("memory", ""));
   CHECK(memories == std::set<std::string>{"dram", "l1"});
+  CHECK(all.gb_s("scatter/dram/256B-zipf1.5") < 8.53);
 }
 
 TEST_CASE("bench: a printed point is an ordinary trace with the same time") {
