@@ -11,6 +11,8 @@ struct HostParams {
   Bandwidth bandwidth = 100_GBps;
   std::uint64_t queue = 1024;
   std::vector<std::string> reaches{"dram"};
+  Delay launch = 0_ns;
+  Delay notice = 0_ns;
 
   Parameters parameters() {
     return {
@@ -24,6 +26,10 @@ struct HostParams {
         {"reaches", param::Names{&reaches},
          "The device memories that the PCIe DMA may address: `dram`, `l2`, `l1` or a name from "
          "`memories`."},
+        {"launch", param::Latency{&launch},
+         "What the host takes to launch one operation. It launches them one after another."},
+        {"notice", param::Latency{&notice},
+         "From the end of work that the host waits for until it knows: an interrupt or a poll."},
         clock_parameter(clock),
     };
   }

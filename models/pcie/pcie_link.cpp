@@ -3,42 +3,29 @@
 #include <algorithm>
 
 namespace millrace {
-namespace {
 
-// Framing, sequence number, CRC and header, with 64-bit addresses and no end-to-end CRC.
-constexpr Bytes request_overhead = 24_B;
-constexpr Bytes completion_overhead = 20_B;
-
-// No packet may cross a 4 KiB boundary.
-Bytes packet_length(Address address, Bytes remaining, Bytes limit) {
-  return std::min({remaining, limit, 4_KiB - Bytes{address.value() % (4_KiB).count()}});
-}
-
-std::uint64_t count_packets(Address address, Bytes length, Bytes limit) {
-  std::uint64_t packets = 0;
-  for (Bytes done; done < length; ++packets) {
-    done += packet_length(address + done, length - done, limit);
+PcieLink::Stream::Stream(PcieLink& link, bool writes)
+    : output(writes ? "writes_out" : "reads_out",
+             {.on_response = std::bind_front(&PcieLink::take_host_response, &link),
+              .on_accepted = [&link, writes] { link.return_credits(writes); }}),
+      credits(writes ? link.params_.posted : link.params_.non_posted),
+      interval(writes ? link.params_.write_interval : link.params_.read_interval),
+      is_sending(link.params_.channels) {
+  for (std::size_t channel = 0; channel < link.params_.channels; ++channel) {
+    inputs.emplace_back(
+        sc_core::sc_gen_unique_name(writes ? "writes_in" : "reads_in"),
+        TargetPort::Handlers{std::bind_front(&PcieLink::take_transfer, &link, channel)});
   }
-  return packets;
 }
-
-}  // namespace
 
 PcieLink::PcieLink(const sc_core::sc_module_name& name, const PcieParams& params)
     : sc_module(name),
       params_(params),
+      format_(params),
+      updates_(Clock::from_period(params.update_period())),
       to_host_(params.packet_rate()),
       to_device_(params.packet_rate()),
-      reads_in_("reads_in", {std::bind_front(&PcieLink::take_read, this)}),
-      writes_in_("writes_in", {std::bind_front(&PcieLink::take_write, this)}),
-      reads_out_("reads_out", {std::bind_front(&PcieLink::take_host_response, this)}),
-      writes_out_("writes_out",
-                  {.on_response = std::bind_front(&PcieLink::take_host_response, this),
-                   .on_accepted =
-                       [this] {
-                         write_crossing_ = false;
-                         writes_in_.retry();
-                       }}),
+      completion_room_(params.completion),
       free_tags_(params.tags) {}
 
 Counters PcieLink::counters() const {
@@ -48,54 +35,111 @@ Counters PcieLink::counters() const {
       {"to_device_wire_bytes", to_device_.sent().count(), "That data with its packet overhead."},
       {"to_host_wire_bytes", to_host_.sent().count(),
        "That data with its packet overhead, and the read requests."},
+      {"read_request_packets", reads_.packets, "Read requests sent to the host."},
+      {"completion_packets", completions_, "Completions that answered them."},
+      {"write_packets", writes_.packets, "Write packets sent to the host."},
   };
 }
 
-std::size_t PcieLink::open_transfer(Payload& payload, Time offered) {
+bool PcieLink::take_transfer(std::size_t channel, Payload& payload, Time offered) {
+  Stream& kind = stream(payload.is_write());
+  if (kind.is_sending[channel]) return false;
+  kind.is_sending[channel] = true;
+  kind.turns.push(transfers_.add({&payload, channel, offered}));
   ++traffic_.of(payload.is_write()).issued;
-  return transfers_.add({&payload, offered, length_of(payload)});
-}
-
-bool PcieLink::take_read(Payload& payload, Time offered) {
-  if (unrequested_) return false;
-  unrequested_ = {open_transfer(payload, offered), Bytes{}, length_of(payload)};
-  request_reads();
+  wake();
   return true;
 }
 
-bool PcieLink::take_write(Payload& payload, Time offered) {
-  // One at a time, so that read requests get onto the wire between writes.
-  if (write_crossing_) return false;
-  write_crossing_ = true;
-  const Bytes length = length_of(payload);
-  const std::uint64_t packets = count_packets(address_of(payload), length, params_.max_payload);
-  events_.push(to_host_.send(now(), length + request_overhead * packets),
-               {Step::reach_host, parts_.add({open_transfer(payload, offered), Bytes{}, length})});
-  return true;
-}
-
-void PcieLink::request_reads() {
-  for (; unrequested_ && free_tags_ > 0; --free_tags_) {
-    Part& rest = *unrequested_;
-    const Address address = address_of(*transfers_[rest.transfer].payload) + rest.offset;
-    const Bytes length = packet_length(address, rest.length, params_.max_read_request);
-    events_.push(to_host_.send(now(), request_overhead),
-                 {Step::reach_host, parts_.add({rest.transfer, rest.offset, length})});
-    rest.offset += length;
-    rest.length -= length;
-    if (rest.length == Bytes{}) {
-      unrequested_.reset();
-      reads_in_.retry();
+void PcieLink::send_next() {
+  if (now() < wire_free_) {
+    wake();
+    return;
+  }
+  for (const bool writes : {writes_go_first_, !writes_go_first_}) {
+    if (const std::optional<Part> part = sendable_part(writes)) {
+      send(writes, *part);
+      writes_go_first_ = !writes;
+      if (!reads_.turns.empty() || !writes_.turns.empty()) wake();
+      return;
     }
   }
 }
 
-void PcieLink::send_to_host(std::size_t part) {
-  const auto [transfer, offset, length] = parts_[part];
-  const Payload& whole = *transfers_[transfer].payload;
-  unsigned char* data = carries_data(whole) ? whole.get_data_ptr() + offset.count() : nullptr;
-  (whole.is_write() ? writes_out_ : reads_out_)
-      .send(pool_.make(whole.is_write(), address_of(whole) + offset, length, part, data));
+// Whatever it lacks wakes the sender when it comes.
+std::optional<PcieLink::Part> PcieLink::sendable_part(bool writes) {
+  const Stream& kind = stream(writes);
+  if (kind.turns.empty() || (!writes && free_tags_ == 0)) return std::nullopt;
+  if (now() < kind.next_allowed) {
+    sender_.ring_by(kind.next_allowed);
+    return std::nullopt;
+  }
+  const Transfer& transfer = transfers_[kind.turns.front()];
+  const Address address = address_of(*transfer.payload) + transfer.sent;
+  Part part{kind.turns.front(), transfer.sent,
+            format_.next_length(writes, address, length_of(*transfer.payload) - transfer.sent)};
+  part.request = writes ? format_.write(address, part.length) : format_.read_request();
+  if (!writes) part.completions = format_.completions(address, part.length);
+  if (!kind.credits.has(part.request.credits) || !completion_room_.has(part.completions.credits)) {
+    return std::nullopt;
+  }
+  return part;
+}
+
+void PcieLink::send(bool writes, const Part& part) {
+  Stream& kind = stream(writes);
+  kind.credits.take(part.request.credits);
+  completion_room_.take(part.completions.credits);
+  if (!writes) --free_tags_;
+  ++kind.packets;
+  kind.next_allowed = now() + kind.interval;
+  wire_free_ = to_host_.send(now(), part.request.wire);
+  events_.push(arrival_of(wire_free_), {Step::reach_host, parts_.add(part)});
+
+  Transfer& transfer = transfers_[kind.turns.pop()];
+  transfer.sent += part.length;
+  if (transfer.sent < length_of(*transfer.payload)) {
+    kind.turns.push(part.transfer);
+  } else {
+    kind.is_sending[transfer.channel] = false;
+    kind.inputs[transfer.channel].retry();
+  }
+}
+
+// A receiver can check a flit, and so use its packets, only once it has all of it.
+Time PcieLink::arrival_of(Time last_byte) const {
+  return (params_.uses_flits() ? updates_.time_of(updates_.edge_from(last_byte)) : last_byte) +
+         params_.latency;
+}
+
+void PcieLink::handle(const Event& event) {
+  if (event.step == Step::reach_host) {
+    pass_to_host(event.part);
+  } else if (event.step == Step::reach_device) {
+    finish_part(event.part);
+  } else {
+    stream(event.step == Step::write_credits).credits.give_back(event.credits);
+    wake();
+  }
+}
+
+void PcieLink::pass_to_host(std::size_t part) {
+  const Part& piece = parts_[part];
+  const Payload& whole = *transfers_[piece.transfer].payload;
+  unsigned char* data = carries_data(whole) ? whole.get_data_ptr() + piece.offset.count() : nullptr;
+  Stream& kind = stream(whole.is_write());
+  kind.at_host.push(piece.request.credits);
+  kind.output.send(
+      pool_.make(whole.is_write(), address_of(whole) + piece.offset, piece.length, part, data));
+}
+
+// The host has taken a packet. The next update tells the device.
+void PcieLink::return_credits(bool writes) {
+  Stream& kind = stream(writes);
+  const Credits credits = kind.at_host.pop();
+  if (!kind.credits.is_limited()) return;
+  events_.push(updates_.time_of(updates_.edge_after(now())) + params_.latency,
+               {writes ? Step::write_credits : Step::read_credits, 0, credits});
 }
 
 bool PcieLink::take_host_response(const Payload& response) {
@@ -104,13 +148,10 @@ bool PcieLink::take_host_response(const Payload& response) {
   if (whole.get_response_status() == tlm::TLM_INCOMPLETE_RESPONSE || whole.is_response_ok()) {
     whole.set_response_status(response.get_response_status());
   }
-  Time arrival = now();
-  if (response.is_read()) {
-    const Bytes length = length_of(response);
-    const std::uint64_t completions = ceil_div(length.count(), params_.max_payload.count());
-    arrival = to_device_.send(now(), length + completion_overhead * completions);
-  }
-  events_.push(arrival, {Step::reach_device, part});
+  const PacketFormat::Cost& completions = parts_[part].completions;
+  completions_ += completions.credits.headers;
+  events_.push(response.is_read() ? arrival_of(to_device_.send(now(), completions.wire)) : now(),
+               {Step::reach_device, part});
   return true;
 }
 
@@ -119,16 +160,16 @@ void PcieLink::finish_part(std::size_t part) {
   Transfer& transfer = transfers_[finished.transfer];
   Payload& payload = *transfer.payload;
   const bool is_write = payload.is_write();
-  transfer.outstanding -= finished.length;
-  if (transfer.outstanding == Bytes{}) {
-    const Time offered = transfers_.remove(finished.transfer).offered;
-    traffic_.of(is_write).complete(length_of(payload), now() - offered);
-    (is_write ? writes_in_ : reads_in_).respond(payload);
-  }
   if (!is_write) {
     ++free_tags_;
-    request_reads();
+    completion_room_.give_back(finished.completions.credits);
+    if (!reads_.turns.empty()) wake();
   }
+  transfer.finished += finished.length;
+  if (transfer.finished < length_of(payload)) return;
+  const Transfer done = transfers_.remove(finished.transfer);
+  traffic_.of(is_write).complete(length_of(payload), now() - done.offered);
+  stream(is_write).inputs[done.channel].respond(payload);
 }
 
 }  // namespace millrace

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <optional>
 
 #include "models/kit/counters.hpp"
@@ -8,19 +9,22 @@
 #include "models/kit/target_port.hpp"
 #include "models/kit/traffic.hpp"
 #include "models/kit/wire.hpp"
-#include "models/pcie/pcie_params.hpp"
+#include "models/pcie/credit_pool.hpp"
+#include "models/pcie/packet_format.hpp"
 
 namespace millrace {
 
-// A full-duplex link from a device's DMA engine to host memory. Writes and read requests share
-// the wire to the host; completions have the wire to the device. Every packet pays its header.
-// A write ends when host memory has it.
+// A full-duplex link from a device's DMA channels to host memory. Write packets and read requests
+// take turns on the wire to the host, and within each kind the channels do. Completions have the
+// wire to the device. A write ends when host memory has it.
 class PcieLink : public sc_core::sc_module {
  public:
   PcieLink(const sc_core::sc_module_name& name, const PcieParams& params);
 
-  TargetSocket& device_socket(bool writes) { return (writes ? writes_in_ : reads_in_).socket; }
-  InitiatorSocket& host_socket(bool writes) { return (writes ? writes_out_ : reads_out_).socket; }
+  TargetSocket& device_socket(std::size_t channel, bool writes) {
+    return stream(writes).inputs.at(channel).socket;
+  }
+  InitiatorSocket& host_socket(bool writes) { return stream(writes).output.socket; }
 
   // Reads bring data to the device, writes to the host.
   const Traffic& traffic() const { return traffic_; }
@@ -30,48 +34,72 @@ class PcieLink : public sc_core::sc_module {
   // A transaction from the device.
   struct Transfer {
     Payload* payload;
+    std::size_t channel;
     Time offered;
-    Bytes outstanding;
+    Bytes sent;
+    Bytes finished;
   };
-  // What the host sees of it: a read request, or a whole write.
+  // A write packet, or a read request with its completions.
   struct Part {
     std::size_t transfer;
     Bytes offset;
     Bytes length;
+    PacketFormat::Cost request;
+    PacketFormat::Cost completions;
   };
-  enum class Step { reach_host, reach_device };
+  // The reads, or the writes, of all channels.
+  struct Stream {
+    Stream(PcieLink& link, bool writes);
+
+    std::deque<TargetPort> inputs;
+    InitiatorPort output;
+    CreditPool credits;
+    Time interval;
+    Time next_allowed;
+    std::vector<bool> is_sending;  // by channel: each has one transfer cut up at a time
+    Fifo<std::size_t> turns;       // those transfers
+    Fifo<Credits> at_host;         // of the packets that the host has yet to take
+    std::uint64_t packets = 0;
+  };
+  enum class Step { reach_host, reach_device, read_credits, write_credits };
   struct Event {
     Step step;
     std::size_t part;
+    Credits credits;
   };
 
-  std::size_t open_transfer(Payload& payload, Time offered);
-  bool take_read(Payload& payload, Time offered);
-  bool take_write(Payload& payload, Time offered);
-  void request_reads();
-  void send_to_host(std::size_t part);
+  Stream& stream(bool writes) { return writes ? writes_ : reads_; }
+  bool take_transfer(std::size_t channel, Payload& payload, Time offered);
+  void wake() { sender_.ring_by(std::max(now(), wire_free_)); }
+  void send_next();
+  std::optional<Part> sendable_part(bool writes);
+  void send(bool writes, const Part& part);
+  Time arrival_of(Time last_byte) const;
+  void handle(const Event& event);
+  void pass_to_host(std::size_t part);
+  void return_credits(bool writes);
   bool take_host_response(const Payload& response);
   void finish_part(std::size_t part);
 
   PcieParams params_;
+  PacketFormat format_;
+  Clock updates_;
   Wire to_host_;
   Wire to_device_;
+  Time wire_free_;  // to the host
+  bool writes_go_first_ = false;
   PacketPool pool_;
-  TargetPort reads_in_;
-  TargetPort writes_in_;
-  InitiatorPort reads_out_;
-  InitiatorPort writes_out_;
-
+  Stream reads_{*this, false};
+  Stream writes_{*this, true};
+  CreditPool completion_room_;
+  std::uint64_t free_tags_;
   Slots<Transfer> transfers_;
   Slots<Part> parts_;
-  std::optional<Part> unrequested_;  // the rest of the read that waits for tags
-  std::uint64_t free_tags_;
-  bool write_crossing_ = false;
 
   Traffic traffic_;
-  TimedQueue<Event> events_{[this](const Event& event) {
-    event.step == Step::reach_host ? send_to_host(event.part) : finish_part(event.part);
-  }};
+  std::uint64_t completions_ = 0;
+  Alarm sender_{[this] { send_next(); }};
+  TimedQueue<Event> events_{[this](const Event& event) { handle(event); }};
 };
 
 }  // namespace millrace

@@ -1,12 +1,26 @@
 #include "models/pcie/pcie_params.hpp"
 
+#include <fmt/core.h>
+
 #include <array>
 #include <cmath>
 
-// The rates and overheads are those of pcie-bench's model (Neugebauer et al., SIGCOMM 2018).
+#include "models/pcie/packet_format.hpp"
+
+// Up to generation 5, the rates and overheads are those of pcie-bench's model (Neugebauer et al.,
+// SIGCOMM 2018).
 
 namespace millrace {
 namespace {
+
+constexpr double flit_bytes = 256;
+constexpr double flit_check_bytes = 14;  // CRC and forward error correction
+constexpr double flit_packet_bytes = 236;
+
+double signalling_gb_s(const PcieParams& link) {
+  constexpr std::array gigatransfers{2.5, 5.0, 8.0, 16.0, 32.0, 64.0};
+  return gigatransfers.at(link.generation - 1) * static_cast<double>(link.lanes) / 8;
+}
 
 // Symbol times from one acknowledgement and credit update to the next.
 double update_interval(const PcieParams& link) {
@@ -20,38 +34,88 @@ double update_interval(const PcieParams& link) {
                     internal_delay);
 }
 
+void require_room(const char* key, std::uint64_t given, std::uint64_t needed, const char* what) {
+  if (given == 0 || given >= needed) return;
+  throw ParameterError(key, fmt::format("got {}, but {} can need {}; give at least that, or 0 for "
+                                        "no limit",
+                                        given, what, needed));
+}
+
 }  // namespace
 
 Parameters PcieParams::parameters() {
+  const auto credits = [](std::uint64_t& count) { return param::Count{&count, 0, 1U << 20U}; };
+  const auto delay = [](Time& time) { return param::Period{&time, Time{}, 1000_us}; };
   return {
       {"generation", param::Count{&generation, 1, 6},
-       "Sets the lane rate and the encoding. Generation 6 is refused: flit mode is not modelled."},
+       "Sets the lane rate and the encoding. Generation 6 runs in flit mode."},
       {"lanes", param::Count{&lanes, 1, 16, true}, "Link width."},
       {"max_payload", param::Size{&max_payload, 128_B, 4_KiB, true},
        "The most data in one write or completion packet."},
       {"max_read_request", param::Size{&max_read_request, 128_B, 4_KiB, true},
        "The most that one read request asks for."},
       {"tags", param::Count{&tags, 1, 16384}, "Read requests in flight."},
+      {"channels", param::Count{&channels, 1, 64},
+       "DMA engines that share the link. Uploads take turns on the even ones, downloads on the "
+       "odd."},
+      {"completion_boundary", param::Size{&completion_boundary, 64_B, 128_B, true},
+       "Every completion of a read but its last ends on a multiple of this."},
+      {"completion_split", param::Choice{&completion_split, {"max_payload", "every_boundary"}},
+       "Whether the host sends the longest completions it may, or one for each boundary."},
+      {"ecrc", param::Flag{&ecrc}, "Adds an end-to-end CRC of 4 B to each packet."},
+      {"latency", delay(latency),
+       "One crossing, for a packet or a credit, beyond its time on the wire."},
+      {"read_interval", delay(read_interval),
+       "The least time from one of the device's read requests to the next."},
+      {"write_interval", delay(write_interval),
+       "The least time from one of the device's write packets to the next."},
+      {"credits.posted_headers", credits(posted.headers),
+       "Write packets that the host has room for. 0 is no limit, for all credits."},
+      {"credits.posted_data", credits(posted.data), "Its room for their data, in units of 16 B."},
+      {"credits.non_posted_headers", credits(non_posted.headers),
+       "Read requests that the host has room for."},
+      {"credits.completion_headers", credits(completion.headers),
+       "Completions that the device has room for. It reserves the room before it asks."},
+      {"credits.completion_data", credits(completion.data),
+       "Its room for their data, in units of 16 B."},
   };
 }
 
 void PcieParams::check() const {
-  if (generation == 6) {
-    throw ParameterError("generation", "6 needs flit mode, which is not modelled; use 1 to 5");
+  const PacketFormat format(*this);
+  require_room("credits.posted_data", posted.data,
+               format.write(Address{}, max_payload).credits.data, "one packet of max_payload");
+  Credits most;
+  for (Bytes offset; offset < completion_boundary; offset += 4_B) {
+    const Credits needed = format.completions(Address{} + offset, max_read_request).credits;
+    most = {std::max(most.headers, needed.headers), std::max(most.data, needed.data)};
   }
+  const char* read = "one read of max_read_request";
+  require_room("credits.completion_headers", completion.headers, most.headers, read);
+  require_room("credits.completion_data", completion.data, most.data, read);
 }
 
 double PcieParams::peak_gb_s() const {
-  constexpr std::array gigatransfers{2.5, 5.0, 8.0, 16.0, 32.0};
-  const double encoding = generation <= 2 ? 8.0 / 10 : 128.0 / 130;
-  return gigatransfers.at(generation - 1) * encoding * static_cast<double>(lanes) / 8;
+  const double encoding = uses_flits()      ? 1 - flit_check_bytes / flit_bytes
+                          : generation <= 2 ? 8.0 / 10
+                                            : 128.0 / 130;
+  return signalling_gb_s(*this) * encoding;
 }
 
 Bandwidth PcieParams::packet_rate() const {
   constexpr double update_symbols = 16;
   constexpr double skip_share = 4.0 / 1538;
-  const double left = 1 - update_symbols / update_interval(*this) - skip_share;
-  return Bandwidth{static_cast<std::uint64_t>(peak_gb_s() * 1e9 * left)};
+  const double gb_s =
+      uses_flits() ? signalling_gb_s(*this) * flit_packet_bytes / flit_bytes
+                   : peak_gb_s() * (1 - update_symbols / update_interval(*this) - skip_share);
+  return Bandwidth{static_cast<std::uint64_t>(gb_s * 1e9)};
+}
+
+Time PcieParams::update_period() const {
+  const double ns = uses_flits()
+                        ? flit_bytes / signalling_gb_s(*this)
+                        : update_interval(*this) * static_cast<double>(lanes) / peak_gb_s();
+  return Time{static_cast<std::uint64_t>(std::llround(ns * 1e3))};
 }
 
 }  // namespace millrace

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <memory>
+
 #include "models/kit/memory.hpp"
 #include "models/sram/bank_array.hpp"
 #include "models/sram/sram_params.hpp"
@@ -15,6 +17,15 @@ class Sram : public Memory {
   double peak_gb_s() const override { return params_.peak_gb_s(); }
   Counters counters(Time end) const override;
 
+ protected:
+  // Another `capacity` of addresses, served by the banks of `other`.
+  Sram(const sc_core::sc_module_name& name, const Sram& other, Bytes capacity, std::size_t ports);
+
+  // Called at a clock edge, in the order of arbitration. Books the banks, and then responds.
+  virtual void serve(const Request& request);
+  const Clock& clock() const { return params_.clock; }
+  BankArray& banks() { return *banks_; }
+
  private:
   bool accept(const Request& request) override;
   void enlist(const Request& request);
@@ -22,7 +33,7 @@ class Sram : public Memory {
 
   SramParams params_;
   Cycles latency_;
-  BankArray banks_;
+  std::shared_ptr<BankArray> banks_;
   std::size_t favoured_port_ = 0;
   std::vector<Request> contenders_;
   TimedQueue<Request> arrivals_{[this](const Request& request) { enlist(request); },

@@ -40,6 +40,11 @@ void Placement::place(const Declarations& tensors) {
   std::set<MemoryId> touched;
   for (const auto& tensor : tensors) {
     tensor->memory = find_memory(tensor->in, tensor->where + ".in");
+    if (memories_[tensor->memory].size == Bytes{}) {
+      throw InputError(tensor->where + ".in",
+                       "l2 is all cache and holds no tensors; set l2.scratchpad to the size that "
+                       "they need, or put this one in dram");
+    }
     tensor->is_in_l1 = memories_[tensor->memory].kind == MemoryKind::l1;
     touched.insert(tensor->memory);
     if (tensor->pinned_at) pin(*tensor);

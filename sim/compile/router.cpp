@@ -68,6 +68,13 @@ std::optional<Unit> Router::named_dma(const Operation& op) const {
   op.fail("via: " + unknown_name("DMA engine", op.via, names));
 }
 
+// A channel runs its copies in order, so each direction has its own: the even ones, or the odd.
+Unit Router::next_pcie_channel(bool to_host) {
+  const std::size_t channels = config_.host_side->pcie.channels;
+  const std::size_t first = to_host && channels > 1 ? 1 : 0;
+  return {Unit::Kind::pcie_dma, first + 2 * (pcie_turns_[first]++ % ceil_div(channels - first, 2))};
+}
+
 Unit Router::choose_dma(const Operation& op) {
   const std::vector<MemoryId> memories = memories_of(op);
   const std::optional<Unit> named = named_dma(op);
@@ -78,7 +85,9 @@ Unit Router::choose_dma(const Operation& op) {
                        : Unit::dma_of(turn_++ % config_.cores.size());
   }
   for (const Unit unit : units) {
-    if (!first_unreached(unit, op)) return unit;
+    if (first_unreached(unit, op)) continue;
+    if (named || unit.kind != Unit::Kind::pcie_dma) return unit;
+    return next_pcie_channel(memories_[op.output.memory()].kind == MemoryKind::host);
   }
 
   const MemoryId unreached = *first_unreached(units[0], op);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+
 #include "sim/compile/unit.hpp"
 #include "sim/workload/operation.hpp"
 
@@ -10,7 +12,7 @@ class Router {
  public:
   Router(const Config& config, const MemoryMap& memories) : config_(config), memories_(memories) {}
 
-  // The engine for a copy, gather or scatter. The system's engines take turns.
+  // The engine for a copy, gather or scatter. The system's engines take turns, as do PCIe's.
   Unit choose_dma(const Operation& op);
   // The core that an operation is tied to, by `core` or by an operand in an L1. Fails unless a
   // core can reach all of its operands.
@@ -21,12 +23,14 @@ class Router {
   std::optional<MemoryId> first_unreached(Unit unit, const Operation& op) const;
   std::optional<Unit> named_dma(const Operation& op) const;
   std::vector<Unit> natural_dmas(const std::vector<MemoryId>& memories) const;
+  Unit next_pcie_channel(bool to_host);
   std::string route(MemoryId from, MemoryId to) const;
   [[noreturn]] void refuse(const Operation& op, Unit unit, MemoryId memory, MemoryId other) const;
 
   const Config& config_;
   const MemoryMap& memories_;
   std::size_t turn_ = 0;
+  std::array<std::size_t, 2> pcie_turns_{};  // of uploads, and of downloads
 };
 
 }  // namespace millrace

@@ -5,7 +5,7 @@
 namespace millrace {
 
 std::string Unit::name(const Config& config) const {
-  if (kind == Kind::pcie_dma) return "pcie.dma";
+  if (kind == Kind::pcie_dma) return index == 0 ? "pcie.dma" : fmt::format("pcie{}.dma", index);
   if (kind == Kind::system_dma) return fmt::format("system{}.dma", index);
   if (kind == Kind::accesses) return fmt::format("core{}.accesses", index);
   return fmt::format("core{}.{}", index,
@@ -18,7 +18,9 @@ std::vector<Unit> dma_units(const Config& config) {
   for (std::size_t i = 0; i < config.system_dma.count; ++i) {
     units.push_back({Unit::Kind::system_dma, i});
   }
-  if (config.host_side) units.push_back({Unit::Kind::pcie_dma});
+  for (std::size_t i = 0; config.host_side && i < config.host_side->pcie.channels; ++i) {
+    units.push_back({Unit::Kind::pcie_dma, i});
+  }
   return units;
 }
 

@@ -1,5 +1,7 @@
 #include "sim/config/config.hpp"
 
+#include "sim/input/quantity.hpp"
+
 namespace millrace {
 
 Parameters SharedMemoryParams::parameters() {
@@ -7,15 +9,28 @@ Parameters SharedMemoryParams::parameters() {
   list.push_back({"ports", param::Count{&ports, 1, 1024},
                   "Fabric ports. Consecutive 4 KiB blocks use consecutive ports."});
   list.push_back({"mode", param::Choice{&mode, {"scratchpad", "cache"}},
-                  "A scratchpad holds the tensors placed in it. A cache is refused: it is not "
-                  "modelled."});
+                  "A scratchpad holds the tensors placed in it. A cache, which only `l2` can "
+                  "be, stands in front of DRAM."});
+  return list;
+}
+
+Parameters SharedMemoryParams::cache_parameters() {
+  Parameters list = cache.parameters();
+  list.push_back({"scratchpad", param::Size{&scratchpad, 0_B, 1024_GiB},
+                  "The part of `size` that stays a scratchpad, for tensors in `l2`."});
   return list;
 }
 
 void SharedMemoryParams::check() const {
-  if (mode == MemoryMode::cache) {
-    throw ParameterError("mode", "'cache' is not modelled; use 'scratchpad'");
+  if (mode != MemoryMode::cache) return;
+  if (name != "l2") throw ParameterError("mode", "only l2 can be a 'cache'; use 'scratchpad'");
+  if (scratchpad >= sram.size) {
+    throw ParameterError("scratchpad", to_text(scratchpad) +
+                                           " leave no room for the cache; give less than the "
+                                           "size of " +
+                                           to_text(sram.size));
   }
+  cache.check(cache_size());
 }
 
 Parameters SystemDmaParams::parameters() {

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "models/cache/cache_params.hpp"
 #include "models/core/core_params.hpp"
 #include "models/dram/dram_params.hpp"
 #include "models/fabric/fabric_params.hpp"
@@ -21,9 +22,18 @@ struct SharedMemoryParams {
   SramParams sram;
   std::uint64_t ports = 1;
   MemoryMode mode = MemoryMode::scratchpad;
+  // These two count only in cache mode.
+  CacheParams cache;
+  Bytes scratchpad;
 
   Parameters parameters();
+  // The keys that only L2 has.
+  Parameters cache_parameters();
   void check() const;
+
+  // The two parts of its size.
+  Bytes cache_size() const { return mode == MemoryMode::cache ? sram.size - scratchpad : 0_B; }
+  Bytes scratchpad_size() const { return sram.size - cache_size(); }
 };
 
 struct SystemDmaParams {

@@ -15,7 +15,10 @@ namespace {
 
 SharedMemoryParams read_shared_memory(const Node& block, Clock clock, BlockReader& reader) {
   SharedMemoryParams memory{.name = block.key(), .sram = {.clock = clock}};
-  reader.read(block, memory.parameters());
+  Parameters parameters = memory.parameters();
+  if (block.path() == "l2")
+    std::ranges::move(memory.cache_parameters(), std::back_inserter(parameters));
+  reader.read(block, parameters);
   check(block, memory);
   return memory;
 }
@@ -23,6 +26,9 @@ SharedMemoryParams read_shared_memory(const Node& block, Clock clock, BlockReade
 void read_shared_memories(const Node& root, Config& config, BlockReader& reader) {
   if (const std::optional<Node> l2 = root.find("l2")) {
     config.shared_memories.push_back(read_shared_memory(*l2, config.clock, reader));
+    if (config.shared_memories[0].mode == MemoryMode::cache && !root.find("dram")) {
+      l2->fail_at("mode", "a 'cache' stands in front of DRAM; add 'dram', or use 'scratchpad'");
+    }
   }
   for (const Node& block : block_of(root, "memories").members()) {
     if (block.is_null()) continue;

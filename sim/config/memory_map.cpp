@@ -28,7 +28,9 @@ MemoryInfo describe_sram(std::string name, MemoryKind kind, std::size_t index,
 MemoryMap::MemoryMap(const Config& config) {
   for (std::size_t i = 0; i < config.shared_memories.size(); ++i) {
     const SharedMemoryParams& memory = config.shared_memories[i];
-    add(describe_sram(memory.name, MemoryKind::shared, i, memory.sram));
+    MemoryInfo info = describe_sram(memory.name, MemoryKind::shared, i, memory.sram);
+    info.size = memory.scratchpad_size();
+    add(std::move(info));
   }
   if (const auto& dram = config.dram) {
     // A run has to open a row, and keeps one channel waiting meanwhile.

@@ -17,7 +17,7 @@ struct MemoryInfo {
   std::string name;  // as a tensor's `in` gives it
   MemoryKind kind;
   std::size_t index;  // of its core, or among the shared memories
-  Bytes size;
+  Bytes size;         // for tensors: none of a cache
   Bytes alignment;    // of the tensors placed in it
   Bytes access_size;  // the least that an access costs
   double peak_gb_s;

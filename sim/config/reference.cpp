@@ -43,6 +43,8 @@ std::string key_reference() {
                     kind.make()->parameters());
   }
   text += section("`l2` and `memories.NAME`", SharedMemoryParams{}.parameters());
+  text += section("`l2` as a cache", SharedMemoryParams{}.cache_parameters(),
+                  "These keys of `l2` count when its `mode` is `cache`.");
   text += section("`fabric`", FabricParams{}.parameters());
   text +=
       section("`dma`", DmaParams{}.parameters(),

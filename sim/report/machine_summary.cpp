@@ -55,8 +55,15 @@ void add_cores(Table& table, const std::vector<CoreParams>& cores) {
 std::string summary_of(const Config& config) {
   Table table({"Part", "", "Peak"}, 2);
   add_cores(table, config.cores);
-  for (const SharedMemoryParams& memory : config.shared_memories)
+  for (const SharedMemoryParams& memory : config.shared_memories) {
     table.add(sram_row(memory.name, memory.sram));
+    if (memory.mode != MemoryMode::cache) continue;
+    table.add({"  cache",
+               fmt::format("{}, {} sets of {} lines of {}", to_text(memory.cache_size()),
+                           memory.cache.sets(memory.cache_size()), memory.cache.ways,
+                           to_text(memory.cache.line)),
+               ""});
+  }
   table.add({"fabric", "each port, each way", gb_s(config.fabric.port_gb_s())});
   if (config.system_dma.count != 0) {
     table.add(
@@ -73,7 +80,7 @@ std::string summary_of(const Config& config) {
     table.add({"pcie",
                fmt::format("generation {} x{}, each way", side->pcie.generation, side->pcie.lanes),
                gb_s(side->pcie.peak_gb_s())});
-    table.add(dma_row("  dma", side->dma));
+    table.add(dma_row(fmt::format("  dma x {}", side->pcie.channels), side->dma));
     table.add({"host",
                fmt::format("{} away; reaches {}", to_text(side->host.latency),
                            fmt::join(side->host.reaches, ", ")),

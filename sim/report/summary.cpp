@@ -6,6 +6,7 @@
 #include <boost/algorithm/string/replace.hpp>
 
 #include "sim/input/errors.hpp"
+#include "sim/report/cache_report.hpp"
 #include "sim/report/dram_report.hpp"
 #include "sim/report/format.hpp"
 #include "sim/workload/expression.hpp"
@@ -166,8 +167,8 @@ std::string slowest_operations(const Result& result) {
 }  // namespace
 
 std::string summary_of(const Result& result) {
-  return headline(result) + memories_and_links(result) + channel_summary(result) + units(result) +
-         slowest_operations(result);
+  return headline(result) + memories_and_links(result) + cache_summary(result) +
+         channel_summary(result) + units(result) + slowest_operations(result);
 }
 
 }  // namespace millrace

@@ -39,10 +39,27 @@ void audit_requester(const RequesterResult& requester, Time total) {
           requester.traffic.writes.bytes.count());
 }
 
+// All of DRAM's traffic is the cache's, and no dirty line is lost.
+void audit_cache(const CacheStats& cache, const TrafficResult& dram) {
+  require(cache.read_from_memory() == dram.reads.bytes,
+          "the cache fetched {} B, and dram read {} B", cache.read_from_memory().count(),
+          dram.reads.bytes.count());
+  require(cache.written_to_memory() == dram.writes.bytes,
+          "the cache wrote out {} B, and dram took {} B", cache.written_to_memory().count(),
+          dram.writes.bytes.count());
+  require(cache.dirtied == cache.write_backs + cache.dirty_lines,
+          "the cache dirtied {} lines, wrote back {} and holds {}", cache.dirtied,
+          cache.write_backs, cache.dirty_lines);
+}
+
 void audit_conservation(const Result& result) {
   for (const auto flow : {&TrafficResult::reads, &TrafficResult::writes}) {
     Bytes requested;
     Bytes served;
+    if (const std::optional<CacheStats>& cache = result.cache) {
+      requested =
+          flow == &TrafficResult::reads ? cache->read_from_memory() : cache->written_to_memory();
+    }
     for (const RequesterResult& each : result.requesters) requested += (each.traffic.*flow).bytes;
     for (const MemoryResult& each : result.memories) served += (each.traffic.*flow).bytes;
     require(requested == served, "requesters asked for {} B, and memories served {} B",
@@ -67,6 +84,7 @@ void audit(const Result& result) {
   for (const MemoryResult& memory : result.memories) {
     audit_requests(memory.name, memory.traffic);
     audit_bandwidth(memory.name, memory.data_path_bytes, result.time, memory.peak_gb_s);
+    if (result.cache && memory.name == "dram") audit_cache(*result.cache, memory.traffic);
   }
   for (const LinkResult& link : result.links) {
     audit_requests(link.name, link.traffic);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "models/cache/cache.hpp"
 #include "sim/soc/soc.hpp"
 
 namespace millrace {
@@ -25,6 +26,11 @@ MemoryResult collect_memory(const Soc& soc, MemoryId first, MemoryId end, Time t
     for (std::size_t i = 0; i < more.size(); ++i) {
       std::get<std::uint64_t>(result.counters[i].value) += std::get<std::uint64_t>(more[i].value);
     }
+  }
+  if (const Cache* cache = soc.cache(); cache != nullptr && result.name == "l2") {
+    traffic.merge(cache->traffic());
+    result.data_path_bytes += cache->data_path_bytes();
+    std::ranges::move(cache->counters(time), std::back_inserter(result.counters));
   }
   result.traffic = summarise(traffic);
   return result;
@@ -94,6 +100,7 @@ void collect_requesters(const Soc& soc, Result& result) {
 
 void collect(const Soc& soc, Result& result) {
   collect_memories(soc, result);
+  if (soc.cache() != nullptr) result.cache = soc.cache()->stats();
   collect_links(soc, result);
   collect_requesters(soc, result);
 }

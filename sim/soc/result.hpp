@@ -3,6 +3,7 @@
 #include <deque>
 #include <optional>
 
+#include "models/cache/cache_stats.hpp"
 #include "models/kit/activity.hpp"
 #include "models/kit/counters.hpp"
 #include "models/kit/traffic.hpp"
@@ -77,6 +78,7 @@ struct Result {
   std::vector<RequesterResult> requesters;
   Counters pcie;
   Counters residency;
+  std::optional<CacheStats> cache;  // its requests count among those of l2
   std::deque<OperationResult> ops;
   std::optional<Bytes> verified;
 };

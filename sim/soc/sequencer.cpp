@@ -30,7 +30,14 @@ Sequencer::Sequencer(const sc_core::sc_module_name& name, Soc& soc, Compiler& co
       soc_(soc),
       compiler_(compiler),
       verifier_(verifier),
+      host_(soc.config().host_side ? HostThread(soc.config().host_side->host) : HostThread()),
       refused_(soc.config().cores.size()) {}
+
+Time Sequencer::end() const {
+  HostThread host = host_;
+  host.wait_for(end_);
+  return host.time();
+}
 
 void Sequencer::pump() {
   if (failure_) return;
@@ -41,6 +48,7 @@ void Sequencer::pump() {
       take_ready();
     } while (admit());
     start_due();
+    if (!unlaunched_.empty()) alarm_.ring_by(entries_[unlaunched_.begin()->second].launched);
   } catch (...) {
     failure_ = std::current_exception();
     sc_core::sc_pause();
@@ -48,7 +56,7 @@ void Sequencer::pump() {
 }
 
 bool Sequencer::admit() {
-  if (graph_.unfinished() == 0) at_barrier_ = false;
+  if (graph_.unfinished() == 0 && std::exchange(at_barrier_, false)) host_.wait_for(end_);
   const bool is_full = graph_.unfinished() >= soc_.config().compile.window;
   if (exhausted_ || at_barrier_ || awaited_ || is_full) return false;
   std::optional<Task> task = compiler_.next();
@@ -62,6 +70,7 @@ bool Sequencer::admit() {
   } else if (task->role != Task::Role::close) {
     current_.progress = task->progress;
     if (has_a_row(task->op)) current_.row = log_.row_for(task->op);
+    launch(task->op);
     at_barrier_ = task->op.kind == OpKind::barrier;
     entry = current_;
   }
@@ -75,8 +84,29 @@ bool Sequencer::admit() {
   return true;
 }
 
-void Sequencer::take_ready() {
+// The host pays once for an operation as its user wrote it: not for its parts, nor for waiting.
+void Sequencer::launch(const Operation& op) {
+  if (has_a_row(op) && current_.row == launched_rows_) {
+    ++launched_rows_;
+    if (op.kind != OpKind::wait) host_.launch();
+  }
+  current_.launched = host_.time();
+}
+
+// A task that is ready, and that the host has launched.
+std::optional<Sequencer::Id> Sequencer::next_launched() {
+  if (!unlaunched_.empty() && entries_[unlaunched_.begin()->second].launched <= now()) {
+    return unlaunched_.extract(unlaunched_.begin()).mapped();
+  }
   while (const std::optional<Id> id = graph_.take_ready()) {
+    if (entries_[*id].launched <= now()) return id;
+    unlaunched_.emplace(entries_[*id].age, *id);
+  }
+  return std::nullopt;
+}
+
+void Sequencer::take_ready() {
+  while (const std::optional<Id> id = next_launched()) {
     const Operation& op = graph_.task(*id).op;
     if (op.needs_a_unit()) {
       due_.emplace(entries_[*id].age, *id);
@@ -142,7 +172,10 @@ void Sequencer::note_end(Id id, Time started) {
 }
 
 void Sequencer::retire(Id id) {
-  if (awaited_ == id) awaited_.reset();
+  if (awaited_ == id) {
+    awaited_.reset();
+    host_.wait_for(now());
+  }
   const Task& task = graph_.task(id);
   const Entry& entry = entries_[id];
   if (verifier_ != nullptr && !verifier_->confirm(task, entry.expected)) {

@@ -3,6 +3,7 @@
 #include <exception>
 #include <map>
 
+#include "models/host/host_thread.hpp"
 #include "models/kit/alarm.hpp"
 #include "sim/compile/compiler.hpp"
 #include "sim/soc/operation_log.hpp"
@@ -13,8 +14,9 @@ namespace millrace {
 
 class Soc;
 
-// Feeds the machine. It keeps a window of the compiler's tasks, and hands each to its unit once it
-// waits for nothing and the core's queue has room, oldest first. That itself takes no time.
+// Feeds the machine. It keeps a window of the compiler's tasks, and hands each to its unit once the
+// host has launched it, it waits for nothing and the core's queue has room, oldest first. That
+// itself takes no time.
 class Sequencer : public sc_core::sc_module {
  public:
   // `verifier` may be null.
@@ -23,7 +25,8 @@ class Sequencer : public sc_core::sc_module {
   // Once the kernel has stopped. Throws what went wrong, or what is left and what it waits for.
   void check_finished() const;
   bool has_failed() const { return failure_ != nullptr; }
-  Time end() const { return end_; }
+  // When the host knows that all has ended.
+  Time end() const;
   double progress() const { return progress_; }
   OperationLog& log() { return log_; }
 
@@ -35,11 +38,14 @@ class Sequencer : public sc_core::sc_module {
     std::size_t row;
     double progress;
     std::uint64_t expected = 0;
+    Time launched;
   };
 
   void start_of_simulation() override { alarm_.ring_by(now()); }
   void pump();
   bool admit();
+  void launch(const Operation& op);
+  std::optional<Id> next_launched();
   void take_ready();
   void start_due();
   void start(Id id);
@@ -58,6 +64,9 @@ class Sequencer : public sc_core::sc_module {
   std::optional<Id> awaited_;  // a `wait` or a `fetch`, which holds up all that follows
   bool exhausted_ = false;
 
+  HostThread host_;
+  std::size_t launched_rows_ = 0;
+  Queue unlaunched_;  // ready, but for that
   Queue due_;
   std::vector<Queue> refused_;  // by each core, for want of room
   Queue running_;

@@ -16,19 +16,19 @@ Simulation::Simulation(const Config& config, Workload& workload, bool verify, co
 std::unique_ptr<Verifier> Simulation::make_verifier() {
   for (DmaEngine* dma : soc_.dmas()) dma->carry_data();
   std::vector<SparseStorage*> contents;
-  for (MemoryId id = 0; id < memories_.size(); ++id)
-    contents.push_back(&soc_.memory(id).contents());
+  for (MemoryId id = 0; id < memories_.size(); ++id) contents.push_back(&soc_.contents(id));
   return std::make_unique<Verifier>(memories_, std::move(contents));
 }
 
 Result Simulation::take_result() {
   sequencer_.check_finished();
   const Config& config = soc_.config();
+  const Time end = soc_.settled(sequencer_.end());
   Result result{.workload = workload_.info(),
                 .config_name = config.name,
                 .config = config.resolved,
-                .time = sequencer_.end(),
-                .cycles = config.clock.edge_from(sequencer_.end()),
+                .time = end,
+                .cycles = config.clock.edge_from(end),
                 .residency = compiler_.residency().counters(),
                 .ops = sequencer_.log().take_rows()};
   for (const OperationResult& op : result.ops) result.macs += op.macs;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "models/cache/cache.hpp"
 #include "models/dram/dram_controller.hpp"
 #include "models/host/host_memory.hpp"
 
@@ -19,6 +20,7 @@ Soc::Soc(const sc_core::sc_module_name& name, const Config& config, const Memory
     : sc_module(name), config_(config), memory_map_(memories) {
   build_requesters(bind);
   build_memories();
+  build_cache(bind);
   build_fabric(bind);
   if (config.host_side) build_host_link(bind);
 }
@@ -30,8 +32,18 @@ void Soc::log_dram_commands(DramCommandLog log) {
 }
 
 DmaEngine& Soc::dma(Unit unit) const {
-  if (unit.kind == Unit::Kind::pcie_dma) return *dmas_.back();
+  if (unit.kind == Unit::Kind::pcie_dma) {
+    return *dmas_[cores_.size() + config_.system_dma.count + unit.index];
+  }
   return *dmas_[unit.index + (unit.kind == Unit::Kind::system_dma ? cores_.size() : 0)];
+}
+
+Time Soc::settled(Time end) const {
+  return cache_ != nullptr ? std::max(end, cache_->last_write_end()) : end;
+}
+
+Memory& Soc::entrance(MemoryId id) const {
+  return cache_ != nullptr && memory_map_[id].kind == MemoryKind::dram ? *cache_ : memory(id);
 }
 
 bool Soc::l1_is_open() const {
@@ -50,7 +62,9 @@ void Soc::build_requesters(const Binder& bind) {
   }
   if (config_.host_side) {
     const AddressRange host = memory_map_[*memory_map_.find("host")].range();
-    dmas_.push_back(&shared_dmas_.emplace_back("pcie_dma", config_.host_side->dma, host));
+    for (std::size_t i = 0; i < config_.host_side->pcie.channels; ++i) {
+      dmas_.push_back(&shared_dmas_.emplace_back(unique("pcie_dma"), config_.host_side->dma, host));
+    }
   }
 }
 
@@ -79,6 +93,24 @@ void Soc::build_memories() {
   }
 }
 
+// The cache takes over DRAM's lanes on the fabric, and keeps them apart on its way to DRAM.
+void Soc::build_cache(const Binder& bind) {
+  const std::optional<MemoryId> l2 = memory_map_.find("l2");
+  if (!l2) return;
+  const SharedMemoryParams& params = config_.shared_memories[memory_map_[*l2].index];
+  if (params.mode != MemoryMode::cache) return;
+  Memory& dram = memory(*memory_map_.find("dram"));
+  const std::size_t lanes = dram.port_count() / 2;
+  auto cache = std::make_unique<Cache>("cache", params.cache,
+                                       Cache::Sizes{params.cache_size(), config_.dram->capacity()},
+                                       static_cast<const Sram&>(memory(*l2)), lanes);
+  for (std::size_t port = 0; port < dram.port_count(); ++port) {
+    bind(cache->memory_socket(port / 2, port % 2 == 1), dram.socket(port));
+  }
+  cache_ = cache.get();
+  shared_memories_.push_back(std::move(cache));
+}
+
 void Soc::build_fabric(const Binder& bind) {
   std::vector<Crossbar::Route> routes(destinations_.size());
   std::ranges::transform(destinations_, routes.begin(), &Destination::route);
@@ -95,9 +127,9 @@ void Soc::build_fabric(const Binder& bind) {
       const MemoryId id = destinations_[route].memory;
       const MemoryInfo& info = memory_map_[id];
       for (std::size_t port = 0; port < crossbar.output_count(route); ++port) {
-        bind(crossbar.output(route, port),
-             info.kind == MemoryKind::l1 ? cores_[info.index].l1_socket(writes)
-                                         : memories_[id]->socket(2 * port + (writes ? 1 : 0)));
+        bind(crossbar.output(route, port), info.kind == MemoryKind::l1
+                                               ? cores_[info.index].l1_socket(writes)
+                                               : entrance(id).socket(2 * port + (writes ? 1 : 0)));
       }
     }
   }
@@ -107,7 +139,10 @@ void Soc::build_host_link(const Binder& bind) {
   pcie_ = std::make_unique<PcieLink>("pcie", config_.host_side->pcie);
   Memory& host = memory(*memory_map_.find("host"));
   for (const bool writes : {false, true}) {
-    bind(dmas_.back()->socket(Side::local, writes), pcie_->device_socket(writes));
+    for (std::size_t i = 0; i < config_.host_side->pcie.channels; ++i) {
+      bind(dma({Unit::Kind::pcie_dma, i}).socket(Side::local, writes),
+           pcie_->device_socket(i, writes));
+    }
     bind(pcie_->host_socket(writes), host.socket(writes ? 1 : 0));
   }
 }

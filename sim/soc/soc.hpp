@@ -12,6 +12,8 @@
 
 namespace millrace {
 
+class Cache;
+
 // The modules of a machine, bound together.
 class Soc : public sc_core::sc_module {
  public:
@@ -31,6 +33,12 @@ class Soc : public sc_core::sc_module {
   Core& core(std::size_t index) { return cores_[index]; }
   const Core& core(std::size_t index) const { return cores_[index]; }
   Memory& memory(MemoryId id) const { return *memories_[id]; }
+  // What requesters see in a memory: for DRAM, through the cache if there is one.
+  SparseStorage& contents(MemoryId id) const { return entrance(id).contents(); }
+  // Null unless L2 is a cache.
+  const Cache* cache() const { return cache_; }
+  // The later of `end` and the end of the cache's last write-back.
+  Time settled(Time end) const;
   // In the order of dma_units(). The fabric's requesters are these, then each core's accesses.
   const std::vector<DmaEngine*>& dmas() const { return dmas_; }
   DmaEngine& dma(Unit unit) const;
@@ -43,6 +51,8 @@ class Soc : public sc_core::sc_module {
   std::size_t requester_count() const { return dmas_.size() + cores_.size(); }
   void build_requesters(const Binder& bind);
   void build_memories();
+  void build_cache(const Binder& bind);
+  Memory& entrance(MemoryId id) const;
   void build_fabric(const Binder& bind);
   void build_host_link(const Binder& bind);
 
@@ -54,6 +64,7 @@ class Soc : public sc_core::sc_module {
   std::vector<DmaEngine*> dmas_;
   std::vector<std::unique_ptr<Memory>> shared_memories_;
   std::vector<Memory*> memories_;
+  Cache* cache_ = nullptr;
   std::vector<Destination> destinations_;
   std::deque<Crossbar> crossbars_;
   std::unique_ptr<PcieLink> pcie_;

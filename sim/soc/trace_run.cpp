@@ -118,7 +118,7 @@ Result TraceSimulation::take_result() {
                                       *trace_.core(),
                                       soc_.core(*trace_.core()).accesses().traffic().in_flight()));
   }
-  Result result = empty_result(config_, trace_, *end_);
+  Result result = empty_result(config_, trace_, soc_.settled(*end_));
   collect(soc_, result);
   audit(result);
   return result;

@@ -3,11 +3,14 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <span>
+#include <systemc>
 
 #include "tests/models/dram/devices.hpp"
 #include "tests/models/dram/unit_comparison.hpp"
 #include "tests/validation/dram_cases.hpp"
+#include "tests/validation/pcie_cases.hpp"
 
 namespace millrace::test {
 namespace {
@@ -56,10 +59,32 @@ bool compare_units_with_bursts() {
   return all_met;
 }
 
+bool compare_with_pcie_bench(bool list_cases) {
+  fmt::print("\n### Against pcie-bench\n\n");
+  std::string table = "| Figure | Cases | Error, mean | worst | Target |\n|---|--:|--:|--:|---|\n";
+  bool all_met = true;
+  for (const PcieGroup& group : compare_pcie()) {
+    for (const auto& [name, simulated, reference] : group.cases) {
+      if (!list_cases) break;
+      fmt::print("    {:44} {:44} {:8.2f} against {:8.2f} {:+6.2f}%\n", group.title, name,
+                 simulated, reference, (simulated / reference - 1) * 100);
+    }
+    all_met &= group.meets_target();
+    const std::string target =
+        fmt::format("{}% {}: {}", std::max(group.mean_target, group.worst_target),
+                    group.mean_target > 0 ? "on average" : "in every case",
+                    group.meets_target() ? "met" : "MISSED");
+    table += fmt::format("| {} | {} | {} |\n", group.title, cells(group.errors()),
+                         group.has_target() ? target : "none");
+  }
+  fmt::print("{}{}", list_cases ? "\n" : "", table);
+  return all_met;
+}
+
 }  // namespace
 }  // namespace millrace::test
 
-int main(int argc, char** argv) try {
+int sc_main(int argc, char** argv) try {
   using namespace millrace::test;
   const bool list_cases = argc == 2 && std::string_view(argv[1]) == "--cases";
   if (argc > 1 && !list_cases) throw std::invalid_argument("usage: scripts/validate [--cases]");
@@ -67,8 +92,14 @@ int main(int argc, char** argv) try {
   met &= compare_with_peers("Other speed grades, queues and patterns", "dram_other_grades.csv",
                             list_cases);
   met &= compare_units_with_bursts();
+  met &= compare_with_pcie_bench(list_cases);
   return met ? 0 : 1;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "%s\n", error.what());
   return 2;
+}
+
+int main(int argc, char** argv) {
+  setenv("SC_COPYRIGHT_MESSAGE", "DISABLE", 1);
+  return sc_core::sc_elab_and_sim(argc, argv);
 }

@@ -1,0 +1,192 @@
+#include "models/cache/cache.hpp"
+
+#include <algorithm>
+#include <stdexcept>
+#include <string>
+
+namespace millrace {
+
+Cache::Cache(const sc_core::sc_module_name& name, const CacheParams& params, Sizes sizes,
+             const Sram& banks_of, std::size_t lanes)
+    : Sram(name, banks_of, sizes.memory, 2 * lanes),
+      params_(params),
+      tags_(params, sizes.cache),
+      fetches_(params.miss_registers),
+      free_buffers_(params.write_buffers),
+      stats_{.line = params.line} {
+  for (std::size_t port = 0; port < 2 * lanes; ++port) {
+    memory_ports_.emplace_back(
+        sc_core::sc_gen_unique_name(port % 2 == 0 ? "fills" : "write_backs"),
+        InitiatorPort::Handlers{std::bind_front(&Cache::take_response, this)});
+  }
+}
+
+CacheStats Cache::stats() const {
+  CacheStats stats = stats_;
+  stats.dirty_lines = tags_.dirty_lines();
+  return stats;
+}
+
+void Cache::serve(const Request& request) {
+  const std::size_t job = jobs_.add({request, request.address().value() / params_.line.count()});
+  if (look_up(job, blocked_.empty())) return;
+  if (blocked_.empty()) blocked_since_ = now();
+  blocked_.push(job);
+}
+
+// Returns false at the first line that needs a register or a buffer and gets none.
+bool Cache::look_up(std::size_t job, bool may_take_room) {
+  const Request request = jobs_[job].request;
+  const Address end = request.address() + request.length();
+  std::uint64_t& line = jobs_[job].next_line;
+  for (; range_of(line).begin < end; ++line) {
+    const Address from = std::max(request.address(), range_of(line).begin);
+    const AddressRange touched{from, std::min(end, range_of(line).end()) - from};
+    const TagArray::Plan plan =
+        tags_.plan(line, !request.is_write()            ? TagArray::Access::read
+                         : touched.size == params_.line ? TagArray::Access::whole_write
+                                                        : TagArray::Access::partial_write);
+    const bool needs_buffer = plan.writes_back || plan.writes_through;
+    if (plan.fetches && (!may_take_room || fetches_.full())) break;
+    if (needs_buffer && (!may_take_room || free_buffers_ == 0)) break;
+    if (needs_buffer) --free_buffers_;
+    carry_out(plan, job, touched);
+  }
+  send_fetch(jobs_[job].lane());
+  send_write();
+  if (range_of(line).begin < end) return false;
+  finish_part_of(job);
+  return true;
+}
+
+void Cache::carry_out(const TagArray::Plan& plan, std::size_t job, AddressRange touched) {
+  const std::size_t lane = jobs_[job].lane();
+  const bool is_coming = plan.hit && fetches_.is_bringing(tags_.fetch_at(*plan.place), plan.line);
+  CacheStats::Lookups& lookups = jobs_[job].request.is_write() ? stats_.writes : stats_.reads;
+  ++(is_coming ? lookups.merged : plan.hit ? lookups.hits : lookups.misses);
+  if (plan.dirties) ++stats_.dirtied;
+  if (plan.evicts) evict(plan, lane);
+  tags_.carry_out(plan);
+
+  if (plan.fetches) {
+    tags_.fetch_at(*plan.place) = static_cast<std::uint32_t>(add_to_fetch(plan.line, lane));
+  }
+  if (plan.fetches || is_coming) await_fetch(tags_.fetch_at(*plan.place), job);
+  if (plan.writes_through) {
+    stats_.written_through += touched.size;
+    add_to_write({touched, 1, lane, job});
+  }
+}
+
+void Cache::evict(const TagArray::Plan& plan, std::size_t lane) {
+  ++stats_.evictions;
+  if (!plan.writes_back) return;
+  ++stats_.write_backs;
+  const std::size_t fetch = tags_.fetch_at(*plan.place);
+  if (fetches_.is_bringing(fetch, *plan.evicts)) {
+    fetches_[fetch].evicted_dirty.push_back(*plan.evicts);
+  } else {
+    add_to_write({range_of(*plan.evicts), 1, lane});
+  }
+}
+
+void Cache::await_fetch(std::size_t fetch, std::size_t job) {
+  std::vector<std::size_t>& waiters = fetches_[fetch].waiters;
+  if (!waiters.empty() && waiters.back() == job) return;
+  waiters.push_back(job);
+  ++jobs_[job].awaited;
+}
+
+std::size_t Cache::add_to_fetch(std::uint64_t line, std::size_t lane) {
+  if (open_fetch_) {
+    const MissRegisters::Fetch& fetch = fetches_[*open_fetch_];
+    const bool is_full = params_.line * fetch.lines == longest_timing_payload;
+    if (is_full || fetch.first_line + fetch.lines != line) send_fetch(lane);
+  }
+  if (!open_fetch_) open_fetch_ = fetches_.open(line);
+  fetches_.add_line(*open_fetch_);
+  ++stats_.fills;
+  return *open_fetch_;
+}
+
+void Cache::add_to_write(const Write& part) {
+  const bool continues = open_write_ && open_write_->waiter == part.waiter &&
+                         open_write_->range.end() == part.range.begin &&
+                         open_write_->range.size + part.range.size <= longest_timing_payload;
+  if (continues) {
+    open_write_->range.size += part.range.size;
+    open_write_->buffers += part.buffers;
+  } else {
+    send_write();
+    open_write_ = part;
+  }
+}
+
+void Cache::send_fetch(std::size_t lane) {
+  if (!open_fetch_) return;
+  const std::size_t id = *std::exchange(open_fetch_, std::nullopt);
+  const AddressRange range = range_of(fetches_[id].first_line, fetches_[id].lines);
+  memory_port(lane, false).send(pool_.make(false, range.begin, range.size, id));
+}
+
+// A write-back has to be read from the banks first.
+void Cache::send_write() {
+  if (!open_write_) return;
+  const Write write = *std::exchange(open_write_, std::nullopt);
+  Cycles ready = edge();
+  if (write.waiter) {
+    ++jobs_[*write.waiter].awaited;
+  } else {
+    ready = banks().reserve(write.range.begin, write.range.size, ready) + 1_cycles;
+  }
+  events_.push(clock().time_of(ready), {Step::write_ready, writes_.add(write)});
+}
+
+// Its register or buffer was taken before the request left, so no response ever has to wait.
+bool Cache::take_response(const Payload& response) {
+  if (!response.is_response_ok()) {
+    throw std::runtime_error(std::string(name()) + " got " + response.get_response_string());
+  }
+  if (response.is_write()) last_write_end_ = now();
+  events_.push(clock().time_of(edge()),
+               {response.is_write() ? Step::written : Step::fetched, PacketPool::tag_of(response)});
+  return true;
+}
+
+void Cache::handle(const Event& event) {
+  if (event.step == Step::fetched) {
+    finish_fetch(event.id);
+  } else if (event.step == Step::write_ready) {
+    const Write& write = writes_[event.id];
+    memory_port(write.lane, true)
+        .send(pool_.make(true, write.range.begin, write.range.size, event.id));
+  } else {
+    const Write write = writes_.remove(event.id);
+    free_buffers_ += write.buffers;
+    if (write.waiter) finish_part_of(*write.waiter);
+  }
+}
+
+void Cache::finish_fetch(std::size_t id) {
+  const MissRegisters::Fetch& fetch = fetches_[id];
+  const std::size_t lane = jobs_[fetch.waiters.front()].lane();
+  const AddressRange range = range_of(fetch.first_line, fetch.lines);
+  banks().reserve(range.begin, range.size, edge());
+  for (const std::size_t job : fetch.waiters) finish_part_of(job);
+  for (const std::uint64_t line : fetch.evicted_dirty) add_to_write({range_of(line), 1, lane});
+  send_write();
+  fetches_.close(id);
+}
+
+void Cache::finish_part_of(std::size_t job) {
+  if (--jobs_[job].awaited == 0) Sram::serve(jobs_.remove(job).request);
+}
+
+void Cache::resume_blocked() {
+  while (!blocked_.empty() && look_up(blocked_.front(), true)) {
+    blocked_.pop_front();
+    if (blocked_.empty()) stats_.blocked += now() - blocked_since_;
+  }
+}
+
+}  // namespace millrace

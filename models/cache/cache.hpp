@@ -1,0 +1,105 @@
+#pragma once
+
+#include <deque>
+
+#include "models/cache/cache_stats.hpp"
+#include "models/cache/miss_registers.hpp"
+#include "models/cache/tag_array.hpp"
+#include "models/kit/initiator_port.hpp"
+#include "models/kit/slots.hpp"
+#include "models/sram/sram.hpp"
+
+namespace millrace {
+
+// A cache in front of one memory, in the banks of an SRAM. Each requester has a lane: sockets
+// 2 * lane and 2 * lane + 1 for its reads and writes, and two more towards the memory.
+//
+// Its contents() are those of the whole memory as requesters see it. Fills and write-backs take
+// their time and bandwidth, but carry no bytes.
+class Cache : public Sram {
+ public:
+  struct Sizes {
+    Bytes cache;
+    Bytes memory;
+  };
+
+  Cache(const sc_core::sc_module_name& name, const CacheParams& params, Sizes sizes,
+        const Sram& banks_of, std::size_t lanes);
+
+  InitiatorSocket& memory_socket(std::size_t lane, bool writes) {
+    return memory_port(lane, writes).socket;
+  }
+
+  CacheStats stats() const;
+  Counters counters(Time /*end*/) const override { return stats().counters(); }
+  // When the memory last finished a write. No request waits for a write-back.
+  Time last_write_end() const { return last_write_end_; }
+
+ private:
+  // A request, from its first look-up until all its lines are there.
+  struct Job {
+    Request request;
+    std::uint64_t next_line;
+    std::uint64_t awaited = 1;  // fetches and writes, and one for the lines yet to look up
+
+    std::size_t lane() const { return request.port / 2; }
+  };
+  // Neighbouring lines, or parts of them, on their way to the memory.
+  struct Write {
+    AddressRange range;
+    std::uint64_t buffers;
+    std::size_t lane;
+    std::optional<std::size_t> waiter;  // none for a write-back
+  };
+  enum class Step { fetched, write_ready, written };
+  struct Event {
+    Step step;
+    std::size_t id;
+  };
+
+  InitiatorPort& memory_port(std::size_t lane, bool writes) {
+    return memory_ports_.at(2 * lane + (writes ? 1 : 0));
+  }
+  Cycles edge() const { return clock().edge_from(now()); }
+  AddressRange range_of(std::uint64_t line, std::uint64_t lines = 1) const {
+    return {Address{} + params_.line * line, params_.line * lines};
+  }
+
+  void serve(const Request& request) override;
+  bool look_up(std::size_t job, bool may_take_room);
+  void carry_out(const TagArray::Plan& plan, std::size_t job, AddressRange touched);
+  void evict(const TagArray::Plan& plan, std::size_t lane);
+  void await_fetch(std::size_t fetch, std::size_t job);
+  std::size_t add_to_fetch(std::uint64_t line, std::size_t lane);
+  void add_to_write(const Write& part);
+  void send_fetch(std::size_t lane);
+  void send_write();
+
+  bool take_response(const Payload& response);
+  void handle(const Event& event);
+  void finish_fetch(std::size_t id);
+  void finish_part_of(std::size_t job);
+  void resume_blocked();
+
+  CacheParams params_;
+  TagArray tags_;
+  MissRegisters fetches_;
+  std::uint64_t free_buffers_;
+  PacketPool pool_;
+  std::deque<InitiatorPort> memory_ports_;
+
+  Slots<Job> jobs_;
+  Slots<Write> writes_;
+  // Still growing, line by line.
+  std::optional<std::size_t> open_fetch_;
+  std::optional<Write> open_write_;
+  Fifo<std::size_t> blocked_;
+  Time blocked_since_;
+
+  CacheStats stats_;
+  Time last_write_end_;
+  TimedQueue<Event> events_{[this](const Event& event) { handle(event); },
+                            [this] { resume_blocked(); }};
+};
+
+}  // namespace millrace

@@ -1,0 +1,41 @@
+#include "models/cache/cache_params.hpp"
+
+#include <fmt/core.h>
+
+namespace millrace {
+
+Parameters CacheParams::parameters() {
+  return {
+      {"line", param::Size{&line, 16_B, 4_KiB, true}, "What one tag covers, and one miss fetches."},
+      {"ways", param::Count{&ways, 1, 1024},
+       "Lines in a set. The number of sets follows from the size."},
+      {"replacement", param::Choice{&replacement, {"lru", "fifo", "random"}},
+       "Which line leaves a full set."},
+      {"write_policy", param::Choice{&write_policy, {"write_back", "write_through"}},
+       "Whether written data goes to DRAM when its line is evicted, or at once."},
+      {"write_allocate", param::Flag{&write_allocate},
+       "Whether a write that misses takes a line. If not, it goes to DRAM."},
+      {"miss_registers", param::Count{&miss_registers, 1, 1U << 20U},
+       "Lines on their way from DRAM. Further accesses to such a line share its register."},
+      {"write_buffers", param::Count{&write_buffers, 1, 1U << 20U}, "Lines on their way to DRAM."},
+  };
+}
+
+void CacheParams::check(Bytes capacity) const {
+  // Each line's tag takes the simulator's memory, used or not.
+  constexpr std::uint64_t most_lines = 1U << 26U;
+  const Bytes set = line * ways;
+  if (set * sets(capacity) != capacity) {
+    throw ParameterError(
+        "ways", fmt::format("a cache of {} B is not a whole number of sets of {} lines of {} B; "
+                            "change size, scratchpad, ways or line",
+                            capacity.count(), ways, line.count()));
+  }
+  if (capacity > line * most_lines) {
+    throw ParameterError("size", fmt::format("a cache of {} B has more than {} lines of {} B; "
+                                             "make it smaller, or its lines longer",
+                                             capacity.count(), most_lines, line.count()));
+  }
+}
+
+}  // namespace millrace

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "models/kit/parameters.hpp"
+
+namespace millrace {
+
+enum class Replacement { lru, fifo, random };
+enum class WritePolicy { write_back, write_through };
+
+struct CacheParams {
+  Bytes line = 128_B;
+  std::uint64_t ways = 16;
+  Replacement replacement = Replacement::lru;
+  WritePolicy write_policy = WritePolicy::write_back;
+  bool write_allocate = true;
+  std::uint64_t miss_registers = 2048;
+  std::uint64_t write_buffers = 2048;
+
+  Parameters parameters();
+  // For a cache of `capacity`.
+  void check(Bytes capacity) const;
+
+  std::uint64_t sets(Bytes capacity) const { return capacity.count() / (line * ways).count(); }
+};
+
+}  // namespace millrace

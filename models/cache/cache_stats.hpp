@@ -1,0 +1,34 @@
+#pragma once
+
+#include "models/kit/counters.hpp"
+#include "models/kit/units.hpp"
+
+namespace millrace {
+
+// A request counts once for each line that it touches: as a hit, a miss or merged.
+struct CacheStats {
+  struct Lookups {
+    std::uint64_t hits = 0;
+    std::uint64_t misses = 0;
+    std::uint64_t merged = 0;
+
+    std::uint64_t total() const { return hits + misses + merged; }
+  };
+
+  Bytes line;
+  Lookups reads;
+  Lookups writes;
+  std::uint64_t fills = 0;
+  std::uint64_t evictions = 0;
+  std::uint64_t dirtied = 0;
+  std::uint64_t write_backs = 0;
+  std::uint64_t dirty_lines = 0;
+  Bytes written_through;
+  Time blocked;
+
+  Bytes read_from_memory() const { return line * fills; }
+  Bytes written_to_memory() const { return line * write_backs + written_through; }
+  Counters counters() const;
+};
+
+}  // namespace millrace

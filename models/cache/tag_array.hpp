@@ -1,0 +1,56 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "models/cache/cache_params.hpp"
+
+namespace millrace {
+
+// Which lines a cache holds, and what its policies make of an access. It knows nothing of time.
+// Lines are named by number: their address over the line size.
+class TagArray {
+ public:
+  enum class Access { read, partial_write, whole_write };
+  static constexpr std::uint32_t no_fetch = UINT32_MAX;
+
+  // What an access will do. Making a plan changes nothing, so a blocked access can ask again.
+  struct Plan {
+    std::uint64_t line;
+    std::optional<std::size_t> place;  // none for a write that goes around the cache
+    bool hit = false;
+    bool fetches = false;
+    bool dirties = false;  // a line that was clean or absent
+    bool writes_through = false;
+    std::optional<std::uint64_t> evicts;
+    bool writes_back = false;  // the line that it evicts
+  };
+
+  TagArray(const CacheParams& params, Bytes capacity);
+
+  Plan plan(std::uint64_t line, Access access) const;
+  // The plan must be the latest.
+  void carry_out(const Plan& plan);
+
+  // For the cache to note which fetch brought, or is bringing, the line in a place.
+  std::uint32_t& fetch_at(std::size_t place) { return entries_[place].fetch; }
+  std::uint64_t dirty_lines() const;
+
+ private:
+  static constexpr std::uint64_t no_line = UINT64_MAX;
+  struct Entry {
+    std::uint64_t line = no_line;
+    std::uint64_t stamp = 0;  // the lowest of a set leaves first
+    std::uint32_t fetch = no_fetch;
+    bool dirty = false;
+  };
+
+  std::size_t victim(std::size_t first) const;
+
+  CacheParams params_;
+  std::uint64_t sets_;
+  std::vector<Entry> entries_;
+  std::uint64_t accesses_ = 0;
+};
+
+}  // namespace millrace
