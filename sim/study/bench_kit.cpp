@@ -19,6 +19,15 @@ BenchKit::BenchKit(const Config& machine) : config(machine), memories_(machine),
     if (memory.kind != MemoryKind::host && memory.size >= smallest_shared)
       levels_.push_back(memory);
   }
+  for (const SharedMemoryParams& memory : config.shared_memories) {
+    if (memory.mode != MemoryMode::cache) continue;
+    const SramParams& sram = memory.sram;
+    cache_ = {.name = "dram",
+              .kind = MemoryKind::shared,
+              .size = memory.cache_size(),
+              .peak_gb_s = sram.peak_gb_s(),
+              .idle_latency = to_time(sram.latency, sram.clock)};
+  }
 }
 
 const MemoryInfo* BenchKit::dram() const {
@@ -59,7 +68,13 @@ std::uint64_t BenchKit::in_flight(const MemoryInfo& memory, Bytes size) const {
 
 void BenchKit::add(const MemoryInfo& memory, const std::string& label, const TraceBuilder& trace,
                    BenchPoint::Counts counts) {
-  add({.memory = memory.group(), .label = label, .peak_gb_s = memory.peak_gb_s, .counts = counts},
+  // What a requester gets of DRAM behind a cache may have come from the cache.
+  const bool may_hit =
+      cache_ && memory.kind == MemoryKind::dram && counts != BenchPoint::Counts::all_traffic;
+  add({.memory = memory.group(),
+       .label = label,
+       .peak_gb_s = may_hit ? cache_->peak_gb_s : memory.peak_gb_s,
+       .counts = counts},
       trace);
 }
 

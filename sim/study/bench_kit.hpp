@@ -17,6 +17,8 @@ class BenchKit {
   // The last of those, if it is not the L1.
   const MemoryInfo* outermost() const { return levels_.size() > 1 ? &levels_.back() : nullptr; }
   const MemoryInfo* dram() const;
+  // L2's cache, as a memory whose tensors are declared in DRAM.
+  const std::optional<MemoryInfo>& cache() const { return cache_; }
   // The largest memory that the host reaches.
   const MemoryInfo* host_target() const;
   const MemoryInfo& l1(std::size_t core) const { return memories_[memories_.l1_of(core)]; }
@@ -46,6 +48,7 @@ class BenchKit {
  private:
   MemoryMap memories_;
   std::vector<MemoryInfo> levels_;
+  std::optional<MemoryInfo> cache_;
 };
 
 // A size within a label: "4KiB".

@@ -19,13 +19,30 @@ void chase(TraceBuilder& trace, const std::string& tensor, std::uint64_t steps) 
                     {"count", steps}});
 }
 
+// Enough to saturate the memory and, for DRAM, to overrun a cache before it.
+Bytes saturating_volume(const BenchKit& kit, const MemoryInfo& memory) {
+  const Bytes volume = BenchKit::volume(memory, saturation_time);
+  return kit.cache() && memory.kind == MemoryKind::dram ? std::max(volume, kit.cache()->size * 4)
+                                                        : volume;
+}
+
+void add_cached(BenchKit& kit, const std::string& label, TraceBuilder trace,
+                BenchPoint::Counts counts = BenchPoint::Counts::moved) {
+  trace.warm_up();
+  kit.add({.memory = "l2",
+           .label = "cached-" + label,
+           .peak_gb_s = kit.cache()->peak_gb_s,
+           .counts = counts},
+          trace);
+}
+
 // As many cores as it takes to fill the memory each read or write a region of their own.
 TraceBuilder stream(const BenchKit& kit, const MemoryInfo& memory, std::string_view kind) {
   const auto ports_needed =
       static_cast<std::uint64_t>(std::ceil(memory.peak_gb_s / kit.config.fabric.port_gb_s()));
   const std::uint64_t cores =
       memory.kind == MemoryKind::l1 ? 1 : std::min(ports_needed, kit.config.cores.size());
-  const Bytes total = BenchKit::volume(memory, saturation_time);
+  const Bytes total = saturating_volume(kit, memory);
   const Bytes region = BenchKit::room(memory, total, 2 * cores);
   const Bytes size = std::min(4_KiB, region);
   TraceBuilder trace;
@@ -40,9 +57,8 @@ TraceBuilder stream(const BenchKit& kit, const MemoryInfo& memory, std::string_v
   return trace;
 }
 
-TraceBuilder copy_within(const MemoryInfo& memory) {
-  const Bytes half =
-      BenchKit::room(memory, BenchKit::volume(memory, Time{saturation_time.count() / 2}), 2);
+TraceBuilder copy_within(const BenchKit& kit, const MemoryInfo& memory) {
+  const Bytes half = BenchKit::room(memory, Bytes{saturating_volume(kit, memory).count() / 2}, 2);
   TraceBuilder trace;
   const std::string from = trace.bytes("from", memory.name, half);
   trace.op("copy", {{"from", from}, {"to", trace.bytes("to", memory.name, half)}});
@@ -87,6 +103,11 @@ void bench_idle_latency(BenchKit& kit) {
     chase(trace, trace.bytes("data", memory.name, BenchKit::room(memory, 256_MiB)), 1000);
     kit.add(memory, "64B", trace);
   }
+  if (const auto& cache = kit.cache()) {
+    TraceBuilder trace;
+    chase(trace, trace.bytes("data", cache->name, BenchKit::room(*cache, 1_MiB, 2)), 1000);
+    add_cached(kit, "64B", trace);
+  }
   if (const MemoryInfo* target = kit.host_target()) {
     TraceBuilder trace;
     const std::string from = trace.bytes("from", "host", 64_B);
@@ -97,16 +118,20 @@ void bench_idle_latency(BenchKit& kit) {
 }
 
 void bench_peak(BenchKit& kit) {
+  using enum BenchPoint::Counts;
   for (const MemoryInfo& memory : kit.levels()) {
-    for (const char* kind : {"read", "write"}) kit.add(memory, kind, stream(kit, memory, kind));
-    kit.add(memory, "copy", copy_within(memory), BenchPoint::Counts::both_ends);
+    const bool is_cached = kit.cache() && memory.kind == MemoryKind::dram;
+    for (const char* kind : {"read", "write"})
+      kit.add(memory, kind, stream(kit, memory, kind), is_cached ? all_traffic : moved);
+    kit.add(memory, "copy", copy_within(kit, memory), is_cached ? all_traffic : both_ends);
+  }
+  if (const auto& cache = kit.cache()) {
+    for (const char* kind : {"read", "write"}) add_cached(kit, kind, stream(kit, *cache, kind));
+    add_cached(kit, "copy", copy_within(kit, *cache), both_ends);
   }
 }
 
 void bench_working_set(BenchKit& kit) {
-  const auto& shared = kit.config.shared_memories;
-  const bool has_cache =
-      std::ranges::count(shared, MemoryMode::cache, &SharedMemoryParams::mode) != 0;
   for (const MemoryInfo& memory : kit.levels()) {
     const bool is_dram = memory.kind == MemoryKind::dram;
     // A scratchpad is as near at one size as at any other, so only its largest is tried.
@@ -114,12 +139,8 @@ void bench_working_set(BenchKit& kit) {
     for (Bytes size = is_dram ? std::min(16_KiB, largest) : largest; size <= largest;
          size = size * 4) {
       TraceBuilder trace;
-      const std::string data = trace.bytes("data", memory.name, size);
-      if (is_dram && has_cache) {
-        trace.op("read", {{"name", "warm"}, {"tensor", data}, {"size", std::min(4_KiB, size)}});
-        trace.op("barrier", {});
-      }
-      chase(trace, data, 1000);
+      chase(trace, trace.bytes("data", memory.name, size), 1000);
+      if (is_dram && kit.cache()) trace.warm_up();
       kit.add(memory, label_of(size), trace);
     }
   }

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "sim/input/quantity.hpp"
 
 namespace millrace {
@@ -34,6 +36,9 @@ std::string TraceBuilder::tensor(const std::string& name, const std::string& mem
   tensors_.push_back(fmt::format(R"("{}": {{ "shape": [{}], "dtype": "{}", "in": "{}"{}{} }})",
                                  name, fmt::join(shape, ", "), dtype, memory,
                                  values.empty() ? "" : R"(, "values": )", values));
+  warming_ops_.push_back(operation(
+      "read",
+      {{"name", "warm"}, {"tensor", name}, {"size", std::min(4_KiB, Bytes{shape.back()})}}));
   return name;
 }
 
@@ -45,6 +50,11 @@ void TraceBuilder::repeat(std::uint64_t count, std::string_view kind, const Fiel
   ops_.push_back(fmt::format(
       "{{ \"op\": \"repeat\", \"count\": {}, \"index\": \"i\", \"ops\": [\n      {}\n    ] }}",
       count, operation(kind, fields)));
+}
+
+void TraceBuilder::warm_up() {
+  ops_.insert(ops_.begin(), operation("barrier", {}));
+  ops_.insert(ops_.begin(), warming_ops_.begin(), warming_ops_.end());
 }
 
 std::string TraceBuilder::text(const std::string& description) const {

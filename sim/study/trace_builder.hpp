@@ -30,10 +30,14 @@ class TraceBuilder {
   // With the index $i.
   void repeat(std::uint64_t count, std::string_view kind, const Fields& fields);
 
+  // Makes the trace begin by reading all its tensors so far, as "warm", so that a cache has them.
+  void warm_up();
+
   std::string text(const std::string& description) const;
 
  private:
   std::vector<std::string> tensors_;
+  std::vector<std::string> warming_ops_;
   std::vector<std::string> ops_;
 };
 

@@ -30,6 +30,13 @@ class Figures {
   double ns(const std::string& id) const { return points.at(id).at("latency_ns"); }
   double gb_s(const std::string& id) const { return points.at(id).at("bandwidth_gb_s"); }
 
+  void check_peaks() const {
+    for (const auto& [id, point] : points) {
+      INFO(id);
+      CHECK((gb_s(id) > 0 && gb_s(id) <= point.at("peak_gb_s").get<double>()));
+    }
+  }
+
   std::map<std::string, json> points;
 };
 
@@ -78,10 +85,7 @@ TEST_CASE("bench: recovers the bandwidths that the config implies") {
 
 TEST_CASE("bench: the whole suite stays below its peaks and shows each effect") {
   const Figures all({});
-  for (const auto& [id, point] : all.points) {
-    INFO(id);
-    CHECK((all.gb_s(id) > 0 && all.gb_s(id) <= point.at("peak_gb_s").get<double>()));
-  }
+  all.check_peaks();
   const auto is_faster = [&all](const std::string& start, const std::string& fast,
                                 const std::string& slow) {
     return all.gb_s(start + fast) > 1.2 * all.gb_s(start + slow);
@@ -92,12 +96,24 @@ TEST_CASE("bench: the whole suite stays below its peaks and shows each effect") 
   CHECK(is_faster("bank-conflicts/l2/", "all-banks", "one-bank"));
   CHECK(is_faster("row-conflicts/dram/", "same-row-loaded", "new-row-loaded"));
   CHECK(is_faster("gather/dram/", "4KiB-uniform", "64B-uniform"));
+  CHECK(all.gb_s("pcie/host/both-4MiB") == Approx(2 * 24.92).epsilon(0.02));
   CHECK(is_faster("scaling/l2/", "cores4", "cores1"));
   CHECK(all.gb_s("alignment/dram/offset0B") > all.gb_s("alignment/dram/offset4B"));
   CHECK(all.ns("loaded-latency/dram/writes0-load100") >
         2 * all.ns("loaded-latency/dram/writes0-load10"));
   CHECK(all.ns("neighbours/dram/neighbours3") > 1.2 * all.ns("neighbours/dram/neighbours0"));
   CHECK(all.points.at("scaling/l2/cores4").at("fairness") > 0.95);
+}
+
+TEST_CASE("bench: finds a cache by its latency and its bandwidth and its size") {
+  const Figures all({"idle-latency", "peak", "working-set", "gather", "--set=l2.mode=cache",
+                     "--set=l2.size=2MiB"});
+  CHECK(all.ns("idle-latency/l2/cached-64B") == all.ns("working-set/dram/1MiB"));
+  CHECK(all.ns("idle-latency/l2/cached-64B") == Approx(2 * (1 + 8) + 1 + 10).margin(1));
+  CHECK(all.ns("working-set/dram/16MiB") > 1.5 * all.ns("working-set/dram/1MiB"));
+  CHECK(all.gb_s("peak/l2/cached-read") > 0.95 * 16 * 64);
+  CHECK(all.gb_s("peak/dram/read") > 0.85 * 8 * 32);
+  all.check_peaks();
 }
 
 TEST_CASE("bench: runs on a bare little machine") {
