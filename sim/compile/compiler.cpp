@@ -103,8 +103,7 @@ void Compiler::compile(Operation op) {
   } else {
     Task task{.role = Task::Role::whole, .unit = router_.choose_dma(op)};
     if (op.kind != OpKind::copy) {
-      const View& table = op.kind == OpKind::gather ? op.inputs[0] : op.output;
-      task.indices = tracker_.indices(op, op.inputs[1], table.shape()[0]);
+      task.indices = tracker_.indices(op, op.inputs[1], op.table().shape()[0]);
     }
     task.op = std::move(op);
     tasks_.push_back(std::move(task));

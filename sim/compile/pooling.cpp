@@ -37,11 +37,10 @@ std::vector<std::uint64_t> bag_bounds(const Operation& op, const IndexTracker& t
 
 // Contiguous indices as one list, whatever their shape.
 View flattened(const View& indices) {
-  const AddressRange span = indices.span();
-  if (indices.shape().size() == 1 || span.size != indices.bytes()) return indices;
+  if (indices.shape().size() == 1 || !indices.is_contiguous()) return indices;
   auto list = std::make_shared<Tensor>(indices.tensor());
   list->shape = {indices.elements()};
-  list->address = span.begin;
+  list->address = indices.span().begin;
   return View(list);
 }
 

@@ -88,14 +88,13 @@ void Verifier::write(const Contents& contents, const View& view, const Data& dat
 
 std::vector<View> Verifier::named_rows(const Contents& contents, const Task& task) const {
   const Operation& op = task.op;
-  const View& table = op.kind == OpKind::gather ? op.inputs[0] : op.output;
   const Data indices = read(contents, op.inputs[1]);
   const std::size_t size = size_of(op.inputs[1].dtype()).count();
   std::vector<View> rows;
   for (std::size_t at = 0; at < indices.size(); at += size) {
     std::uint64_t stored = 0;
     for (std::size_t i = 0; i < size; ++i) stored |= std::uint64_t{indices[at + i]} << (8 * i);
-    rows.push_back(table.narrowed(0, task.indices.row_of(stored), 1));
+    rows.push_back(op.table().narrowed(0, task.indices.row_of(stored), 1));
   }
   return rows;
 }

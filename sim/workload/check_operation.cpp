@@ -40,7 +40,7 @@ Shape without_last(Shape shape, std::size_t count) {
 
 // Each element of one is where the same element of the other is.
 bool lie_alike(const View& a, const View& b) {
-  const bool are_dense = a.span().size == a.bytes() && b.span().size == b.bytes();
+  const bool are_dense = a.is_contiguous() && b.is_contiguous();
   return a.span().begin == b.span().begin && a.shape() == b.shape() &&
          info(a.dtype()).bits == info(b.dtype()).bits &&
          (are_dense || (a.axes() == b.axes() && a.tensor().shape == b.tensor().shape));
@@ -168,8 +168,7 @@ class Checker {
       if (offsets != bags + 1) bags = offsets;
     } else {
       const Shape shape = indices.shape();
-      if (indices.span().size != indices.bytes() && shape.size() != 1 &&
-          shape != Shape{shape[0], op_.pool}) {
+      if (!indices.is_contiguous() && shape.size() != 1 && shape != Shape{shape[0], op_.pool}) {
         op_.fail(
             fmt::format("got {}; indices that are not contiguous must be [lookups] or [bags, pool]",
                         describe(indices)));

@@ -115,6 +115,8 @@ struct Operation {
   bool moves_data() const { return kind <= OpKind::scatter; }
   // By a copy, a scatter, or a gather without pooling.
   Bytes moved_bytes() const { return (kind == OpKind::scatter ? inputs[0] : output).bytes(); }
+  // Of a gather or a scatter.
+  const View& table() const { return kind == OpKind::gather ? inputs[0] : output; }
   std::string_view op_name() const;
 
   // Everything it reads: the inputs, the addend, then the fused steps' inputs.

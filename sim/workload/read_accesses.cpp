@@ -33,7 +33,7 @@ Bandwidth read_rate(const Node& node, const Scope& scope, Bytes total) {
 
 Accesses read_accesses(const Node& node, const Scope& scope, const View& tensor) {
   const Bytes room = tensor.bytes();
-  if (tensor.span().size != room)
+  if (!tensor.is_contiguous())
     node.at("tensor").expected("a contiguous view; 'stride' spaces the accesses");
 
   Accesses accesses{.size = std::min(64_B, room)};

@@ -112,8 +112,7 @@ bool View::may_overlap(const View& other) const {
 
 bool View::covers(const View& other) const {
   if (tensor_ == other.tensor_) return std::ranges::equal(axes_, other.axes_, includes);
-  const AddressRange range = span();
-  return range.size == bytes() && range.contains(other.span());
+  return is_contiguous() && span().contains(other.span());
 }
 
 std::string describe(const View& view) {

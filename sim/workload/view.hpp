@@ -36,6 +36,7 @@ class View {
   Bytes bytes() const;
   // From its first byte to its last.
   AddressRange span() const;
+  bool is_contiguous() const { return span().size == bytes(); }
   // The longest piece that is contiguous wherever it starts.
   Bytes contiguous_run() const;
   // The place in the tensor of the view's element at `position`, both counted row-major.

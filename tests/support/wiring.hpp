@@ -23,8 +23,6 @@ class Wiring {
   // SystemC elaborates once: build every rig of a test case before the first run().
   void run() const;
 
-  std::size_t joined() const { return joined_; }
-
  private:
   void join_checked(InitiatorSocket& from, TargetSocket& to);
 

@@ -128,9 +128,7 @@ TEST_CASE("l2 cache: every policy loses no byte with depth-1 queues and random d
                            .jitter_seed = seed});
   }
   for (const Result& result : run_all(experiments)) {
-    Bytes moved;
-    for (const OperationResult& op : result.ops) moved += op.bytes;
-    CHECK(result.verified == moved);
+    CHECK(result.verified == bytes_moved(result));
     CHECK(result.cache->evictions > 0);
   }
 }

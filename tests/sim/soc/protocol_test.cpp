@@ -40,9 +40,7 @@ TEST_CASE("protocol: depth-1 queues and random delays on every socket lose no by
     }
   }
   for (const Result& result : run_all(experiments)) {
-    Bytes moved;
-    for (const OperationResult& op : result.ops) moved += op.bytes;
-    CHECK(result.verified == moved);
+    CHECK(result.verified == bytes_moved(result));
   }
 }
 

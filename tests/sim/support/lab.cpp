@@ -72,6 +72,12 @@ Result run_one(const Experiment& experiment) {
   return run_all({experiment}).front();
 }
 
+Bytes bytes_moved(const Result& result) {
+  Bytes moved;
+  for (const OperationResult& op : result.ops) moved += op.bytes;
+  return moved;
+}
+
 const OperationResult& op(const Result& result, const std::string& name) {
   return named(result.ops, name);
 }

@@ -31,6 +31,8 @@ Result run_one(const Experiment& experiment);
 
 std::unique_ptr<Workload> open(const Experiment& experiment);
 
+// By all the operations.
+Bytes bytes_moved(const Result& result);
 const OperationResult& op(const Result& result, const std::string& name);
 const MemoryResult& memory(const Result& result, const std::string& name);
 const RequesterResult& requester(const Result& result, const std::string& name);
