@@ -8,12 +8,13 @@ namespace millrace {
 namespace {
 
 // `count` pieces that each switch on `size` rows or columns.
-struct Pieces {
+struct ArrayParts {
   std::uint64_t count, size;
 };
 
 // The whole pieces of `extent`, and what is left over.
-std::array<Pieces, 2> cut(std::uint64_t extent, std::uint64_t piece, std::uint64_t granule) {
+std::array<ArrayParts, 2> cut_to_granules(std::uint64_t extent, std::uint64_t piece,
+                                          std::uint64_t granule) {
   const std::uint64_t rest = extent % piece;
   return {{{extent / piece, piece}, {rest == 0 ? 0U : 1U, round_up(rest, granule)}}};
 }
@@ -91,8 +92,8 @@ EngineCost InMemoryModel::cost_with(const MatrixWork& work, std::uint64_t copies
 
   std::uint64_t computing = 0;
   std::uint64_t reloading = 0;
-  for (const Pieces across : cut(width, block_columns, column_granule)) {
-    for (const Pieces down : cut(work.k, block_rows, row_granule)) {
+  for (const ArrayParts across : cut_to_granules(width, block_columns, column_granule)) {
+    for (const ArrayParts down : cut_to_granules(work.k, block_rows, row_granule)) {
       const std::uint64_t folds = work.batches * across.count * down.count;
       computing += folds * passes * pass_cycles(work.a, copies * across.size);
       reloading += folds * reload_cycles(copies * down.size * across.size);

@@ -5,6 +5,7 @@
 #include <iostream>
 #include <nlohmann/json.hpp>
 
+#include "models/dram/dram_params.hpp"
 #include "sim/cli/outputs.hpp"
 #include "sim/cli/timeline_arguments.hpp"
 #include "sim/cli/warnings.hpp"

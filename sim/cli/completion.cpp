@@ -62,7 +62,7 @@ Offer values_of(const std::string& value, const std::string& config, const std::
   return choices;
 }
 
-Offer options_of(const CommandSyntax& command) {
+Offer offer_options(const CommandSyntax& command) {
   Offer offer;
   for (const CommandSyntax::Option& option : command.options) {
     offer.words.insert(offer.words.end(), option.names.begin(), option.names.end());
@@ -98,14 +98,15 @@ Offer offer_within(const CommandSyntax& command, const Words& before, const std:
     return prefixed(typed.substr(0, equals + 1),
                     values_of(value, config, typed.substr(equals + 1)));
   }
-  if (typed.starts_with('-') || position == command.positionals.size()) return options_of(command);
+  if (typed.starts_with('-') || position == command.positionals.size())
+    return offer_options(command);
   return values_of(command.positionals[position], config, typed);
 }
 
 Offer offer_for(const std::vector<CommandSyntax>& commands, const Words& before,
                 const std::string& typed) {
   if (before.empty()) {
-    if (typed.starts_with('-')) return options_of(commands.front());
+    if (typed.starts_with('-')) return offer_options(commands.front());
     Offer names;
     for (std::size_t i = 1; i < commands.size(); ++i) names.words.push_back(commands[i].name);
     return names;

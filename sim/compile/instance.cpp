@@ -7,10 +7,8 @@
 namespace millrace {
 namespace {
 
-// Tensors leave a third of L1 to the tiles, and resident weights a quarter of L2 to those that are
-// staged.
+// Tensors leave a third of L1 to the tiles.
 constexpr std::uint64_t tile_share = 3;
-constexpr std::uint64_t staging_share = 4;
 
 }  // namespace
 

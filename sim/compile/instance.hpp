@@ -9,6 +9,9 @@
 
 namespace millrace {
 
+// Weights that do not all fit in L2 leave a quarter of it to stage the others.
+inline constexpr std::uint64_t staging_share = 4;
+
 // What all the instances of a program share.
 struct Blueprint {
   Program program;

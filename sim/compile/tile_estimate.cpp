@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "models/dram/dram_params.hpp"
 #include "sim/compile/commands.hpp"
 
 namespace millrace {

@@ -8,9 +8,6 @@
 namespace millrace {
 namespace {
 
-// Weights that do not all fit at home leave a quarter of it to stage the others.
-constexpr std::uint64_t staging_share = 4;
-
 bool has_port(const NamedEngine& engine, const MemoryInfo& memory) {
   return std::ranges::count(engine.ports.memories, memory.name) != 0;
 }

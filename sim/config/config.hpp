@@ -1,12 +1,12 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "models/cache/cache_params.hpp"
 #include "models/core/core_params.hpp"
-#include "models/dram/dram_params.hpp"
 #include "models/fabric/fabric_params.hpp"
 #include "models/host/host_params.hpp"
 #include "models/pcie/pcie_params.hpp"
@@ -15,6 +15,8 @@
 #include "sim/input/json.hpp"
 
 namespace millrace {
+
+struct DramParams;
 
 enum class MemoryMode { scratchpad, cache };
 
@@ -71,7 +73,7 @@ struct Config {
   std::vector<CoreParams> cores;
   FabricParams fabric;
   std::vector<SharedMemoryParams> shared_memories;
-  std::optional<DramParams> dram;
+  std::shared_ptr<const DramParams> dram;  // null without DRAM
   SystemDmaParams system_dma;
   std::optional<HostSide> host_side;
   EnergyParams energy;

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "models/dram/dram_params.hpp"
 #include "models/dram/timing_floors.hpp"
 #include "sim/config/config.hpp"
 #include "sim/config/layers.hpp"
@@ -156,7 +157,9 @@ Config load_config(const std::string& name, const std::vector<std::string>& sett
   config.fabric.clock = config.clock;
   reader.read(block_of(root, "fabric"), config.fabric.parameters());
   config.system_dma = read_dma(root, config.clock, reader);
-  if (const std::optional<Node> dram = root.find("dram")) config.dram = read_dram(*dram, reader);
+  if (const std::optional<Node> dram = root.find("dram")) {
+    config.dram = std::make_shared<DramParams>(read_dram(*dram, reader));
+  }
   check_last_line(root, config);
   config.host_side = read_host_side(root, config, reader);
   reader.read(block_of(root, "energy"), config.energy.parameters());

@@ -4,6 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "models/dram/dram_params.hpp"
 #include "sim/config/config.hpp"
 #include "sim/config/parameter_text.hpp"
 

@@ -2,8 +2,7 @@
 
 #include <nettle/sha2.h>
 
-#include <array>
-#include <boost/algorithm/hex.hpp>
+#include <cstdint>
 #include <string>
 #include <string_view>
 
@@ -16,14 +15,7 @@ class Sha256 {
   void add(std::string_view bytes) {
     sha256_update(&state_, bytes.size(), reinterpret_cast<const std::uint8_t*>(bytes.data()));
   }
-  std::string hex() const {
-    sha256_ctx closing = state_;
-    std::array<std::uint8_t, SHA256_DIGEST_SIZE> digest{};
-    sha256_digest(&closing, digest.size(), digest.data());
-    std::string text;
-    boost::algorithm::hex_lower(digest, std::back_inserter(text));
-    return text;
-  }
+  std::string hex() const;
 
  private:
   sha256_ctx state_{};

@@ -12,7 +12,7 @@
 namespace millrace {
 namespace {
 
-Json json_of(const BenchResult& result) {
+Json bench_json(const BenchResult& result) {
   const BenchPoint& point = result.point;
   const auto figure = [&result](double BenchFigures::* field) {
     return result.figures ? Json((*result.figures).*field) : Json();
@@ -59,13 +59,13 @@ void write_json(std::ostream& out, const Config& config, const std::vector<Bench
             {"program", program_version()},
             {"config", *config.resolved},
             {"benchmarks", Json::array()}};
-  for (const BenchResult& result : results) json["benchmarks"].push_back(json_of(result));
+  for (const BenchResult& result : results) json["benchmarks"].push_back(bench_json(result));
   write_document(out, json);
 }
 
 void write_csv(std::ostream& out, const std::vector<BenchResult>& results) {
-  write_csv_header(out, json_of({}));
-  for (const BenchResult& result : results) write_csv_row(out, json_of(result));
+  write_csv_header(out, bench_json({}));
+  for (const BenchResult& result : results) write_csv_row(out, bench_json(result));
 }
 
 }  // namespace millrace

@@ -16,7 +16,7 @@ namespace millrace {
 namespace {
 
 // With every digit, since a move may be one cycle in millions.
-std::string text_of(const Change& change) {
+std::string change_text(const Change& change) {
   const auto side = [](const std::optional<MetricValue>& value) {
     return value ? exact_text(*value) : "none";
   };
@@ -37,7 +37,7 @@ std::vector<std::string> findings_of(const PointCheck& point, const CheckResult&
     lines.emplace_back(result.is_updated ? "this point was removed from the baseline"
                                          : "this point of the baseline is missing from the study");
   }
-  for (const Change& change : point.moved) lines.push_back(text_of(change));
+  for (const Change& change : point.moved) lines.push_back(change_text(change));
   for (std::string& line : lines) line = printable(line);
   return lines;
 }

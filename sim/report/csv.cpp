@@ -10,7 +10,7 @@ bool looks_like_a_formula(const std::string& text) {
   return text.find_first_of("=+-@\t\r") == 0;
 }
 
-std::string cell_of(const Json& value) {
+std::string csv_cell(const Json& value) {
   if (!value.is_string()) return value.is_null() ? "" : value.dump();
   const auto& text = value.get_ref<const std::string&>();
   std::string cell = looks_like_a_formula(text) ? "\"'" : "\"";
@@ -25,14 +25,14 @@ void write_csv_header(std::ostream& out, const Json& row) {
   for (const auto& item : row.items()) {
     const bool is_plain = item.key().find_first_of(",;\"\t\r\n") == std::string::npos &&
                           !looks_like_a_formula(item.key());
-    out << std::exchange(separator, ",") << (is_plain ? item.key() : cell_of(item.key()));
+    out << std::exchange(separator, ",") << (is_plain ? item.key() : csv_cell(item.key()));
   }
   out << '\n';
 }
 
 void write_csv_row(std::ostream& out, const Json& row) {
   const char* separator = "";
-  for (const Json& value : row) out << std::exchange(separator, ",") << cell_of(value);
+  for (const Json& value : row) out << std::exchange(separator, ",") << csv_cell(value);
   out << '\n';
 }
 

@@ -17,7 +17,7 @@ double figure(const Counters& counters, std::string_view name) {
                     std::ranges::find(counters, name, &Counter::name)->value);
 }
 
-Table::Row row_of(std::string name, const Counters& counters, Time time) {
+Table::Row channel_row(std::string name, const Counters& counters, Time time) {
   const auto of = [&counters](std::string_view key) { return figure(counters, key); };
   const double bursts = of("read_bursts") + of("write_bursts");
   return {std::move(name),
@@ -40,10 +40,10 @@ std::string channel_summary(const Result& result) {
     const std::vector<Counters>& channels = memory.channels;
     if (channels.empty() || memory.traffic.bytes() == Bytes{}) continue;
     const auto add = [&](auto channel, std::string_view note) {
-      table.add(
-          row_of(fmt::format("{}{}", channel - channels.begin(), note), *channel, result.time));
+      table.add(channel_row(fmt::format("{}{}", channel - channels.begin(), note), *channel,
+                            result.time));
     };
-    if (channels.size() > 1) table.add(row_of("all", memory.counters, result.time));
+    if (channels.size() > 1) table.add(channel_row("all", memory.counters, result.time));
     // In a run of the whole machine, the channels are one part among many.
     if (channels.size() <= (result.ops.empty() ? most_channels_listed : 2)) {
       for (auto channel = channels.begin(); channel != channels.end(); ++channel) add(channel, "");

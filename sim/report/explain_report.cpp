@@ -27,24 +27,24 @@ std::string speedup_of(const Trial& trial) {
   return fmt::format("{:.2f}x", trial.speedup);
 }
 
-std::string row_of(const Trial& trial, std::string_view label) {
+std::string trial_row(const Trial& trial, std::string_view label) {
   return fmt::format("  {:<9}{:>9}{:>10}  {:<10}  {}\n", label, speedup_of(trial),
                      rounded(*trial.time), trial.bottleneck, flags_of(trial.change));
 }
 
 // The flags come last and are not aligned, since some lines of them are long.
 template <class Filter>
-std::string table_of(std::string_view title, const std::vector<Trial>& trials, Filter is_shown) {
+std::string trial_table(std::string_view title, const std::vector<Trial>& trials, Filter is_shown) {
   std::string rows;
   for (const Trial& trial : trials) {
-    if (trial.time && is_shown(trial)) rows += row_of(trial, info(trial.change.part).name);
+    if (trial.time && is_shown(trial)) rows += trial_row(trial, info(trial.change.part).name);
   }
   if (rows.empty()) return fmt::format("\n{}: nothing.\n", title);
   return fmt::format("\n{}\n  {:<9}{:>9}{:>10}  {:<10}  {}\n{}", title, "part", "speed-up", "time",
                      "bottleneck", "change", rows);
 }
 
-std::string failures_of(const std::vector<Trial>& trials) {
+std::string failed_trials(const std::vector<Trial>& trials) {
   std::string text;
   std::vector<std::string> at_limit;
   for (const Trial& trial : trials) {
@@ -77,7 +77,7 @@ std::string advice_of(const Explanation& explanation) {
   return text;
 }
 
-Json json_of(const Trial& trial) {
+Json trial_json(const Trial& trial) {
   Json json{{"part", info(trial.change.part).name},
             {"resource", trial.change.resource},
             {"set", trial.change.settings}};
@@ -102,11 +102,12 @@ std::string summary_of(const Explanation& explanation) {
       printable(explanation.title) + "\n\n" +
       wrapped(explanation.verdict.empty() ? "It takes no time." : explanation.verdict) + '\n' +
       advice_of(explanation);
-  text += table_of("Each part made ideal", explanation.ideal, any) + failures_of(explanation.ideal);
-  text += table_of("Each resource doubled, or delay halved", explanation.doubled, any) +
-          failures_of(explanation.doubled);
-  text += table_of("Could be halved at no cost (within 0.5%)", explanation.halved,
-                   std::mem_fn(&Trial::is_free));
+  text += trial_table("Each part made ideal", explanation.ideal, any) +
+          failed_trials(explanation.ideal);
+  text += trial_table("Each resource doubled, or delay halved", explanation.doubled, any) +
+          failed_trials(explanation.doubled);
+  text += trial_table("Could be halved at no cost (within 0.5%)", explanation.halved,
+                      std::mem_fn(&Trial::is_free));
   if (const std::optional<Trial>& all = explanation.all_free_halvings) {
     text += all->time ? fmt::format("  All of these at once: {}, {}\n", speedup_of(*all),
                                     rounded(*all->time))
@@ -122,16 +123,16 @@ void write_json(std::ostream& out, const Explanation& explanation) {
     json[key] = explanation.baseline->at(key);
   }
   const Trial* best = explanation.best_step();
-  json["best"] = best != nullptr ? json_of(*best) : Json();
+  json["best"] = best != nullptr ? trial_json(*best) : Json();
   for (const char* key : {"ideal", "doubled", "halved"}) json[key] = Json::array();
-  for (const Trial& trial : explanation.ideal) json["ideal"].push_back(json_of(trial));
-  for (const Trial& trial : explanation.doubled) json["doubled"].push_back(json_of(trial));
+  for (const Trial& trial : explanation.ideal) json["ideal"].push_back(trial_json(trial));
+  for (const Trial& trial : explanation.doubled) json["doubled"].push_back(trial_json(trial));
   for (const Trial& trial : explanation.halved) {
-    json["halved"].emplace_back(json_of(trial))["free"] = trial.is_free();
+    json["halved"].emplace_back(trial_json(trial))["free"] = trial.is_free();
   }
   Json& together = json["all_free_halvings"];
   if (explanation.all_free_halvings) {
-    together = json_of(*explanation.all_free_halvings);
+    together = trial_json(*explanation.all_free_halvings);
     together.erase("part");
     together.erase("resource");
   }

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "models/dram/dram_params.hpp"
 #include "sim/input/json_text.hpp"
 #include "sim/input/quantity.hpp"
 #include "sim/report/format.hpp"
@@ -12,7 +13,7 @@
 namespace millrace {
 namespace {
 
-std::string gb_s(double rate) {
+std::string rate_text(double rate) {
   return rounded(rate) + " GB/s";
 }
 
@@ -20,12 +21,12 @@ Table::Row sram_row(const std::string& name, const SramParams& sram) {
   return {
       name,
       fmt::format("{}, {} banks of {}", to_text(sram.size), sram.banks, to_text(sram.bank_width)),
-      gb_s(sram.peak_gb_s())};
+      rate_text(sram.peak_gb_s())};
 }
 
 Table::Row dma_row(const std::string& name, const DmaParams& dma) {
   return {name, fmt::format("{} packets of {} in flight", dma.outstanding, to_text(dma.packet)),
-          gb_s(dma.width.real() * dma.clock.gigahertz())};
+          rate_text(dma.width.real() * dma.clock.gigahertz())};
 }
 
 std::vector<Table::Row> core_rows(const CoreParams& core) {
@@ -38,7 +39,7 @@ std::vector<Table::Row> core_rows(const CoreParams& core) {
         {"  " + name, model->summary(), tera_macs == 0 ? "" : rounded(tera_macs) + " TMAC/s"});
     for (const std::string& memory : ports.memories) {
       rows.push_back(
-          {"    port", "to " + memory, gb_s(ports.width.real() * model->clock.gigahertz())});
+          {"    port", "to " + memory, rate_text(ports.width.real() * model->clock.gigahertz())});
     }
   }
   return rows;
@@ -69,7 +70,7 @@ std::string summary_of(const Config& config) {
                            to_text(memory.cache.line)),
                ""});
   }
-  table.add({"fabric", "each port, each way", gb_s(config.fabric.port_gb_s())});
+  table.add({"fabric", "each port, each way", rate_text(config.fabric.port_gb_s())});
   if (config.system_dma.count != 0) {
     table.add(
         dma_row(fmt::format("system dma x {}", config.system_dma.count), config.system_dma.dma));
@@ -79,17 +80,17 @@ std::string summary_of(const Config& config) {
     table.add({"dram",
                fmt::format("{}, {} x {}", to_text(dram->capacity()), block.value("channels", 1),
                            block.value("device", "custom channel")),
-               gb_s(dram->peak_gb_s())});
+               rate_text(dram->peak_gb_s())});
   }
   if (const auto& side = config.host_side) {
     table.add({"pcie",
                fmt::format("generation {} x{}, each way", side->pcie.generation, side->pcie.lanes),
-               gb_s(side->pcie.peak_gb_s())});
+               rate_text(side->pcie.peak_gb_s())});
     table.add(dma_row(fmt::format("  dma x {}", side->pcie.channels), side->dma));
     table.add({"host",
                fmt::format("{} away; reaches {}", to_text(side->host.latency),
                            fmt::join(side->host.reaches, ", ")),
-               gb_s(side->host.peak_gb_s())});
+               rate_text(side->host.peak_gb_s())});
   }
   return table.text();
 }

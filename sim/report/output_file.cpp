@@ -11,19 +11,6 @@
 #include "sim/input/errors.hpp"
 
 namespace millrace {
-namespace {
-
-namespace fs = std::filesystem;
-
-[[noreturn]] void fail(const fs::path& path, int error) {
-  throw InputError(path == "-" ? "standard output" : path.string(),
-                   std::string("cannot write: ") + std::strerror(error));
-}
-
-int checked(const fs::path& path, int status) {
-  if (status < 0) fail(path, errno);
-  return status;
-}
 
 class Descriptor {
  public:
@@ -37,6 +24,20 @@ class Descriptor {
  private:
   int number_;
 };
+
+namespace {
+
+namespace fs = std::filesystem;
+
+[[noreturn]] void fail(const fs::path& path, int error) {
+  throw InputError(path == "-" ? "standard output" : path.string(),
+                   std::string("cannot write: ") + std::strerror(error));
+}
+
+int checked(const fs::path& path, int status) {
+  if (status < 0) fail(path, errno);
+  return status;
+}
 
 // Unlike a file stream's, it remembers why a write failed.
 class DescriptorBuffer : public std::streambuf {

@@ -10,7 +10,7 @@
 namespace millrace {
 namespace {
 
-Json json_of(const ParamValue& value) {
+Json result_json(const ParamValue& value) {
   const auto* number = std::get_if<long double>(&value);
   if (number == nullptr) return std::get<std::string>(value);
   if (*number == std::floor(*number) && std::abs(*number) < 0x1p63L)
@@ -18,9 +18,9 @@ Json json_of(const ParamValue& value) {
   return static_cast<double>(*number);
 }
 
-Json json_of(const WorkloadInfo& workload) {
+Json result_json(const WorkloadInfo& workload) {
   Json params = Json::object();
-  for (const auto& [name, value] : workload.params) params[name] = json_of(value);
+  for (const auto& [name, value] : workload.params) params[name] = result_json(value);
   return {{"name", workload.name}, {"params", params}, {"sha256", workload.sha256}};
 }
 
@@ -32,7 +32,7 @@ Json latency_of(const FlowResult& flow) {
 }
 
 // `figures` go between the bytes and the latencies.
-Json json_of(const TrafficResult& traffic, const Json& figures) {
+Json result_json(const TrafficResult& traffic, const Json& figures) {
   Json json{{"read_bytes", traffic.reads.bytes.count()},
             {"write_bytes", traffic.writes.bytes.count()}};
   json.update(figures);
@@ -50,10 +50,10 @@ Json with_counters(Json json, const Counters& counters) {
   return json;
 }
 
-Json json_of(const MemoryResult& memory, Time time) {
+Json result_json(const MemoryResult& memory, Time time) {
   Json json = with_counters(
-      json_of(memory.traffic, {{"bandwidth_gb_s", gb_per_s(memory.data_path_bytes, time)},
-                               {"peak_gb_s", memory.peak_gb_s}}),
+      result_json(memory.traffic, {{"bandwidth_gb_s", gb_per_s(memory.data_path_bytes, time)},
+                                   {"peak_gb_s", memory.peak_gb_s}}),
       memory.counters);
   for (const Counters& channel : memory.channels) {
     json["channels"].push_back(with_counters(Json::object(), channel));
@@ -61,29 +61,31 @@ Json json_of(const MemoryResult& memory, Time time) {
   return json;
 }
 
-Json json_of(const LinkResult& link, Time time) {
-  return json_of(link.traffic, {{"read_bandwidth_gb_s", gb_per_s(link.traffic.reads.bytes, time)},
-                                {"write_bandwidth_gb_s", gb_per_s(link.traffic.writes.bytes, time)},
-                                {"peak_gb_s", link.peak_gb_s}});
+Json result_json(const LinkResult& link, Time time) {
+  return result_json(link.traffic,
+                     {{"read_bandwidth_gb_s", gb_per_s(link.traffic.reads.bytes, time)},
+                      {"write_bandwidth_gb_s", gb_per_s(link.traffic.writes.bytes, time)},
+                      {"peak_gb_s", link.peak_gb_s}});
 }
 
-Json json_of(const RequesterResult& requester, Time time) {
+Json result_json(const RequesterResult& requester, Time time) {
   const Bytes bytes = requester.is_dma ? requester.traffic.writes.bytes : requester.traffic.bytes();
-  return with_counters(json_of(requester.traffic, {{"bandwidth_gb_s", gb_per_s(bytes, time)},
-                                                   {"busy_ns", to_ns(requester.time.busy)},
-                                                   {"stalled_ns", to_ns(requester.time.stalled)},
-                                                   {"idle_ns", to_ns(requester.time.idle)}}),
-                       requester.counters);
+  return with_counters(
+      result_json(requester.traffic, {{"bandwidth_gb_s", gb_per_s(bytes, time)},
+                                      {"busy_ns", to_ns(requester.time.busy)},
+                                      {"stalled_ns", to_ns(requester.time.stalled)},
+                                      {"idle_ns", to_ns(requester.time.idle)}}),
+      requester.counters);
 }
 
 template <class Part>
 Json by_name(const std::vector<Part>& parts, Time time) {
   Json json = Json::object();
-  for (const Part& part : parts) json[part.name] = json_of(part, time);
+  for (const Part& part : parts) json[part.name] = result_json(part, time);
   return json;
 }
 
-Json json_of(const OperationResult& op, std::size_t id) {
+Json result_json(const OperationResult& op, std::size_t id) {
   return {{"id", id},
           {"name", op.name},
           {"op", op.op},
@@ -105,7 +107,7 @@ Json with_latencies(Json row, const OperationResult& op) {
 
 std::string operation_text(const Result& result, std::size_t row) {
   const OperationResult& op = result.ops[row];
-  std::string text = json_text(with_latencies(json_of(op, row + 1), op));
+  std::string text = json_text(with_latencies(result_json(op, row + 1), op));
   return text.insert(text.size() - 1, verdict_members(op));
 }
 
@@ -119,7 +121,7 @@ Json head_json(const Result& result) {
   Json head{
       {"version", 1},
       {"program", program_version()},
-      {"workload", json_of(result.workload)},
+      {"workload", result_json(result.workload)},
       {"config", *result.config},
       {"time_ns", to_ns(result.time)},
       {"cycles", result.cycles.count()},
@@ -158,7 +160,7 @@ void write_json(std::ostream& out, const Result& result) {
 
 void write_ops_csv(std::ostream& out, const Result& result) {
   const auto columns = [](const OperationResult& op, std::size_t id) {
-    Json row = json_of(op, id);
+    Json row = result_json(op, id);
     add_verdict_columns(row, op);
     return row;
   };

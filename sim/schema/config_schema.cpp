@@ -1,3 +1,4 @@
+#include "models/dram/dram_params.hpp"
 #include "sim/config/config.hpp"
 #include "sim/input/catalog.hpp"
 #include "sim/input/quantity.hpp"

@@ -6,7 +6,7 @@
 namespace millrace::schema {
 namespace {
 
-Json values_of(const ResultKey& key) {
+Json result_values(const ResultKey& key) {
   using enum ResultKey::Kind;
   if (key.name == "config") return defined("config");
   if (key.kind == number) return of_type("number");
@@ -15,7 +15,7 @@ Json values_of(const ResultKey& key) {
   Fields fields;
   if (key.name.empty()) fields.push_back(head_fields().front());
   for (const ResultKey& member : key.members) {
-    fields.push_back({member.name, values_of(member), member.definition});
+    fields.push_back({member.name, result_values(member), member.definition});
   }
   const Json one = object_of(fields);
   return key.kind == entries ? map_of(one) : key.kind == list ? list_of(one) : one;
@@ -24,7 +24,7 @@ Json values_of(const ResultKey& key) {
 }  // namespace
 
 Json result() {
-  Json schema = values_of(result_layout(every_metric()));
+  Json schema = result_values(result_layout(every_metric()));
   schema["required"] = Names{"workload", "config", "time_ns", "ops"};
   schema["definitions"] = config_definitions();
   return schema;

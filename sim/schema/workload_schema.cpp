@@ -25,10 +25,7 @@ Json name(const Names& names) {
   return any_of({named(names), expression()});
 }
 
-}  // namespace trace
 namespace {
-
-using namespace trace;
 
 Json params(const Json& value) {
   Json all = map_of(value);
@@ -67,7 +64,7 @@ Json tensor() {
   });
 }
 
-Json trace_document() {
+Json document() {
   const Json value = any_of({of_type("number"), text(), of_type("boolean")});
   const Field ops = required("ops", list_of(defined("statement")), "The operations, in order.");
   const Json macro = object_of(
@@ -81,6 +78,7 @@ Json trace_document() {
 }
 
 }  // namespace
+}  // namespace trace
 
 Json workload() {
   const Json choices = object_of(
@@ -88,11 +86,11 @@ Json workload() {
   return {{"type", "object"},
           {"if", {{"required", Json::array({"model_type"})}}},
           {"then", {{"description", "A Hugging Face config, whose keys are not Millrace's."}}},
-          {"else", trace_document()},
+          {"else", trace::document()},
           {"definitions",
-           {{"statement", statement()},
-            {"tensors", map_of(tensor())},
-            {"indices", list_of(any_of({count(0), defined("indices")}))},
+           {{"statement", trace::statement()},
+            {"tensors", map_of(trace::tensor())},
+            {"indices", list_of(any_of({trace::count(0), defined("indices")}))},
             {"choices", any_of({choices, expression()})}}}};
 }
 

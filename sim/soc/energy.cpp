@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "models/dram/dram_params.hpp"
+
 namespace millrace {
 namespace {
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <memory>
 #include <optional>
 
 #include "models/cache/cache_stats.hpp"
@@ -9,7 +10,7 @@
 #include "models/kit/traffic.hpp"
 #include "sim/input/json.hpp"
 #include "sim/soc/critical_path.hpp"
-#include "sim/workload/workload.hpp"
+#include "sim/workload/workload_info.hpp"
 
 namespace millrace {
 

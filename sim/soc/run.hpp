@@ -9,6 +9,7 @@
 namespace millrace {
 
 class Recorder;
+class Workload;
 
 struct RunOptions {
   bool verify = false;

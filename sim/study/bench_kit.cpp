@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "models/dram/dram_params.hpp"
 #include "sim/input/quantity.hpp"
 
 namespace millrace {
@@ -28,6 +29,10 @@ BenchKit::BenchKit(const Config& machine) : config(machine), memories_(machine),
               .peak_gb_s = sram.peak_gb_s(),
               .idle_latency = to_time(sram.latency, sram.clock)};
   }
+}
+
+Bytes BenchKit::dram_row_pitch() const {
+  return Bytes{config.dram->capacity().count() / config.dram->rows};
 }
 
 const MemoryInfo* BenchKit::dram() const {

@@ -31,9 +31,7 @@ class BenchKit {
   // lie in different DRAM banks.
   Bytes stagger(const MemoryInfo& memory, std::uint64_t regions) const;
   // With the row as the mapping's last field and no hash, how far the next row of a bank is.
-  Bytes dram_row_pitch() const {
-    return Bytes{config.dram->capacity().count() / config.dram->rows};
-  }
+  Bytes dram_row_pitch() const;
   // Enough accesses of this size to cover the way there and back twice at the peak rate.
   std::uint64_t in_flight(const MemoryInfo& memory, Bytes size) const;
 

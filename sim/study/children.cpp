@@ -73,7 +73,7 @@ void limit_life(pid_t parent, const ChildLimits& limits) {
   _exit(status);
 }
 
-ChildOutcome outcome_of(int status, std::FILE* file, const ChildLimits& limits) {
+ChildOutcome child_outcome(int status, std::FILE* file, const ChildLimits& limits) {
   if (limits.time && WIFSIGNALED(status) && WTERMSIG(status) == SIGALRM) {
     return {false, fmt::format("it passed the time limit of {} s",
                                std::chrono::duration<double>(*limits.time).count())};
@@ -126,7 +126,7 @@ void run_in_children(std::size_t count, const std::function<std::string(std::siz
     const pid_t child = wait(&status);
     if (child < 0 && errno != EINTR) fail("cannot wait for a child process");
     if (const auto ended = running.extract(child)) {
-      on_end(ended.mapped().first, outcome_of(status, ended.mapped().second.get(), limits));
+      on_end(ended.mapped().first, child_outcome(status, ended.mapped().second.get(), limits));
     }
   }
 }

@@ -36,7 +36,7 @@ void add_keys(const Node& block, const std::string& prefix, Readings& into) {
   }
 }
 
-Readings config_of(const Node& result) {
+Readings config_readings(const Node& result) {
   Readings keys;
   add_keys(result.at("config"), "", keys);
   return keys;
@@ -122,7 +122,7 @@ Comparison compare_results(const std::string& a, const std::string& b) {
   const Node first = read_result(a);
   const Node second = read_result(b);
   Comparison comparison{.file_a = a, .file_b = b};
-  comparison.config = differences(config_of(first), config_of(second));
+  comparison.config = differences(config_readings(first), config_readings(second));
   comparison.workload = differences(workload_of(first), workload_of(second));
   for (Change& change : changes_between(outcome_of(first), outcome_of(second))) {
     std::vector<Change>& section = section_of(change.name, comparison);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "models/dram/dram_params.hpp"
 #include "sim/compile/all_units.hpp"
 #include "sim/config/memory_map.hpp"
 #include "sim/input/errors.hpp"

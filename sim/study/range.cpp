@@ -22,7 +22,7 @@ long double read_amount(const Node& node, const UnitSystem* units) {
 }
 
 // Fifteen digits hide that 0.1 has no exact binary form.
-std::string text_of(long double amount, const UnitSystem* units) {
+std::string amount_text(long double amount, const UnitSystem* units) {
   if (units != nullptr) return units->format(std::llround(amount));
   return fmt::format("{:.15g}", static_cast<double>(amount));
 }
@@ -52,7 +52,7 @@ std::vector<std::string> read_range(const Node& range) {
   if (steps >= most_points) range.fail(fmt::format("a range has at most {} values", most_points));
   std::vector<std::string> values;
   for (int i = 0; i <= static_cast<int>(steps + 1e-9L); ++i) {
-    values.push_back(text_of(times ? from * std::pow(factor, i) : from + i * stride, units));
+    values.push_back(amount_text(times ? from * std::pow(factor, i) : from + i * stride, units));
   }
   return values;
 }

@@ -56,7 +56,7 @@ double to_picosecond(double ns) {
   return std::round(ns * 1000) / 1000;
 }
 
-std::string name_of(const Node& op) {
+std::string operation_name(const Node& op) {
   const std::optional<Node> name = op.find("name");
   return name && !name->text().empty() ? name->text() : op.at("op").text();
 }
@@ -64,13 +64,13 @@ std::string name_of(const Node& op) {
 void add_operations(const std::vector<Node>& ops, Readings& into) {
   std::map<std::string, std::pair<std::size_t, double>> alike;
   for (const Node& op : ops) {
-    auto& [count, total_ns] = alike[name_of(op)];
+    auto& [count, total_ns] = alike[operation_name(op)];
     ++count;
     total_ns = to_picosecond(total_ns + duration_ns(op));
   }
   const std::vector<std::string> names = operation_names(ops);
   for (std::size_t i = 0; i < ops.size(); ++i) {
-    if (alike[name_of(ops[i])].first > most_alike) continue;
+    if (alike[operation_name(ops[i])].first > most_alike) continue;
     into.push_back({"ops." + names[i] + ".duration_ns", duration_ns(ops[i])});
     add_values(ops[i], "ops." + names[i], into);
   }
@@ -141,7 +141,7 @@ std::vector<std::string> operation_names(const std::vector<Node>& ops) {
   std::map<std::string, std::size_t> seen;
   std::vector<std::string> names;
   for (const Node& op : ops) {
-    const std::string base = name_of(op);
+    const std::string base = operation_name(op);
     std::string name = base;
     // The loop passes over a name such as "a#2" that the workload gave itself.
     for (std::size_t count = ++seen[base]; count > 1; count = ++seen[base]) {

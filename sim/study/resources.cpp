@@ -7,6 +7,7 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
+#include "models/dram/dram_params.hpp"
 #include "sim/config/parameter_text.hpp"
 #include "sim/input/errors.hpp"
 #include "sim/input/quantity.hpp"

@@ -8,6 +8,7 @@
 #include "sim/report/study_progress.hpp"
 #include "sim/soc/run.hpp"
 #include "sim/study/fingerprint.hpp"
+#include "sim/workload/workload.hpp"
 
 namespace millrace {
 namespace {

@@ -3,7 +3,7 @@
 #include <stdexcept>
 #include <string_view>
 
-#include "sim/workload/workload.hpp"
+#include "sim/workload/workload_info.hpp"
 
 namespace millrace {
 

@@ -31,7 +31,7 @@ std::vector<std::string_view> split(std::string_view text, char separator) {
   return parts;
 }
 
-bool is_blank(std::string_view text) {
+bool is_blank_text(std::string_view text) {
   return text.find_first_not_of(' ') == std::string::npos;
 }
 
@@ -167,11 +167,11 @@ View Scope::view(const Node& node) const {
 
 View::Axis Scope::read_axis(const Node& node, std::string_view text, std::uint64_t extent) const {
   const std::vector<std::string_view> fields = split(text, ':');
-  if (fields.size() > 3 || is_blank(text))
+  if (fields.size() > 3 || is_blank_text(text))
     node.expected("INDEX or BEGIN:END:STEP in each dimension");
   const auto field = [&](std::size_t i, std::uint64_t fallback, std::uint64_t min,
                          std::uint64_t max) {
-    if (i >= fields.size() || is_blank(fields[i])) return fallback;
+    if (i >= fields.size() || is_blank_text(fields[i])) return fallback;
     const long double value = blaming(node, [&] { return evaluate(fields[i], params); });
     if (value < min || value > max || value != std::floor(value)) {
       node.fail(

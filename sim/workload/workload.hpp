@@ -1,22 +1,12 @@
 #pragma once
 
-#include <map>
+#include <memory>
 #include <variant>
 
 #include "sim/workload/operation.hpp"
+#include "sim/workload/workload_info.hpp"
 
 namespace millrace {
-
-using ParamValue = std::variant<long double, std::string>;
-using ParamValues = std::map<std::string, ParamValue, std::less<>>;
-
-struct WorkloadInfo {
-  std::string name;
-  ParamValues params;
-  std::string sha256;
-  std::uint64_t iterations = 1;
-  std::vector<std::string> warnings;  // about what its file says and the simulation leaves out
-};
 
 // Tensors, for the compiler to place before the operations that use them.
 using Declarations = std::vector<std::shared_ptr<Tensor>>;

@@ -6,16 +6,16 @@
 
 namespace {
 
-std::uint64_t count = 0;
+std::uint64_t allocation_count = 0;
 
 }  // namespace
 
 std::uint64_t millrace::test::allocations() {
-  return count;
+  return allocation_count;
 }
 
 void* operator new(std::size_t size, const std::nothrow_t& /*tag*/) noexcept {
-  ++count;
+  ++allocation_count;
   return std::malloc(std::max<std::size_t>(size, 1));
 }
 void* operator new(std::size_t size) {

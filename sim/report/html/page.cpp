@@ -10,7 +10,7 @@
 namespace millrace {
 namespace {
 
-Json json_of(const std::vector<MetricGroup>& groups) {
+Json metrics_json(const std::vector<MetricGroup>& groups) {
   Json json = Json::object();
   for (const MetricGroup& group : groups) {
     for (const auto& [key, unit, definition] : group.metrics) {
@@ -32,7 +32,7 @@ void write_page(std::ostream& out, std::initializer_list<std::string_view> scrip
                 const std::vector<MetricGroup>& metrics, const Json& data) {
   out << page_file("head.html") << "<style>\n" << page_file("style.css") << "</style>\n</head>\n";
   out << "<body>\n<noscript>This report needs JavaScript.</noscript>\n";
-  write_data(out, "about", {{"program", program_version()}, {"metrics", json_of(metrics)}});
+  write_data(out, "about", {{"program", program_version()}, {"metrics", metrics_json(metrics)}});
   write_data(out, "data", data);
   out << "<script>\n" << page_file("chart.min.js") << "</script>\n<script>\n'use strict';\n";
   for (const char* name : {"dom.js", "format.js", "layout.js", "charts.js", "table.js"}) {

@@ -10,24 +10,24 @@
 namespace millrace {
 namespace {
 
-Json json_of(const PointResult& point, const StudyResult& result) {
+Json point_json(const PointResult& point, const StudyResult& result) {
   Json settings = Json::array();
   Json amounts = Json::array();
   for (const std::string& key : result.keys) {
     const Setting* setting = find_setting(point.keys, key);
     settings.push_back(setting != nullptr ? setting->value : "");
-    amounts.push_back(millrace::json_of(setting != nullptr ? point.amount(key) : std::nullopt));
+    amounts.push_back(json_of(setting != nullptr ? point.amount(key) : std::nullopt));
   }
   Json values = Json::array();
   for (const std::string& path : result.metrics) {
     const MetricValue* value = find_metric(point.metrics, path);
-    values.push_back(value != nullptr ? millrace::json_of(*value) : Json());
+    values.push_back(value != nullptr ? json_of(*value) : Json());
   }
   return {{"workload", point.workload},
           {"settings", settings},
           {"amounts", amounts},
           {"values", values},
-          {"speedup", millrace::json_of(point.speedup)},
+          {"speedup", json_of(point.speedup)},
           {"is_baseline", point.is_baseline},
           {"is_on_front", point.is_on_front},
           {"failure", point.failure}};
@@ -38,7 +38,7 @@ Json json_of(const PointResult& point, const StudyResult& result) {
 void write_sweep_page(std::ostream& out, const StudyResult& result,
                       const std::vector<MetricGroup>& metrics) {
   Json points = Json::array();
-  for (const PointResult& point : result.points) points.push_back(json_of(point, result));
+  for (const PointResult& point : result.points) points.push_back(point_json(point, result));
   for (const std::string& workload : result.workloads) {
     std::size_t rank = 0;
     for (const PointResult* point : result.ranking(workload)) {

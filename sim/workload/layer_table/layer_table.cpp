@@ -10,7 +10,7 @@
 namespace millrace {
 namespace {
 
-constexpr std::uint64_t largest_batch = 1U << 20U;
+constexpr std::uint64_t largest_table_batch = 1U << 20U;
 constexpr Bytes largest_own{256U << 20U};
 
 // An operation whose tensors are yet to be declared.
@@ -124,7 +124,7 @@ void add_layers(Network& network, const std::vector<Layer>& layers, DataType dty
 std::unique_ptr<Workload> read_layer_table(TextFile file, const std::string& name,
                                            const std::vector<std::string>& params) {
   GivenParams given(params);
-  const std::uint64_t batch = given.count("batch", 1, largest_batch).value_or(1);
+  const std::uint64_t batch = given.count("batch", 1, largest_table_batch).value_or(1);
   const DataType dtype = given.dtype("dtype").value_or(DataType::i8);
   WorkloadInfo about{.name = name,
                      .params = {{"batch", static_cast<long double>(batch)},

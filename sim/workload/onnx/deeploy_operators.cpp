@@ -76,7 +76,7 @@ Lowering narrowed(std::string_view function, std::size_t operands, const std::st
   };
 }
 
-Lowering rows(std::string_view function, std::size_t operands, bool is_signed) {
+Lowering row_lowering(std::string_view function, std::size_t operands, bool is_signed) {
   return [=](const Call& call) {
     return ValueList{along_rows(call, function, call.inputs(0, operands),
                                 type_for(call.number("n_levels", 256), is_signed))};
@@ -136,10 +136,10 @@ void add_deeploy_operators(OperatorTable& table) {
       [](const Call& call) { return ValueList{lower_as("ReduceMean", call, call.inputs())}; },
       Layout::any);
   for (const char* type : {"iSoftmax", "ITAMax", "ITAPartialMax"}) {
-    add(type, rows("softmax", 1, false), Layout::any);
+    add(type, row_lowering("softmax", 1, false), Layout::any);
   }
-  add("iRMSNorm", rows("rms_norm", 2, true), Layout::any);
-  add("iLayerNorm", rows("layer_norm", 3, true), Layout::any);
+  add("iRMSNorm", row_lowering("rms_norm", 2, true), Layout::any);
+  add("iLayerNorm", row_lowering("layer_norm", 3, true), Layout::any);
 
   table["Quant"] = {lower_quant, Layout::kept, {}, Arithmetic::quantised};
   table["Dequant"] = {[](const Call& call) {

@@ -78,7 +78,7 @@ ValueList lower_wrapped(const Call& call, const Wrapped& form) {
                                             : result};
 }
 
-ValueList lower_concat(const Call& call) {
+ValueList lower_quantised_concat(const Call& call) {
   ValueList parts;
   for (std::size_t i = 2; call.has_input(i); i += 3) {
     parts.push_back(quantised(call, dequantised(call, i), 0, call.input(i).dtype));
@@ -131,7 +131,7 @@ void add_quantised_operators(OperatorTable& table) {
       },
       Layout::any, {1});
   add("MatMulNBits", lower_matmul_n_bits, Layout::any, {1});
-  add("QLinearConcat", lower_concat, Layout::kept);
+  add("QLinearConcat", lower_quantised_concat, Layout::kept);
   const auto wrap = [&](const Wrapped& form, Layout layout, Dims weights = {}) {
     add(
         form.type, [form](const Call& call) { return lower_wrapped(call, form); }, layout,

@@ -18,7 +18,7 @@ Value without(Builder& builder, const Value& value, const Dims& axes) {
   return reshape(builder, value, picked(value.dims, kept));
 }
 
-Value folded(const Value& x, const Dims& dims, const Reduction& form) {
+Value reduced_constant(const Value& x, const Dims& dims, const Reduction& form) {
   std::vector<std::optional<double>> totals(count_of(dims));
   const Dims strides = strides_of(dims);
   for (std::int64_t i = 0; i < x.count(); ++i) {
@@ -41,7 +41,7 @@ ValueList lower_reduction(const Call& call, const Reduction& form) {
   if (!form.after.empty()) result = apply(builder, form.after, {result});
   if (x.numbers && form.fold && (x.count() > 0 || form.function == "reduce_sum") &&
       result.count() <= most_numbers)
-    result = folded(x, result.dims, form);
+    result = reduced_constant(x, result.dims, form);
   return {call.integer("keepdims", 1) != 0 ? result : without(builder, result, axes)};
 }
 

@@ -130,7 +130,7 @@ Value convolve(Builder& builder, const Value& x, const Value& weights, const Swe
   return result;
 }
 
-std::int64_t groups_of(const Call& call, bool is_transposed) {
+std::int64_t group_count(const Call& call, bool is_transposed) {
   const Value& x = call.input(0);
   const Value& weights = call.input(1);
   const std::int64_t groups = call.integer("group", 1);
@@ -151,7 +151,7 @@ Value with_bias(const Call& call, const Value& sums) {
 }
 
 ValueList lower_conv(const Call& call) {
-  const std::int64_t groups = groups_of(call, false);
+  const std::int64_t groups = group_count(call, false);
   const Value& weights = call.input(1);
   return {with_bias(call, convolve(call.builder, call.input(0), weights,
                                    sweeps_of(call, part(weights.dims, 2)), groups))};
@@ -194,7 +194,7 @@ Dims transposed_dims(const Call& call, Sweeps& sweeps, std::int64_t groups) {
 
 ValueList lower_conv_transpose(const Call& call) {
   Builder& builder = call.builder;
-  const std::int64_t groups = groups_of(call, true);
+  const std::int64_t groups = group_count(call, true);
   const Value x = builder.arranged(call.input(0), channels_last(call.input(0).rank()));
   const Value& weights = call.input(1);
   Sweeps sweeps = stated_sweeps(call, part(weights.dims, 2));

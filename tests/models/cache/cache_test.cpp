@@ -10,9 +10,9 @@ namespace millrace::test {
 namespace {
 
 // 3 KiB of cache at 1 GHz, in 16 banks of 64 B that answer in 10 cycles; memory is 100 ns away.
-struct Rig {
-  explicit Rig(const CacheParams& params, std::uint64_t queue = 64,
-               std::optional<std::uint64_t> jitter_seed = {})
+struct CacheRig {
+  explicit CacheRig(const CacheParams& params, std::uint64_t queue = 64,
+                    std::optional<std::uint64_t> jitter_seed = {})
       : banks(fresh_name(), {.size = 3_KiB, .latency = 10_cycles, .queue = queue}, 0),
         cache(fresh_name(), params, {3_KiB, 1_GiB}, banks, 1),
         wiring(jitter_seed) {
@@ -31,7 +31,7 @@ struct Rig {
 };
 
 TEST_CASE("cache: a miss and a merged miss and a hit take the times of their parts") {
-  Rig rig({.line = 64_B, .ways = 4});
+  CacheRig rig({.line = 64_B, .ways = 4});
   const auto miss = rig.first.read(0, 64_B);
   const auto merged = rig.first.read(8, 8_B, 20_ns);
   const auto hit = rig.first.read(0, 64_B, 1_us);
@@ -47,7 +47,7 @@ TEST_CASE("cache: a miss and a merged miss and a hit take the times of their par
 }
 
 TEST_CASE("cache: ten reads of distinct lines are ten reads of memory") {
-  Rig rig({.line = 64_B, .ways = 4});
+  CacheRig rig({.line = 64_B, .ways = 4});
   for (std::uint64_t i = 0; i < 10; ++i) rig.first.read(i * 64, 64_B);
   rig.wiring.run();
 
@@ -57,7 +57,7 @@ TEST_CASE("cache: ten reads of distinct lines are ten reads of memory") {
 }
 
 TEST_CASE("cache: with one miss register each miss counts once and hits still pass") {
-  Rig rig({.line = 64_B, .ways = 4, .miss_registers = 1});
+  CacheRig rig({.line = 64_B, .ways = 4, .miss_registers = 1});
   rig.first.read(4096, 64_B);
   for (std::uint64_t i = 0; i < 8; ++i) rig.first.read(i * 64, 64_B, 1_us);
   const auto hit = rig.first.read(4096, 64_B, 1050_ns);
@@ -70,7 +70,7 @@ TEST_CASE("cache: with one miss register each miss counts once and hits still pa
 }
 
 TEST_CASE("cache: the neighbouring lines of a packet travel together") {
-  Rig rig({.line = 64_B, .ways = 4});
+  CacheRig rig({.line = 64_B, .ways = 4});
   rig.second.write(0, 3_KiB);
   rig.first.read(3072, 1_KiB, 1_us);
   rig.wiring.run();
@@ -84,7 +84,7 @@ TEST_CASE("cache: the neighbouring lines of a packet travel together") {
 }
 
 TEST_CASE("cache: a write-through waits for memory and for a write buffer") {
-  Rig rig(
+  CacheRig rig(
       {.line = 64_B, .ways = 4, .write_policy = WritePolicy::write_through, .write_buffers = 1});
   const auto write = rig.second.write(0, 192_B);
   rig.wiring.run();
@@ -94,7 +94,7 @@ TEST_CASE("cache: a write-through waits for memory and for a write buffer") {
 }
 
 TEST_CASE("cache: it agrees with a naive cache on random traces under random delays") {
-  std::deque<Rig> rigs;
+  std::deque<CacheRig> rigs;
   std::vector<NaiveCache> references;
   for (std::uint64_t seed = 0; seed < 96; ++seed) {
     Random random(seed);
@@ -109,7 +109,7 @@ TEST_CASE("cache: it agrees with a naive cache on random traces under random del
     CacheParams limited = params;
     limited.miss_registers = 1 + random.below(3);
     limited.write_buffers = 1 + random.below(3);
-    Rig& rig =
+    CacheRig& rig =
         is_scarce ? rigs.emplace_back(limited, 1, seed) : rigs.emplace_back(params, 64, seed);
     NaiveCache& naive = references.emplace_back(NaiveCache{params, params.sets(3_KiB)});
     for (int i = 0; i < 600; ++i) {

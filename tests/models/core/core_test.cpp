@@ -20,8 +20,8 @@ CoreParams small_core(Delay l1_latency = 2_cycles) {
           .engines = {{"first", engine}, {"second", engine}}};
 }
 
-struct Rig {
-  explicit Rig(const CoreParams& params = small_core())
+struct CoreRig {
+  explicit CoreRig(const CoreParams& params = small_core())
       : core(fresh_name(), params, l1_base, false, wiring.binder()) {
     wiring.join(core.dma().socket(Side::fabric, false), outside.socket(0));
     wiring.join(core.dma().socket(Side::fabric, true), outside.socket(1));
@@ -46,7 +46,7 @@ struct Rig {
 };
 
 TEST_CASE("core: an engine that L1 keeps up with takes its cycles and never stalls") {
-  Rig rig;
+  CoreRig rig;
   rig.compute(0, 4096, 32_KiB, 32_KiB);
   rig.compute(0, 1000, 64_B, 64_B);
   rig.wiring.run();
@@ -58,7 +58,7 @@ TEST_CASE("core: an engine that L1 keeps up with takes its cycles and never stal
 }
 
 TEST_CASE("core: an engine that L1 cannot keep up with stalls for the difference") {
-  Rig rig;
+  CoreRig rig;
   rig.compute(0, 256, 32_KiB, 32_KiB);
   rig.wiring.run();
 
@@ -69,7 +69,7 @@ TEST_CASE("core: an engine that L1 cannot keep up with stalls for the difference
 }
 
 TEST_CASE("core: engines and the DMA run side by side") {
-  Rig rig;
+  CoreRig rig;
   rig.compute(0, 5000, 64_B, 64_B);
   rig.compute(1, 3000, 64_B, 64_B);
   rig.load(1_KiB);
@@ -82,8 +82,8 @@ TEST_CASE("core: engines and the DMA run side by side") {
 }
 
 TEST_CASE("core: the DMA and an engine contend for the banks") {
-  Rig alone(small_core(0_cycles));
-  Rig shared(small_core(0_cycles));
+  CoreRig alone(small_core(0_cycles));
+  CoreRig shared(small_core(0_cycles));
   alone.compute(0, 1024, 64_KiB, 0_B);
   shared.compute(0, 1024, 64_KiB, 0_B);
   shared.load(32_KiB);

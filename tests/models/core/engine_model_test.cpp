@@ -1,9 +1,12 @@
 #include "models/core/systolic_model.hpp"
 #include "models/core/vector_model.hpp"
+#include "tests/models/core/product.hpp"
 #include "tests/support/testing.hpp"
 
 namespace millrace {
 namespace {
+
+using test::product;
 
 SystolicModel array_of(std::uint64_t rows, std::uint64_t columns, Dataflow dataflow,
                        bool overlaps = true) {
@@ -13,11 +16,6 @@ SystolicModel array_of(std::uint64_t rows, std::uint64_t columns, Dataflow dataf
   model.dataflow = dataflow;
   model.overlap_folds = overlaps;
   return model;
-}
-
-MatrixWork product(std::uint64_t m, std::uint64_t k, std::uint64_t n,
-                   DataType type = DataType::i8) {
-  return {1, m, k, n, type, type, type};
 }
 
 TEST_CASE("systolic: one tile takes its fill and stream and drain") {

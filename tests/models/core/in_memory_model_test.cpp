@@ -1,16 +1,14 @@
 #include "models/core/in_memory_model.hpp"
 
+#include "tests/models/core/product.hpp"
 #include "tests/support/testing.hpp"
 
 namespace millrace {
 namespace {
 
-// By default, a whole set of 512 x 512 weights takes 4096 cycles to write, and a pass takes 8.
-MatrixWork product(std::uint64_t m, std::uint64_t k, std::uint64_t n,
-                   DataType type = DataType::i8) {
-  return {1, m, k, n, type, type, type};
-}
+using test::product;
 
+// By default, a whole set of 512 x 512 weights takes 4096 cycles to write, and a pass takes 8.
 TEST_CASE("in-memory: each fold is written, then takes a pass for each row") {
   const InMemoryModel array;
   CHECK(array.peak_macs_per_cycle() == 32'768);

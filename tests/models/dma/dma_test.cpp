@@ -8,12 +8,12 @@ namespace {
 
 // A full packet crosses the data path in 4 cycles.
 constexpr DmaParams modest{.packet = 64_B, .outstanding = 16, .startup = 100_cycles, .width = 16_B};
-constexpr Address target{0x10000};
+constexpr Address destination{0x10000};
 constexpr Address index_tensor{0x20000};
 
 // Reads and writes take 20 ns each.
-struct Rig {
-  explicit Rig(const DmaParams& params = modest) : dma(fresh_name(), params) {
+struct DmaRig {
+  explicit DmaRig(const DmaParams& params = modest) : dma(fresh_name(), params) {
     wiring.join(dma.socket(Side::fabric, false), memory.socket(0));
     wiring.join(dma.socket(Side::fabric, true), memory.socket(1));
   }
@@ -38,7 +38,7 @@ struct Rig {
 };
 
 Descriptor plain(Bytes length) {
-  return {{Address{}, target, length}};
+  return {{Address{}, destination, length}};
 }
 
 // Rows of 32 B, with 32-bit indices.
@@ -46,12 +46,12 @@ Descriptor indexed(bool scatters, const std::vector<std::uint64_t>& rows) {
   const TransferLoop loop{rows.size(), scatters ? 32_B : 0_B, scatters ? 0_B : 32_B};
   const IndexValues values{[rows](std::uint64_t position) { return rows.at(position); },
                            [](std::uint64_t stored) { return stored; }};
-  return {{Address{}, target, 32_B, {loop}},
+  return {{Address{}, destination, 32_B, {loop}},
           Indexing{scatters, 32_B, {index_tensor, {}, 4_B * rows.size()}, 4_B, values}};
 }
 
 TEST_CASE("dma: a packet pays start-up and read and data path and write") {
-  Rig rig;
+  DmaRig rig;
   rig.submit(plain(64_B));
   rig.wiring.run();
 
@@ -65,8 +65,8 @@ TEST_CASE("dma: a packet pays start-up and read and data path and write") {
 TEST_CASE("dma: a long copy runs at the width or at the requests in flight") {
   DmaParams two_in_flight = modest;
   two_in_flight.outstanding = 2;
-  Rig wide;
-  Rig starved(two_in_flight);
+  DmaRig wide;
+  DmaRig starved(two_in_flight);
   wide.submit(plain(6400_B));
   starved.submit(plain(6400_B));
   wide.wiring.run();
@@ -80,7 +80,7 @@ TEST_CASE("dma: a long copy runs at the width or at the requests in flight") {
 TEST_CASE("dma: the buffer limits the bytes in flight") {
   DmaParams params = modest;
   params.buffer = 128_B;
-  Rig rig(params);
+  DmaRig rig(params);
   rig.submit(plain(6400_B));
   rig.wiring.run();
 
@@ -91,23 +91,23 @@ TEST_CASE("dma: the buffer limits the bytes in flight") {
 TEST_CASE("dma: an aligned data path takes a cycle for each block that a packet touches") {
   DmaParams params = modest;
   params.aligned = true;
-  Rig even(params);
-  Rig odd_read(params);
-  Rig odd_write(params);
-  even.submit({{Address{16}, target, 64_B}});
-  odd_read.submit({{Address{17}, target, 64_B}});
-  odd_write.submit({{Address{16}, target + 15_B, 64_B}});
-  for (Rig* rig : {&even, &odd_read, &odd_write}) rig->wiring.run();
+  DmaRig even(params);
+  DmaRig odd_read(params);
+  DmaRig odd_write(params);
+  even.submit({{Address{16}, destination, 64_B}});
+  odd_read.submit({{Address{17}, destination, 64_B}});
+  odd_write.submit({{Address{16}, destination + 15_B, 64_B}});
+  for (DmaRig* rig : {&even, &odd_read, &odd_write}) rig->wiring.run();
 
   CHECK(even.ends.at(0) == 140_ns + 4_ns);
   CHECK(odd_read.ends.at(0) == 140_ns + 5_ns);
   CHECK(odd_write.ends.at(0) == 140_ns + 5_ns);
 }
 
-// The engine's own memory begins at `target`.
+// The engine's own memory begins at `destination`.
 struct LocalRig {
   LocalRig(const DmaParams& params, const Transfer& transfer)
-      : dma(fresh_name(), params, AddressRange{target, 64_KiB}) {
+      : dma(fresh_name(), params, AddressRange{destination, 64_KiB}) {
     for (const bool writes : {false, true}) {
       wiring.join(dma.socket(Side::fabric, writes), far.socket(writes ? 1 : 0));
       wiring.join(dma.socket(Side::local, writes), near.socket(writes ? 1 : 0));
@@ -125,8 +125,8 @@ TEST_CASE("dma: without duplex only a copy within its own L1 takes the data path
   DmaParams params = modest;
   params.l1_duplex = false;
   params.aligned = true;
-  LocalRig within(params, {target + 1_B, target + 1_KiB, 640_B});
-  LocalRig load(params, {Address{}, target + 1_B, 640_B});
+  LocalRig within(params, {destination + 1_B, destination + 1_KiB, 640_B});
+  LocalRig load(params, {Address{}, destination + 1_B, 640_B});
   within.wiring.run();
   load.wiring.run();
 
@@ -138,8 +138,8 @@ TEST_CASE("dma: a load can follow the order of L1") {
   DmaParams params = modest;
   params.order = DmaParams::Order::l1;
   const std::vector<TransferLoop> transpose{{2, 6_B, 2_B}, {3, 2_B, 4_B}};
-  LocalRig load(params, {Address{}, target, 2_B, transpose});
-  LocalRig store(params, {target, Address{}, 2_B, transpose});
+  LocalRig load(params, {Address{}, destination, 2_B, transpose});
+  LocalRig store(params, {destination, Address{}, 2_B, transpose});
   load.wiring.run();
   store.wiring.run();
 
@@ -152,7 +152,7 @@ TEST_CASE("dma: a load can follow the order of L1") {
 }
 
 TEST_CASE("dma: the next descriptor starts up while the last one drains") {
-  Rig rig;
+  DmaRig rig;
   rig.submit(plain(64_B));
   rig.submit(plain(64_B));
   rig.wiring.run();
@@ -162,8 +162,8 @@ TEST_CASE("dma: the next descriptor starts up while the last one drains") {
 }
 
 TEST_CASE("dma: separate strides transpose in flight") {
-  Rig rig;
-  rig.submit({{Address{}, target, 2_B, {{2, 6_B, 2_B}, {3, 2_B, 4_B}}}});
+  DmaRig rig;
+  rig.submit({{Address{}, destination, 2_B, {{2, 6_B, 2_B}, {3, 2_B, 4_B}}}});
   rig.wiring.run();
 
   CHECK(rig.addresses(false) == std::vector<std::uint64_t>{0, 2, 4, 6, 8, 10});
@@ -174,13 +174,13 @@ TEST_CASE("dma: separate strides transpose in flight") {
 }
 
 TEST_CASE("dma: loops that continue each other fold into one") {
-  Transfer dense{Address{}, target, 2_B, {{5, 24_B, 24_B}, {1, 7_B, 9_B}, {12, 2_B, 2_B}}};
+  Transfer dense{Address{}, destination, 2_B, {{5, 24_B, 24_B}, {1, 7_B, 9_B}, {12, 2_B, 2_B}}};
   dense.coalesce();
   CHECK(dense.run == 120_B);
   CHECK(dense.loops.empty());
   CHECK(dense.packets(64_B) == 2);
 
-  Transfer strided{Address{}, target, 8_B, {{5, 300_B, 24_B}, {3, 100_B, 8_B}}};
+  Transfer strided{Address{}, destination, 8_B, {{5, 300_B, 24_B}, {3, 100_B, 8_B}}};
   strided.coalesce();
   CHECK(strided.run == 8_B);
   REQUIRE(strided.loops.size() == 1);
@@ -188,7 +188,7 @@ TEST_CASE("dma: loops that continue each other fold into one") {
 }
 
 TEST_CASE("dma: a gather waits for its indices and reads the rows they name") {
-  Rig rig;
+  DmaRig rig;
   rig.submit(indexed(false, {7, 0, 3}));
   rig.wiring.run();
 
@@ -199,7 +199,7 @@ TEST_CASE("dma: a gather waits for its indices and reads the rows they name") {
 }
 
 TEST_CASE("dma: a scatter writes the rows that the fetched bytes name") {
-  Rig rig;
+  DmaRig rig;
   rig.dma.carry_data();
   const std::array<unsigned char, 8> stored{2, 1, 0, 0, 5, 0, 0, 0};
   rig.memory.contents().write(index_tensor, stored);
@@ -210,7 +210,7 @@ TEST_CASE("dma: a scatter writes the rows that the fetched bytes name") {
   std::array<unsigned char, 32> sent{};
   std::array<unsigned char, 32> received{};
   rig.memory.contents().read(Address{32}, sent);
-  rig.memory.contents().read(target + 160_B, received);
+  rig.memory.contents().read(destination + 160_B, received);
   CHECK(received == sent);
 }
 

@@ -18,9 +18,9 @@ FabricParams with(Arbitration arbitration) {
 }
 
 // One memory of 10 ns, at `base`.
-struct Rig {
-  Rig(const FabricParams& params, std::size_t count, std::optional<std::size_t> ports = 1,
-      std::size_t depth = 1024)
+struct CrossbarRig {
+  CrossbarRig(const FabricParams& params, std::size_t count, std::optional<std::size_t> ports = 1,
+              std::size_t depth = 1024)
       : crossbar(fresh_name(), params, count, {{{Address{base}, 1_MiB}, ports}}),
         memory(fresh_name(), 10_ns, crossbar.output_count(0), depth) {
     for (std::size_t i = 0; i < count; ++i) {
@@ -43,7 +43,7 @@ struct Rig {
 constexpr Time round_trip = 5_ns + 10_ns + 5_ns + 1_ns;
 
 TEST_CASE("fabric: data pays its beats one way and the latency both ways") {
-  Rig rig(narrow, 1);
+  CrossbarRig rig(narrow, 1);
   Requester& requester = rig.requesters[0];
   const auto read = requester.read(base + 32, 64_B);
   const auto write = requester.write(base, 65_B, 100_ns);
@@ -60,7 +60,7 @@ TEST_CASE("fabric: data pays its beats one way and the latency both ways") {
 }
 
 TEST_CASE("fabric: a port never carries more than its width") {
-  Rig rig(narrow, 4);
+  CrossbarRig rig(narrow, 4);
   for (std::size_t line = 0; line < 64; ++line) rig.requesters[line % 4].read(base, 64_B);
   rig.wiring.run();
 
@@ -68,8 +68,8 @@ TEST_CASE("fabric: a port never carries more than its width") {
 }
 
 TEST_CASE("fabric: two bursts end at T and 2T when locked and both near 2T when interleaved") {
-  Rig locked(narrow, 2);
-  Rig interleaved(with(Arbitration::interleaved), 2);
+  CrossbarRig locked(narrow, 2);
+  CrossbarRig interleaved(with(Arbitration::interleaved), 2);
   locked.each_writes(4_KiB);
   interleaved.each_writes(4_KiB);
   locked.wiring.run();
@@ -82,8 +82,8 @@ TEST_CASE("fabric: two bursts end at T and 2T when locked and both near 2T when 
 }
 
 TEST_CASE("fabric: round robin shares a port evenly and priority does not") {
-  Rig fair(narrow, 8);
-  Rig unfair(with(Arbitration::priority), 8);
+  CrossbarRig fair(narrow, 8);
+  CrossbarRig unfair(with(Arbitration::priority), 8);
   for (int i = 0; i < 100; ++i) {
     fair.each_writes(64_B);
     unfair.each_writes(64_B);
@@ -98,12 +98,12 @@ TEST_CASE("fabric: round robin shares a port evenly and priority does not") {
 }
 
 TEST_CASE("fabric: lanes and interleaved ports work side by side") {
-  Rig lanes(narrow, 2, std::nullopt);
-  Rig ports(narrow, 2, 2);
+  CrossbarRig lanes(narrow, 2, std::nullopt);
+  CrossbarRig ports(narrow, 2, 2);
   lanes.each_writes(4_KiB);
   ports.requesters[0].write(base, 4_KiB);
   ports.requesters[1].write(base + 4096, 4_KiB);
-  for (Rig* rig : {&lanes, &ports}) {
+  for (CrossbarRig* rig : {&lanes, &ports}) {
     rig->wiring.run();
     CHECK(rig->requesters[0].done_at(0) == round_trip + 256_ns);
     CHECK(rig->requesters[1].done_at(0) == round_trip + 256_ns);
@@ -111,7 +111,7 @@ TEST_CASE("fabric: lanes and interleaved ports work side by side") {
 }
 
 TEST_CASE("fabric: a slow memory pushes back to the requester") {
-  Rig rig({.width = 16_B, .latency = 0_cycles, .queue = 1}, 1, 1, 1);
+  CrossbarRig rig({.width = 16_B, .latency = 0_cycles, .queue = 1}, 1, 1, 1);
   for (int i = 0; i < 20; ++i) rig.each_writes(16_B);
   rig.wiring.run();
 

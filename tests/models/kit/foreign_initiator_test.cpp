@@ -152,9 +152,9 @@ class Target {
   bool has_checkers_;
 };
 
-using Script = std::function<void(const std::string& kind, Processor&, const Target&)>;
+using Scenario = std::function<void(const std::string& kind, Processor&, const Target&)>;
 
-void with_every_target(const Script& script) {
+void with_every_target(const Scenario& script) {
   std::deque<Target> targets;
   std::deque<Processor> processors;
   std::vector<std::function<void()>> bodies;

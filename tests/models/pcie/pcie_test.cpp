@@ -12,8 +12,8 @@ namespace {
 // 1538.
 constexpr double wire_gb_s = 16.0 * 16 / 8 * 128 / 130 * (1 - 16.0 / 168 - 4.0 / 1538);
 
-struct Rig {
-  explicit Rig(const PcieParams& params = {}) : link(fresh_name(), params) {
+struct PcieRig {
+  explicit PcieRig(const PcieParams& params = {}) : link(fresh_name(), params) {
     for (const bool writes : {false, true}) {
       wiring.join((writes ? writer : reader).socket(), link.device_socket(0, writes));
       wiring.join((writes ? other_writer : other_reader).socket(), link.device_socket(1, writes));
@@ -42,7 +42,7 @@ double stream_gb_s(const Requester& requester) {
 }
 
 TEST_CASE("pcie: every packet pays its header") {
-  Rig rig;
+  PcieRig rig;
   const auto read = rig.reader.read(0, 512_B);
   const auto write = rig.writer.write(0, 600_B, 10_us);
   const auto across_pages = rig.writer.write(4090, 12_B, 20_us);
@@ -59,15 +59,15 @@ TEST_CASE("pcie: every packet pays its header") {
 
 // The expected rates are the output of pcie-bench's model (pcie-bench/pcie-model, 40703cf).
 TEST_CASE("pcie: streams reach the rates of the pcie-bench model") {
-  Rig reads;
-  Rig writes;
-  Rig both;
-  Rig older({.generation = 3, .lanes = 4});
+  PcieRig reads;
+  PcieRig writes;
+  PcieRig both;
+  PcieRig older({.generation = 3, .lanes = 4});
   reads.stream(true, false);
   writes.stream(false, true);
   both.stream(true, true);
   older.stream(true, false);
-  for (const Rig* rig : {&reads, &writes, &both, &older}) rig->wiring.run();
+  for (const PcieRig* rig : {&reads, &writes, &both, &older}) rig->wiring.run();
 
   CHECK(stream_gb_s(reads.reader) == Approx(26.37).epsilon(0.005));
   CHECK(stream_gb_s(writes.writer) == Approx(25.99).epsilon(0.005));
@@ -77,7 +77,7 @@ TEST_CASE("pcie: streams reach the rates of the pcie-bench model") {
 }
 
 TEST_CASE("pcie: one tag allows one read request in each round trip") {
-  Rig rig({.tags = 1});
+  PcieRig rig({.tags = 1});
   rig.reader.read(0, 4_KiB);
   rig.wiring.run();
 
@@ -115,21 +115,21 @@ TEST_CASE("pcie: each generation and width has its rate") {
 }
 
 TEST_CASE("pcie: flits carry 236 of 256 bytes and arrive whole") {
-  Rig reads({.generation = 6});
-  Rig writes({.generation = 6});
-  Rig narrow({.generation = 6, .lanes = 1});
+  PcieRig reads({.generation = 6});
+  PcieRig writes({.generation = 6});
+  PcieRig one_lane({.generation = 6, .lanes = 1});
   reads.stream(true, false);
   writes.stream(false, true);
-  const auto one_flit = narrow.writer.write(0, 220_B);
-  const auto two_flits = narrow.writer.write(0, 224_B, 3200_ns);
-  for (const Rig* rig : {&reads, &writes, &narrow}) rig->wiring.run();
+  const auto one_flit = one_lane.writer.write(0, 220_B);
+  const auto two_flits = one_lane.writer.write(0, 224_B, 3200_ns);
+  for (const PcieRig* rig : {&reads, &writes, &one_lane}) rig->wiring.run();
 
   CHECK(to_ns(reads.reader.all_done_at()) ==
         Approx(500 + (8_MiB).real() * (256 + 12) / 256 / 118).margin(4));
   CHECK(to_ns(writes.writer.all_done_at()) ==
         Approx(500 + (8_MiB).real() * (256 + 16) / 256 / 118).margin(2));
-  CHECK(narrow.writer.done_at(one_flit) == 32_ns + 500_ns);
-  CHECK(narrow.writer.done_at(two_flits) == 3200_ns + 64_ns + 500_ns);
+  CHECK(one_lane.writer.done_at(one_flit) == 32_ns + 500_ns);
+  CHECK(one_lane.writer.done_at(two_flits) == 3200_ns + 64_ns + 500_ns);
 }
 
 TEST_CASE("pcie: a sender without credits waits for the update that returns them") {
@@ -139,12 +139,12 @@ TEST_CASE("pcie: a sender without credits waits for the update that returns them
   params[0].posted.headers = 1;
   params[1].posted.data = 16;
   params[2].non_posted.headers = 1;
-  std::deque<Rig> rigs(params.begin(), params.end());
+  std::deque<PcieRig> rigs(params.begin(), params.end());
   rigs[0].writer.write(0, 1_KiB);
   rigs[1].writer.write(0, 1_KiB);
   rigs[2].reader.read(0, 2_KiB);
   rigs[3].writer.write(0, 1_KiB);
-  for (const Rig& rig : rigs) rig.wiring.run();
+  for (const PcieRig& rig : rigs) rig.wiring.run();
 
   const double rate = 2 * (1 - 16.0 / 169 - 4.0 / 1538);
   const auto last_arrival = [&](std::size_t i) { return to_ns(rigs[i].host.log.at(3).accepted); };
@@ -155,10 +155,10 @@ TEST_CASE("pcie: a sender without credits waits for the update that returns them
 }
 
 TEST_CASE("pcie: a read waits for room for its completions") {
-  Rig headers({.completion = {.headers = 3}});
-  Rig data({.completion = {.data = 63}});
-  for (Rig* rig : {&headers, &data}) rig->reader.read(0, 4_KiB);
-  for (const Rig* rig : {&headers, &data}) {
+  PcieRig headers({.completion = {.headers = 3}});
+  PcieRig data({.completion = {.data = 63}});
+  for (PcieRig* rig : {&headers, &data}) rig->reader.read(0, 4_KiB);
+  for (const PcieRig* rig : {&headers, &data}) {
     rig->wiring.run();
     CHECK(to_ns(rig->reader.done_at(0)) ==
           Approx(8 * (500 + (24 + 512 + 40) / wire_gb_s)).epsilon(0.0002));
@@ -167,7 +167,7 @@ TEST_CASE("pcie: a read waits for room for its completions") {
 
 TEST_CASE("pcie: the credits for the largest read suffice, and fewer are refused") {
   // No request crosses 4 KiB, so one that starts off a boundary is shorter and needs no more.
-  Rig rig({.max_read_request = 4_KiB, .completion = {.data = 4096 / 16}});
+  PcieRig rig({.max_read_request = 4_KiB, .completion = {.data = 4096 / 16}});
   for (std::uint64_t start = 0; start < 64; ++start) rig.reader.read(start, 8_KiB);
   CHECK_THROWS_AS(PcieLink(fresh_name(), {.max_read_request = 4_KiB, .completion = {.data = 255}}),
                   ParameterError);
@@ -176,7 +176,7 @@ TEST_CASE("pcie: the credits for the largest read suffice, and fewer are refused
 }
 
 TEST_CASE("pcie: the packet intervals space out reads and writes apart") {
-  Rig rig({.read_interval = 30_ns, .write_interval = 50_ns});
+  PcieRig rig({.read_interval = 30_ns, .write_interval = 50_ns});
   rig.reader.read(0, 4_KiB);
   rig.writer.write(0, 4_KiB, 10_us);
   rig.wiring.run();
@@ -187,7 +187,7 @@ TEST_CASE("pcie: the packet intervals space out reads and writes apart") {
 }
 
 TEST_CASE("pcie: channels take turns packet by packet") {
-  Rig rig;
+  PcieRig rig;
   rig.writer.write(0, 4_KiB);
   rig.other_writer.write(4096, 4_KiB);
   rig.wiring.run();

@@ -10,8 +10,8 @@ namespace {
 // Four banks of 16 B at 1 GHz.
 constexpr SramParams small{.size = 64_KiB, .banks = 4, .bank_width = 16_B, .latency = 3_cycles};
 
-struct Rig {
-  explicit Rig(const SramParams& params = small, std::size_t ports = 2)
+struct SramRig {
+  explicit SramRig(const SramParams& params = small, std::size_t ports = 2)
       : sram(fresh_name(), params, ports) {
     for (std::size_t port = 0; port < ports; ++port) {
       wiring.join(requesters.emplace_back(fresh_name()).socket(), sram.socket(port));
@@ -24,7 +24,7 @@ struct Rig {
 };
 
 TEST_CASE("sram: a request takes a cycle for each word of its fullest bank plus the latency") {
-  Rig rig;
+  SramRig rig;
   Requester& requester = rig.requesters[0];
   const auto word = requester.read(0, 16_B);
   const auto stripes = requester.write(0, 256_B, 100_ns);
@@ -39,7 +39,7 @@ TEST_CASE("sram: a request takes a cycle for each word of its fullest bank plus 
 }
 
 TEST_CASE("sram: requests conflict only where they share a bank and ports take turns") {
-  Rig rig;
+  SramRig rig;
   Requester& first = rig.requesters[0];
   Requester& second = rig.requesters[1];
   first.read(0, 16_B);
@@ -62,9 +62,9 @@ TEST_CASE("sram: requests conflict only where they share a bank and ports take t
 TEST_CASE("sram: the latency is pipelined unless the queue is too short") {
   SramParams shallow = small;
   shallow.queue = 1;
-  Rig deep_rig;
-  Rig shallow_rig(shallow);
-  for (Rig* rig : {&deep_rig, &shallow_rig}) {
+  SramRig deep_rig;
+  SramRig shallow_rig(shallow);
+  for (SramRig* rig : {&deep_rig, &shallow_rig}) {
     for (int i = 0; i < 100; ++i) rig->requesters[0].read(0, 64_B);
   }
   deep_rig.wiring.run();
@@ -77,7 +77,7 @@ TEST_CASE("sram: the latency is pipelined unless the queue is too short") {
 TEST_CASE("sram: counts cycles of its own clock") {
   SramParams slow = small;
   slow.clock = Clock::from_hertz(250'000'000);
-  Rig rig(slow);
+  SramRig rig(slow);
   rig.requesters[0].read(0, 128_B, 1_ns);
   rig.wiring.run();
 

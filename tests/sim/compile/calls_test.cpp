@@ -6,7 +6,7 @@ namespace millrace::test {
 namespace {
 
 // Two products in a row, each with 64 KiB of weights.
-std::string two_layers(const std::string& first, const std::string& last) {
+std::string two_calls(const std::string& first, const std::string& last) {
   const auto role = [](const std::string& name) { return R"("role": ")" + name + '"'; };
   return trace(tensor("x", "1, 256", "auto", "i8", role(first)) +
                    tensor("v", "256, 256", "auto", "i8", role("weights")) +
@@ -26,7 +26,7 @@ const OperationResult& row(const Result& result, const std::string& name, std::u
 }
 
 TEST_CASE("calls: an instance's iterations follow one another, and instances overlap") {
-  const Result result = run_one({two_layers("input", "output"),
+  const Result result = run_one({two_calls("input", "output"),
                                  {"host.call=100us", "host.call_start=20us", "compile.instances=2",
                                   "compile.weights_run_ahead=false"},
                                  {"iterations=4"}});
@@ -52,8 +52,8 @@ TEST_CASE("calls: an instance's iterations follow one another, and instances ove
 
 TEST_CASE("calls: without transfers only the start is paid, and alone it lets transfers overlap") {
   const std::vector<Result> results = run_all(
-      {{two_layers("state", "state"), {"host.call=1ms", "host.call_start=20us"}, {"iterations=3"}},
-       {two_layers("input", "output"), {"host.call_start=20us"}, {"iterations=3"}}});
+      {{two_calls("state", "state"), {"host.call=1ms", "host.call_start=20us"}, {"iterations=3"}},
+       {two_calls("input", "output"), {"host.call_start=20us"}, {"iterations=3"}}});
   CHECK(results[0].time > 60_us);
   CHECK(results[0].time < 70_us);
   CHECK(row(results[1], "upload x", 1).end < row(results[1], "two", 0).end);
@@ -66,7 +66,7 @@ TEST_CASE("compiler: weights that may not run ahead are loaded after the wait") 
                                        "compile.tile.n=256",   "compile.tile.k=256"};
   std::vector<std::string> behind = ahead;
   behind.emplace_back("compile.weights_run_ahead=false");
-  const std::string layers = two_layers("state", "state");
+  const std::string layers = two_calls("state", "state");
   const std::vector<Result> results = run_all({{layers, ahead}, {layers, behind}});
   // Each layer's weights take at least 1024 cycles on that data path.
   CHECK(results[1].time >= results[0].time + 2048_ns);
@@ -74,7 +74,7 @@ TEST_CASE("compiler: weights that may not run ahead are loaded after the wait") 
 
 TEST_CASE("compiler: weights stay out of the reserved part of L2") {
   const auto run_with = [](const std::string& reserved) {
-    return Experiment{two_layers("state", "state"),
+    return Experiment{two_calls("state", "state"),
                       {"l2.size=1MiB", "compile.staging=off", "compile.reserved.l2=" + reserved},
                       {"iterations=3"}};
   };

@@ -2,6 +2,7 @@
 
 #include <sstream>
 
+#include "models/dram/dram_params.hpp"
 #include "sim/compile/trace_writer.hpp"
 #include "tests/sim/compile/compiled.hpp"
 #include "tests/sim/compile/interpreter.hpp"
@@ -55,7 +56,7 @@ Experiment compiled_form(Experiment experiment, bool is_streamed) {
   return experiment;
 }
 
-std::string outline(const Result& result) {
+std::string result_outline(const Result& result) {
   std::string text =
       fmt::format("{} ps, {} a second\n", result.time.count(), result.iterations.per_second);
   for (const MemoryResult& memory : result.memories) {
@@ -77,7 +78,7 @@ std::vector<Result> check_compiled_forms(std::vector<Experiment> experiments) {
   std::vector<Result> results = run_all(experiments);
   for (std::size_t i = 0; i < count; ++i) {
     INFO(experiments[i].workload);
-    CHECK(outline(results[i]) == outline(results[count + i]));
+    CHECK(result_outline(results[i]) == result_outline(results[count + i]));
   }
   results.resize(count);
   return results;

@@ -27,8 +27,8 @@ std::uint64_t macs_in(const Compiled& compiled) {
   return std::accumulate(macs.begin(), macs.end(), std::uint64_t{});
 }
 
-std::string product(const std::string& side, const std::string& in = "dram",
-                    const std::string& more = "") {
+std::string square_product(const std::string& side, const std::string& in = "dram",
+                           const std::string& more = "") {
   const std::string shape = side + ", " + side;
   return trace(tensor("a", shape, in) + tensor("b", shape, in) + tensor("y", shape, in),
                R"({"op": "matmul", "a": "a", "b": "b", "to": "y")" + more + "}");
@@ -101,12 +101,12 @@ TEST_CASE("tiling: a split reduction keeps 32-bit sums") {
 TEST_CASE("tiling: cores share the work by their speed and their engines") {
   const std::uint64_t all = 1024UL * 1024 * 1024;
   // Cores get equal numbers of tiles, of which those at the edges are smaller.
-  CHECK(std::ranges::max(macs_by_core(Compiled({product("1024")}))) < all / 4 * 6 / 5);
-  CHECK(macs_by_core(Compiled({product("1024", "dram", R"(, "core": 2)")})) ==
+  CHECK(std::ranges::max(macs_by_core(Compiled({square_product("1024")}))) < all / 4 * 6 / 5);
+  CHECK(macs_by_core(Compiled({square_product("1024", "dram", R"(, "core": 2)")})) ==
         std::vector<std::uint64_t>{0, 0, all, 0});
 
   const std::vector<std::uint64_t> unlike = macs_by_core(Compiled(
-      {product("1024"),
+      {square_product("1024"),
        {"cores.l1.size=64KiB", "cores.engines.matrix.rows=8", "cores.engines.matrix.columns=8",
         R"(cores.overrides={"0": {"clock": "2 GHz"}, "1": {"engines": {"matrix": null}}})"}}));
   CHECK(unlike[1] == 0);
@@ -138,17 +138,17 @@ TEST_CASE("tiling: an output may lie where it replaces each element or touches n
 }
 
 TEST_CASE("tiling: operands that are all in one L1 run as they are") {
-  const Compiled compiled({product("256", "l1:3")});
+  const Compiled compiled({square_product("256", "l1:3")});
   REQUIRE(compiled.tasks.size() == 2);
   CHECK(compiled.tasks[1].unit.name(compiled.config) == "core3.matrix");
 }
 
 TEST_CASE("tiling: what no core can run is refused") {
-  CHECK_THROWS_WITH(Compiled({product("64"), {"cores.engines.matrix.mac_rate.i8=0"}}),
+  CHECK_THROWS_WITH(Compiled({square_product("64"), {"cores.engines.matrix.mac_rate.i8=0"}}),
                     Contains("a mac_rate for i8"));
-  CHECK_THROWS_WITH(Compiled({product("64", "dram", R"(, "engine": "matrx")")}),
+  CHECK_THROWS_WITH(Compiled({square_product("64", "dram", R"(, "engine": "matrx")")}),
                     Contains("did you mean 'matrix'?"));
-  CHECK_THROWS_WITH(Compiled({product("64", "dram", R"(, "core": 4)")}),
+  CHECK_THROWS_WITH(Compiled({square_product("64", "dram", R"(, "core": 4)")}),
                     Contains("there is no core 4"));
   CHECK_THROWS_WITH(
       Compiled({trace(tensor("y", "2, 614400", "dram"),

@@ -2,6 +2,7 @@
 #include <boost/locale/encoding_utf.hpp>
 #include <nlohmann/json.hpp>
 
+#include "models/dram/dram_params.hpp"
 #include "sim/config/config.hpp"
 #include "sim/input/json_file.hpp"
 #include "sim/study/baseline.hpp"

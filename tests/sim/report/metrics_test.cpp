@@ -85,10 +85,10 @@ TEST_CASE("metrics: every key of a result is defined") {
        run_all({{"dlrm", {}, {"batch=8"}}, {own_reads, {"l2.mode=cache"}}})) {
     std::ostringstream text;
     write_json(text, result);
-    Json json = Json::parse(text.str());
-    json["memories"]["dram"]["channels"][0]["stray"] = 1;
+    Json document = Json::parse(text.str());
+    document["memories"]["dram"]["channels"][0]["stray"] = 1;
     Proofreader reader(metrics_of(result));
-    reader.read(json, {"run"});
+    reader.read(document, {"run"});
     INFO("declare it in sim/report/metric_table.cpp");
     CHECK(reader.undefined == Names{"stray"});
 
@@ -104,10 +104,10 @@ TEST_CASE("metrics: every key of a result is defined") {
 }
 
 TEST_CASE("metrics: every key of a benchmark point is defined") {
-  const Json json =
+  const Json document =
       Json::parse(run_program({"bench", "generic", "idle-latency/l1", "--json", "-"}).out);
   Proofreader reader(declared_metrics());
-  reader.read(json.at("benchmarks").at(0), {"benchmark"});
+  reader.read(document.at("benchmarks").at(0), {"benchmark"});
   CAPTURE(reader.undefined);
   CHECK(reader.undefined.empty());
 }

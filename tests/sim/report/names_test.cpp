@@ -14,21 +14,21 @@ namespace {
 using Catch::Contains;
 
 // A formula, then the two ways to begin an escape sequence.
-constexpr const char* name = "=1+1\x1b[2J\u009b2J";
+constexpr const char* hostile_name = "=1+1\x1b[2J\u009b2J";
 
 std::string workload_file() {
-  return write_scratch(
-      std::string(name) + ".json",
-      trace(tensor("a", "4096", "dram") + tensor("b", "4096", "l2"),
-            R"({"op": "copy", "from": "a", "to": "b", "name": )" + Json(name).dump() + "}"));
+  return write_scratch(std::string(hostile_name) + ".json",
+                       trace(tensor("a", "4096", "dram") + tensor("b", "4096", "l2"),
+                             R"({"op": "copy", "from": "a", "to": "b", "name": )" +
+                                 Json(hostile_name).dump() + "}"));
 }
 
 std::string study_file() {
   return scratch_json(
-      Json{{"description", name},
+      Json{{"description", hostile_name},
            {"config", "generic"},
            {"workloads", {workload_file()}},
-           {"variants", {{name, {{"dram.channels", 2}}}, {"@b", {{"dram.channels", 1}}}}}}
+           {"variants", {{hostile_name, {{"dram.channels", 2}}}, {"@b", {{"dram.channels", 1}}}}}}
           .dump());
 }
 
@@ -44,10 +44,10 @@ void check_csv(const std::string& file) {
 }
 
 TEST_CASE("names: no command lets one act on a terminal or in a spreadsheet") {
-  const std::string a = std::string(name) + "a";
+  const std::string a = std::string(hostile_name) + "a";
   check_terminal({"run", "generic", workload_file(), "--out=" + a});
   check_csv(a + "/ops.csv");
-  check_terminal({"run", "generic", workload_file(), "--set", std::string(name) + "=1"});
+  check_terminal({"run", "generic", workload_file(), "--set", std::string(hostile_name) + "=1"});
 
   check_terminal({"sweep", study_file(), "--out=study"});
   check_csv("study/results.csv");

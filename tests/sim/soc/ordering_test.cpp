@@ -4,10 +4,10 @@
 namespace millrace::test {
 namespace {
 
-const std::string tensors = tensor("a", "64, 1024", "l2", "i8", R"("address": 0)") +
-                            tensor("alias", "1024", "l2", "i8", R"("address": 2048)") +
-                            tensor("b", "64, 1024", "l2") + tensor("c", "64, 1024", "l2") +
-                            tensor("d", "64, 1024", "l2");
+const std::string ordered_tensors = tensor("a", "64, 1024", "l2", "i8", R"("address": 0)") +
+                                    tensor("alias", "1024", "l2", "i8", R"("address": 2048)") +
+                                    tensor("b", "64, 1024", "l2") + tensor("c", "64, 1024", "l2") +
+                                    tensor("d", "64, 1024", "l2");
 
 // Each on the DMA engine of a core of its own.
 std::string copy(const std::string& name, const std::string& from, const std::string& to,
@@ -59,7 +59,7 @@ TEST_CASE("ordering: an operation waits for just what it must") {
   experiments.reserve(cases.size());
   for (const Case& each : cases)
     experiments.push_back(
-        {.workload = trace(tensors, each.ops), .settings = each.settings, .verify = true});
+        {.workload = trace(ordered_tensors, each.ops), .settings = each.settings, .verify = true});
   const std::vector<Result> results = run_all(experiments);
   for (std::size_t i = 0; i < cases.size(); ++i) {
     INFO(cases[i].ops);
@@ -68,7 +68,7 @@ TEST_CASE("ordering: an operation waits for just what it must") {
 }
 
 TEST_CASE("ordering: parts are reported and waited for as one") {
-  const Result result = run_one({trace(tensors, R"(
+  const Result result = run_one({trace(ordered_tensors, R"(
       {"op": "repeat", "count": 64, "index": "i", "ops": [{"op": "copy", "part_of": "rows", "from": "b[$i]", "to": "a[$i]"}]},
       {"op": "copy", "name": "last", "after": "rows", "from": "c", "to": "d", "core": 0})")});
   REQUIRE(result.ops.size() == 2);
@@ -77,7 +77,7 @@ TEST_CASE("ordering: parts are reported and waited for as one") {
 }
 
 TEST_CASE("ordering: a repeat hands its name and order down") {
-  const Result result = run_one({trace(tensors, R"(
+  const Result result = run_one({trace(ordered_tensors, R"(
       {"op": "repeat", "count": 2, "index": "i", "name": "loop", "stream": 3, "ops": [
         {"op": "copy", "name": "round$i", "from": "b[$i]", "to": "a[$i]", "core": "$i"}]},
       {"op": "repeat", "count": 2, "index": "i", "part_of": "rest", "after": "loop", "ops": [
@@ -89,8 +89,8 @@ TEST_CASE("ordering: a repeat hands its name and order down") {
 
 TEST_CASE("ordering: after names only earlier operations") {
   CHECK_THROWS_WITH(
-      run_one({trace(tensors, copy("first", "b", "a", R"(, "after": ["second"])") +
-                                  copy("second", "c", "d"))}),
+      run_one({trace(ordered_tensors, copy("first", "b", "a", R"(, "after": ["second"])") +
+                                          copy("second", "c", "d"))}),
       Catch::Contains("ops[0] (copy 'first'): after: unknown earlier operation 'second'"));
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <systemc>
 
+#include "models/dram/dram_params.hpp"
 #include "sim/config/config.hpp"
 #include "sim/input/catalog.hpp"
 #include "sim/study/children.hpp"

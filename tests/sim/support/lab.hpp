@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "sim/soc/result.hpp"
+#include "sim/workload/workload.hpp"
 
 namespace millrace::test {
 

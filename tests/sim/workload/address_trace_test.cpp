@@ -22,7 +22,7 @@ Outcome run_trace(const std::string& name, const std::string& text, Words more =
   return run_program(more);
 }
 
-nlohmann::json result_of(const std::string& name, const std::string& text, Words more = {}) {
+nlohmann::json replayed(const std::string& name, const std::string& text, Words more = {}) {
   more.insert(more.end(), {"--json", "-"});
   const Outcome outcome = run_trace(name, text, more);
   INFO(outcome.err);
@@ -46,7 +46,7 @@ TEST_CASE("dram: the three trace formats say the same") {
       {"a.trace", "LD 0\nST 0x40\n"},
       {"a.stl", "0:\tread\t0x0\n1:\t(64)\twrite\t0x40\t0x00ff\n"},
   }));
-  const nlohmann::json result = result_of(name, text, one_ddr4);
+  const nlohmann::json result = replayed(name, text, one_ddr4);
   const nlohmann::json& dram = result["memories"]["dram"];
   // The read: 1 + RCD 22 + CL 22 + 4. The write follows its command by RTW 12, and takes 16 + 4.
   CHECK(dram["read_latency_ns"]["mean"] == 49 * 0.625);
@@ -61,7 +61,7 @@ TEST_CASE("dram: a trace's channels are reported one by one") {
   std::string text;
   for (int line = 0; line < 10; ++line) text += fmt::format("0: read {:#x}\n", line * 2048);
   text += "3900: (16) write 0x100\n";
-  const nlohmann::json dram = result_of("a.stl", text)["memories"]["dram"];
+  const nlohmann::json dram = replayed("a.stl", text)["memories"]["dram"];
   CHECK(dram["read_requests"] == 10);
   REQUIRE(dram["channels"].size() == 8);
   const nlohmann::json& reads = dram["channels"][0];
@@ -86,11 +86,11 @@ TEST_CASE("dram: a trace from a core crosses the fabric") {
   const std::string text = "0x0 READ 0\n0x800 READ 0\n";
   // Each crossing is a beat and 8 cycles. A closed row takes 32 ns, an open one 17.
   const Words from_core = {"--param", "at=core:2", "--param", "in_flight=1"};
-  const nlohmann::json result = result_of("a.trace", text, from_core);
+  const nlohmann::json result = replayed("a.trace", text, from_core);
   CHECK(result["time_ns"] == (9 + 32 + 9) + (9 + 17 + 9));
   CHECK(result["requesters"]["core2.accesses"]["read_bytes"] == 64);
   // A load waits for the store to its address: 1 + 1 + RCD_WR 12 + CWL 5 + 2.
-  CHECK(result_of("a.trace", "ST 0\nLD 0\n", {"--param", "at=core:0"})["time_ns"] ==
+  CHECK(replayed("a.trace", "ST 0\nLD 0\n", {"--param", "at=core:0"})["time_ns"] ==
         (9 + 21 + 9) + (9 + 17 + 9));
 }
 
@@ -111,7 +111,7 @@ TEST_CASE("dram: a packed trace reads as the plain one, and a cut one is refused
   // Larger than the reader's buffers, and in two streams that part in the middle of a line.
   const std::string text = scattered_lines(60'000);
   const std::string packed = pack(text.substr(0, 1001)) + pack(text.substr(1001));
-  CHECK(result_of(name, packed)["memories"] == result_of("a.trace", text)["memories"]);
+  CHECK(replayed(name, packed)["memories"] == replayed("a.trace", text)["memories"]);
 
   const Outcome cut = run_trace(name, packed.substr(0, packed.size() - 3));
   CHECK(cut.status == 2);
@@ -146,8 +146,7 @@ TEST_CASE("dram: a bad trace is refused with its line, the value and what is all
 }
 
 TEST_CASE("dram: addresses beyond the memory wrap around when asked to") {
-  const nlohmann::json result =
-      result_of("a.trace", "LD 0x200000100\n", {"--param", "beyond=wrap"});
+  const nlohmann::json result = replayed("a.trace", "LD 0x200000100\n", {"--param", "beyond=wrap"});
   CHECK(result["memories"]["dram"]["channels"][1]["read_bursts"] == 1);
 }
 

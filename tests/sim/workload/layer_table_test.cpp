@@ -12,22 +12,23 @@ namespace {
 
 using Catch::Contains;
 
-const std::string header =
+const std::string conv_header =
     "Layer name, IFMAP Height, IFMAP Width, Filter Height, Filter Width, Channels, Num Filter, "
     "Strides,\n";
 
-Census table(const std::string& text, const std::vector<std::string>& params = {}) {
+Census table_census(const std::string& text, const std::vector<std::string>& params = {}) {
   return Census(write_scratch("table.csv", text), params);
 }
 
 std::string warnings_of(const std::string& text) {
-  return fmt::format("{}", fmt::join(table(text).info.warnings, "\n"));
+  return fmt::format("{}", fmt::join(table_census(text).info.warnings, "\n"));
 }
 
 TEST_CASE("layer table: the output size is rounded up, and DP is depthwise") {
   const std::string text =
-      header + "c, 10, 9, 3, 3, 5, 7, 2,\nc_DP, 5, 4, 3, 2, 7, 2, 1,\nskip, 4, 4, 1, 1, 3, 2, 2\n";
-  const Census net = table(text, {"batch=2", "dtype=f16"});
+      conv_header +
+      "c, 10, 9, 3, 3, 5, 7, 2,\nc_DP, 5, 4, 3, 2, 7, 2, 1,\nskip, 4, 4, 1, 1, 3, 2, 2\n";
+  const Census net = table_census(text, {"batch=2", "dtype=f16"});
   REQUIRE(net.ops.size() == 3);
   CHECK(describe(net.ops[0].output) == "'c.out' [2, 5, 4, 7] f16");
   CHECK(net.ops[1].output.shape() == Shape{2, 3, 3, 14});
@@ -45,7 +46,7 @@ TEST_CASE("layer table: the output size is rounded up, and DP is depthwise") {
 }
 
 TEST_CASE("layer table: very large tensors that connect to nothing share their bytes") {
-  const Census net = table("Layer,M,N,K\na,1000000,300,400\nb,1000000,500,600\nc,5,6,7\n");
+  const Census net = table_census("Layer,M,N,K\na,1000000,300,400\nb,1000000,500,600\nc,5,6,7\n");
   CHECK(net.bytes(Role::state) == 600'000'000 + 500'000'000 + 5 * 7 + 5 * 6);
   CHECK(net.macs == 1'000'000ULL * (300 * 400 + 500 * 600) + 5ULL * 6 * 7);
 }
@@ -59,7 +60,7 @@ TEST_CASE("layer table: it reads the same however it was saved") {
       "\"Layer\nname\",\"M\",\"N\",\"K\"\n\"fc\",\"1,024\", \"64\",3 # note\n",
       "# Layer,M,N,K\nfc,1.024E+03,64,3\nLayer,M,N,K\n");
   INFO(text);
-  const Census net = table(text);
+  const Census net = table_census(text);
   REQUIRE(net.ops.size() == 1);
   CHECK(net.ops[0].name == "fc");
   CHECK(net.ops[0].output.shape() == Shape{1024, 64});
@@ -72,7 +73,7 @@ TEST_CASE("layer table: whatever is guessed or left out gets a warning") {
              Contains("csv:1: column 5 ('Sparsity') is not modelled") &&
                  Contains("csv:2: column 6 has no title") &&
                  Contains("csv:3: 'Head,' has no sizes"));
-  const Census summed = table("Layer,M,N,K\na,1,2,3\nb,1,1,1\nTotal,2,3,4\n");
+  const Census summed = table_census("Layer,M,N,K\na,1,2,3\nb,1,1,1\nTotal,2,3,4\n");
   CHECK(summed.macs == 7);
   CHECK_THAT(summed.info.warnings.at(0), Contains("csv:4: this row is skipped as a total"));
   CHECK_THAT(warnings_of("fc,1,2,3\n"), Contains("there is no header"));
@@ -80,17 +81,17 @@ TEST_CASE("layer table: whatever is guessed or left out gets a warning") {
                              "Channels, Num Filter, Strides",
                              "op,H,W,R,S,C,K,U"}) {
     const std::string text = std::string(titles) + "\nc,8,6,3,1,2,5,1\n";
-    CHECK(table(text).ops.at(0).output.shape() == Shape{1, 6, 6, 5});
+    CHECK(table_census(text).ops.at(0).output.shape() == Shape{1, 6, 6, 5});
     CHECK_THAT(warnings_of(text), Contains("is read as 'IFMAP Height'"));
   }
 }
 
 TEST_CASE("layer table: a bad row is refused with its line and cause") {
   const auto [text, message] = GENERATE(Catch::Generators::table<std::string, std::string>(
-      {{header + "\nc, 1, B, 1, 1, 8, 8, 1,", "csv:3: column 3 ('IFMAP Width') is 'B'"},
-       {header + "c, 8, 8, 3, 3, 4", "csv:2: column 7 ('Num Filter') is empty"},
-       {header + "c, 8, 8, 3, 3, 4, 4, 0", "('Strides') is '0'"},
-       {header + "c, 8, 2, 3, 3, 4, 4, 1", "csv:2: the filter's width of 3 exceeds"},
+      {{conv_header + "\nc, 1, B, 1, 1, 8, 8, 1,", "csv:3: column 3 ('IFMAP Width') is 'B'"},
+       {conv_header + "c, 8, 8, 3, 3, 4", "csv:2: column 7 ('Num Filter') is empty"},
+       {conv_header + "c, 8, 8, 3, 3, 4, 4, 0", "('Strides') is '0'"},
+       {conv_header + "c, 8, 2, 3, 3, 4, 4, 1", "csv:2: the filter's width of 3 exceeds"},
        {"Layer,M,N,K\nfc,1.5,2,3", "is '1.5'"},
        {"Layer;M;N;K\nfc;1.000;2;3", "is '1.000'"},
        {"Layer,M,N,K\na,1,2,3\nb;1;2;3", "csv:3: column 2 ('M') is empty"},
@@ -98,8 +99,8 @@ TEST_CASE("layer table: a bad row is refused with its line and cause") {
        {"Layer,M,N,K,M\nfc,1,2,3,4", "mean the same"},
        {"Layer,Channels,IFMAP Height,IFMAP Width,R,S,Filters,Stride\n",
         "no column 'Filter Height'"},
-       {header, "there are no layers"}}));
-  CHECK_THROWS_WITH(table(text), Contains(message));
+       {conv_header, "there are no layers"}}));
+  CHECK_THROWS_WITH(table_census(text), Contains(message));
 }
 
 TEST_CASE("layer table: SCALE-Sim's own tables have their layers and MACs") {

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <variant>
+#include <vector>
+
+namespace millrace {
+
+using ParamValue = std::variant<long double, std::string>;
+using ParamValues = std::map<std::string, ParamValue, std::less<>>;
+
+struct WorkloadInfo {
+  std::string name;
+  ParamValues params;
+  std::string sha256;
+  std::uint64_t iterations = 1;
+  std::vector<std::string> warnings;  // about what its file says and the simulation leaves out
+};
+
+}  // namespace millrace
