@@ -17,13 +17,11 @@ if(PROJECT_IS_TOP_LEVEL)
     set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
   endif()
   set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
-  find_program(CCACHE_PROGRAM ccache)
-  if(CCACHE_PROGRAM AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
-    set(CMAKE_CXX_COMPILER_LAUNCHER ${CCACHE_PROGRAM})
-  endif()
   string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
   add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion
                       -Wno-missing-field-initializers)
+  # Messages name a file by its path in the checkout, although a unity build includes it in full.
+  add_compile_options(-fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=)
 endif()
 
 set(CMAKE_CXX_STANDARD 20)
@@ -47,6 +45,7 @@ if(MILLRACE_SANITIZE)
 endif()
 
 include(scripts/cmake/dependencies.cmake)
+include(scripts/cmake/build_speed.cmake)
 
 add_subdirectory(models)
 if(MILLRACE_SIMULATOR)

@@ -1,15 +1,41 @@
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-list(FILTER sources EXCLUDE REGEX "/cli/main\\.cpp$")
-add_library(millrace_sim STATIC ${sources})
-target_link_libraries(millrace_sim
-  PUBLIC millrace::models nlohmann_json::nlohmann_json PkgConfig::Nettle PkgConfig::Zlib
-         PkgConfig::Zstd)
-target_link_libraries(millrace_sim PUBLIC ${ONNX_PROTO_LIBRARY} ${Protobuf_LINK_LIBRARIES})
+add_library(sim_dependencies INTERFACE)
+target_link_libraries(sim_dependencies INTERFACE
+  millrace::models nlohmann_json::nlohmann_json PkgConfig::Nettle PkgConfig::Zlib PkgConfig::Zstd
+  ${ONNX_PROTO_LIBRARY} ${Protobuf_LINK_LIBRARIES})
+
+# A part is the folders that follow its name, which are compiled with the same options.
+function(add_sim_part name)
+  list(TRANSFORM ARGN APPEND /*.cpp OUTPUT_VARIABLE patterns)
+  file(GLOB sources CONFIGURE_DEPENDS ${patterns})
+  list(FILTER sources EXCLUDE REGEX "/cli/main\\.cpp$")
+  add_library(${name} OBJECT ${sources})
+  target_link_libraries(${name} PRIVATE sim_dependencies)
+  unity_build_by_folder(${name})
+  if(NOT name STREQUAL "sim_pipeline")
+    target_precompile_headers(${name} REUSE_FROM sim_pipeline)
+  endif()
+  set(sim_objects ${sim_objects} $<TARGET_OBJECTS:${name}> PARENT_SCOPE)
+endfunction()
+
+# The linker keeps the first copy of each template that it meets, so the best optimised come first.
+add_sim_part(sim_pipeline compile record soc)
+add_sim_part(sim_trace_readers input workload)
+add_sim_part(sim_model_readers config workload/*)
+add_sim_part(sim_commands cli report report/html schema study)
+precompile_headers(sim_pipeline <chrono> <filesystem> <ostream> <nlohmann/json.hpp>
+                   <boost/container/small_vector.hpp> <boost/container/static_vector.hpp>)
+foreach(part sim_model_readers sim_commands)
+  # A run spends next to no time here, and -O2 takes half as long again to compile it.
+  target_compile_options(${part} PRIVATE $<$<CONFIG:Release>:-O1>)
+endforeach()
+
+add_library(millrace_sim STATIC ${sim_objects})
+target_link_libraries(millrace_sim PUBLIC sim_dependencies)
+
 file(RELATIVE_PATH installed_data ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_DATADIR}/millrace)
 set_property(SOURCE input/catalog.cpp PROPERTY COMPILE_DEFINITIONS
   MILLRACE_SOURCE_DATA="${PROJECT_SOURCE_DIR}" MILLRACE_INSTALLED_DATA="${installed_data}")
-set_source_files_properties(report/result_files.cpp
-  PROPERTIES COMPILE_DEFINITIONS MILLRACE_VERSION="${PROJECT_VERSION}")
+target_compile_definitions(sim_commands PRIVATE MILLRACE_VERSION="${PROJECT_VERSION}")
 
 # The reports carry their scripts, and the system's Chart.js with its licence notice.
 file(GLOB page_files CONFIGURE_DEPENDS report/html/page/*)
@@ -18,15 +44,14 @@ add_custom_command(OUTPUT page_files.cpp
   COMMAND ${CMAKE_COMMAND} "-DFILES=${page_files}" -DOUTPUT=page_files.cpp
           -P ${CMAKE_CURRENT_SOURCE_DIR}/report/html/embed.cmake
   DEPENDS ${page_files} report/html/embed.cmake VERBATIM)
-target_sources(millrace_sim PRIVATE page_files.cpp)
+target_sources(sim_commands PRIVATE page_files.cpp)
 set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/page_files.cpp
   PROPERTIES COMPILE_OPTIONS -Wno-overlength-strings)
 
-# The linker keeps the first copy of each template that it meets, so the unoptimised ones of
-# main.cpp must come last.
+# As a library it is linked last, and so are its unoptimised templates.
 add_library(millrace_main STATIC cli/main.cpp)
 target_link_libraries(millrace_main PRIVATE millrace_sim CLI11::CLI11)
-add_executable(millrace $<TARGET_OBJECTS:millrace_sim>)
+add_executable(millrace ${sim_objects})
 target_link_libraries(millrace PRIVATE millrace_main)
 set_target_properties(millrace
   PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR} INSTALL_RPATH_USE_LINK_PATH ON)
@@ -40,6 +65,6 @@ endif()
 
 # The fuzzer is guided by the code that reads input.
 if(MILLRACE_SANITIZE AND CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
-  file(GLOB_RECURSE readers input/*.cpp config/*.cpp workload/*.cpp)
-  set_property(SOURCE ${readers} APPEND PROPERTY COMPILE_OPTIONS -fsanitize=fuzzer-no-link)
+  target_compile_options(sim_trace_readers PRIVATE -fsanitize=fuzzer-no-link)
+  target_compile_options(sim_model_readers PRIVATE -fsanitize=fuzzer-no-link)
 endif()

@@ -1,5 +1,8 @@
 if(Catch2_VERSION VERSION_GREATER_EQUAL 3)
   add_compile_definitions(MILLRACE_CATCH2_V3)
+  set(catch_header <catch2/catch_all.hpp>)
+else()
+  set(catch_header <catch2/catch.hpp>)
 endif()
 include(Catch)
 
@@ -18,13 +21,30 @@ target_compile_definitions(test_places PRIVATE MILLRACE_SOURCE_DIR="${PROJECT_SO
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
 list(FILTER support_sources EXCLUDE REGEX "/(places|no_kernel)\\.cpp$")
 add_library(test_support OBJECT ${support_sources})
-target_link_libraries(test_support PUBLIC test_places millrace::models Catch2::Catch2)
+target_link_libraries(test_support
+  PUBLIC test_places millrace::models Catch2::Catch2 nlohmann_json::nlohmann_json)
+unity_build_by_folder(test_support)
+precompile_headers(test_support ${catch_header} <filesystem> <fstream> <sstream> <systemc> <tlm>
+  <nlohmann/json.hpp> <boost/container/small_vector.hpp> <boost/container/static_vector.hpp>)
+# It has to define a macro before it includes Catch2.
+set_source_files_properties(support/main.cpp
+  PROPERTIES SKIP_PRECOMPILE_HEADERS ON COMPILE_OPTIONS -O0)
+
+# These targets share the precompiled headers of test_support.
+function(build_like_test_support)
+  foreach(target IN LISTS ARGN)
+    unity_build_by_folder(${target})
+    target_precompile_headers(${target} REUSE_FROM test_support)
+    target_link_libraries(${target} PRIVATE Catch2::Catch2 nlohmann_json::nlohmann_json)
+  endforeach()
+endfunction()
 
 # SystemC elaborates once in a process, so CTest starts one for each test case.
 function(add_test_program name folder)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   add_executable(${name} ${sources})
   target_link_libraries(${name} PRIVATE test_support ${ARGN})
+  build_like_test_support(${name})
   catch_discover_tests(${name} EXTRA_ARGS --warn NoAssertions
     PROPERTIES TIMEOUT 600 SKIP_REGULAR_EXPRESSION "skipped:")
 endfunction()

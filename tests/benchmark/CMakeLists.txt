@@ -23,3 +23,5 @@ catch_discover_tests(benchmark_tests EXTRA_ARGS --warn NoAssertions PROPERTIES T
 add_executable(cost_tests allocations.cpp cost_test.cpp)
 target_link_libraries(cost_tests PRIVATE benchmark_parts test_support)
 catch_discover_tests(cost_tests EXTRA_ARGS --warn NoAssertions PROPERTIES TIMEOUT 600)
+
+build_like_test_support(benchmark_parts benchmark benchmark_tests cost_tests)

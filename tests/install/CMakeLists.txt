@@ -6,8 +6,7 @@ endif()
 function(add_install_test case name)
   add_test(NAME "install: ${name}"
     COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install_test.sh ${case} ${PROJECT_BINARY_DIR}
-            -G ${CMAKE_GENERATOR} -DCMAKE_CXX_COMPILER=${CMAKE_CXX_COMPILER}
-            -DCMAKE_CXX_COMPILER_LAUNCHER=${CMAKE_CXX_COMPILER_LAUNCHER})
+            -G ${CMAKE_GENERATOR} -DCMAKE_CXX_COMPILER=${CMAKE_CXX_COMPILER})
   list(JOIN CMAKE_PREFIX_PATH ":" prefixes)
   set_tests_properties("install: ${name}" PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 1200
     RESOURCE_LOCK install_manifest ENVIRONMENT "CMAKE_PREFIX_PATH=${prefixes}:$ENV{CMAKE_PREFIX_PATH}")

@@ -18,6 +18,8 @@ add_executable(validate_chips
 target_link_libraries(validate_chips PRIVATE test_places millrace_sim)
 add_dependencies(validate_chips millrace)
 
+build_like_test_support(dram_cases pcie_cases validate validation_tests validate_chips)
+
 file(GLOB chips CONFIGURE_DEPENDS silicon/*.json)
 foreach(chip ${chips})
   get_filename_component(name ${chip} NAME_WLE)

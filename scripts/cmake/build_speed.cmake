@@ -1,0 +1,67 @@
+# Most of a compiler's time goes into the libraries' headers and templates, again for every file.
+# CMAKE_UNITY_BUILD=OFF and CMAKE_DISABLE_PRECOMPILE_HEADERS=ON turn these two remedies off.
+
+# Sets `variable` to the folder of `source` in the checkout, as an identifier.
+function(name_folder_of source variable)
+  cmake_path(ABSOLUTE_PATH source NORMALIZE)
+  cmake_path(GET source PARENT_PATH folder)
+  cmake_path(RELATIVE_PATH folder BASE_DIRECTORY ${PROJECT_SOURCE_DIR})
+  string(MAKE_C_IDENTIFIER ${folder} folder)
+  set(${variable} ${folder} PARENT_SCOPE)
+endfunction()
+
+# Compiles the target's files a folder at a time. Each unit costs seconds before its first line, so
+# the small folders share one. A large one is cut into even parts, so that a change stays cheap.
+function(unity_build_by_folder target)
+  if(DEFINED CMAKE_UNITY_BUILD AND NOT CMAKE_UNITY_BUILD)
+    return()
+  endif()
+  set(fewest_files 6)
+  set(most_files 18)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+  get_target_property(sources ${target} SOURCES)
+  set(folders "")
+  foreach(source IN LISTS sources)
+    name_folder_of(${source} folder)
+    list(APPEND folders ${folder})
+    list(APPEND files_of_${folder} ${source})
+  endforeach()
+  list(REMOVE_DUPLICATES folders)
+  foreach(folder IN LISTS folders ITEMS small_folders)
+    list(LENGTH files_of_${folder} count)
+    if(count LESS fewest_files AND NOT folder STREQUAL "small_folders")
+      list(APPEND files_of_small_folders ${files_of_${folder}})
+      continue()
+    endif()
+    math(EXPR parts "(${count} + ${most_files} - 1) / ${most_files}")
+    set(index 0)
+    foreach(source IN LISTS files_of_${folder})
+      math(EXPR part "${index} * ${parts} / ${count}")
+      set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${folder}_${part})
+      math(EXPR index "${index} + 1")
+    endforeach()
+  endforeach()
+endfunction()
+
+# Precompiles the headers that follow, and those that nearly every file needs. Only libraries'
+# headers belong here, since a change to any of them rebuilds the whole target.
+function(precompile_headers target)
+  target_precompile_headers(${target} PRIVATE
+    <algorithm> <array> <cmath> <deque> <functional> <map> <memory> <numeric> <optional> <set>
+    <span> <string> <unordered_map> <variant> <vector> <fmt/format.h> ${ARGN})
+endfunction()
+
+if(PROJECT_IS_TOP_LEVEL AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  # GCC would collect its garbage from 128 MiB on. This is in KiB.
+  add_compile_options(--param=ggc-min-heapsize=786432)
+endif()
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
+  find_program(CCACHE_PROGRAM ccache)
+  if(CCACHE_PROGRAM)
+    # Without this setting and these flags, ccache stores nothing that uses a precompiled header.
+    set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_SLOPPINESS=pch_defines,time_macros ${CCACHE_PROGRAM})
+    add_compile_options("$<$<CXX_COMPILER_ID:GNU>:-fpch-preprocess>"
+                        "$<$<CXX_COMPILER_ID:Clang>:SHELL:-Xclang -fno-pch-timestamp>")
+  endif()
+endif()
