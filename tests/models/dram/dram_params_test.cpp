@@ -20,6 +20,28 @@ TEST_CASE("dram: each device has the capacity and pin rate of its source") {
   CHECK(params.peak_gb_s() == Approx(megabytes_per_s / 1000).epsilon(0.002));
 }
 
+TEST_CASE("dram: each device refreshes for as long as a part of its density does") {
+  // The sources' times for all banks and for one, and for a precharge of all banks, in ns.
+  const auto [name, rows, all_banks, one_bank, precharge] =
+      GENERATE(table<std::string, std::uint64_t, double, double, double>({
+          {"ddr4-3200", 65536, 350, 0, 13.75},
+          {"ddr5-4800", 65536, 295, 0, 14.14},
+          {"lpddr4x-4266", 65536, 280, 140, 21},
+          {"lpddr5-6400", 65536, 280, 140, 21},
+          {"hbm2-2000", 32768, 260, 160, 14},
+          {"hbm3-6400", 16384, 260, 200, 16.25},
+      }));
+  CAPTURE(name);
+  const DramParams params = device(name);
+  const double period = to_ns(params.tck);
+  CHECK(params.rows == rows);
+  // A source rounds up to whole cycles, and DRAMSys's RFC for LPDDR4 by nearly two.
+  CHECK(params.timing.rfc.real() == Approx(all_banks / period).margin(2));
+  CHECK(params.timing.rfc_pb.real() == Approx(one_bank / period).margin(2));
+  CHECK(params.timing.rp_ab.real() == Approx(precharge / period).margin(1));
+  if (one_bank != 0) CHECK_NOTHROW(device(name, "controller.refresh=per_bank").check());
+}
+
 TEST_CASE("dram: one changed key needs no others") {
   const std::string name = GENERATE(from_range(shipped_devices));
   const std::string change = GENERATE("controller.write_queue=4", "controller.write_high=2",
