@@ -1,7 +1,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 
+#include "models/dram/address_map.hpp"
 #include "sim/study/bench_kit.hpp"
 
 namespace millrace {
@@ -60,6 +62,31 @@ TraceBuilder words_in_l1(const MemoryInfo& l1, std::uint64_t stride_words) {
   trace.op("read",
            {{"tensor", from}, {"size", word}, {"stride", Bytes{pitch}}, {"count", 8 * rows}});
   return trace;
+}
+
+// The lowest address in the bank of address 0 and in another row. With the row as the mapping's
+// last field that is a rows-th of the capacity, and a hash moves it within the next such part.
+std::optional<Bytes> next_row_of_first_bank(const DramParams& dram) {
+  const AddressMap map(dram);
+  const std::uint64_t bursts = dram.capacity().count() / dram.burst_size().count();
+  const std::uint64_t searched =
+      std::min({bursts, 2 * bursts / dram.rows, std::uint64_t{1} << 26U});
+  for (std::uint64_t burst = 1; burst < searched; ++burst) {
+    const DramLocation place = map.locate(burst);
+    if (place.channel == 0 && place.bank == 0 && place.row != 0) return dram.burst_size() * burst;
+  }
+  return std::nullopt;
+}
+
+// Whether each access of strided_reads() opens a new row of that bank.
+bool stays_in_first_bank(const DramParams& dram, Bytes stride) {
+  const AddressMap map(dram);
+  std::set<std::uint32_t> rows;
+  for (std::uint64_t i = 0; i < accesses && stride * i < dram.capacity(); ++i) {
+    const DramLocation place = map.locate((stride * i).count() / dram.burst_size().count());
+    if (place.channel != 0 || place.bank != 0 || !rows.insert(place.row).second) return false;
+  }
+  return true;
 }
 
 void indexed_rows(BenchKit& kit, bool scatters) {
@@ -143,18 +170,30 @@ void bench_row_conflicts(BenchKit& kit) {
   const MemoryInfo* dram = kit.dram();
   if (dram == nullptr) return;
   const Bytes burst = dram->access_size;
-  for (const auto& [label, stride] :
-       {std::pair("same-row", burst), {"new-row", kit.dram_row_pitch()}}) {
+  const auto add_idle = [&](const std::string& label, Bytes stride, Bytes region) {
     TraceBuilder trace;
-    trace.bytes("data", "dram", std::min(dram->size, stride == burst ? burst : stride * 1024));
+    trace.bytes("data", "dram", std::min(dram->size, region));
     trace.op("read", {{"name", "probe"},
                       {"tensor", "data"},
                       {"size", burst},
                       {"stride", stride},
                       {"count", std::uint64_t{1024}},
                       {"in_flight", std::uint64_t{1}}});
-    kit.add(*dram, std::string(label) + "-idle", trace);
-    kit.add(*dram, std::string(label) + "-loaded", strided_reads(kit, *dram, burst, stride));
+    kit.add(*dram, label + "-idle", trace);
+  };
+  // A cache would answer a probe that keeps to one or two addresses.
+  if (!kit.cache()) add_idle("same-row", burst, burst);
+  kit.add(*dram, "same-row-loaded", strided_reads(kit, *dram, burst, burst));
+
+  const DramParams& params = *kit.config.dram;
+  const std::optional<Bytes> next_row = next_row_of_first_bank(params);
+  if (!next_row) return;
+  if (stays_in_first_bank(params, *next_row)) {
+    add_idle("new-row", *next_row, *next_row * 1024);
+    kit.add(*dram, "new-row-loaded", strided_reads(kit, *dram, burst, *next_row));
+  } else if (!kit.cache()) {
+    // Two rows in turn conflict every time, but a queue of them would be sorted into hits.
+    add_idle("new-row", *next_row, *next_row + burst);
   }
 }
 

@@ -61,6 +61,26 @@ TEST_CASE("bench: recovers the latencies that the config implies") {
         Approx(1500).margin(0.1));
 }
 
+TEST_CASE("bench: a new row is one of the same bank, whatever the mapping and the hash") {
+  const std::string layout = GENERATE(
+      R"(hash=["bank^row", "channel^row"])",
+      R"(mapping=["byte", "column", "row", "bank", "bank_group", "pseudo_channel", "channel"])");
+  INFO(layout);
+  const Figures found(
+      {"row-conflicts", "--set=dram.controller.refresh=off", "--set=dram." + layout});
+  // The fabric both ways, a cycle to enter, CL and the burst, then RP and RCD.
+  CHECK(found.ns("row-conflicts/dram/new-row-idle") ==
+        Approx(18 + 1 + 14 + 2 + 14 + 14).margin(0.1));
+  CHECK(found.points.contains("row-conflicts/dram/new-row-loaded") ==
+        layout.starts_with("mapping"));
+}
+
+TEST_CASE("bench: a cache's latency does not pass for that of a DRAM row") {
+  const Figures found({"row-conflicts", "--set=l2.mode=cache"});
+  CHECK_FALSE(found.points.contains("row-conflicts/dram/same-row-idle"));
+  CHECK(found.ns("row-conflicts/dram/new-row-idle") > 18 + 1 + 14 + 2 + 14 + 14);
+}
+
 TEST_CASE("bench: recovers the bandwidths that the config implies") {
   const Figures before({"peak", "pcie/host/up-4MiB"});
   const Figures after({"peak", "pcie/host/up-4MiB", "--set=cores.l1.banks=4",
