@@ -90,7 +90,12 @@ std::vector<Trial> Explainer::try_each(std::vector<WhatIf> changes) const {
 
 Explanation Explainer::explain() {
   Explanation found = run_as_given();
-  found.ideal = try_each(resources_.ideal());
+  for (Trial& trial : try_each(resources_.ideal())) {
+    const bool has_faster_form = std::ranges::any_of(found.ideal, [&trial](const Trial& other) {
+      return other.change.resource == trial.change.resource;
+    });
+    if (!has_faster_form) found.ideal.push_back(std::move(trial));
+  }
   found.doubled = try_each(resources_.doubled(found.ideal.front().change.part));
   found.halved = try_each(resources_.halved());
 

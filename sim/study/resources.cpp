@@ -19,8 +19,6 @@ namespace {
 
 using Words = std::vector<std::string>;
 
-constexpr const char* fastest_clock = "1000GHz";
-
 Words operator+(Words a, const Words& b) {
   a.insert(a.end(), b.begin(), b.end());
   return a;
@@ -154,7 +152,7 @@ Words Resources::scaled(const Knob& knob, double factor) const {
 }
 
 // Sets each key wherever it stands, unless it has that value. A clock may only be inherited.
-Words Resources::fixed(const std::string& block, const std::vector<Place>& values) const {
+Words Resources::fixed(const std::string& block, const KeyValues& values) const {
   Words settings;
   for (const auto& [name, value] : values) {
     std::vector<Place> places = places_of(fmt::format("{}.{}", block, name));
@@ -171,6 +169,14 @@ Words Resources::fixed(const std::string& block, const std::vector<Place>& value
           place.value == value || (amount_of(value) && amount_of(place.value) == amount_of(value));
       if (!is_same) settings.push_back(place.key + "=" + value);
     }
+  }
+  return settings;
+}
+
+Words Resources::raised(const std::string& key, const std::string& least) const {
+  Words settings;
+  for (const Place& place : places_of(key)) {
+    if (amount_of(place.value) < amount_of(least)) settings.push_back(place.key + "=" + least);
   }
   return settings;
 }
@@ -227,12 +233,13 @@ std::vector<Resources::Knob> Resources::knobs() const {
   add(fabric, "fabric", speed, {"latency"}, Kind::delay);
   add(fabric, "fabric", speed, {"clock"});
   add(fabric, "fabric", detail, {"queue"});
-  add(dma, "dma", hardware, {"outstanding", "width", "system.count"});
+  add(dma, "dma", hardware, {"outstanding", "buffer", "width", "system.count"});
   add(dma, "dma", speed, {"packet", "clock"});
   add(dma, "dma", speed, {"startup"}, Kind::delay);
   add(dram, "dram", hardware, {"channels"});
   add(dram, "dram", speed, {"controller.latency"}, Kind::delay);
-  add(dram, "dram", detail, {"ranks", "controller.read_queue", "controller.port_queue"});
+  add(dram, "dram", detail,
+      {"ranks", "controller.read_queue", "controller.write_queue", "controller.port_queue"});
   add(pcie, "pcie", hardware, {"lanes"});
   add(pcie, "pcie", speed, {"generation"}, Kind::generation);
   add(pcie, "pcie", speed, {"latency", "read_interval", "write_interval"}, Kind::delay);
@@ -279,10 +286,9 @@ WhatIf Resources::with_dram_period(const WhatIf& change) const {
 
 // Timings count cycles, so the shortest period shrinks them all.
 WhatIf Resources::ideal_dram() const {
-  Words settings = fixed("dram", {{"controller.latency", "0"},
-                                  {"controller.refresh", "off"},
-                                  {"controller.port_queue", "65536"}});
-  if (!keeps_dram_clock_) settings = fixed("dram", {{"tck", "10ps"}}) + settings;
+  const Words settings =
+      fixed("dram", keeps_dram_clock_ ? ideal_values::dram_timings : KeyValues{{"tck", "10ps"}}) +
+      fixed("dram", ideal_values::dram);
   const std::uint64_t channels =
       std::min<std::uint64_t>(1024, config_.dram->channels * (keeps_dram_clock_ ? 64 : 4));
   const WhatIf wider = with_dram_period(
@@ -293,58 +299,35 @@ WhatIf Resources::ideal_dram() const {
 std::vector<WhatIf> Resources::ideal() const {
   std::vector<WhatIf> changes;
   const auto add = [&](SocPart part, const std::string& resource, const Words& settings) {
-    if (!settings.empty()) changes.push_back(checked({part, resource, settings}));
+    const bool is_new = std::ranges::count(changes, settings, &WhatIf::settings) == 0;
+    if (!settings.empty() && is_new) changes.push_back(checked({part, resource, settings}));
   };
   Words engines;
   Words ports;
   for (const std::string& name : engine_names_in(config_)) {
-    engines = engines + fixed("cores.engines." + name, {{"clock", fastest_clock}});
+    engines = engines + fixed("cores.engines." + name, ideal_values::engine);
     if (has_ports(config_, name))
-      ports = ports + fixed("cores.engines." + name, {{"ports.width", "64KiB"}});
+      ports = ports + fixed("cores.engines." + name, ideal_values::engine_ports);
   }
-  add(SocPart::compute, "cores.engines", engines);
-  const std::vector<Place> sram{
-      {"banks", "4096"}, {"latency", "0"}, {"clock", fastest_clock}, {"queue", "65536"}};
-  add(SocPart::l1, "cores.l1", fixed("cores.l1", sram));
+  add(SocPart::compute, "cores.engines", engines + fixed("cores", ideal_values::core));
+  add(SocPart::l1, "cores.l1", fixed("cores.l1", ideal_values::sram));
   for (const SharedMemoryParams& memory : config_.shared_memories) {
-    const Words cache =
-        memory.mode == MemoryMode::cache
-            ? fixed("l2", {{"miss_registers", "1048576"}, {"write_buffers", "1048576"}})
-            : Words{};
-    add(SocPart::l2, block_of_memory(memory), fixed(block_of_memory(memory), sram) + cache);
+    const std::string block = block_of_memory(memory);
+    add(SocPart::l2, block,
+        fixed(block, ideal_values::sram) +
+            (memory.mode == MemoryMode::cache ? fixed(block, ideal_values::cache) : Words{}));
   }
-  add(SocPart::fabric, "fabric",
-      fixed("fabric",
-            {{"width", "64KiB"}, {"latency", "0"}, {"clock", fastest_clock}, {"queue", "65536"}}) +
-          ports);
-  add(SocPart::dma, "dma",
-      fixed("dma", {{"outstanding", "4096"},
-                    {"startup", "0"},
-                    {"width", "64KiB"},
-                    {"clock", fastest_clock}}));
+  add(SocPart::fabric, "fabric", fixed("fabric", ideal_values::fabric) + ports);
+  // More is not always faster here: every block takes in a whole packet before it passes it on, and
+  // transfers that share the link delay the one that is needed first.
+  for (const char* packet : {"4KiB", "64KiB"})
+    add(SocPart::dma, "dma", fixed("dma", ideal_values::dma) + raised("dma.packet", packet));
   if (config_.dram) changes.push_back(ideal_dram());
-  add(SocPart::pcie, "pcie",
-      fixed("pcie", {{"lanes", "16"},
-                     {"generation", "6"},
-                     {"tags", "16384"},
-                     {"max_payload", "4KiB"},
-                     {"max_read_request", "4KiB"},
-                     {"latency", "0"},
-                     {"read_interval", "0"},
-                     {"write_interval", "0"}}) +
-          fixed("pcie.credits", {{"posted_headers", "0"},
-                                 {"posted_data", "0"},
-                                 {"non_posted_headers", "0"},
-                                 {"completion_headers", "0"},
-                                 {"completion_data", "0"}}));
-  add(SocPart::host, "host",
-      fixed("host", {{"latency", "0"},
-                     {"bandwidth", "100000GB/s"},
-                     {"launch", "0"},
-                     {"notice", "0"},
-                     {"call", "0"},
-                     {"call_start", "0"},
-                     {"queue", "65536"}}));
+  for (const char* channels : {"2", "64"}) {
+    add(SocPart::pcie, "pcie",
+        fixed("pcie", ideal_values::pcie) + raised("pcie.channels", channels));
+  }
+  add(SocPart::host, "host", fixed("host", ideal_values::host));
   return changes;
 }
 

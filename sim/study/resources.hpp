@@ -5,6 +5,7 @@
 
 #include "sim/config/config.hpp"
 #include "sim/soc/critical_path.hpp"
+#include "sim/study/ideal_values.hpp"
 
 namespace millrace {
 
@@ -22,7 +23,8 @@ class Resources {
   // With `keeps_dram_clock`, no change touches the clock that a trace's time stamps count.
   Resources(std::string config, std::vector<std::string> settings, bool keeps_dram_clock);
 
-  // Each block as fast as a config can make it.
+  // Each block as fast as a config can make it. Where only a run tells which value of a key is
+  // best, the block comes once for each.
   std::vector<WhatIf> ideal() const;
   // Each resource doubled, or each delay halved. Queues and the like only for the part `in_depth`.
   std::vector<WhatIf> doubled(SocPart in_depth) const;
@@ -41,16 +43,14 @@ class Resources {
     Kind kind = Kind::amount;
   };
   // A key where it stands: cores may have overrides, and DMA engines blocks of their own.
-  struct Place {
-    std::string key;
-    std::string value;
-  };
+  using Place = KeyValue;
 
   std::vector<Knob> knobs() const;
   void add_engine_knobs(std::vector<Knob>& knobs) const;
   std::vector<Place> places_of(const std::string& key) const;
   std::vector<std::string> scaled(const Knob& knob, double factor) const;
-  std::vector<std::string> fixed(const std::string& block, const std::vector<Place>& values) const;
+  std::vector<std::string> fixed(const std::string& block, const KeyValues& values) const;
+  std::vector<std::string> raised(const std::string& key, const std::string& least) const;
   WhatIf ideal_dram() const;
   WhatIf checked(WhatIf change) const;
   WhatIf with_dram_period(const WhatIf& change) const;

@@ -1,0 +1,241 @@
+#include <fmt/core.h>
+
+#include <boost/algorithm/string/split.hpp>
+#include <map>
+#include <nlohmann/json.hpp>
+#include <set>
+#include <sstream>
+
+#include "sim/config/reference.hpp"
+#include "sim/study/resources.hpp"
+#include "tests/sim/support/program.hpp"
+#include "tests/sim/support/scratch.hpp"
+#include "tests/support/testing.hpp"
+
+namespace millrace::test {
+namespace {
+
+struct LiftedKey {
+  std::string key, limiting, lifted;
+};
+
+// A section of the key reference. Each of its keys is lifted or is kept for a reason.
+struct IdealSection {
+  std::string title;
+  std::string resource;
+  std::vector<std::string> blocks;  // where a machine can have its keys
+  std::vector<LiftedKey> lifted;
+  std::string kept;  // keys, or their first part and a point
+};
+
+const std::vector<LiftedKey> lifted_sram{{"banks", "2", "4096"},
+                                         {"latency", "9cycles", "0"},
+                                         {"queue", "1", "65536"},
+                                         {"clock", "1GHz", "1000GHz"}};
+
+// An engine's keys count its cycles, or say what it can run and hold.
+IdealSection engine_section(const std::string& kind, const std::string& kept) {
+  return {"cores.engines.NAME of kind " + kind,
+          "cores.engines",
+          {"cores.engines." + kind},
+          {{"clock", "1GHz", "1000GHz"}},
+          kept};
+}
+
+const std::vector<IdealSection> ideal_sections{
+    // How many cores there are, and what they reach, make another machine. Each block has its
+    // clock.
+    {"cores",
+     "cores.engines",
+     {"cores", "cores.overrides.1"},
+     {{"queue", "1", "65536"}},
+     "count clock reaches_other_l1"},
+    engine_section("systolic",
+                   "rows columns arrays dataflow overlap_folds pack_groups pack_taps "
+                   "instruction_length issue_interval partial_sums accumulator mac_rate."),
+    engine_section("vector", "lanes mac_rate mac_bits passes."),
+    engine_section("in_memory",
+                   "rows columns cell_bits input_bits results row_granule column_granule replicas "
+                   "weight_sets reload_width overlap_reload"),
+    engine_section("pixel_array",
+                   "rows columns outputs kernel weight_bits word prefetch prefetch_overhead "
+                   "reshape_pointwise requantize. dense. pointwise. depthwise."),
+    {"cores.engines.NAME of any kind",
+     "fabric",
+     {"cores.engines.systolic"},
+     {{"ports.width", "8B", "1MiB"}},
+     "accepts. ports.memories"},
+    // Capacity stays, and a word takes a picosecond. Ports are the fabric's, and as fast as it is.
+    {"cores.l1", "cores.l1", {"cores.l1", "cores.overrides.1.l1"}, lifted_sram, "size bank_width"},
+    {"l2 and memories.NAME", "l2", {"l2"}, lifted_sram, "size bank_width ports mode"},
+    {"l2 and memories.NAME",
+     "memories.far",
+     {"memories.far"},
+     lifted_sram,
+     "size bank_width ports mode"},
+    // These decide what the cache holds.
+    {"l2 as a cache",
+     "l2",
+     {"l2"},
+     {{"miss_registers", "1", "1048576"}, {"write_buffers", "1", "1048576"}},
+     "line ways replacement write_policy write_allocate scratchpad"},
+    {"fabric",
+     "fabric",
+     {"fabric"},
+     {{"width", "8B", "1MiB"},
+      {"latency", "9cycles", "0"},
+      {"queue", "1", "65536"},
+      {"clock", "1GHz", "1000GHz"}},
+     "kind arbitration"},
+    // The order is a pattern of addresses, and the count says who copies.
+    {"dma",
+     "dma",
+     {"dma", "cores.dma", "dma.system", "pcie.dma", "cores.overrides.1.dma"},
+     {{"packet", "64B", "64KiB"},
+      {"outstanding", "1", "65536"},
+      {"startup", "9cycles", "0"},
+      {"width", "8B", "1MiB"},
+      {"buffer", "1KiB", "0B"},
+      {"aligned", "true", "false"},
+      {"l1_duplex", "false", "true"},
+      {"clock", "1GHz", "1000GHz"}},
+     "order"},
+    {"dma.system", "dma", {}, {}, "count"},
+    // The organisation stays, timings count the period, and the rest only chooses among requests.
+    {"dram",
+     "dram",
+     {"dram"},
+     {{"channels", "2", "8"},
+      {"tck", "1ns", "10ps"},
+      {"controller.scheduler", "fcfs", "fr_fcfs"},
+      {"controller.page_policy", "closed", "open"},
+      {"controller.refresh", "all_bank", "off"},
+      {"controller.partial_writes", "read_modify_write", "masked"},
+      {"controller.partial_writes_block", "true", "false"},
+      {"controller.read_queue", "1", "4096"},
+      {"controller.write_queue", "1", "4096"},
+      {"controller.port_queue", "1", "65536"},
+      {"controller.min_access", "1KiB", "0B"},
+      {"controller.latency", "9ns", "0"}},
+     "pseudo_channels ranks bank_groups banks_per_group rows columns data_bus_bits burst_length "
+     "mapping hash timing. commands. energy. controller.write_high controller.write_low "
+     "controller.starvation_limit controller.port_turn controller.units controller.lockstep"},
+    // With the longest completions, the boundary splits none.
+    {"pcie",
+     "pcie",
+     {"pcie"},
+     {{"generation", "1", "6"},
+      {"lanes", "1", "16"},
+      {"max_payload", "128B", "4KiB"},
+      {"max_read_request", "128B", "4KiB"},
+      {"tags", "1", "16384"},
+      {"channels", "1", "64"},
+      {"completion_split", "every_boundary", "max_payload"},
+      {"ecrc", "true", "false"},
+      {"latency", "9ns", "0"},
+      {"read_interval", "9ns", "0"},
+      {"write_interval", "9ns", "0"},
+      {"credits.posted_headers", "99", "0"},
+      {"credits.posted_data", "99", "0"},
+      {"credits.non_posted_headers", "99", "0"},
+      {"credits.completion_headers", "99", "0"},
+      {"credits.completion_data", "99", "0"}},
+     "completion_boundary"},
+    // The clock only counts delays, which are 0.
+    {"host",
+     "host",
+     {"host"},
+     {{"latency", "9ns", "0"},
+      {"bandwidth", "1GB/s", "1000TB/s"},
+      {"queue", "1", "65536"},
+      {"launch", "9ns", "0"},
+      {"notice", "9ns", "0"},
+      {"call", "9ns", "0"},
+      {"call_start", "9ns", "0"}},
+     "size reaches clock"}};
+
+TEST_CASE("explain: every key of a part is lifted when it is ideal, or is kept for a reason") {
+  const std::set<std::string> of_no_part{"energy", "pool", "compile"};
+  std::string page = key_reference();
+  std::erase(page, '`');
+  std::istringstream lines(page);
+  std::string title;
+  for (std::string line; std::getline(lines, line);) {
+    if (line.starts_with("## ")) title = line.substr(3);
+    if (!line.starts_with("| ") || line.starts_with("| Key ") || of_no_part.contains(title))
+      continue;
+    const std::string key = line.substr(2, line.find(' ', 2) - 2);
+    INFO(key << " of " << title << ": if it limits the part, add it to ideal_values.cpp");
+    const auto section = std::ranges::find(ideal_sections, title, &IdealSection::title);
+    REQUIRE(section != ideal_sections.end());
+    std::set<std::string> known;
+    boost::split(known, section->kept, [](char c) { return c == ' '; });
+    for (const LiftedKey& each : section->lifted) known.insert(each.key);
+    CHECK(known.count(key) + known.count(key.substr(0, key.find('.')) + ".") > 0);
+  }
+}
+
+TEST_CASE("explain: an ideal part has none of its limits, wherever the config sets them") {
+  const std::string machine = write_scratch("machine.json", R"({"extends": "generic",
+    "l2": {"mode": "cache"}, "memories": {"far": {"size": "1 MiB"}},
+    "cores": {"engines": {"systolic": {"kind": "systolic", "ports": {"memories": ["far"]}},
+                          "in_memory": {"kind": "in_memory"}, "pixel_array": {"kind": "pixel_array"}}}})");
+  const auto settings_with = [](const IdealSection& section, std::string LiftedKey::* value) {
+    std::vector<std::string> settings;
+    for (const std::string& block : section.blocks) {
+      for (const LiftedKey& each : section.lifted)
+        settings.push_back(fmt::format("{}.{}={}", block, each.key, each.*value));
+    }
+    return settings;
+  };
+  for (const IdealSection& section : ideal_sections) {
+    INFO(section.title);
+    const Resources resources(machine, settings_with(section, &LiftedKey::limiting), false);
+    const std::vector<WhatIf> forms = resources.ideal();
+    const auto last =
+        std::ranges::find(forms.rbegin(), forms.rend(), section.resource, &WhatIf::resource);
+    REQUIRE(last != forms.rend());
+    REQUIRE(last->refusal.empty());
+    // Setting the lifted values on top must change nothing.
+    std::vector<std::string> on_top = last->settings;
+    std::ranges::copy(settings_with(section, &LiftedKey::lifted), std::back_inserter(on_top));
+    CHECK(Json::diff(*resources.load(last->settings).resolved, *resources.load(on_top).resolved) ==
+          Json::array());
+  }
+}
+
+double ideal_time_of(const std::string& part, std::vector<std::string> arguments) {
+  arguments.insert(arguments.begin(), {"explain", "--json", "-"});
+  const Outcome outcome = run_program(arguments);
+  INFO(outcome.err);
+  REQUIRE(outcome.status == 0);
+  const Json found = Json::parse(outcome.out);
+  std::vector<double> times;
+  for (const Json& trial : found.at("ideal")) {
+    if (trial.at("part") == part) times.push_back(trial.at("time_ns"));
+  }
+  REQUIRE(times.size() == 1);
+  return times[0];
+}
+
+TEST_CASE("explain: ideal DMA is as fast with a small buffer as without one") {
+  const std::string load = write_scratch("load.json", R"({
+    "tensors": {"a": {"shape": [65536], "dtype": "i8", "in": "dram"},
+                "b": {"shape": [65536], "dtype": "i8", "in": "l1:0"}},
+    "ops": [{"op": "copy", "from": "a", "to": "b"}]})");
+  CHECK(ideal_time_of("dma", {"generic", load, "--set=cores.dma.buffer=256B",
+                              "--set=dma.packet=64B"}) == ideal_time_of("dma", {"generic", load}));
+}
+
+TEST_CASE("explain: ideal DRAM has no timings, though an address trace needs its clock") {
+  // The reads go round eight rows of one bank.
+  std::string lines;
+  for (int i = 0; i < 100; ++i) lines += fmt::format("{:#x} READ 0\n", std::uint64_t(i % 8) << 30U);
+  // A read holds the data bus for one cycle of 1 ns, and a change of row takes a few more.
+  const double time = ideal_time_of(
+      "dram", {"generic", write_scratch("rows.trace", lines), "--set=dram.timing.CL=500"});
+  CHECK(time < 150);
+}
+
+}  // namespace
+}  // namespace millrace::test
