@@ -58,7 +58,7 @@ void run_command(const Arguments& arguments) {
   std::optional<Recorder> recorder;
   if (!arguments.out.empty()) recorder.emplace(config, timeline_options(arguments));
   print_warnings(*workload);
-  prepare_outputs(arguments, "result.json", {{"--dram-log", arguments.dram_log}});
+  prepare_outputs(arguments, FolderKind::run, {{"--dram-log", arguments.dram_log}});
   OutputFiles files;
   const Result result =
       run_with_progress(config, *workload, arguments, recorder ? &*recorder : nullptr, files);
@@ -86,7 +86,7 @@ void bench_command(const Arguments& arguments) {
     });
     return;
   }
-  prepare_outputs(arguments, "bench.json");
+  prepare_outputs(arguments, FolderKind::bench);
   const std::vector<BenchResult> results = run_bench(config, points);
 
   const auto write_results = [&](std::ostream& out) { write_json(out, config, results); };
@@ -107,6 +107,7 @@ void bench_command(const Arguments& arguments) {
 
 void show_command(const Arguments& arguments) {
   const Config config = load_config(arguments.config, arguments.settings);
+  prepare_outputs(arguments);
   const std::string resolved = resolved_text(config);
   report(arguments, resolved + summary_of(config), [&](std::ostream& out) { out << resolved; });
 }
@@ -133,6 +134,7 @@ void list_command(const Arguments& arguments) {
   add(device_catalog, "dram_devices", "DRAM devices");
   add(workload_catalog, "workloads", "Workloads");
   add(study_catalog, "studies", "Studies");
+  prepare_outputs(arguments);
   report(arguments, text.erase(0, 1), [&](std::ostream& out) { out << json.dump(2) << '\n'; });
 }
 

@@ -38,7 +38,7 @@ void compile_command(const Arguments& arguments) {
   print_warnings(*workload);
   if (arguments.trace == "-" && arguments.json == "-")
     throw InputError("--json -", "-o already has standard output");
-  prepare_outputs(arguments, "", {{"-o", arguments.trace}});
+  prepare_outputs(arguments, FolderKind::none, {{"-o", arguments.trace}});
 
   MappingReport choices(memories);
   Compiler compiler(config, memories, *workload);

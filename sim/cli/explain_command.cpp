@@ -12,7 +12,7 @@
 namespace millrace {
 
 void explain_command(const Arguments& arguments, std::size_t jobs) {
-  prepare_outputs(arguments, "");
+  prepare_outputs(arguments);
   ExplainRequest request{
       arguments.config, arguments.workload, arguments.settings, arguments.params, jobs,
       print_warnings};

@@ -8,6 +8,7 @@
 #include "sim/cli/explain_command.hpp"
 #include "sim/cli/study_options.hpp"
 #include "sim/input/errors.hpp"
+#include "sim/input/file_guard.hpp"
 #include "sim/report/output_file.hpp"
 #include "sim/report/result_files.hpp"
 #include "sim/schema/schema.hpp"
@@ -186,6 +187,7 @@ int dispatch(int argc, char** argv) {
   Arguments arguments;
   StudyArguments study_arguments;
   std::size_t explain_jobs = 0;
+  const FileGuard guard;
   try {
     app.set_version_flag("--version", program_version());
     app.require_subcommand(1);

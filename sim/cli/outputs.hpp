@@ -16,12 +16,16 @@ struct NamedOutput {
   std::string path;
 };
 
-// Makes the folder of --out, and throws now if it, --json or one of `others` cannot be written, or
-// if two of those name the same file.
-void prepare_outputs(const Arguments& arguments, const char* first_file,
+// What a command puts into the folder of --out. `sweep` and `check` both keep a study there.
+enum class FolderKind { run, bench, study, comparison, none };
+
+// Claims the files of --out, --json and `others` with the FileGuard, and makes the folder. Throws
+// now if one cannot be written, or if the folder is of another kind.
+void prepare_outputs(const Arguments& arguments, FolderKind kind = FolderKind::none,
                      std::vector<NamedOutput> others = {});
 
-// Throws if `output` would replace the file that is read as `input`.
-void check_apart(const NamedOutput& output, const NamedOutput& input);
+// Whether one of those files exists, other than what an earlier command of this kind left in --out.
+bool may_replace_foreign_file(const Arguments& arguments, FolderKind kind,
+                              std::vector<NamedOutput> others = {});
 
 }  // namespace millrace

@@ -3,10 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cstring>
 #include <iostream>
 
 #include "sim/cli/outputs.hpp"
+#include "sim/cli/temporary_folder.hpp"
 #include "sim/input/errors.hpp"
 #include "sim/report/check_report.hpp"
 #include "sim/report/compare_report.hpp"
@@ -24,28 +24,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-class TemporaryFolder {
- public:
-  TemporaryFolder() {
-    const char* base = std::getenv("TMPDIR");
-    path_ = fs::path(base != nullptr ? base : "/tmp") / "millrace-XXXXXX";
-    if (mkdtemp(path_.data()) == nullptr) {
-      throw InputError(path_, std::string("cannot write: ") + std::strerror(errno));
-    }
-  }
-  TemporaryFolder(const TemporaryFolder&) = delete;
-  TemporaryFolder& operator=(const TemporaryFolder&) = delete;
-  ~TemporaryFolder() {
-    std::error_code ignored;
-    fs::remove_all(path_, ignored);
-  }
-
-  const std::string& path() const { return path_; }
-
- private:
-  std::string path_;
-};
-
 SweepOptions options_of(const StudyArguments& arguments) {
   SweepOptions options{arguments.jobs, parse_shard(arguments.shard)};
   for (const std::string& option : arguments.sbatch) {
@@ -58,6 +36,12 @@ SweepOptions options_of(const StudyArguments& arguments) {
   }
   if (arguments.slurm) options.slurm = SlurmOptions{arguments.pack, arguments.sbatch};
   return options;
+}
+
+void prepare_study_outputs(const Sweep& sweep, const Arguments& outputs,
+                           const std::vector<NamedOutput>& others = {}) {
+  if (may_replace_foreign_file(outputs, FolderKind::study, others)) sweep.look_for_inputs();
+  prepare_outputs(outputs, FolderKind::study, others);
 }
 
 StudyResult write_table(const Sweep& sweep, const PointStore& store) {
@@ -74,7 +58,7 @@ StudyResult write_table(const Sweep& sweep, const PointStore& store) {
 // Without --out, nothing of the run is kept.
 StudyResult run_for_check(const Sweep& sweep, const Study& study, const std::string& out) {
   std::optional<TemporaryFolder> temporary;
-  const PointStore store(out.empty() ? temporary.emplace().path() : out);
+  const PointStore store(out.empty() ? temporary.emplace().path() : out, !out.empty());
   sweep.run(store);
   StudyResult result = sweep.collect(store, checked_metrics(study));
   check_metric_names(study, result, store);
@@ -93,8 +77,7 @@ void sweep_command(const StudyArguments& arguments) {
   }
   const Study study = load_study(arguments.study, arguments.flags);
   const Sweep sweep(study, options_of(arguments), std::cerr);
-  check_apart({"--json", arguments.outputs.json}, {"STUDY", study.file});
-  prepare_outputs(arguments.outputs, "results.csv");
+  prepare_study_outputs(sweep, arguments.outputs);
   sweep.run(store);
   const StudyResult result = write_table(sweep, store);
   check_metric_names(study, result, store);
@@ -116,13 +99,9 @@ void check_command(const StudyArguments& arguments) {
       arguments.update ? read_old_baseline(arguments.baseline) : read_baseline(arguments.baseline);
   if (arguments.junit == "-")
     throw InputError("--junit -", "standard output is for the summary; name a file");
-  const NamedOutput junit{"--junit", arguments.junit};
-  for (const NamedOutput& output : {junit, NamedOutput{"--json", arguments.outputs.json}}) {
-    check_apart(output, {"STUDY", study.file});
-    check_apart(output, {"--baseline", arguments.baseline});
-  }
-  prepare_outputs(arguments.outputs, "results.csv", {junit});
-  if (arguments.update) check_writable(arguments.baseline);
+  prepare_study_outputs(
+      sweep, arguments.outputs,
+      {{"--baseline", arguments.update ? arguments.baseline : ""}, {"--junit", arguments.junit}});
 
   const StudyResult found = run_for_check(sweep, study, arguments.outputs.out);
   const CheckResult result{found.name, arguments.baseline, check_study(study, found, baseline),
@@ -149,9 +128,7 @@ void check_command(const StudyArguments& arguments) {
 
 void compare_command(const StudyArguments& arguments) {
   const Comparison comparison = compare_results(arguments.first_result, arguments.second_result);
-  check_apart({"--json", arguments.outputs.json}, {"A", arguments.first_result});
-  check_apart({"--json", arguments.outputs.json}, {"B", arguments.second_result});
-  prepare_outputs(arguments.outputs, "compare.json");
+  prepare_outputs(arguments.outputs, FolderKind::comparison);
   OutputFiles files;
   const auto write_comparison = [&](std::ostream& out) { write_json(out, comparison); };
   if (const fs::path folder = arguments.outputs.out; !folder.empty()) {

@@ -5,6 +5,7 @@
 #include <cstdlib>
 
 #include "sim/input/errors.hpp"
+#include "sim/input/file_guard.hpp"
 #include "sim/input/json_file.hpp"
 
 namespace millrace {
@@ -39,10 +40,12 @@ std::vector<std::string> Catalog::names() const {
 fs::path Catalog::resolve(const std::string& name, const std::string& where,
                           const fs::path& base) const {
   const std::vector<std::string> shipped = names();
-  if (std::ranges::binary_search(shipped, name)) return data_folder() / folder / (name + ".json");
-  fs::path path = base / name;
-  std::error_code ignored;
-  if (!name.empty() && fs::exists(path, ignored)) return path;
+  const bool is_shipped = std::ranges::binary_search(shipped, name);
+  fs::path path = is_shipped ? data_folder() / folder / (name + ".json") : base / name;
+  if (std::error_code ignored; is_shipped || (!name.empty() && fs::exists(path, ignored))) {
+    FileGuard::note_input(path);
+    return path;
+  }
   for (const std::string& each : shipped) {
     if (boost::iequals(each, trimmed(name))) return resolve(each, where);
   }

@@ -3,11 +3,13 @@
 #include <filesystem>
 #include <functional>
 
+#include "sim/input/file_guard.hpp"
+
 namespace millrace {
 
 // While it lives, it is told of each file that open_for_reading() is about to open. So a study
 // learns what a workload depends on without knowing any format. A reader that opens a file by other
-// means calls note() itself.
+// means calls note() itself, which tells the FileGuard too.
 class OpenedFiles {
  public:
   using Listener = std::function<void(const std::filesystem::path&)>;
@@ -19,6 +21,7 @@ class OpenedFiles {
 
   static void note(const std::filesystem::path& path) {
     if (listener_) listener_(path);
+    FileGuard::note_input(path);
   }
 
  private:

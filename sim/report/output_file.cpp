@@ -7,8 +7,11 @@
 #include <charconv>
 #include <cstring>
 #include <optional>
+#include <utility>
 
 #include "sim/input/errors.hpp"
+#include "sim/input/file_guard.hpp"
+#include "sim/report/interrupts.hpp"
 
 namespace millrace {
 
@@ -98,18 +101,6 @@ bool is_pipe_or_device(const fs::path& path) {
   return fs::is_other(path, ignored);
 }
 
-// The end of its links, which need not exist yet.
-fs::path target_of(const fs::path& path) {
-  constexpr int most_links = 40;
-  std::error_code error;
-  fs::path target = path;
-  for (int links = 0; fs::is_symlink(target, error); ++links) {
-    if (links == most_links) fail(path, ELOOP);
-    target = target.parent_path() / fs::read_symlink(target, error);
-  }
-  return target;
-}
-
 fs::path folder_of(const fs::path& file) {
   return file.parent_path() / ".";
 }
@@ -121,7 +112,7 @@ class OutputFiles::Draft {
  public:
   Draft(const fs::path& path, std::size_t serial)
       : path_(path),
-        target_(target_of(path)),
+        target_(end_of_links(path)),
         name_(target_.string() + ".draft" + std::to_string(getpid()) +
               (serial == 0 ? "" : "-" + std::to_string(serial))),
         file_(create()) {}
@@ -140,6 +131,7 @@ class OutputFiles::Draft {
   }
 
   void take_name() {
+    FileGuard::check_not_input(path_);
     if (has_name_) return;
     const std::string handle = "/proc/self/fd/" + std::to_string(file_.number());
     checked(path_, linkat(AT_FDCWD, handle.c_str(), AT_FDCWD, name_.c_str(), AT_SYMLINK_FOLLOW));
@@ -159,6 +151,7 @@ class OutputFiles::Draft {
       if (nameless >= 0) return nameless;
     }
     has_name_ = true;
+    removal_.emplace([this] { unlink(name_.c_str()); });
     return checked(path_, open(name_.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0666));
   }
 
@@ -166,12 +159,14 @@ class OutputFiles::Draft {
   fs::path target_;
   std::string name_;
   bool has_name_ = false;
+  std::optional<OnInterrupt> removal_;
   Descriptor file_;
 };
 
 void check_writable(const fs::path& path) {
   if (inherited_descriptor(path) || is_pipe_or_device(path)) return;
-  const fs::path target = target_of(path);
+  FileGuard::check_not_input(path);
+  const fs::path target = end_of_links(path);
   std::error_code ignored;
   if (fs::is_directory(target, ignored)) fail(path, EISDIR);
   // A rename would replace even a file that its owner has protected.
@@ -198,9 +193,10 @@ void OutputFiles::add(const fs::path& path, const Writer& write) {
 
 // A new name may need room, so all drafts get theirs before any file is replaced.
 void OutputFiles::commit() {
-  for (const auto& draft : drafts_) draft->take_name();
-  for (const auto& draft : drafts_) draft->replace_target();
-  drafts_.clear();
+  const HeldInterrupts held;
+  const auto drafts = std::exchange(drafts_, {});
+  for (const auto& draft : drafts) draft->take_name();
+  for (const auto& draft : drafts) draft->replace_target();
 }
 
 void write_file(const fs::path& path, const OutputFiles::Writer& write) {

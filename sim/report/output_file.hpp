@@ -8,7 +8,8 @@
 
 namespace millrace {
 
-// Throws InputError now if a file could not even be begun, so that no run is wasted.
+// Throws InputError now if a file could not even be begun, or is one that the command has read, so
+// that no run is wasted.
 void check_writable(const std::filesystem::path& path);
 
 // Files that replace their predecessors together or not at all. A pipe or a device is written at

@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "sim/input/errors.hpp"
+#include "sim/input/file_guard.hpp"
 #include "sim/input/json_file.hpp"
 #include "sim/input/json_text.hpp"
 
@@ -73,6 +74,7 @@ Baseline read_baseline(const fs::path& file) {
 Baseline read_old_baseline(const fs::path& file) {
   std::error_code ignored;
   if (!fs::is_regular_file(file, ignored)) return {};
+  const FileGuard::Pause own_output;
   std::optional<Node> document;
   try {
     document = read_document(file);

@@ -17,6 +17,8 @@
 #include <system_error>
 #include <thread>
 
+#include "sim/report/interrupts.hpp"
+
 namespace millrace {
 namespace {
 
@@ -32,14 +34,31 @@ using File = std::unique_ptr<std::FILE, Closer>;
   throw std::system_error(errno, std::generic_category(), what);
 }
 
-// The children that have not ended, each with its job and its output.
+// The children that have not ended, each with its job and its output. They are stopped before an
+// interrupt removes any folder that they write to.
 struct Running : std::map<pid_t, std::pair<std::size_t, File>> {
+  Running() : on_interrupt([this] { stop(); }) {}
   ~Running() {
-    for (const auto& [child, job] : *this) {
-      kill(child, SIGKILL);
-      waitpid(child, nullptr, 0);
-    }
+    const HeldInterrupts held;
+    stop();
+    clear();
   }
+
+  // Unlike SIGKILL, SIGTERM lets a child remove a file that it has begun.
+  void stop() const {
+    for (const auto& [child, job] : *this) {
+      kill(child, SIGTERM);
+      kill(child, SIGCONT);
+    }
+    for (const auto& [child, job] : *this) waitpid(child, nullptr, 0);
+  }
+
+  node_type take(pid_t child) {
+    const HeldInterrupts held;
+    return extract(child);
+  }
+
+  OnInterrupt on_interrupt;
 };
 
 // A scheduler or `taskset` may have given this process only some of them.
@@ -112,10 +131,12 @@ void run_in_children(std::size_t count, const std::function<std::string(std::siz
   Running running;
   for (std::size_t next = 0; next < count || !running.empty();) {
     if (next < count && running.size() < most_at_once) {
+      const HeldInterrupts held;
       File file(fdopen(memfd_create("output", MFD_CLOEXEC), "w+"));
       const pid_t child = file ? fork() : -1;
       if (child < 0) fail("cannot start a child process");
       if (child == 0) {
+        HeldInterrupts::release_in_child();
         limit_life(parent, limits);
         be_child([&] { return job(next); }, file.get());
       }
@@ -125,7 +146,7 @@ void run_in_children(std::size_t count, const std::function<std::string(std::siz
     int status = 0;
     const pid_t child = wait(&status);
     if (child < 0 && errno != EINTR) fail("cannot wait for a child process");
-    if (const auto ended = running.extract(child)) {
+    if (const auto ended = running.take(child)) {
       on_end(ended.mapped().first, child_outcome(status, ended.mapped().second.get(), limits));
     }
   }

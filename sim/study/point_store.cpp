@@ -11,6 +11,7 @@
 #include <sstream>
 
 #include "sim/input/errors.hpp"
+#include "sim/input/file_guard.hpp"
 #include "sim/report/document.hpp"
 #include "sim/report/output_file.hpp"
 #include "sim/study/fingerprint.hpp"
@@ -49,6 +50,7 @@ bool inputs_hold(const Job& job, const Json& record) {
   if (record.at("workload_sha256") != fingerprint_of_file(job.workload)) return false;
   const Json& others = record.at("other_files");
   if (!others.empty() && record.at("workload") != fs::absolute(job.workload).string()) return false;
+  for (const auto& file : others.items()) FileGuard::note_input(file.key());
   for (const auto& file : others.items()) {
     if (file.value() != fingerprint_of_file(file.key())) return false;
   }
@@ -63,6 +65,17 @@ Inputs first_inputs(const Job& job) {
 
 fs::path PointStore::record_file(const Job& job) const {
   return folder_ / "records" / (job.name + ".json");
+}
+
+void PointStore::check_unused(const fs::path& file) const {
+  FileGuard::check_unused({"--out " + folder_.string(), file});
+}
+
+void PointStore::check_unused(const std::vector<Job>& jobs) const {
+  for (const Job& job : jobs) {
+    check_unused(folder_ / result_file(job));
+    check_unused(record_file(job));
+  }
 }
 
 void PointStore::prepare(const std::vector<Job>& jobs) const {

@@ -63,9 +63,9 @@ void run_jobs(const std::vector<Job>& jobs, const PointStore& store, const Child
   run_in_children(jobs.size(), run_one, limits, [&](std::size_t index, const ChildOutcome& child) {
     const Job& job = jobs[index];
     if (child.succeeded && !child.output.empty()) {
-      throw InputError(
-          "the study stopped",
-          child.output + "\n  The finished points are kept; the same command resumes.");
+      const char* advice =
+          store.is_kept() ? "\n  The finished points are kept; the same command resumes." : "";
+      throw InputError("the study stopped", child.output + advice);
     }
     if (!child.succeeded && !store.find(job)) {
       store.save(job, first_inputs(job), {.failure = child.output});

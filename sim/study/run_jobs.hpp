@@ -9,7 +9,7 @@ namespace millrace {
 JobOutcome simulate(const Job& job, Inputs& inputs);
 
 // Runs each job in a child process, and saves its result or why it has none. Throws only if the
-// store cannot be written. Progress goes to `log`.
+// store cannot be written, or if a job reads an output of the command. Progress goes to `log`.
 void run_jobs(const std::vector<Job>& jobs, const PointStore& store, const ChildLimits& limits,
               std::ostream& log);
 

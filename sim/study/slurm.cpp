@@ -7,7 +7,7 @@
 #include <thread>
 
 #include "sim/input/errors.hpp"
-#include "sim/report/interrupt_notice.hpp"
+#include "sim/report/interrupts.hpp"
 #include "sim/report/output_file.hpp"
 #include "sim/report/study_progress.hpp"
 #include "sim/study/slurm_client.hpp"

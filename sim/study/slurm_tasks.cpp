@@ -3,6 +3,8 @@
 #include <nlohmann/json.hpp>
 
 #include "sim/input/errors.hpp"
+#include "sim/input/file_guard.hpp"
+#include "sim/input/json_text.hpp"
 #include "sim/input/text_file.hpp"
 #include "sim/report/output_file.hpp"
 #include "sim/study/run_jobs.hpp"
@@ -72,10 +74,15 @@ std::vector<SlurmTask> pack_tasks(const std::vector<Job>& jobs, std::size_t pack
 
 void write_tasks(const std::filesystem::path& file, const std::vector<SlurmTask>& tasks,
                  const ChildLimits& limits) {
+  Json outputs = Json::array();
+  for (const Output& output : FileGuard::claims())
+    outputs.push_back({{"flag", output.flag}, {"file", output.file.string()}});
+  outputs = Json::parse(json_text(outputs));  // a path need not be UTF-8
   write_file(file, [&](std::ostream& out) {
     for (const SlurmTask& task : tasks) {
       Json line;
       if (limits.time) line["timeout_us"] = limits.time->count();
+      line["outputs"] = outputs;
       for (const Job& job : task) {
         line["jobs"].push_back({{"label", job.label},
                                 {"config", job.config},
@@ -97,6 +104,10 @@ void run_task(const std::filesystem::path& file, std::size_t index, const PointS
   if (!line) throw InputError(lines.name(), "there is no task " + std::to_string(index));
   const Node task(parse_json(*line, lines.name()), lines.name());
 
+  if (const std::optional<Node> outputs = task.find("outputs")) {
+    for (const Node& output : outputs->items())
+      FileGuard::claim({output.at("flag").text(), output.at("file").text()});
+  }
   ChildLimits limits{at_once};
   if (const std::optional<Node> timeout = task.find("timeout_us")) {
     limits.time.emplace(static_cast<std::int64_t>(timeout->number()));

@@ -11,7 +11,8 @@ using SlurmTask = std::vector<Job>;
 // `pack` jobs to a task. If it is 0, a brief trial here tells how many fill about a minute.
 std::vector<SlurmTask> pack_tasks(const std::vector<Job>& jobs, std::size_t pack);
 
-// One a line, so that a task needs neither the study nor the other tasks.
+// One a line, so that a task needs neither the study nor the other tasks. Each has the command's
+// outputs too, since a node must not read those either.
 void write_tasks(const std::filesystem::path& file, const std::vector<SlurmTask>& tasks,
                  const ChildLimits& limits);
 // What a node does.

@@ -6,8 +6,9 @@
 #include <set>
 
 #include "sim/input/errors.hpp"
-#include "sim/report/interrupt_notice.hpp"
+#include "sim/report/interrupts.hpp"
 #include "sim/report/study_progress.hpp"
+#include "sim/study/look_ahead.hpp"
 #include "sim/study/run_jobs.hpp"
 
 namespace millrace {
@@ -78,7 +79,12 @@ Sweep::Sweep(const Study& study, SweepOptions options, std::ostream& log)
       points_(points_of(study)),
       list_(checked_jobs(study, points_, log, options_.checks_limits)) {}
 
+void Sweep::look_for_inputs() const {
+  look_for_named_files(list_.jobs);
+}
+
 void Sweep::run(const PointStore& store) const {
+  store.check_unused(list_.jobs);
   if (options_.slurm) wait_for_earlier_arrays(store, log_);
   std::vector<Job> pending;
   std::size_t reused = 0;
@@ -102,7 +108,9 @@ void Sweep::run(const PointStore& store) const {
     return;
   }
   const InterruptNotice notice(
-      fmt::format("The finished points are kept, and --out {} resumes.", store.folder().string()));
+      store.is_kept() ? fmt::format("The finished points are kept, and --out {} resumes.",
+                                    store.folder().string())
+                      : "Without --out, nothing is kept.");
   run_jobs(pending, store, limits, log_);
 }
 

@@ -26,6 +26,8 @@ class Sweep {
   // Checks every point, and writes nothing. Progress and warnings go to `log`.
   Sweep(const Study& study, SweepOptions options, std::ostream& log);
 
+  // Tells the FileGuard of the files that its traces name further on. It may take seconds.
+  void look_for_inputs() const;
   // Simulates the points that have no result in the store.
   void run(const PointStore& store) const;
   // With the metrics that `patterns` match, and those that the study names.

@@ -10,6 +10,7 @@
 #include <climits>
 #include "sim/input/byte_file.hpp"
 #include "sim/input/errors.hpp"
+#include "sim/input/file_guard.hpp"
 #include "sim/input/opened_files.hpp"
 #include "sim/workload/onnx/model.hpp"
 
@@ -169,6 +170,10 @@ class Converter {
   Constant constant(const TensorProto& proto) const {
     Constant result{{proto.dims().begin(), proto.dims().end()}, data_type_of(proto.data_type())};
     const std::int64_t count = count_of(result.dims);
+    // Weights are not read, but their file is a part of the model, which no output may replace.
+    for (const auto& entry : proto.external_data()) {
+      if (entry.key() == "location") FileGuard::note_input(folder_ / entry.value());
+    }
     if (count > most_numbers) return result;
     const int type = proto.data_type();
     Numbers numbers =

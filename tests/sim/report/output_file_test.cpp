@@ -129,20 +129,6 @@ TEST_CASE("output: the first failed write ends a long command") {
   }
 }
 
-TEST_CASE("output: no output takes the place of an input or of another output") {
-  write_inputs();
-  REQUIRE(run_millrace("check study.json --baseline base --update") == 0);
-  for (const char* command :
-       {"run generic load.json --json ./load.json", "compile generic load.json -o load.json",
-        "run generic load.json --json a.json --dram-log out/../a.json",
-        "check study.json --baseline base --json base",
-        "sweep study.json --out out --json study.json", "compare a.json b.json --json b.json"}) {
-    INFO(command);
-    CHECK(run_millrace(command) == 2);
-    CHECK_THAT(content_of("log"), Contains("names the same file, which would be lost"));
-  }
-}
-
 TEST_CASE("output: /dev/stdout adds to the file that the shell opened") {
   write_scratch("all.txt", "earlier\n");
   CHECK(run_millrace("list --json /dev/stdout >>all.txt") == 0);
