@@ -50,10 +50,16 @@ StudyProgress::~StudyProgress() {
 void StudyProgress::show(std::size_t done, std::size_t failed) {
   const Clock::time_point present = Clock::now();
   if (is_complete_ || (present < next_line_ && done < total_)) return;
+  if (!is_terminal_ && done == shown_done_ && done < total_) return;
+  shown_done_ = done;
   is_complete_ = done >= total_;
   next_line_ = present + (is_terminal_ ? 50ms : 10s);
-  const std::string text = progress_text(done, failed, total_, present - start_);
-  log_ << (is_terminal_ ? wipe_line + text : text + "\n") << std::flush;
+  shown_ = progress_text(done, failed, total_, present - start_);
+  log_ << (is_terminal_ ? wipe_line + shown_ : shown_ + "\n") << std::flush;
+}
+
+void StudyProgress::say(const std::string& line) {
+  log_ << (is_terminal_ ? wipe_line + line + "\n" + shown_ : line + "\n") << std::flush;
 }
 
 }  // namespace millrace

@@ -10,7 +10,7 @@ namespace millrace {
 std::string counted_points(std::size_t count);
 
 // How many points are done, and the time left. On a terminal it is one line, redrawn in place and
-// wiped at the end; in a log, a line now and then.
+// wiped at the end; in a log, a line now and then, if more are done.
 class StudyProgress {
  public:
   StudyProgress(std::ostream& log, std::size_t total);
@@ -19,6 +19,8 @@ class StudyProgress {
   ~StudyProgress();
 
   void show(std::size_t done, std::size_t failed = 0);
+  // Prints a line that stays.
+  void say(const std::string& line);
 
  private:
   using Clock = std::chrono::steady_clock;
@@ -27,6 +29,8 @@ class StudyProgress {
   std::size_t total_;
   bool is_terminal_;
   bool is_complete_ = false;
+  std::size_t shown_done_ = 0;
+  std::string shown_;
   Clock::time_point start_ = Clock::now();
   Clock::time_point next_line_ = start_;
 };
