@@ -19,6 +19,41 @@ const Form conv_form{{name, "Layer name"},           {height, "IFMAP Height"},
                      {filters, "Num Filter"},        {stride, "Strides"}};
 const Form gemm_form{{name, "Layer name"}, {m, "M"}, {n, "N"}, {k, "K"}};
 
+// In lower case and in the singular, without blanks and punctuation.
+std::string key_of_title(std::string_view title) {
+  std::string key;
+  for (const unsigned char c : title) {
+    if (std::isalnum(c) != 0) key += static_cast<char>(std::tolower(c));
+  }
+  if (key.size() > 2 && key.ends_with('s')) key.pop_back();
+  return key;
+}
+
+// These mean different things to different authors, so they count only in their usual place.
+bool is_usual_letter(Column column, std::string_view title) {
+  static const std::multimap<Column, std::string_view> letters{
+      {height, "h"},         {height, "ih"},      {height, "height"},   {width, "w"},
+      {width, "iw"},         {width, "width"},    {filter_height, "r"}, {filter_height, "kh"},
+      {filter_height, "fh"}, {filter_width, "s"}, {filter_width, "kw"}, {filter_width, "fw"},
+      {channels, "c"},       {channels, "ic"},    {channels, "cin"},    {filters, "k"},
+      {filters, "m"},        {filters, "oc"},     {filters, "cout"},    {stride, "u"},
+      {stride, "s"}};
+  const auto [first, last] = letters.equal_range(column);
+  return std::any_of(first, last,
+                     [key = key_of_title(title)](const auto& each) { return each.second == key; });
+}
+
+// For a column that changes the cost and is not modelled, the value that changes nothing.
+std::optional<long double> neutral_value_of(std::string_view title) {
+  const std::string key = key_of_title(title);
+  if (key.starts_with("pad")) return 0;
+  if (key.starts_with("dilation")) return 1;
+  for (const char* each : {"group", "numgroup", "count", "repeat", "repetition", "b", "g"}) {
+    if (key == each) return 1;
+  }
+  return std::nullopt;
+}
+
 std::optional<Column> column_titled(std::string_view title) {
   static const std::map<std::string_view, Column> spellings{{"layer", name},
                                                             {"layername", name},
@@ -50,13 +85,10 @@ std::optional<Column> column_titled(std::string_view title) {
                                                             {"stridew", stride_width},
                                                             {"m", m},
                                                             {"n", n},
-                                                            {"k", k}};
-  std::string key;
-  for (const unsigned char c : title) {
-    if (std::isalnum(c) != 0) key += static_cast<char>(std::tolower(c));
-  }
-  if (key.size() > 2 && key.ends_with('s')) key.pop_back();
-  const auto found = spellings.find(key);
+                                                            {"k", k},
+                                                            {"batch", batch},
+                                                            {"batchsize", batch}};
+  const auto found = spellings.find(key_of_title(title));
   return found == spellings.end() ? std::nullopt : std::optional(found->second);
 }
 
@@ -68,9 +100,9 @@ Cells titles_of(const Form& form) {
 
 class ColumnFinder {
  public:
-  ColumnFinder(const Cells& titles, char separator, const std::string& where,
+  ColumnFinder(const Cells& titles, char separator, bool by_place, const std::string& where,
                std::vector<std::string>& warnings)
-      : columns_{separator, titles}, where_(where), warnings_(warnings) {
+      : columns_{separator, titles}, by_place_(by_place), where_(where), warnings_(warnings) {
     for (std::size_t i = 0; i < titles.size(); ++i) {
       if (const std::optional<Column> column = column_titled(titles[i]))
         titled_[*column].push_back(i);
@@ -85,13 +117,17 @@ class ColumnFinder {
     const Form& form = is_gemm ? gemm_form : conv_form;
     for (std::size_t i = 1; i < form.size(); ++i) place(form, i);
     if (!is_gemm && titled_.contains(stride_width)) take_titled(stride_width);
+    if (titled_.contains(batch) && !columns_.reads(titled_[batch][0])) take_titled(batch);
     if (titled_.contains(name)) {
       columns_.places[name] = titled_[name][0];
-    } else if (!columns_.reads(0)) {
+    } else if (!columns_.reads(0) && !neutral_value_of(columns_.titles[0])) {
       columns_.places[name] = 0;
     }
     for (std::size_t i = 0; i < columns_.titles.size(); ++i) {
-      if (!columns_.titles[i].empty() && !columns_.reads(i)) {
+      if (columns_.titles[i].empty() || columns_.reads(i)) continue;
+      if (const std::optional<long double> neutral = neutral_value_of(columns_.titles[i])) {
+        columns_.neutral_values[i] = *neutral;
+      } else {
         warn(columns_.describe(i) + " is not modelled, and is ignored");
       }
     }
@@ -125,12 +161,26 @@ class ColumnFinder {
     columns_.places[column] = places[0];
   }
 
+  // SCALE-Sim's own tables have 'IFMAP Width' twice, the first time for the height.
+  void check_place(const Form& form, std::size_t usual) const {
+    const std::string& given = columns_.titles[usual];
+    const std::optional<Column> titled = column_titled(given);
+    const bool is_repeated = titled && titled_.at(*titled).size() > 1;
+    if (by_place_ || is_repeated || is_usual_letter(form[usual].first, given)) return;
+    throw InputError(where_,
+                     fmt::format("there is no column '{}'; if {} is that, give it that title, or "
+                                 "add --param columns=by_place to read the columns as {}",
+                                 form[usual].second, columns_.describe(usual),
+                                 fmt::join(titles_of(form), ", ")));
+  }
+
   void place(const Form& form, std::size_t usual) {
     const auto& [column, title] = form[usual];
     const bool is_titled = titled_.contains(column);
     if (!has_all(form) && keeps_order(form)) {
       columns_.places[column] = usual;
       if (!is_titled) {
+        check_place(form, usual);
         warn(fmt::format("{} is read as '{}', by its place", columns_.describe(usual), title));
       }
     } else if (is_titled) {
@@ -143,6 +193,7 @@ class ColumnFinder {
   }
 
   Columns columns_;
+  bool by_place_;
   const std::string& where_;
   std::vector<std::string>& warnings_;
   std::map<Column, std::vector<std::size_t>> titled_;
@@ -160,13 +211,15 @@ std::string Columns::describe(std::size_t place) const {
 }
 
 std::size_t known_titles(const Cells& cells) {
-  return std::ranges::count_if(
-      cells, [](const std::string& cell) { return column_titled(cell).value_or(name) != name; });
+  return std::ranges::count_if(cells, [](const std::string& cell) {
+    const Column column = column_titled(cell).value_or(name);
+    return column != name && column != batch;
+  });
 }
 
-Columns find_columns(const Cells& titles, char separator, const std::string& where,
+Columns find_columns(const Cells& titles, char separator, bool by_place, const std::string& where,
                      std::vector<std::string>& warnings) {
-  return ColumnFinder(titles, separator, where, warnings).find();
+  return ColumnFinder(titles, separator, by_place, where, warnings).find();
 }
 
 Cells usual_titles(std::size_t numbers) {

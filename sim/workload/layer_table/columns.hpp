@@ -19,6 +19,7 @@ enum class Column {
   m,
   n,
   k,
+  batch,  // the last, since it is no size of the layer
 };
 
 // Where a table keeps what.
@@ -26,6 +27,8 @@ struct Columns {
   char separator = ',';
   Cells titles;
   std::map<Column, std::size_t> places;
+  // Columns that change the cost and are not modelled, each with the value that changes nothing.
+  std::map<std::size_t, long double> neutral_values;
 
   bool reads(std::size_t place) const;
   // "column 3 ('Channels')"
@@ -35,8 +38,9 @@ struct Columns {
 // How many of the cells name a column of numbers.
 std::size_t known_titles(const Cells& cells);
 
-// By their titles; failing that in SCALE-Sim's order, unless a title contradicts it.
-Columns find_columns(const Cells& titles, char separator, const std::string& where,
+// By their titles. A column is read by its place in SCALE-Sim's order only if its title is repeated
+// or is the usual letter for that place; with `by_place`, also if its title is unknown.
+Columns find_columns(const Cells& titles, char separator, bool by_place, const std::string& where,
                      std::vector<std::string>& warnings);
 
 // SCALE-Sim's titles for rows of so many numbers, or none.

@@ -19,6 +19,14 @@ struct Layer {
   Operation op;
 };
 
+std::uint64_t samples_of(const LayerRow& row, std::uint64_t batch) {
+  const auto own = row.numbers.find(Column::batch);
+  const std::uint64_t samples = own == row.numbers.end() ? batch : batch * own->second;
+  if (samples <= largest_table_batch) return samples;
+  throw InputError(row.where, fmt::format("a batch of {} is above the limit of {}", samples,
+                                          largest_table_batch));
+}
+
 Layer product_of(const LayerRow& row, std::uint64_t batch) {
   const std::uint64_t m = batch * row.numbers.at(Column::m);
   const std::uint64_t n = row.numbers.at(Column::n);
@@ -40,7 +48,8 @@ std::uint64_t fit_window(const LayerRow& row, Window& window, std::size_t side,
   return steps + 1;
 }
 
-Layer convolution_of(const LayerRow& row, std::uint64_t batch, std::vector<std::string>& warnings) {
+Layer convolution_of(const LayerRow& row, std::uint64_t samples,
+                     std::vector<std::string>& warnings) {
   using enum Column;
   const auto at = [&](Column column) { return row.numbers.at(column); };
   Operation op{.kind = OpKind::conv};
@@ -53,9 +62,9 @@ Layer convolution_of(const LayerRow& row, std::uint64_t batch, std::vector<std::
         row.where, row.name, at(filters), at(channels)));
   }
   const std::uint64_t outputs = op.groups * at(filters);
-  return {{batch, at(height), at(width), at(channels)},
+  return {{samples, at(height), at(width), at(channels)},
           {outputs, at(filter_height), at(filter_width), at(channels) / op.groups},
-          {batch, fit_window(row, op.window, 0, at(height)),
+          {samples, fit_window(row, op.window, 0, at(height)),
            fit_window(row, op.window, 1, at(width)), outputs},
           op};
 }
@@ -133,12 +142,23 @@ std::unique_ptr<Workload> read_layer_table(TextFile file, const std::string& nam
     about.iterations = *iterations;
     about.params["iterations"] = static_cast<long double>(*iterations);
   }
+  const auto runs = [&](const std::string& param) -> std::optional<bool> {
+    const std::optional<std::size_t> choice = given.choice(param, {"skip", "run"});
+    if (!choice) return std::nullopt;
+    about.params[param] = *choice == 1 ? "run" : "skip";
+    return *choice == 1;
+  };
+  const TableChoices choices{runs("totals"), runs("hash_rows"),
+                             given.choice("columns", {"by_title", "by_place"}) == 1U};
+  if (choices.reads_by_place) about.params["columns"] = "by_place";
   given.check_all_known();
 
   std::vector<Layer> layers;
-  for (const LayerRow& row : read_rows(file, about.warnings)) {
-    layers.push_back(row.numbers.contains(Column::m) ? product_of(row, batch)
-                                                     : convolution_of(row, batch, about.warnings));
+  for (const LayerRow& row : read_rows(file, choices, about.warnings)) {
+    const std::uint64_t samples = samples_of(row, batch);
+    layers.push_back(row.numbers.contains(Column::m)
+                         ? product_of(row, samples)
+                         : convolution_of(row, samples, about.warnings));
     Operation& op = layers.back().op;
     op.where = row.where;
     op.name = row.name;

@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <boost/algorithm/string/replace.hpp>
+
 #include "tests/sim/support/lab.hpp"
 #include "tests/sim/support/scratch.hpp"
 #include "tests/sim/workload/census.hpp"
@@ -68,10 +70,10 @@ TEST_CASE("layer table: it reads the same however it was saved") {
   CHECK(net.info.warnings.empty());
 }
 
-TEST_CASE("layer table: whatever is guessed or left out gets a warning") {
-  CHECK_THAT(warnings_of("Layer,M,N,K,Sparsity,\nfc,1,2,3,2:4,9\nHead,\n"),
-             Contains("csv:1: column 5 ('Sparsity') is not modelled") &&
-                 Contains("csv:2: column 6 has no title") &&
+TEST_CASE("layer table: whatever is read by its place or left out gets a warning") {
+  CHECK_THAT(warnings_of("Layer,M,N,K,,Sparsity,\nfc,1,2,3,9,2:4\nHead,\n"),
+             Contains("csv:1: column 6 ('Sparsity') is not modelled") &&
+                 Contains("csv:2: column 5 has no title") &&
                  Contains("csv:3: 'Head,' has no sizes"));
   const Census summed = table_census("Layer,M,N,K\na,1,2,3\nb,1,1,1\nTotal,2,3,4\n");
   CHECK(summed.macs == 7);
@@ -84,6 +86,63 @@ TEST_CASE("layer table: whatever is guessed or left out gets a warning") {
     CHECK(table_census(text).ops.at(0).output.shape() == Shape{1, 6, 6, 5});
     CHECK_THAT(warnings_of(text), Contains("is read as 'IFMAP Height'"));
   }
+}
+
+TEST_CASE("layer table: a total shows in its values, whatever its name or place") {
+  // The layers come to 30 + 56 + 18 MACs.
+  const std::string a = "a,2,3,5\n", b = "b,7,4,2\n", c = "c,1,9,2\n";
+  const std::string text =
+      GENERATE_COPY(as<std::string>{}, a + b + c + "X,10,16,9\n", "X,10,16,9\n" + a + b + c,
+                    a + "X,10,16,9\n" + b + c, a + b + "X,9,7,7\n" + c + "X,10,16,9\n",
+                    c + "\n" + a + b + "X,9,7,7\n", c + "X,9,7,7\n" + a + b);
+  CAPTURE(text);
+  for (const char* name : {"Sum", "TOTAL (3 layers)"}) {
+    CHECK(table_census("Layer,M,N,K\n" + boost::replace_all_copy(text, "X", name)).macs == 104);
+  }
+  for (const char* name : {"Gesamt", "", "d"}) {
+    const std::string named = "Layer,M,N,K\n" + boost::replace_all_copy(text, "X", name);
+    CHECK_THROWS_WITH(table_census(named),
+                      Contains("may be a total or a layer") && Contains("totals=skip"));
+    CHECK(table_census(named, {"totals=skip"}).macs == 104);
+    CHECK(table_census(named, {"totals=run"}).ops.size() > 3);
+  }
+}
+
+TEST_CASE("layer table: honest rows are not taken for totals") {
+  const auto [rows, layers] = GENERATE(Catch::Generators::table<std::string, std::size_t>(
+      {{"q,8,4,4\nk,8,4,4\n", 2},
+       {"q,8,4,4\nk,8,4,4\nqk,8,8,4\n", 3},
+       {"all_reduce,8,4,4\nresidual_sum,8,4,4\navg_pool,8,4,4\n", 3},
+       {"small,4,4,4\nmedium,8,8,8\nlarge,12,12,12\n", 3},
+       {"g1,4,2,4\ng2,4,2,4\ng3,8,4,8\ng4,16,8,16\n", 4},
+       {"a,2,3,5\nb,7,4,2\nsum,3,3,3\n", 3}}));
+  CAPTURE(rows);
+  CHECK(table_census("Layer,M,N,K\n" + rows).ops.size() == layers);
+}
+
+TEST_CASE("layer table: a # starts a name or a comment, and doubt is refused") {
+  CHECK(table_census("Layer,M,N,K\n#1,2,3,4\n#2 proj,1,1,5\n# old,9,9,9\n#3 is to come\n").macs ==
+        29);
+  CHECK(table_census("#1,2,3,4\n\"#fc\",1,1,5\n").macs == 29);
+  CHECK(table_census("M,N,K,Layer\n2,3,4,#a\n#9,9,9,old\n").macs == 24);
+  for (const char* text :
+       {"Layer,M,N,K\na,2,3,4\n#fc,1,1,5\n", "Layer,M,N,K\n1,2,3,4\n#2,1,1,5\n"}) {
+    CHECK_THROWS_WITH(table_census(text),
+                      Contains("csv:3: the # may") && Contains("hash_rows=skip"));
+    CHECK(table_census(text, {"hash_rows=skip"}).macs == 24);
+    CHECK(table_census(text, {"hash_rows=run"}).macs == 29);
+  }
+  CHECK(table_census("Layer,M,N,K\n# Layer,K,N,M\na,2,3,4\n").ops.at(0).output.shape() ==
+        Shape{2, 3});
+}
+
+TEST_CASE("layer table: further columns and cells are read where they are harmless or modelled") {
+  CHECK(table_census("Layer,M,N,K,Batch Size\na,2,3,4,5\nb,1,1,1,\n", {"batch=2"}).macs ==
+        2 * (120 + 1));
+  CHECK(table_census("Layer,M,N,K,Groups,Padding\na,2,3,4,1,0\n").macs == 24);
+  CHECK(table_census("Layer,M,N,K\na,2,3,4,the first\nb,1,1,1 # 2, 3\n").macs == 25);
+  CHECK(table_census(conv_header + "c,4,4,1,1,2,3,1,1\n").macs == 96);
+  CHECK(table_census("Layer,Rows,Cols,Inner\na,2,3,4\n", {"columns=by_place"}).macs == 24);
 }
 
 TEST_CASE("layer table: a bad row is refused with its line and cause") {
@@ -99,6 +158,18 @@ TEST_CASE("layer table: a bad row is refused with its line and cause") {
        {"Layer,M,N,K,M\nfc,1,2,3,4", "mean the same"},
        {"Layer,Channels,IFMAP Height,IFMAP Width,R,S,Filters,Stride\n",
         "no column 'Filter Height'"},
+       {"Layer,M,N,K,\nfc,16,4,096,512,", "csv:2: the row has more cells than the header"},
+       {"Layer,M,N,K\n#1,16,512,1,000", "csv:2: the row has more cells than the header"},
+       {"M,N,K,Layer\n16,1,280,512,fc", "more cells than the header"},
+       {conv_header + "c,8,8,1,1,1,280,1,1", "more cells than the header"},
+       {"Layer,M,N,K,Notes\nfc,16,4,096,512", "'4,096' is in two cells"},
+       {"Layer,M,N,K\n#1,16,x,512", "csv:2: column 3 ('N') is 'x'"},
+       {"Layer,M,N,K\na,2,3,5\nb,7,4,2\nTotal,9,9,9", "csv:4: 'Total' may be a total or a layer"},
+       {"Layer,M,N,K\na,2,3,5\nb,2,4,2\nSum,2,7,7", "csv:4: 'Sum' may be a total or a layer"},
+       {"Layer,M,N,K\na,2,3,6\nb,8,5,2\nMean,5,4,4", "csv:4: 'Mean' may be a total or a layer"},
+       {"Layer,M,N,K\nfc1,2,3,4\nfc2,4,6,8\nSumme,6,9,12", "csv:4: 'Summe' may be a total"},
+       {"Layer,M,N,Heads\nfc,1,2,3", "there is no column 'K'; if column 4 ('Heads') is that"},
+       {"Layer,M,N,K,Count\nfc,1,2,3,12", "('Count') is '12', which changes the layer's cost"},
        {conv_header, "there are no layers"}}));
   CHECK_THROWS_WITH(table_census(text), Contains(message));
 }
@@ -116,7 +187,8 @@ TEST_CASE("layer table: SCALE-Sim's own tables have their layers and MACs") {
     } else if (row[3].find("incomplete") != std::string::npos) {
       CHECK_THROWS_WITH(Census(file), Catch::Matches(".*csv:[0-9]+: column .*"));
     } else {
-      CHECK(Census(file).info.warnings.empty() == (row[3] == "inline comments"));
+      // Of the further columns, only sparsity is left out.
+      CHECK(Census(file).info.warnings.empty() == !row[0].starts_with("sparsity/"));
     }
   }
 }
