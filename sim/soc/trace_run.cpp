@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "models/dram/dram_replay.hpp"
 #include "sim/input/errors.hpp"
 #include "sim/input/quantity.hpp"
@@ -15,8 +17,8 @@ namespace {
 
 constexpr Time latest_stamp = Time{picoseconds_per_second} * 86'400 * 99;
 
-Result empty_result(const Config& config, const AddressTrace& trace, Time end) {
-  return {.workload = trace.info(),
+Result empty_result(const Config& config, const TracePlacer& placer, Time end) {
+  return {.workload = placer.info(),
           .config_name = config.name,
           .config = config.resolved,
           .time = end,
@@ -37,24 +39,61 @@ void record_until(Recorder& recorder, DramReplay& replay, const std::optional<Cy
 
 TracePlacer::TracePlacer(const DramParams& dram, const AddressTrace& trace)
     : trace_(trace),
-      burst_(dram.burst_size()),
+      request_size_(trace.params().request_size.value_or(dram.burst_size())),
       capacity_(dram.capacity()),
-      last_cycle_(dram.clock().edge_from(latest_stamp)) {}
+      dram_clock_(dram.clock()),
+      clock_(trace.layout().stamp_unit == Time{} ? trace.params().clock.value_or(dram_clock_)
+                                                 : Clock::from_period(1_ps)),
+      last_cycle_(clock_.edge_from(latest_stamp)),
+      stamps_are_dram_cycles_(clock_ == dram_clock_ && !trace.layout().is_relative) {}
+
+void TracePlacer::check_stamp(Cycles stamp) const {
+  if (stamp <= last_cycle_) return;
+  trace_.fail(fmt::format("this request is too late; the last {} allowed is {}",
+                          trace_.stamps_count_cycles() ? "cycle" : "picosecond",
+                          last_cycle_.count()));
+}
+
+Time TracePlacer::due(Cycles stamp, Time next_in_line) {
+  check_stamp(stamp);
+  if (!trace_.layout().is_relative) return clock_.time_of(stamp);
+  since_origin_ += stamp;
+  check_stamp(clock_.edge_from(origin_) + since_origin_);
+  const Time time = origin_ + clock_.time_of(since_origin_);
+  if (next_in_line > dram_clock_.time_of(dram_clock_.edge_from(time))) {
+    origin_ = next_in_line;
+    since_origin_ = {};
+  }
+  return time;
+}
+
+Cycles TracePlacer::due_cycle(Cycles stamp, Time next_in_line) {
+  if (stamps_are_dram_cycles_ && stamp <= last_cycle_) return stamp;
+  return dram_clock_.edge_from(due(stamp, next_in_line));
+}
+
+WorkloadInfo TracePlacer::info() const {
+  const TraceColumns& columns = trace_.layout().columns;
+  const bool states_sizes =
+      !trace_.layout().is_dramsys &&
+      std::ranges::count(columns, TraceColumn::Kind::size, &TraceColumn::kind) != 0;
+  WorkloadInfo about = trace_.info();
+  about.params["clock"] = trace_.stamps_count_cycles() ? trace_clock_text(clock_) : "unused";
+  about.params["request_size"] = states_sizes ? "unused" : to_text(request_size_);
+  return about;
+}
 
 AddressRange TracePlacer::place(const AddressLine& line) const {
-  if (line.stamp > last_cycle_) {
-    trace_.fail(fmt::format("cycle {} is too late; the last one allowed is {}", line.stamp->count(),
-                            last_cycle_.count()));
-  }
-  const Bytes length = line.length.value_or(burst_);
-  Bytes start{line.length ? line.address.value() : line.address.value() & ~(burst_.count() - 1)};
-  if (trace_.wraps()) start = Bytes{start.count() % capacity_.count()};
+  const bool wraps = trace_.params().wraps;
+  const Bytes length = line.length.value_or(request_size_);
+  Bytes start{line.length ? line.address.value() : line.address.value() & ~(length.count() - 1)};
+  if (wraps) start = Bytes{start.count() % capacity_.count()};
   if (start >= capacity_ || length > capacity_ - start) {
     trace_.fail(
         fmt::format("{} B at address {:#x} reach beyond the DRAM of {}, which ends at {:#x}; raise "
                     "dram.channels or dram.rows{}",
                     length.count(), line.address.value(), to_text(capacity_), capacity_.count() - 1,
-                    trace_.wraps() ? "" : ", or add --param beyond=wrap"));
+                    wraps ? "" : ", or add --param beyond=wrap"));
   }
   return {Address{} + start, length};
 }
@@ -70,7 +109,7 @@ void check_trace_run(const Config& config, const AddressTrace& trace, const RunO
 
 Result replay_at_dram(const Config& config, AddressTrace& trace, const RunOptions& options) {
   constexpr std::uint64_t requests_between_reports = 1U << 18U;
-  const TracePlacer placer(*config.dram, trace);
+  TracePlacer placer(*config.dram, trace);
   DramReplay replay(*config.dram);
   replay.system().log_commands(options.dram_log);
   if (options.recorder != nullptr) {
@@ -79,8 +118,10 @@ Result replay_at_dram(const Config& config, AddressTrace& trace, const RunOption
   }
   for (std::uint64_t count = 1; const auto line = trace.next_request(); ++count) {
     const AddressRange range = placer.place(*line);
-    if (options.recorder != nullptr) record_until(*options.recorder, replay, line->stamp);
-    replay.offer(range, line->is_write, line->stamp);
+    std::optional<Cycles> stamp;
+    if (line->stamp) stamp = placer.due_cycle(*line->stamp, replay.time());
+    if (options.recorder != nullptr) record_until(*options.recorder, replay, stamp);
+    replay.offer(range, line->is_write, stamp);
     if (count % requests_between_reports == 0 && options.on_progress) {
       options.on_progress(trace.progress(), replay.time());
     }
@@ -90,7 +131,7 @@ Result replay_at_dram(const Config& config, AddressTrace& trace, const RunOption
 
   const DramSystem& dram = replay.system();
   const TrafficResult traffic = summarise(replay.traffic());
-  Result result = empty_result(config, trace, end);
+  Result result = empty_result(config, placer, end);
   result.memories.push_back({"dram", traffic, dram.total(end).wanted, config.dram->peak_gb_s(),
                              dram.counters(end), dram.channel_counters(end)});
   result.requesters.push_back(
@@ -113,7 +154,7 @@ TraceSimulation::TraceSimulation(const Config& config, AddressTrace& trace, cons
       soc_(sc_core::sc_gen_unique_name("soc"), config, memories_, bind) {
   soc_.core(*trace.core())
       .submit({.next = [this] { return next_access(); },
-               .most_in_flight = trace.in_flight(),
+               .most_in_flight = trace.params().in_flight,
                .counts_waiting = true},
               [this](const Ending& ending) {
                 end_ = now();
@@ -127,7 +168,7 @@ std::optional<Access> TraceSimulation::next_access() {
     if (!line) return std::nullopt;
     const AddressRange range = placer_.place(*line);
     Access access{{dram_base_ + (range.begin - Address{}), range.size}, line->is_write};
-    if (line->stamp) access.not_before = config_.dram->clock().time_of(*line->stamp);
+    if (line->stamp) access.not_before = placer_.due(*line->stamp, now());
     return access;
   } catch (...) {
     failure_ = std::current_exception();
@@ -142,7 +183,7 @@ Result TraceSimulation::take_result() {
                                       *trace_.core(),
                                       soc_.core(*trace_.core()).accesses().traffic().in_flight()));
   }
-  Result result = empty_result(config_, trace_, soc_.settled(*end_));
+  Result result = empty_result(config_, placer_, soc_.settled(*end_));
   collect(soc_, result);
   waits_.add(Cause::dram_bandwidth, (result.time - *end_).real());
   result.critical_path = {waits_, result.time};

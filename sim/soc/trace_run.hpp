@@ -8,18 +8,34 @@
 
 namespace millrace {
 
-// Finds the bytes of DRAM that a line names, and refuses a line that this DRAM cannot serve.
+// Finds the bytes of DRAM that a line names and the time at which it is due, and refuses a line
+// that this DRAM cannot serve.
 class TracePlacer {
  public:
   TracePlacer(const DramParams& dram, const AddressTrace& trace);
 
-  // A line without a length names the burst that holds its address.
+  // A line without a length names the block of `request_size` that holds its address.
   AddressRange place(const AddressLine& line) const;
+  // The time of a line's stamp. Call it for each line in turn, with the time from which the
+  // request is next in line: a relative stamp counts from when the request before was offered.
+  Time due(Cycles stamp, Time next_in_line);
+  // As that, for the first DRAM cycle that is not too early.
+  Cycles due_cycle(Cycles stamp, Time next_in_line);
+
+  // The trace's own, with the clock and the request size that it runs with.
+  WorkloadInfo info() const;
 
  private:
+  void check_stamp(Cycles stamp) const;
+
   const AddressTrace& trace_;
-  Bytes burst_, capacity_;
+  Bytes request_size_, capacity_;
+  Clock dram_clock_, clock_;
   Cycles last_cycle_;
+  bool stamps_are_dram_cycles_;
+  // Relative stamps add up in their own cycles, so that rounding does not.
+  Time origin_;
+  Cycles since_origin_;
 };
 
 // Throws an InputError unless this machine can run the trace with these options.

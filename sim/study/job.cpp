@@ -12,6 +12,7 @@
 #include "sim/report/machine_summary.hpp"
 #include "sim/study/fingerprint.hpp"
 #include "sim/study/metric_names.hpp"
+#include "sim/study/trace_loads.hpp"
 #include "sim/study/workload_trials.hpp"
 #include "sim/workload/workload.hpp"
 
@@ -83,6 +84,7 @@ JobList checked_jobs(const Study& study, const std::vector<StudyPoint>& points,
   std::set<std::string> warned;
   MetricNames metrics(study, checks_limits);
   WorkloadTrials trials(metrics.may_name_operations());
+  TraceLoads loads;
   for (std::size_t index = 0; index < points.size(); ++index) {
     Job job = job_of(points[index]);
     if (job.config.empty()) throw InputError(study.file, "the key 'config' is missing");
@@ -95,6 +97,7 @@ JobList checked_jobs(const Study& study, const std::vector<StudyPoint>& points,
             warnings << "millrace: warning: " << printable(warning) << '\n';
         }
       }
+      loads.add(job, config);
       metrics.add(config);
       trials.add(index, job, config);
     } catch (const InputError& error) {

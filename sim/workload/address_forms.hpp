@@ -6,14 +6,15 @@
 // Address traces that have been through a spreadsheet or a script.
 namespace millrace {
 
-// With spaces for separators and quotes, 12 for 12.0, and no comment.
-std::string as_plain_words(std::string_view line);
+// Stands for the separator of a trace without a header, in which every kind parts the words.
+inline constexpr char any_separator = '\0';
 
-// Whether a line above the first request is a title or a header. Like the next, it throws an
-// AddressLineError if the columns are in another order.
-bool is_address_header(std::string_view line);
+// Rewrites a line as words between blanks: without quotes or comment, with 12 for 12.0, and 1.5 for
+// 1,5. A cell between separators stays one word, so an empty one becomes "-". The caller keeps
+// `words` from line to line, so that nothing is allocated.
+void write_as_plain_words(std::string_view line, char separator, std::string& words);
 
-// For a request like DRAMsim3's, whose cycle would pass for an address and its address for a cycle.
-void check_address_is_first(std::string_view line);
+// What stands between the cells of a request: a comma, a semicolon, a bar, a tab or a blank.
+char separator_of_request(std::string_view line);
 
 }  // namespace millrace

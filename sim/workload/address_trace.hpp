@@ -1,13 +1,14 @@
 #pragma once
 
-#include "sim/input/text_file.hpp"
 #include "sim/workload/address_line.hpp"
+#include "sim/workload/address_params.hpp"
+#include "sim/workload/look_ahead_file.hpp"
 #include "sim/workload/workload.hpp"
 
 namespace millrace {
 
-// A streamed list of DRAM requests in the format of DRAMsim3, Ramulator or DRAMSys. It has no
-// operations, so it bypasses the compiler.
+// A streamed list of DRAM requests, in the format of DRAMsim3, Ramulator or DRAMSys or under a
+// header. It has no operations, so it bypasses the compiler.
 class AddressTrace : public Workload {
  public:
   // Each of `params` is NAME=VALUE.
@@ -18,26 +19,26 @@ class AddressTrace : public Workload {
   // Throws an InputError about the line of the last request.
   [[noreturn]] void fail(const std::string& message) const;
 
+  const AddressParams& params() const { return params_; }
+  const AddressLayout& layout() const { return layout_; }
   // The core that issues the requests; none if they go straight to the controller.
-  std::optional<std::size_t> core() const { return core_; }
-  std::size_t in_flight() const { return in_flight_; }
-  // Whether addresses beyond the memory wrap around, instead of being refused.
-  bool wraps() const { return wraps_; }
+  std::optional<std::size_t> core() const { return params_.core; }
+  bool stamps_count_cycles() const { return layout_.has_stamps && layout_.stamp_unit == Time{}; }
 
   std::optional<Statement> next() override;
-  double progress() const override { return file_.fraction_read(); }
+  double progress() const override { return lines_.file().fraction_read(); }
   WorkloadInfo info() const override;
 
  private:
-  void set_param(const std::string& setting);
-  AddressLine parse(std::string_view line);
-
-  TextFile file_;
+  AddressParams params_;
+  LookAheadFile lines_;
   std::string name_;
-  std::optional<AddressFormat> format_;
-  std::optional<std::size_t> core_;
-  std::size_t in_flight_ = 64;
-  bool wraps_ = false;
+  AddressLayout layout_;
+  std::size_t failed_tries_ = 0;  // to read a line as it stands
+  std::string plain_;
 };
+
+// Whether a workload's file is one, by its name.
+bool is_address_trace(const std::filesystem::path& path);
 
 }  // namespace millrace

@@ -33,7 +33,7 @@ std::unique_ptr<Workload> open_workload(const std::string& name,
   };
   const std::filesystem::path unpacked = unpacked_name(file);
   const std::string extension = extension_of(unpacked);
-  if (extension == ".trace" || extension == ".trc" || extension == ".stl") {
+  if (is_address_trace(file)) {
     return std::make_unique<AddressTrace>(file, unpacked.stem().string(), params);
   }
   if (extension == ".csv" || extension == ".tsv") {
@@ -45,7 +45,7 @@ std::unique_ptr<Workload> open_workload(const std::string& name,
   throw InputError(file.string(),
                    "there is no reader for '" + extension +
                        "' files; a workload is a .json or .jsonl trace, a Hugging Face "
-                       "config.json, a .csv or .tsv layer table, or a .trace, .trc or .stl "
+                       "config.json, a .csv or .tsv layer table, or a .trace, .trc, .stl or .rstl "
                        "address trace, any of them also with .gz or .zst; or an .onnx network");
 }
 

@@ -6,6 +6,7 @@
 #include "models/dram/dram_replay.hpp"
 #include "sim/soc/run.hpp"
 #include "sim/soc/simulation.hpp"
+#include "sim/workload/address_trace.hpp"
 #include "tests/benchmark/allocations.hpp"
 #include "tests/models/dram/devices.hpp"
 #include "tests/models/dram/pattern.hpp"
@@ -99,6 +100,23 @@ TEST_CASE("cost: a run seldom wakes the kernel") {
   run(load_config("generic", {}), *loads);
   // It has 65,536 packets, and returns to the kernel about every tenth of a second.
   CHECK(sc_core::sc_delta_count() < 65'536 / 10);
+}
+
+TEST_CASE("cost: reading a line of an address trace allocates nothing") {
+  const auto [header, line] = GENERATE(table<std::string, std::string>(
+      {{"", "0x1F40 READ 12\n"},
+       {"", "12: (128) write 0x1F40\n"},
+       {"time_ns;op;address;size\n", "\"1234567,5\";\"write\";\"123456789056\";\"64.0\"\n"}}));
+  constexpr int lines = 20'000;
+  std::string text = header;
+  for (int count = 0; count < lines; ++count) text += line;
+  const std::string file = write_scratch("many.trace", text);
+  const std::uint64_t allocated = allocations();
+  AddressTrace trace(file, "", {});
+  int requests = 0;
+  while (trace.next_request()) ++requests;
+  CHECK(allocations() - allocated < lines / 20);
+  CHECK(requests == lines);
 }
 
 TEST_CASE("cost: a request of an address trace allocates nothing") {

@@ -178,9 +178,6 @@ TEST_CASE("saved forms: an address trace") {
     CHECK(line.is_write);
     CHECK(line.stamp == 1200_cycles);
   }
-  CHECK_THROWS_WITH(last_of("12 READ 0x40"), Contains("trace:1: the address seems to come last"));
-  CHECK_THROWS_WITH(last_of("cycle,op,addr\n12,READ,64"),
-                    Contains("trace:1: the address seems to"));
   CHECK_THROWS_WITH(last_of("0x0;READ;1,200"), Contains("found '200'"));
   CHECK_THROWS_WITH(last_of("0x0 READ 1.000"), Contains("found '1.000'"));
   CHECK_THROWS_WITH(last_of("Ox0 READ 0\n0x40 READ 1"), Contains("trace:1: 'Ox0' does not start"));

@@ -39,11 +39,13 @@ std::string scattered_lines(std::uint64_t count) {
   return text;
 }
 
-TEST_CASE("dram: the three trace formats say the same") {
+TEST_CASE("dram: the trace formats say the same") {
   const auto [name, text] = GENERATE(table<std::string, std::string>({
       {"a.trace", "0x0 READ 0\n0x47 WRITE 1\n"},
-      {"a.TRC", "\xEF\xBB\xBF# by hand\r\n\r\n  0\tP_MEM_RD  0\r\n40\u00A0write 1 # late"},
+      {"a.TRC", "\xEF\xBB\xBF# by hand\r\n\r\n  0\tP_MEM_RD  0\r\n4c\u00A0write 1 # late"},
       {"a.trace", "LD 0\nST 0x40\n"},
+      {"a.trace", "0x0 R\n0x40 W\n"},
+      {"a.rstl", "0: read 0x0\n1: write 0x40\n"},
       {"a.stl", "0:\tread\t0x0\n1:\t(64)\twrite\t0x40\t0x00ff\n"},
   }));
   const nlohmann::json result = replayed(name, text, one_ddr4);
@@ -128,7 +130,7 @@ TEST_CASE("dram: a bad trace is refused with its line, the value and what is all
       {"0x0 READ 0\nLD 0x40\n", {}, "a.trace:2: expected a hexadecimal address"},
       {"LD 0x10000000000000000\n", {}, "expected an address"},
       {"request 1\n", {}, "does not start a request"},
-      {"0: (0) read 0x0\n", {}, "a length from (1) to (65536)"},
+      {"0: (0) read 0x0\n", {}, "a size of whole bytes, from 1 to 65536"},
       {"0x0 READ 18446744073709551615\n", {}, "too late"},
       {"LD 0\nLD 0x200000000\n", {}, "a.trace:2: 32 B at address 0x200000000 reach beyond"},
       {"LD 0\nLD 0x200000000\n", {"--param", "at=core:0"}, "ends at 0x1ffffffff"},
@@ -137,12 +139,93 @@ TEST_CASE("dram: a bad trace is refused with its line, the value and what is all
       {"LD 0\n", {"--param", "at=l2"}, "dram or core:N"},
       {"LD 0\n", {"--param", "in_flight=4"}, "at=core:0"},
       {"LD 0\n", {"--param", "batch=4"}, "unknown parameter 'batch'"},
+      {"LD 0\n", {"--param", "clock=1600"}, "such as 1600MHz"},
+      {"LD 0\n", {"--param", "request_size=48"}, "a power of two"},
+      {"LD 0\n", {"--param", "address_base=8"}, "10 or 16"},
+      {"LD 0\n", {"--param", "columns=op,where"}, "unknown title 'where'"},
       {"LD 0\n", {"--verify"}, "no data to verify"},
   }));
   CAPTURE(text, flags);
   const Outcome outcome = run_trace("a.trace", text, flags);
   CHECK(outcome.status == 2);
   CHECK_THAT(outcome.err, Catch::Contains(said));
+}
+
+// On DDR4-3200, a read of an open row takes 1 + CL 22 + 4 cycles of 0.625 ns, and 22 more if
+// closed.
+TEST_CASE("dram: stamps count the trace's clock, or the unit in their title") {
+  const auto [name, text, clock, cycle] =
+      GENERATE(table<std::string, std::string, std::string, int>({
+          {"a.stl", "0: read 0x0\n100: read 0x0\n", "", 100},
+          {"a.stl", "0: read 0x0\n100: read 0x0\n", "200MHz", 800},
+          {"a.stl", "0: read 0x0\n100: read 0x0\n", "2.5 ns", 400},
+          {"a.trace", "time,op,addr\n0,R,0x0\n100,R,0x0\n", "1GHz", 160},
+          {"a.trace", "Time (us),op,addr\n0,R,0x0\n0.25,R,0x0\n", "", 400},
+          {"a.trace", "time_ns,op,addr\n0,R,0x0\n100.1,R,0x0\n", "5GHz", 161},
+          {"a.rstl", "10: read 0x0\n200: read 0x0\n300: read 0x0\n", "", 510},
+          {"a.rstl", "0: read 0x0\n301: read 0x0\n301: read 0x0\n298: read 0x0\n", "4.8GHz", 300},
+          {"a.trace", "delta_ns op addr\n50 R 0x0\n75 R 0x0\n", "", 200},
+      }));
+  CAPTURE(text, clock);
+  Words flags = one_ddr4;
+  if (!clock.empty()) flags.push_back("--param=clock=" + clock);
+  CHECK(replayed(name, text, flags)["time_ns"] == (cycle + 27) * 0.625);
+}
+
+TEST_CASE("dram: a relative stamp counts from when the request before was offered") {
+  // 64 KiB are 1,024 bursts of 4 cycles, and all but a queue's worth are served before the next
+  // request is offered. The pause of 5,000 cycles comes after that, and not during it.
+  const std::string start = "0: (65536) read 0x0\n0: read 0x0\n";
+  for (const char* at : {"--param=at=dram", "--param=at=core:0"}) {
+    Words flags = one_ddr4;
+    flags.emplace_back(at);
+    if (flags.back().ends_with('0')) flags.emplace_back("--param=in_flight=1");
+    const std::string text = start + "0: read 0x0\n5000: read 0x0\n";
+    const double relative = replayed("a.rstl", text, flags)["time_ns"];
+    CHECK(relative > (5000 + (1024 - 64) * 4) * 0.625);
+    CHECK(relative < (5000 + 1024 * 4) * 0.625 * 1.3);
+  }
+}
+
+TEST_CASE("dram: request_size is the bytes of a line without a size, and the summary states it") {
+  // HBM2 has bursts of 32 B and cycles of 1 ns.
+  const std::string text = "0: read 0x47\n9: (32) read 0x100\n";
+  CHECK(replayed("a.stl", text)["memories"]["dram"]["read_bytes"] == 32 + 32);
+  const nlohmann::json dram =
+      replayed("a.stl", text, {"--param=request_size=256"})["memories"]["dram"];
+  CHECK(dram["channels"][0]["read_bursts"] == 8);
+  CHECK(dram["channels"][1]["read_bursts"] == 1);
+  CHECK_THAT(run_trace("a.stl", text).out, Catch::Contains("clock=1 GHz, request_size=32 B"));
+  CHECK_THAT(run_trace("a.trace", "LD 0\n", one_ddr4).out,
+             Catch::Contains("clock=unused, request_size=64 B"));
+  CHECK_THAT(run_trace("a.stl", text, {"--set=dram.device=ddr5-4800"}).out,
+             Catch::Contains("clock=416 ps"));
+}
+
+TEST_CASE("dram: a study offers every point the same load from a trace") {
+  const auto sweep = [](const std::string& text, const std::string& axis, Words more = {}) {
+    write_scratch("load.stl", text);
+    const std::string study = write_scratch(
+        "loads.json",
+        R"({"config": "generic", "workloads": ["load.stl"], "sweep": {)" + axis + "}}");
+    more.insert(more.begin(), {"sweep", study, "--out", "loads", "--json", "-"});
+    return run_program(more);
+  };
+  using Catch::Contains;
+  const std::string devices = R"("dram.device": ["hbm2-2000", "ddr4-3200"])";
+  const std::string paced = "0: read 0x0\n2000: read 0x40\n";
+  const Outcome refused = sweep(paced, devices);
+  CHECK(refused.status == 2);
+  CHECK_THAT(refused.err, Contains("1 ns at one point and of 625 ps") && Contains("'clock'") &&
+                              Contains("32 B at one point and 64 B") && Contains("'request_size'"));
+  CHECK_THAT(sweep(paced, devices, {"--param=clock=1GHz"}).err,
+             Contains("'request_size'") && !Contains("'clock'"));
+  CHECK_THAT(sweep(paced, R"("dram.tck": ["1ns", "2ns"])").err,
+             Contains("'clock'") && !Contains("'request_size'"));
+  CHECK(sweep(paced, devices, {"--param=clock=1GHz", "--param=request_size=64B"}).status == 0);
+  // Neither is needed where it would change nothing.
+  CHECK(sweep(paced, R"("dram.channels": [1, 2])").status == 0);
+  CHECK(sweep("0: (64) read 0x0\n0: (64) read 0x40\n", devices).status == 0);
 }
 
 TEST_CASE("dram: addresses beyond the memory wrap around when asked to") {
