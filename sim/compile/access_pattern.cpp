@@ -3,6 +3,8 @@
 #include <bit>
 
 #include "models/kit/random.hpp"
+#include "sim/compile/iteration_seed.hpp"
+#include "sim/workload/read_accesses.hpp"
 
 namespace millrace {
 namespace {
@@ -28,8 +30,9 @@ AccessJob access_job_of(const Operation& op) {
   const AddressRange range = (writes ? op.output : op.inputs[0]).span();
   const Accesses& accesses = op.accesses;
   const std::uint64_t places = accesses.places_in(range.size);
-  const auto next = [=, random = Random(Random(accesses.seed).at(0)),
-                     i = std::uint64_t{0}]() mutable {
+  const std::uint64_t seed =
+      seed_in_iteration(accesses.seed, draws_its_places(op) ? op.iteration : 0);
+  const auto next = [=, random = Random(Random(seed).at(0)), i = std::uint64_t{0}]() mutable {
     if (i == accesses.count) return std::optional<Access>();
     std::uint64_t place = i % places;
     if (accesses.pattern == Pattern::random) place = random.below(places);

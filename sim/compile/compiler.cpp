@@ -198,6 +198,7 @@ void Compiler::compile_part(Operation op) {
     op.fail("a group holds only copies, plain gathers and scatters, accesses, pauses and tiles");
   }
   op.part_of.clear();
+  op.iteration = group_->iteration;
   if (op.output) tracker_.record(op);
   if (!op.is_compute()) {
     tasks_.push_back(direct_task(std::move(op)));

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "sim/compile/iteration_seed.hpp"
 #include "sim/compile/zipf.hpp"
 
 namespace millrace {
@@ -46,16 +47,20 @@ void erase(auto& runs, std::uint64_t begin, std::uint64_t end) {
   }
 }
 
-std::function<std::uint64_t(std::uint64_t)> row_mapping(const Values& values, std::uint64_t rows) {
+std::function<std::uint64_t(std::uint64_t)> row_mapping(const Values& values, std::uint64_t rows,
+                                                        std::uint64_t iteration) {
   if (values.kind == Values::Kind::listed) return [](std::uint64_t stored) { return stored; };
   if (values.kind == Values::Kind::uniform) {
-    return [rows](std::uint64_t draw) { return Random(draw).below(rows); };
+    return [rows, iteration](std::uint64_t draw) {
+      return Random(seed_in_iteration(draw, iteration)).below(rows);
+    };
   }
   // Popular rows lie all over a real table. A step that is coprime to its length reaches each once.
+  // It depends on the table alone, so the same rows are popular in every iteration.
   std::uint64_t step = scale_down(rows, 618'034, 1'000'000);
   while (std::gcd(step, rows) != 1) ++step;
-  return [zipf = Zipf(rows, values.exponent), rows, step](std::uint64_t draw) {
-    Random random(draw);
+  return [zipf = Zipf(rows, values.exponent), rows, step, iteration](std::uint64_t draw) {
+    Random random(seed_in_iteration(draw, iteration));
     return static_cast<std::uint64_t>(static_cast<__uint128_t>(zipf.draw(random)) * step % rows);
   };
 }
@@ -186,7 +191,7 @@ IndexValues IndexTracker::indices(const Operation& op, const View& indices,
     op.fail(fmt::format("index {} of '{}' is {}; the table has rows 0 to {}", indices.element_at(i),
                         indices.tensor().name, stored(i), rows - 1));
   }
-  return {stored, row_mapping(model, rows)};
+  return {stored, row_mapping(model, rows, op.iteration)};
 }
 
 }  // namespace millrace

@@ -8,7 +8,8 @@
 namespace millrace {
 
 // What an element of a tensor with `values` holds in memory. A generated element is a random draw,
-// which names a row only once the table, and so the number of rows, is known.
+// which names a row only once the number of rows and the iteration are known. Iterations therefore
+// look up other rows without a write to the tensor, which would make them wait for each other.
 std::uint64_t stored_value(const Values& values, DataType dtype, std::uint64_t element);
 
 // Follows the values of index tensors through the trace, so that indices may be copied before they
@@ -18,7 +19,7 @@ class IndexTracker {
   // Call for every operation that writes, in the order of the trace.
   void record(const Operation& op);
 
-  // The values that `indices` has now, as rows of a table with so many.
+  // The values that `indices` has now, as rows of a table with so many, in the iteration of `op`.
   IndexValues indices(const Operation& op, const View& indices, std::uint64_t rows) const;
   // The listed values that `view` has now.
   std::vector<std::uint64_t> listed(const Operation& op, const View& view) const;

@@ -34,7 +34,7 @@ Json params(const Json& value) {
 }
 
 Json values() {
-  const Field seed{"seed", count(0), "Of the draws; by default 0."};
+  const Field seed{"seed", count(0), "Of the draws; by default each tensor has its own."};
   return any_of(
       {defined("indices"),
        object_of({{"uniform", flag(), "All rows are equally likely."},

@@ -38,6 +38,13 @@ Accesses read_access_limits(const Node& node, const Scope& scope) {
           .in_flight = in_flight ? scope.count(*in_flight, 1, 65536) : 16};
 }
 
+bool draws_its_places(const Operation& op) {
+  const Accesses& accesses = op.accesses;
+  const Bytes room = (op.output ? op.output : op.inputs[0]).bytes();
+  return accesses.pattern == Pattern::random ||
+         (accesses.pattern == Pattern::dependent && accesses.count < accesses.places_in(room));
+}
+
 Accesses read_accesses(const Node& node, const Scope& scope, const View& tensor) {
   const Bytes room = tensor.bytes();
   if (!tensor.is_contiguous())

@@ -10,6 +10,7 @@
 #include "sim/input/cells.hpp"
 #include "sim/input/errors.hpp"
 #include "sim/input/json_file.hpp"
+#include "sim/workload/read_accesses.hpp"
 #include "sim/workload/read_operation.hpp"
 #include "sim/workload/read_tensor.hpp"
 
@@ -20,6 +21,14 @@ constexpr std::uint64_t most_rounds = 1'000'000'000;
 constexpr double most_entries = 1e10;
 // Repeats and calls that come to nothing would otherwise keep the reader busy for hours.
 constexpr std::uint64_t most_idle_entries = 1'000'000;
+
+// For draws whose trace names no seed. The first is 0, and the others lie far above the seeds that
+// people type, so that no two draw the same.
+std::uint64_t next_default_seed(std::uint64_t& given_out) {
+  constexpr std::uint64_t far = 1ULL << 40U;
+  const std::uint64_t number = given_out++;
+  return number == 0 ? 0 : far + number;
+}
 
 }  // namespace
 
@@ -82,7 +91,7 @@ std::optional<Statement> TraceReader::next() {
     } else if (boost::iequals(scope_.text(node->at("op")), "repeat")) {
       enter_repeat(*node, start);
     } else {
-      return within_loops(read_operation(*node, scope_));
+      return within_loops(with_seed(read_operation(*node, scope_), *node));
     }
   }
 }
@@ -100,10 +109,23 @@ std::optional<Node> TraceReader::next_line() {
 Declarations TraceReader::read_tensors(const Node& tensors) {
   Declarations declared;
   for (const Node& node : tensors.members()) {
-    declared.push_back(read_tensor(node, scope_, folder_));
+    Tensor& tensor = *declared.emplace_back(read_tensor(node, scope_, folder_));
+    if (tensor.values && tensor.values->kind != Values::Kind::listed &&
+        !node.at("values").find("seed")) {
+      Values values = *tensor.values;
+      values.seed = next_default_seed(seeded_tensors_);
+      tensor.values = std::make_shared<Values>(std::move(values));
+    }
     scope_.declare(node, declared.back());
   }
   return declared;
+}
+
+Operation TraceReader::with_seed(Operation op, const Node& node) {
+  if (op.is_access() && !node.find("seed") && draws_its_places(op)) {
+    op.accesses.seed = next_default_seed(seeded_accesses_);
+  }
+  return op;
 }
 
 void TraceReader::enter_repeat(const Node& node, double start) {

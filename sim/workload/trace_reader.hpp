@@ -39,6 +39,7 @@ class TraceReader : public Workload {
 
   std::optional<Node> next_line();
   Declarations read_tensors(const Node& tensors);
+  Operation with_seed(Operation op, const Node& node);
   void enter_repeat(const Node& node, double start);
   void enter_call(const Node& node, double start);
   // `entries` is what one of its rounds comes to, at least.
@@ -56,6 +57,9 @@ class TraceReader : public Workload {
   std::optional<Declarations> first_tensors_;
   std::vector<Loop> loops_;
   double progress_ = 0;
+  // How many got a seed because the trace gave them none.
+  std::uint64_t seeded_tensors_ = 0;
+  std::uint64_t seeded_accesses_ = 0;
 };
 
 }  // namespace millrace

@@ -126,6 +126,12 @@ TEST_CASE("compile: a compiled trace takes the time and traffic of any source") 
   Random random(7);
   std::vector<Experiment> experiments{
       {"dlrm", {"host.launch=100ns", "compile.ops.*.buffers=3"}, {"batch=8", "rows=1000"}},
+      {"dlrm", {"l2.mode=cache", "compile.instances=2"}, {"batch=8", "rows=9999", "iterations=4"}},
+      {trace(tensor("x", "1e6", "dram"),
+             R"({"op": "repeat", "count": 2, "ops": [
+                  {"op": "read", "tensor": "x", "pattern": "random", "count": 99}]})"),
+       {"l2.mode=cache"},
+       {"iterations=3"}},
       {"staged-matmul",
        {},
        {"m=64", "n=64", "k=192", "side=64", "tile=16", "weight_dtype=i4", "convert=true",
