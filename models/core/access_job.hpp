@@ -24,6 +24,8 @@ struct AccessJob {
   // Otherwise they count from its issue.
   bool counts_waiting = false;
   std::shared_ptr<Traffic> traffic;  // if given, the job's own accesses are counted there too
+  // Whether a load hands real bytes to a `store` of its own size. It changes no timing.
+  bool carries_data = false;
 };
 
 }  // namespace millrace

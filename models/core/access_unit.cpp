@@ -40,10 +40,10 @@ void AccessUnit::issue() {
   finish_streams();
   for (auto stream = streams_.begin(); stream != streams_.end(); ++stream) {
     if (!stream->stores.empty()) {
-      const Access store{stream->stores.front(), true};
+      Store store = std::move(stream->stores.front());
       stream->stores.pop_front();
       streams_.splice(streams_.end(), streams_, stream);
-      send(streams_.back(), store);
+      send(streams_.back(), {store.range, true}, std::move(store.data));
       return;
     }
     if (!stream->next) continue;
@@ -57,9 +57,13 @@ void AccessUnit::issue() {
   }
 }
 
-void AccessUnit::send(Stream& stream, Access access) {
-  Packet& packet = pool_.make(access.is_write, access.range.begin, access.range.size, 0);
-  stream.in_flight.push_back({&packet, access, stream.job.counts_waiting ? stream.due : now()});
+void AccessUnit::send(Stream& stream, Access access, Data data) {
+  if (stream.job.carries_data && access.store && access.store->size == access.range.size)
+    data.resize(access.range.size.count());
+  Packet& packet = pool_.make(access.is_write, access.range.begin, access.range.size, 0,
+                              data.empty() ? nullptr : data.data());
+  stream.in_flight.push_back(
+      {&packet, access, stream.job.counts_waiting ? stream.due : now(), std::move(data)});
   ++in_flight_;
   stream.waits.issue(packet, now(), clock_.period_ps(),
                      access.not_before ? std::optional(stream.due) : std::nullopt);
@@ -80,8 +84,8 @@ void AccessUnit::take_response(const Payload& response) {
       if (traffic == nullptr) continue;
       traffic->of(done->access.is_write).complete(done->access.range.size, now() - done->since);
     }
-    if (done->access.store) stream.stores.push_back(*done->access.store);
-    *done = stream.in_flight.back();
+    if (done->access.store) stream.stores.push_back({*done->access.store, std::move(done->data)});
+    std::swap(*done, stream.in_flight.back());
     stream.in_flight.pop_back();
     if (stream.in_flight.empty()) stream.look_ahead();
     break;

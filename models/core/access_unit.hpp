@@ -27,10 +27,16 @@ class AccessUnit : public sc_core::sc_module {
   const Activity& activity() const { return activity_; }
 
  private:
+  using Data = std::vector<unsigned char>;  // empty if only the timing matters
   struct InFlight {
     const Payload* payload;
     Access access;
     Time since;
+    Data data;
+  };
+  struct Store {
+    AddressRange range;
+    Data data;
   };
   struct Stream {
     AccessJob job;
@@ -41,7 +47,7 @@ class AccessUnit : public sc_core::sc_module {
     Time due;  // of `next`
     bool exhausted = false;
     std::vector<InFlight> in_flight;
-    std::deque<AddressRange> stores;  // of loads that have ended
+    std::deque<Store> stores;  // of loads that have ended
 
     void look_ahead();
     bool must_wait() const;
@@ -49,7 +55,7 @@ class AccessUnit : public sc_core::sc_module {
 
   void wake() { issuer_.ring_by(clock_.time_of(std::max(next_edge_, clock_.edge_from(now())))); }
   void issue();
-  void send(Stream& stream, Access access);
+  void send(Stream& stream, Access access, Data data = {});
   void take_response(const Payload& response);
   void finish_streams();
 

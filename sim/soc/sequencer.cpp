@@ -184,6 +184,7 @@ void Sequencer::start(Id id) {
     AccessJob job = op.is_access() ? access_job_of(op) : core_copy_of(op);
     if (!row.accesses) row.accesses = std::make_shared<Traffic>();
     job.traffic = row.accesses;
+    job.carries_data = verifier_ != nullptr;
     if (op.is_core_copy()) row.relayed += op.inputs[0].bytes();
     soc_.core(unit.index).submit(std::move(job), std::move(completion));
     return;

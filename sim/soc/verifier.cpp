@@ -103,14 +103,11 @@ std::vector<View> Verifier::named_rows(const Contents& contents, const Task& tas
   return rows;
 }
 
-void Verifier::copy(const Contents& contents, const Operation& op) const {
-  write(contents, op.output, permuted(read(contents, op.inputs[0]), op.inputs[0], op.permutation));
-}
-
 void Verifier::move(const Task& task) const {
   const Operation& op = task.op;
   if (op.kind == OpKind::copy) {
-    copy(reference_, op);
+    write(reference_, op.output,
+          permuted(read(reference_, op.inputs[0]), op.inputs[0], op.permutation));
   } else if (op.kind == OpKind::gather) {
     Data rows;
     for (const View& row : named_rows(reference_, task)) {
@@ -152,8 +149,6 @@ std::uint64_t Verifier::expect(const Task& task) {
 bool Verifier::confirm(const Task& task, std::uint64_t expected) {
   if (!changes_bytes(task.op)) return true;
   if (keeps_bytes(task.op)) {
-    // A core's own accesses carry no data, so only the order of such a copy is checked.
-    if (task.op.is_core_copy()) copy(machine_, task.op);
     verified_ += task.op.moved_bytes();
     return digest(machine_, task) == expected;
   }

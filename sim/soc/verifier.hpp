@@ -33,7 +33,6 @@ class Verifier {
   Data read(const Contents& contents, const View& view) const;
   void write(const Contents& contents, const View& view, const Data& data) const;
   std::vector<View> named_rows(const Contents& contents, const Task& task) const;
-  void copy(const Contents& contents, const Operation& op) const;
   void move(const Task& task) const;
   std::uint64_t digest(const Contents& contents, const Task& task) const;
 

@@ -114,5 +114,42 @@ TEST_CASE("faults: the audit catches each broken invariant") {
                     Contains("was busy"));
 }
 
+const std::string copies_by_a_core = trace(
+    tensor("a", "64, 128", "l2") + tensor("b", "128, 64", "l1:0") + tensor("c", "8192", "l2"),
+    R"({"op": "copy", "name": "load", "from": "a", "to": "b", "permute": [1, 0], "via": "core:0"},
+             {"op": "copy", "name": "store", "from": "b", "to": "c", "via": "core:0"})");
+
+TEST_CASE("faults: verify passes a core's copies, and counts none that converts") {
+  const std::vector<Result> results =
+      run_all({{.workload = copies_by_a_core, .verify = true},
+               {.workload = trace(tensor("a", "512", "l2") + tensor("b", "512", "l1:0", "bf16"),
+                                  R"({"op": "copy", "from": "a", "to": "b", "via": "core:0"})"),
+                .verify = true}});
+  CHECK(*results[0].verified == 16_KiB);
+  CHECK(*results[1].verified == 0_B);
+}
+
+TEST_CASE("faults: verify catches a core's store to the wrong address") {
+  CHECK_THROWS_WITH(
+      run_sabotaged(
+          [](Payload& payload) {
+            if (payload.is_write() && payload.get_address() == 100) payload.set_address(101);
+            return true;
+          },
+          copies_by_a_core),
+      Contains("(copy 'load') on core0.accesses left other bytes than the reference"));
+}
+
+TEST_CASE("faults: verify catches a core's load from the wrong address") {
+  CHECK_THROWS_WITH(
+      run_sabotaged(
+          [](Payload& payload) {
+            if (payload.is_read() && payload.get_address() == 64) payload.set_address(0);
+            return true;
+          },
+          copies_by_a_core),
+      Contains("(copy 'store') on core0.accesses left other bytes than the reference"));
+}
+
 }  // namespace
 }  // namespace millrace::test
