@@ -78,7 +78,7 @@ unsigned Crossbar::debug(std::size_t input, Payload& payload) {
 
 bool Crossbar::take_request(std::size_t input, Payload& payload, Time offered) {
   if (!requests_.has_room(input)) return false;
-  const std::optional<std::size_t> output = route_to_output(input, payload);
+  std::optional<std::size_t> output = route_to_output(input, payload);
   if (!output) {
     payload.set_response_status(tlm::TLM_ADDRESS_ERROR_RESPONSE);
     responses_.push(outputs_.size(), input, 1_cycles,
@@ -86,11 +86,19 @@ bool Crossbar::take_request(std::size_t input, Payload& payload, Time offered) {
     return true;
   }
 
+  output = balance(input, payload, *output);
   ++inputs_[input]->traffic.of(payload.is_write()).issued;
   ++outputs_[*output]->traffic.of(payload.is_write()).issued;
   requests_.push(input, *output, beats_of(payload, payload.is_write()),
                  transactions_.add({&payload, input, *output, offered}), journey_of(payload));
   return true;
+}
+
+// Of the ports of the memory behind `output`, the one that `payload` takes.
+std::size_t Crossbar::balance(std::size_t input, const Payload& payload, std::size_t output) {
+  const auto first = std::ranges::upper_bound(first_output_, output) - 1;
+  const std::optional<std::size_t> ports = routes_[first - first_output_.begin()].shared_ports;
+  return ports ? inputs_[input]->balancer.choose(payload, {*first, *ports}, output) : output;
 }
 
 bool Crossbar::take_response(std::size_t output, const Payload& payload) {
@@ -111,6 +119,7 @@ void Crossbar::deliver_response(std::size_t id) {
       traffic->of(payload->is_write()).complete(length_of(*payload), now() - offered);
     }
   }
+  inputs_[input]->balancer.complete(*payload);
   inputs_[input]->port.respond(*payload);
 }
 

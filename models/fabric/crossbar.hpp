@@ -3,6 +3,7 @@
 #include <memory>
 #include <optional>
 
+#include "models/fabric/port_balancer.hpp"
 #include "models/fabric/switch.hpp"
 #include "models/kit/initiator_port.hpp"
 #include "models/kit/slots.hpp"
@@ -18,7 +19,8 @@ class Crossbar : public sc_core::sc_module {
  public:
   struct Route {
     AddressRange range;  // the memory sees offsets into this
-    // Ports that all requesters share, interleaved by address. Without: a lane for each requester.
+    // Ports of one memory, over which all requesters spread their packets. Without: a lane for each
+    // requester.
     std::optional<std::size_t> shared_ports;
   };
   static constexpr Bytes port_interleave = 4_KiB;
@@ -54,6 +56,7 @@ class Crossbar : public sc_core::sc_module {
     Input(Crossbar& crossbar, std::size_t index);
     TargetPort port;
     Traffic traffic;
+    PortBalancer balancer;
   };
   struct Output {
     Output(Crossbar& crossbar, std::size_t index);
@@ -66,6 +69,7 @@ class Crossbar : public sc_core::sc_module {
   std::optional<std::size_t> route_to_output(std::size_t input, Payload& payload) const;
   unsigned debug(std::size_t input, Payload& payload);
   bool take_request(std::size_t input, Payload& payload, Time offered);
+  std::size_t balance(std::size_t input, const Payload& payload, std::size_t output);
   bool take_response(std::size_t output, const Payload& payload);
   void deliver_response(std::size_t id);
   Cycles beats_of(const Payload& payload, bool has_data) const {

@@ -9,7 +9,7 @@ namespace millrace {
 Parameters SharedMemoryParams::parameters() {
   Parameters list = sram.parameters();
   list.push_back({"ports", param::Count{&ports, 1, 1024},
-                  "Fabric ports. Consecutive 4 KiB blocks use consecutive ports."});
+                  "Fabric ports. Each requester spreads its packets evenly over them."});
   list.push_back({"mode", param::Choice{&mode, {"scratchpad", "cache"}},
                   "A scratchpad holds the tensors placed in it. A cache, which only `l2` can "
                   "be, stands in front of DRAM."});

@@ -120,5 +120,44 @@ TEST_CASE("fabric: a slow memory pushes back to the requester") {
   CHECK(rig.requesters[0].all_done_at() == 1_ns + 10_ns * 20 + 1_ns);
 }
 
+TEST_CASE("fabric: ports share the packets evenly whatever their size and stride") {
+  struct Stream {
+    std::size_t ports;
+    Bytes length;
+    std::uint64_t stride;
+  };
+  const std::vector<Stream> streams{{2, 8_KiB, 8192},  {4, 16_KiB, 16384}, {3, 12_KiB, 12288},
+                                    {4, 256_B, 16384}, {2, 64_B, 64},      {3, 1_KiB, 0}};
+  constexpr std::uint64_t packets = 48;
+  std::deque<CrossbarRig> rigs;
+  for (const auto& [ports, length, stride] : streams) {
+    for (Requester& requester : rigs.emplace_back(narrow, ports, ports).requesters) {
+      for (std::uint64_t i = 0; i < packets; ++i) requester.read(base + i * stride, length);
+    }
+  }
+  for (std::size_t i = 0; i < streams.size(); ++i) {
+    const auto [ports, length, stride] = streams[i];
+    INFO(ports << " ports, " << length.count() << " B every " << stride);
+    rigs[i].wiring.run();
+    for (std::size_t port = 0; port < ports; ++port) {
+      CHECK(rigs[i].crossbar.output_traffic(0, port).bytes() == length * packets);
+      // With a port for each, a requester needs little more than the beats of its own packets.
+      CHECK(to_ns(rigs[i].requesters[port].all_done_at() - round_trip) <=
+            1.25 * packets * length.real() / 16);
+    }
+  }
+}
+
+TEST_CASE("fabric: writes to the same bytes keep to one port while they are in flight") {
+  CrossbarRig rig(narrow, 1, 2);
+  for (int i = 0; i < 4; ++i) rig.each_writes(64_B);
+  rig.requesters[0].read(base + 32, 64_B);
+  rig.requesters[0].write(base, 64_B, 1_us);
+  rig.wiring.run();
+
+  CHECK(rig.crossbar.output_traffic(0, 0).bytes() == 64_B * 5);
+  CHECK(rig.crossbar.output_traffic(0, 1).bytes() == 64_B);
+}
+
 }  // namespace
 }  // namespace millrace::test
