@@ -54,12 +54,21 @@ Cut find_cut(const Operation& op, std::size_t cores) {
   return best;
 }
 
+// Every core's DMA engine reaches those. A move that touches an L1 or the host has its own engine.
+bool is_between_shared_memories(const CompileContext& context, const Operation& op) {
+  const auto is_shared = [&](const View& view) {
+    const MemoryKind kind = context.memories[view.memory()].kind;
+    return kind == MemoryKind::shared || kind == MemoryKind::dram;
+  };
+  return is_shared(op.output) && std::ranges::all_of(op.inputs, is_shared);
+}
+
 }  // namespace
 
 std::unique_ptr<Lowering> spread_move(CompileContext& context, const Task& move) {
   const Operation& op = move.op;
   const auto is_temporary = [](const View& view) { return view.tensor().root().is_short_lived; };
-  if (!op.moves_data() || !op.via.empty() || move.unit.kind != Unit::Kind::system_dma ||
+  if (!op.moves_data() || !op.via.empty() || op.core || !is_between_shared_memories(context, op) ||
       (!is_temporary(op.inputs[0]) && !is_temporary(op.output)) ||
       (op.kind == OpKind::copy && op.inputs[0].holds_weights())) {
     return nullptr;

@@ -8,8 +8,8 @@
 namespace millrace {
 
 // Cuts a copy or a gather of a network's temporaries into a part for each core's DMA engine. Those
-// are idle between layers, while the system's are busy with the weights to come. Null for any other
-// move.
+// are idle between layers, while the system's, if there are any, are busy with the weights to come.
+// Null for any other move.
 std::unique_ptr<Lowering> spread_move(CompileContext& context, const Task& move);
 
 }  // namespace millrace

@@ -151,5 +151,23 @@ TEST_CASE("network: a group must be whole, and hold only what a unit runs as it 
                     Contains("in one L1"));
 }
 
+TEST_CASE("network: a move of a temporary is spread over the cores, with or without system DMA") {
+  const std::string engines = GENERATE("dma.system.count=0", "dma.system.count=2");
+  const auto units = [&](const std::string& more) {
+    const Compiled compiled(
+        {trace(with_role("x", "8, 64, 128", "state") + with_role("t", "64, 8, 128", "temporary"),
+               R"({"op": "copy", "from": "x", "to": "t", "permute": [1, 0, 2])" + more + "}"),
+         {engines}});
+    std::string text;
+    for (const Task& task : compiled.tasks) {
+      if (task.role == Task::Role::open) continue;
+      text += fmt::format("{} {};", task.unit.name(compiled.config), task.op.moved_bytes().count());
+    }
+    return text;
+  };
+  CHECK(units("") == "core0.dma 16384;core1.dma 16384;core2.dma 16384;core3.dma 16384;");
+  CHECK(units(R"(, "core": 2)") == "core2.dma 65536;");
+}
+
 }  // namespace
 }  // namespace millrace::test
