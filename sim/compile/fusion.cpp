@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "sim/compile/named_order.hpp"
 #include "sim/compile/worker.hpp"
 
 namespace millrace {
@@ -20,7 +21,7 @@ bool is_rowwise(const FusedStep& step) {
 
 bool may_become_a_step(const Operation& op) {
   return op.kind == OpKind::vector && op.function->form <= VectorForm::rowwise && !op.addend &&
-         !op.core && op.engine.empty() && op.after.empty();
+         !op.core && op.engine.empty();
 }
 
 // `maker` runs later once `step` has joined it, so nothing between may depend on when it runs.
@@ -29,7 +30,7 @@ bool may_move(const std::vector<Operation>& ops, const std::vector<bool>& is_gon
   for (std::size_t i = maker + 1; i < step; ++i) {
     const Operation& op = ops[i];
     if (is_gone[i]) continue;
-    if (!op.needs_a_unit() || !op.after.empty() ||
+    if (!op.needs_a_unit() || awaits(op, ops[maker]) ||
         (!op.stream.empty() && op.stream == ops[maker].stream) ||
         (op.output && reads_tensor_of(ops[maker], op.output))) {
       return false;
@@ -67,6 +68,7 @@ std::optional<Operation> fused(Operation maker, const Operation& step, std::size
 void fuse_steps(Program& program, const Config& config, ChoiceBook& book) {
   std::vector<Operation>& ops = program.ops;
   const UsesByTensor uses = find_uses(ops);
+  const NamedOrder order(ops);
   std::vector<bool> is_gone(ops.size());
   for (std::size_t i = 0; i < ops.size(); ++i) {
     const Operation& step = ops[i];
@@ -80,7 +82,8 @@ void fuse_steps(Program& program, const Config& config, ChoiceBook& book) {
       const Uses& use = uses.at(&tensor);
       if (!is_intermediate(tensor) || use.reads != 1 || use.writes != 1 || use.is_read_first ||
           (best && use.first < best->first) || !book.of(ops[use.first]).fuse ||
-          !may_move(ops, is_gone, use.first, i)) {
+          !may_move(ops, is_gone, use.first, i) ||
+          order.last_awaits_more(std::span(ops).subspan(use.first, i + 1 - use.first))) {
         continue;
       }
       std::optional<Operation> both = fused(ops[use.first], step, input);

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "sim/compile/named_order.hpp"
+
 namespace millrace {
 namespace {
 
@@ -48,11 +50,30 @@ bool may_share(const std::vector<Operation>& ops, const std::vector<bool>& is_go
   return is_free;
 }
 
+bool writes_tensor(const Operation& op, const Tensor& tensor) {
+  return op.output && &op.output.tensor() == &tensor;
+}
+
+// The writers of the source stand in for the copy, so the copy may wait for nothing that they do
+// not, and nothing before it may come to wait for them by one of its names.
+bool keeps_order(const std::vector<Operation>& ops, const std::vector<bool>& is_gone,
+                 std::size_t copy, const Uses& source, const NamedOrder& order) {
+  const Operation* writer = nullptr;
+  for (std::size_t i = source.first; i < copy; ++i) {
+    if (is_gone[i]) continue;
+    if (writer != nullptr && awaits(ops[i], ops[copy]) && !awaits(ops[i], *writer)) return false;
+    if (!writes_tensor(ops[i], ops[copy].inputs[0].tensor())) continue;
+    if (order.last_awaits_more(std::span(ops).subspan(i, copy + 1 - i))) return false;
+    if (writer == nullptr) writer = &ops[i];
+  }
+  return true;
+}
+
 }  // namespace
 
 void write_in_place(Program& program, ChoiceBook& book) {
   std::vector<Operation>& ops = program.ops;
-  if (!std::ranges::all_of(ops, [](const Operation& op) { return op.after.empty(); })) return;
+  const NamedOrder order(ops);
   UsesByTensor uses = find_uses(ops);
   std::vector<bool> is_gone(ops.size());
   for (std::size_t i = 0; i < ops.size(); ++i) {
@@ -60,9 +81,14 @@ void write_in_place(Program& program, ChoiceBook& book) {
     const Tensor* const from = &ops[i].inputs[0].tensor();
     const View home = ops[i].output;
     const Uses source = uses.at(from);
-    if (!may_share(ops, is_gone, i, source)) continue;
+    if (!may_share(ops, is_gone, i, source) || !keeps_order(ops, is_gone, i, source, order))
+      continue;
     is_gone[i] = true;
+    std::vector<std::string> awaited = names_of(ops[i]);
+    std::erase_if(awaited, [&](const std::string& name) { return !order.is_awaited(name); });
     for (std::size_t user = source.first; user <= source.last; ++user) {
+      if (writes_tensor(ops[user], *from))
+        std::ranges::copy(awaited, std::back_inserter(ops[user].within));
       for_each_view(ops[user], [&](View& view, bool /*writes*/) {
         if (&view.tensor() == from) view = moved_into(view, home);
       });

@@ -169,5 +169,48 @@ TEST_CASE("network: a move of a temporary is spread over the cores, with or with
   CHECK(units(R"(, "core": 2)") == "core2.dma 65536;");
 }
 
+// A pause, a relu, a copy that has nothing to do with it, the use of its result, and a last copy.
+// Each but the first takes further fields.
+std::string beside_a_pause(const std::string& use, const std::array<std::string, 4>& fields) {
+  return trace(with_role("x", "4096", "state") + with_role("t", "4096", "temporary") +
+                   with_role("both", "2, 4096", "state") + tensor("p", "4, 64", "dram"),
+               fmt::format(R"({{"op": "pause", "name": "nap", "time": "50 us", "reads": "p[0]"}},
+      {{"op": "relu", "name": "maker", "inputs": "x", "to": "t"{}}},
+      {{"op": "copy", "name": "between", "from": "p[0]", "to": "p[1]"{}}},
+      {{{}, "name": "use", "to": "both[1]"{}}},
+      {{"op": "copy", "name": "last", "from": "p[2]", "to": "p[3]"{}}})",
+                           fields[0], fields[1], use, fields[2], fields[3]));
+}
+
+const std::string by_copy = R"("op": "copy", "from": "t")";
+const std::string by_step = R"("op": "tanh", "inputs": "t")";
+
+std::string after(const std::string& name) {
+  return fmt::format(R"(, "after": "{}")", name);
+}
+
+TEST_CASE("network: an `after` prevents a fusion or a concatenation only where it matters") {
+  const std::string use = GENERATE(by_copy, by_step);
+  const auto is_merged = [&](const std::array<std::string, 4>& fields) {
+    return std::ranges::none_of(Compiled({beside_a_pause(use, fields)}).tasks,
+                                [](const Task& task) { return task.op.name == "use"; });
+  };
+  CHECK(is_merged({"", "", "", after("nap")}));
+  CHECK(is_merged({"", after("nap"), "", ""}));
+  CHECK(is_merged({after("nap"), "", after("nap"), ""}));
+  CHECK(is_merged({"", "", after("maker"), ""}));
+  CHECK(is_merged({"", "", "", after("use")}));
+  CHECK(!is_merged({"", "", after("nap"), ""}));
+  CHECK(!is_merged({"", "", after("between"), ""}));
+  // A fusion moves the maker to the place of its step, and a concatenation leaves it where it is.
+  CHECK(is_merged({"", after("maker"), "", ""}) == (use == by_copy));
+}
+
+TEST_CASE("network: an `after` that names a copy that is gone waits for the maker") {
+  const Result result = run_one({beside_a_pause(by_copy, {after("nap"), "", "", after("use")})});
+  CHECK(op(result, "maker").start >= 50_us);
+  CHECK(op(result, "last").start == op(result, "maker").end);
+}
+
 }  // namespace
 }  // namespace millrace::test
