@@ -99,6 +99,7 @@ std::optional<Task> Compiler::next() {
   Task task = std::move(tasks_.front());
   tasks_.pop_front();
   task.may_run_ahead = context_.config.compile.weights_run_ahead;
+  if (schedule_ && task.runs_ahead()) schedule_->hold_back(task.op);
   return task;
 }
 
@@ -219,7 +220,7 @@ Task Compiler::direct_task(Operation op) {
   if (op.is_access()) {
     task.unit = {Unit::Kind::accesses, router_.required_core(op).value_or(0)};
   } else if (op.moves_data()) {
-    task.unit = router_.choose_dma(op);
+    task.unit = router_.choose_dma(op, context());
     if (op.kind != OpKind::copy)
       task.indices = tracker_.indices(op, op.inputs[1], op.table().shape()[0]);
   }

@@ -11,13 +11,13 @@ CompileContext::CompileContext(const Config& machine, const MemoryMap& map,
     : config(machine),
       memories(map),
       placement(tensors),
-      first_core(config.cores.size() * instance / instances),
-      cores(config.cores.size() * (instance + 1) / instances - first_core),
+      first_core(first_core_of(config, instance, instances)),
+      cores(first_core_of(config, instance + 1, instances) - first_core),
       next_core(first_core),
       next_buffer_set(config.cores.size()) {
   for (MemoryId id = 0; id < memories.size(); ++id) {
     AddressRange& part = parts.emplace_back(usable_range(config, memories[id]));
-    if (instances == 1 || memories[id].kind != MemoryKind::shared) continue;
+    if (instances == 1 || memories[id].kind == MemoryKind::l1) continue;
     const AddressRange free = room(id);
     const Bytes alignment = memories[id].alignment;
     const Bytes share = alignment * (free.size.count() / instances / alignment.count());

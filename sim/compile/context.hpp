@@ -17,7 +17,7 @@ struct TileShape {
 
 // What the parts of the compiler share, for one instance of the workload.
 struct CompileContext {
-  // The instance has an equal share of the cores, and of what is now free in each shared memory.
+  // The instance has an equal share of the cores, and of what is now free in each memory but L1.
   CompileContext(const Config& machine, const MemoryMap& map, const Placement& tensors,
                  std::size_t instance = 0, std::size_t instances = 1);
 
@@ -35,6 +35,7 @@ struct CompileContext {
 
   // These carry on from one operation to the next, so that small ones spread out and overlap.
   std::size_t next_core = 0;
+  std::size_t moves_by_cores = 0;  // that a system DMA engine would have made
   std::vector<std::uint64_t> next_buffer_set;
   std::array<std::uint64_t, 2> staged_pieces{};  // of other operands, and of weights
   Address next_borrowed;
@@ -46,6 +47,11 @@ struct CompileContext {
   };
   std::map<std::vector<std::uint64_t>, Found> searches;
 };
+
+inline std::size_t first_core_of(const Config& config, std::size_t instance,
+                                 std::size_t instances) {
+  return config.cores.size() * instance / instances;
+}
 
 // The part of a memory that is not reserved.
 AddressRange usable_range(const Config& config, const MemoryInfo& memory);

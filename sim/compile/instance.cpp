@@ -12,6 +12,10 @@ constexpr std::uint64_t tile_share = 3;
 
 }  // namespace
 
+std::string own_memory(const std::string& memory, std::size_t first_core) {
+  return memory == first_l1 ? "l1:" + std::to_string(first_core) : memory;
+}
+
 std::shared_ptr<Tensor> Instance::place_transient(const Tensor& original, const Operation& maker) {
   auto tensor = std::make_shared<Tensor>(original);
   const MemoryMap& memories = context_.memories;
@@ -19,7 +23,8 @@ std::shared_ptr<Tensor> Instance::place_transient(const Tensor& original, const 
   tensor->is_short_lived = true;
   std::vector<std::string> names;
   if (is_automatic(original)) {
-    tensor->in = meets_host ? blueprint_.near_host : blueprint_.home;
+    tensor->in =
+        meets_host ? own_memory(blueprint_.near_host, context_.first_core) : blueprint_.home;
     if (!meets_host) names = blueprint_.book.of(maker).activations_in;
     if (!meets_host && blueprint_.inner_home)
       names.push_back(memories[*blueprint_.inner_home].name);
@@ -32,6 +37,12 @@ std::shared_ptr<Tensor> Instance::place_transient(const Tensor& original, const 
     if (memories[*id].kind == MemoryKind::dram) break;
     const Bytes spare{is_l1 ? memories[*id].size.count() / tile_share : 0};
     if (blueprint_.placement.try_place(*tensor, *id, context_.parts[*id], spare)) return tensor;
+  }
+  // In room that another instance has just given up, it would have to wait for that one.
+  if (const std::optional<MemoryId> id = memories.find(tensor->in);
+      id && context_.cores < context_.config.cores.size() &&
+      blueprint_.placement.try_place(*tensor, *id, context_.parts[*id], 0_B)) {
+    return tensor;
   }
   blueprint_.placement.place({tensor});
   return tensor;

@@ -12,6 +12,11 @@ namespace millrace {
 // Weights that do not all fit in L2 leave a quarter of it to stage the others.
 inline constexpr std::uint64_t staging_share = 4;
 
+inline constexpr const char* first_l1 = "l1:0";
+
+// Where an instance keeps a tensor that a single one would keep in `memory`.
+std::string own_memory(const std::string& memory, std::size_t first_core);
+
 // What all the instances of a program share.
 struct Blueprint {
   Program program;

@@ -87,15 +87,16 @@ Unit Router::copying_core(const Operation& op) const {
   return {Unit::Kind::accesses, *required_core(on_core)};
 }
 
-Unit Router::choose_dma(const Operation& op) {
+Unit Router::choose_dma(const Operation& op, CompileContext& instance) {
   if (op.is_core_copy()) return copying_core(op);
   const std::vector<MemoryId> memories = memories_of(op);
   const std::optional<Unit> named = named_dma(op);
   const std::vector<Unit> units = named ? std::vector{*named} : natural_dmas(memories);
   if (units.empty()) {
     const std::size_t engines = config_.system_dma.count;
-    return engines > 0 ? Unit{Unit::Kind::system_dma, turn_++ % engines}
-                       : Unit::dma_of(turn_++ % config_.cores.size());
+    return engines > 0
+               ? Unit{Unit::Kind::system_dma, turn_++ % engines}
+               : Unit::dma_of(instance.first_core + instance.moves_by_cores++ % instance.cores);
   }
   for (const Unit unit : units) {
     if (first_unreached(unit, op)) continue;

@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "sim/compile/context.hpp"
 #include "sim/compile/unit.hpp"
 #include "sim/workload/operation.hpp"
 
@@ -13,7 +14,8 @@ class Router {
   Router(const Config& config, const MemoryMap& memories) : config_(config), memories_(memories) {}
 
   // The engine for a copy, gather or scatter. The system's engines take turns, as do PCIe's.
-  Unit choose_dma(const Operation& op);
+  // Without system engines, those of the cores of `instance` do.
+  Unit choose_dma(const Operation& op, CompileContext& instance);
   // The core that an operation is tied to, by `core` or by an operand in an L1. Fails unless a
   // core can reach all of its operands.
   std::optional<std::size_t> required_core(const Operation& op) const;

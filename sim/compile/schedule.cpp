@@ -20,14 +20,14 @@ std::string home_of(const MemoryMap& memories) {
   for (MemoryId id = 0; id < memories.size() && memories[id].kind == MemoryKind::shared; ++id) {
     if (largest == nullptr || memories[id].size > largest->size) largest = &memories[id];
   }
-  return largest != nullptr ? largest->name : "l1:0";
+  return largest != nullptr ? largest->name : first_l1;
 }
 
 std::string near_host(const Config& config, const std::string& home) {
   if (!config.host_side) return home;
   const std::vector<std::string>& reaches = config.host_side->host.reaches;
   if (reaches.empty() || std::ranges::count(reaches, home) != 0) return home;
-  return reaches[0] == "l1" ? "l1:0" : reaches[0];
+  return reaches[0] == "l1" ? first_l1 : reaches[0];
 }
 
 Blueprint blueprint_of(Program program, const Schedule::Tools& tools) {
@@ -64,7 +64,7 @@ Schedule::Schedule(Program program, std::uint64_t iterations, const Tools& tools
 
   std::vector<std::pair<const Tensor*, Declarations>> owned;
   for (const std::shared_ptr<Tensor>& tensor : tensors) {
-    Declarations copies = copies_of(tensor, tools.config.host_side.has_value());
+    Declarations copies = copies_of(tensor, tools.config);
     if (copies.empty()) continue;
     place_copies(*tensor, copies, tools);
     lasting_.insert(lasting_.end(), copies.begin(), copies.end());
@@ -79,6 +79,7 @@ Schedule::Schedule(Program program, std::uint64_t iterations, const Tools& tools
         blueprint_,
         CompileContext(tools.config, tools.memories, tools.placement, i, instance_count_));
     calls_.emplace_back(tools.config, blueprint_.program, i);
+    if (instance_count_ > 1) orders_.emplace_back(tools.config, blueprint_.program.ops, i);
     for (const auto& [original, copies] : owned) {
       const auto each = std::ssize(copies) / static_cast<std::ptrdiff_t>(instance_count_);
       const auto first = copies.begin() + each * static_cast<std::ptrdiff_t>(i);
@@ -91,6 +92,10 @@ Schedule::Schedule(Program program, std::uint64_t iterations, const Tools& tools
 
 void Schedule::check_instances_may_share() const {
   const char* const cure = "so it cannot have several instances; set compile.instances to 1";
+  if (blueprint_.home == first_l1) {
+    throw InputError("compile.instances",
+                     fmt::format("the machine has no memory that its cores share, {}", cure));
+  }
   for (const Operation& op : blueprint_.program.ops) {
     if (op.core || op.via.starts_with("core") || op.is_access())
       op.fail(fmt::format("it is tied to one core, {}", cure));
@@ -107,7 +112,8 @@ void Schedule::check_instances_may_share() const {
 }
 
 // Those that the instances need besides `tensor`, or for one left to the compiler, instead of it.
-Declarations Schedule::copies_of(const std::shared_ptr<Tensor>& tensor, bool has_host) const {
+Declarations Schedule::copies_of(const std::shared_ptr<Tensor>& tensor,
+                                 const Config& config) const {
   const auto use = blueprint_.uses.find(tensor.get());
   if (use == blueprint_.uses.end() || blueprint_.is_transient(*tensor)) return {};
   Tensor copy = *tensor;
@@ -115,12 +121,17 @@ Declarations Schedule::copies_of(const std::shared_ptr<Tensor>& tensor, bool has
   if (is_automatic(*tensor)) {
     if (tensor->role == Role::weights) return {};
     // Two of each, so that one iteration's transfer overlaps the other's work.
-    const bool travels = has_host && (tensor->role == Role::input || tensor->role == Role::output);
+    const bool travels =
+        config.host_side && (tensor->role == Role::input || tensor->role == Role::output);
     count = instance_count_ * (travels && iterations_ > instance_count_ ? 2 : 1);
     copy.in = use->second.meets_host ? blueprint_.near_host : blueprint_.home;
   }
   Declarations copies;
-  while (copies.size() < count) copies.push_back(std::make_shared<Tensor>(copy));
+  while (copies.size() < count) {
+    const std::size_t instance = copies.size() * instance_count_ / count;
+    copies.push_back(std::make_shared<Tensor>(copy));
+    copies.back()->in = own_memory(copy.in, first_core_of(config, instance, instance_count_));
+  }
   return copies;
 }
 
@@ -150,13 +161,17 @@ bool Schedule::next(std::deque<Operation>& into) {
     current_.emplace(instance, index);
     instances_[instance].emit(index, round, into);
     calls_[instance].add_pauses(index, into);
+    if (!orders_.empty()) orders_[instance].confine(into);
     for (Operation& op : into) {
       if (iterations_ > 1) op.iteration = iteration;
-      if (instance > 0 && !op.stream.empty()) op.stream += fmt::format("#{}", instance);
     }
     return true;
   }
   return false;
+}
+
+void Schedule::hold_back(Operation& part) const {
+  if (!orders_.empty()) orders_[current_->first].hold_back(part);
 }
 
 double Schedule::progress() const {

@@ -4,6 +4,7 @@
 
 #include "sim/compile/calls.hpp"
 #include "sim/compile/instance.hpp"
+#include "sim/compile/instance_order.hpp"
 
 namespace millrace {
 
@@ -26,19 +27,22 @@ class Schedule {
   bool next(std::deque<Operation>& into);
   // That of the operations added last.
   CompileContext& context() { return instances_[current_->first].context(); }
+  // For a part of theirs that runs ahead, which it may not do past a barrier of its instance.
+  void hold_back(Operation& part) const;
   double progress() const;
 
  private:
   void check_instances_may_share() const;
   void place_copies(const Tensor& original, const Declarations& copies, const Tools& tools);
-  Declarations copies_of(const std::shared_ptr<Tensor>& tensor, bool has_host) const;
+  Declarations copies_of(const std::shared_ptr<Tensor>& tensor, const Config& config) const;
 
   Blueprint blueprint_;
   std::uint64_t iterations_;
   std::size_t instance_count_;
   Declarations lasting_;
   std::deque<Instance> instances_;
-  std::vector<Calls> calls_;  // of each
+  std::vector<Calls> calls_;           // of each
+  std::vector<InstanceOrder> orders_;  // of each, if there are several
   std::uint64_t turn_ = 0;
   std::optional<std::pair<std::size_t, std::size_t>> current_;  // the instance and its operation
 };

@@ -18,8 +18,10 @@ namespace {
 // On the critical path, a pause has a lane of its own, as a stream of accesses has.
 constexpr Unit pause_unit{Unit::Kind::accesses};
 
+// A barrier of one among several instances is a pause.
 bool has_a_row(const Operation& op) {
-  return op.kind != OpKind::initialize && op.kind != OpKind::barrier;
+  return op.kind != OpKind::initialize && op.kind != OpKind::barrier &&
+         (op.kind != OpKind::pause || op.reported_as != "barrier");
 }
 
 const Traffic& traffic_of(const Soc& soc, Unit unit) {
@@ -198,13 +200,17 @@ void Sequencer::start(Id id) {
 }
 
 void Sequencer::end_pause(Id id) {
-  const Time duration = graph_.task(id).op.duration;
-  const Time started = now() - duration;
+  const Operation& op = graph_.task(id).op;
+  const Time started = now() - op.duration;
+  const Time notice = has_a_row(op) ? Time{} : std::min(op.duration, host_.notice());
   Waits waits;
-  waits.add(graph_.task(id).op.on_device ? Cause::pacing : Cause::host_launch, duration.real());
-  note_end(id, started);
+  waits.add(Cause::host_notice, notice.real());
+  waits.add(op.on_device ? Cause::pacing : Cause::host_launch, (op.duration - notice).real());
+  if (has_a_row(op)) note_end(id, started);
+  OperationResult unlisted{.start = started, .end = now()};
   const Entry& entry = entries_[id];
-  path_.end({id, pause_unit}, entry.mark, {started, started, waits}, entry.row, log_[entry.row]);
+  path_.end({id, pause_unit}, entry.mark, {started, started, waits}, entry.row,
+            has_a_row(op) ? log_[entry.row] : unlisted);
   finished_.push_back(id);
 }
 

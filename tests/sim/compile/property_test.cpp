@@ -132,6 +132,13 @@ TEST_CASE("compile: a compiled trace takes the time and traffic of any source") 
                   {"op": "read", "tensor": "x", "pattern": "random", "count": 99}]})"),
        {"l2.mode=cache"},
        {"iterations=3"}},
+      {trace(tensor("x", "64, 64", "dram") + tensor("y", "64, 64", "l2") +
+                 tensor("w", "64, 64", "dram", "i8", R"("role": "weights")"),
+             R"({"op": "barrier"}, {"op": "relu", "name": "r", "inputs": "x", "to": "x"},
+                {"op": "wait", "after": "r"}, {"op": "matmul", "a": "x", "b": "w", "to": "y"},
+                {"op": "barrier"})"),
+       {"compile.instances=3", "host.launch=100ns", "host.notice=1us"},
+       {"iterations=5"}},
       {"staged-matmul",
        {},
        {"m=64", "n=64", "k=192", "side=64", "tile=16", "weight_dtype=i4", "convert=true",
