@@ -165,6 +165,10 @@ bool Schedule::next(std::deque<Operation>& into) {
     for (Operation& op : into) {
       if (iterations_ > 1) op.iteration = iteration;
     }
+    // An empty barrier of the second instance tells the sequencer from the start that there are
+    // several, also in a compiled trace.
+    if (turn_ == 1 && instance_count_ > 1)
+      into.push_front({.kind = OpKind::pause, .reported_as = "barrier", .iteration = 1});
     return true;
   }
   return false;

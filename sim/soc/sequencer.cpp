@@ -38,6 +38,7 @@ Sequencer::Sequencer(const sc_core::sc_module_name& name, Soc& soc, Compiler& co
       soc_(soc),
       compiler_(compiler),
       verifier_(verifier),
+      window_(soc.config().compile),
       host_(soc.config().host_side ? HostThread(soc.config().host_side->host) : HostThread()),
       refused_(soc.config().cores.size()),
       energy_(soc.config(), soc.memory_map()) {}
@@ -70,9 +71,7 @@ void Sequencer::pump() {
 
 bool Sequencer::admit() {
   if (graph_.unfinished() == 0 && std::exchange(at_barrier_, false)) wait_for(end_);
-  const CompileParams& compile = soc_.config().compile;
-  const bool is_full = graph_.unfinished() >= compile.window * compile.instances;
-  if (exhausted_ || at_barrier_ || awaited_ || is_full) return false;
+  if (exhausted_ || at_barrier_ || awaited_ || window_.is_full()) return false;
   std::optional<Task> task = compiler_.next();
   exhausted_ = !task;
   if (!task) return false;
@@ -85,11 +84,13 @@ bool Sequencer::admit() {
     current_.progress = task->progress;
     if (has_a_row(task->op)) current_.row = log_.row_for(task->op);
     launch(task->op);
+    window_.begin(task->op);
     at_barrier_ = task->op.kind == OpKind::barrier;
     entry = current_;
   }
   if (const std::optional<Id> id = graph_.add(std::move(*task))) {
     if (verifier_ != nullptr) entry.expected = verifier_->expect(graph_.task(*id));
+    entry.turn = window_.enter();
     entries_.resize(std::max(entries_.size(), *id + 1));
     entries_[*id] = entry;
     const OpKind kind = graph_.task(*id).op.kind;
@@ -235,6 +236,7 @@ void Sequencer::retire(Id id) {
     Queue& refused = refused_[task.unit.index];
     if (!refused.empty()) due_.insert(refused.extract(refused.begin()));
   }
+  window_.leave(entry.turn);
   graph_.finish(id, entry.mark);
 }
 

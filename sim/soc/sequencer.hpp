@@ -10,6 +10,7 @@
 #include "sim/soc/operation_log.hpp"
 #include "sim/soc/path_tracker.hpp"
 #include "sim/soc/task_graph.hpp"
+#include "sim/soc/task_window.hpp"
 #include "sim/soc/verifier.hpp"
 
 namespace millrace {
@@ -48,6 +49,7 @@ class Sequencer : public sc_core::sc_module {
     std::uint64_t expected = 0;
     Time launched;
     std::uint64_t mark = 0;  // tells it apart among all that have ended
+    std::uint64_t turn = 0;  // in the window
   };
 
   void start_of_simulation() override { alarm_.ring_by(now()); }
@@ -69,6 +71,7 @@ class Sequencer : public sc_core::sc_module {
   Verifier* verifier_;
   Recorder* recorder_ = nullptr;
   TaskGraph graph_;
+  TaskWindow window_;
   OperationLog log_;
   std::vector<Entry> entries_;  // by id
   Entry current_{};             // of the operation whose tasks are coming

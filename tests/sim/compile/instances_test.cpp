@@ -90,7 +90,7 @@ TEST_CASE("instances: each uses only its own cores and their DMA engines") {
   std::array<std::size_t, 4> copies{};
   for (const Task& task : compiled.tasks) {
     if (task.role != Task::Role::part) iteration = task.op.iteration;
-    if (task.role == Task::Role::open || !task.unit.core()) continue;
+    if (task.role == Task::Role::open || !task.op.needs_a_unit() || !task.unit.core()) continue;
     CHECK(task.unit.index / 2 == iteration % 2);
     if (task.role == Task::Role::whole && task.op.moves_data()) ++copies.at(task.unit.index);
   }
@@ -112,6 +112,16 @@ TEST_CASE("instances: their temporaries in DRAM do not take each other's room") 
                                  {"iterations=2"}});
   // Side by side, each does eight products of one fold of 256 rows, with a fill and drain of 382.
   CHECK(to_ns(result.time) == Approx(8 * (256 + 382) * 1000).epsilon(0.02));
+}
+
+TEST_CASE("instances: operations with more tiles than the window run side by side") {
+  const Result result = run_one({two_products("", ""),
+                                 {"cores.count=2", "compile.instances=2", "compile.window=4",
+                                  "compile.tile.m=16", "cores.engines.matrix.clock=1MHz"},
+                                 {"iterations=2"}});
+  // Each does two products of 64 tiles. A tile is one fold of 16 rows, with a fill and drain of
+  // 382.
+  CHECK(to_ns(result.time) == Approx(2 * 64 * (16 + 382) * 1000).epsilon(0.02));
 }
 
 }  // namespace
