@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <tuple>
 #include <utility>
 
 namespace millrace {
@@ -27,6 +28,22 @@ Maps broadcast(const Shape& shape, const Maps& to) {
     if (shape[i] == 1) maps[i] = {};
   }
   return maps;
+}
+
+// The first group, and the number of groups, that `length` positions from `first` on fall into.
+std::pair<std::uint64_t, std::uint64_t> groups_under(std::uint64_t first, std::uint64_t length,
+                                                     std::uint64_t groups, std::uint64_t extent) {
+  const auto group_of = [&](std::uint64_t position) {
+    return static_cast<std::uint64_t>(static_cast<__uint128_t>(position) * groups / extent);
+  };
+  return {group_of(first), group_of(first + length - 1) - group_of(first) + 1};
+}
+
+// The most that any tile of this length falls into. One out of step with them may touch one more.
+std::uint64_t most_groups_under(std::uint64_t length, std::uint64_t groups, std::uint64_t extent) {
+  const std::uint64_t each = extent / groups;
+  const bool is_in_step = extent % groups == 0 && (length % each == 0 || each % length == 0);
+  return is_in_step ? ceil_div(length, each) : scale_up(length - 1, groups, extent) + 1;
 }
 
 }  // namespace
@@ -103,6 +120,7 @@ void LoopNest::describe_conv(std::vector<AxisMaps>& inputs, AxisMaps& output) {
   inputs = {{own[batch], window_map(0), window_map(1), input_channels},
             {output_channels, {.reach = weights[1]}, {.reach = weights[2]}, {{{in_channel, 1}}}}};
   output = {own[batch], own[height], own[width], output_channels};
+  describe_scales(inputs, {inputs[1].back(), output_channels}, {weights[3], weights[0]});
 }
 
 void LoopNest::describe_matmul(std::vector<AxisMaps>& inputs, AxisMaps& output) {
@@ -120,8 +138,25 @@ void LoopNest::describe_matmul(std::vector<AxisMaps>& inputs, AxisMaps& output) 
   AxisMaps a = output;
   AxisMaps b = output;
   a[n] = b[m] = k;
+  const AxisMaps depth_first = b;
   if (op_.transposes_b) std::swap(b[m], b[n]);
   inputs = {broadcast(op_.inputs[0].shape(), a), broadcast(op_.inputs[1].shape(), b)};
+  Shape extents = op_.output.shape();
+  extents[m] = loops_.back().extent;
+  describe_scales(inputs, depth_first, extents);
+}
+
+// `weights` and `extents` describe the second operand as [batches..., K, N].
+void LoopNest::describe_scales(std::vector<AxisMaps>& inputs, const AxisMaps& weights,
+                               const Shape& extents) const {
+  for (std::size_t input = 2; input < op_.inputs.size(); ++input) {
+    const Shape shape = op_.inputs[input].shape();
+    AxisMaps& maps = inputs.emplace_back(broadcast(shape, weights));
+    for (std::size_t i = 0; i < shape.size(); ++i) {
+      const std::uint64_t extent = extents[extents.size() - shape.size() + i];
+      if (shape[i] != 1 && shape[i] != extent) maps[i].grouped = extent;
+    }
+  }
 }
 
 void LoopNest::describe_vector(std::vector<AxisMaps>& inputs, AxisMaps& output) {
@@ -237,6 +272,11 @@ void LoopNest::cut_operands(const Tile& tile, bool pads, Operation& part) const 
       for (const Term term : axis.terms) {
         first += term.step * tile.begin[term.loop];
         length += term.step * (tile.size[term.loop] - 1);
+      }
+      if (axis.grouped != 0 && pads) {
+        std::tie(first, length) = groups_under(first, length, operand.shape[i], axis.grouped);
+      } else if (axis.grouped != 0) {
+        length = most_groups_under(length, operand.shape[i], axis.grouped);
       }
       // A tile that lies wholly in the padding keeps one element, since no view is empty.
       const std::uint64_t pad = pads ? axis.pad : 0;

@@ -22,9 +22,8 @@ class LoopNest {
   struct Loop {
     std::uint64_t extent;
     LoopName name = LoopName::k;
-    std::uint64_t EngineModel::Granules::* granule =
-        nullptr;                  // the array's side that it runs along
-    std::uint64_t alignment = 1;  // tiles must be multiples of this
+    std::uint64_t EngineModel::Granules::*granule = nullptr;  // the array's side that it runs along
+    std::uint64_t alignment = 1;                              // tiles must be multiples of this
   };
 
   explicit LoopNest(Operation op);
@@ -67,6 +66,8 @@ class LoopNest {
     boost::container::static_vector<Term, 2> terms;
     std::uint64_t reach = 1;
     std::uint64_t pad = 0;
+    // Unless this is 0, the axis has one element for each group of these positions.
+    std::uint64_t grouped = 0;
   };
   using AxisMaps = boost::container::static_vector<AxisMap, max_rank>;
   struct Operand {
@@ -77,6 +78,8 @@ class LoopNest {
 
   void describe_conv(std::vector<AxisMaps>& inputs, AxisMaps& output);
   void describe_matmul(std::vector<AxisMaps>& inputs, AxisMaps& output);
+  void describe_scales(std::vector<AxisMaps>& inputs, const AxisMaps& weights,
+                       const Shape& extents) const;
   void describe_vector(std::vector<AxisMaps>& inputs, AxisMaps& output);
   AxisMaps loop_over(const Shape& shape, const std::vector<LoopName>& last_names);
   AxisMaps reduced_input(const Shape& input, const AxisMaps& output);

@@ -51,16 +51,17 @@ StageKernel::StageKernel(const LoopNest& nest, const Choices& choices, const Wor
   buffers_ = {is_ordered() ? 1 : stages, stages};
   Operation largest = nest.op();
   nest.cut_largest(size, largest);
-  types_ = {largest.inputs[0].dtype(), largest.inputs[loader_.convert ? 0 : 1].dtype()};
+  for (const View& input : largest.inputs) types_.push_back(input.dtype());
+  if (loader_.convert) types_[1] = types_[0];
 
   const auto reserve = [this](Bytes bytes) {
     return std::exchange(end_, end_ + worker_.aligned(bytes));
   };
   const auto add_operand = [&](const View& view) {
     const std::size_t operand = offsets_.size();
-    if (operand >= stage_sizes_.size()) return offsets_.push_back(reserve(view.bytes()));
-    stage_sizes_[operand] = worker_.aligned(dense_size(view.shape(), types_[operand]));
-    offsets_.push_back(reserve(stage_sizes_[operand] * buffers_[operand]));
+    if (operand >= types_.size()) return offsets_.push_back(reserve(view.bytes()));
+    stage_sizes_.push_back(worker_.aligned(dense_size(view.shape(), types_[operand])));
+    offsets_.push_back(reserve(stage_sizes_[operand] * buffers_of(operand)));
   };
   largest.for_each_read(add_operand);
   add_operand(largest.output);
@@ -90,7 +91,7 @@ Operation StageKernel::stage_at(std::uint64_t stage) const {
 }
 
 View StageKernel::buffer(std::size_t operand, std::uint64_t stage, const Shape& shape) const {
-  return worker_.buffer(offsets_[operand] + stage_sizes_[operand] * (stage % buffers_[operand]),
+  return worker_.buffer(offsets_[operand] + stage_sizes_[operand] * (stage % buffers_of(operand)),
                         shape, types_[operand], stage_name);
 }
 
@@ -111,7 +112,8 @@ void StageKernel::add(Task task, const std::string& called, std::vector<std::str
 // A stage past the end of K is cleared, which takes the loader as long and fetches nothing.
 void StageKernel::add_job(std::size_t operand, std::uint64_t stage, std::deque<Load>& loads) const {
   if (stage >= steps_) return;
-  const View source = stage_at(stage).inputs[operand];
+  const std::vector<View> inputs = stage_at(stage).inputs;
+  const View& source = inputs[operand];
   const View to = buffer(operand, stage, source.shape());
   const View& from = stage < stages_ ? source : to;
   const auto [rows, columns] = sides_of(source);
@@ -122,6 +124,11 @@ void StageKernel::add_job(std::size_t operand, std::uint64_t stage, std::deque<L
     Load& load = loads.emplace_back(Load{stage});
     for (const StageBox& box : task)
       load.copies.push_back(copy_task(worker_.core, boxed(from, box), boxed(to, box)));
+  }
+  if (operand == 0 || stage >= stages_) return;
+  for (std::size_t scales = 2; scales < inputs.size(); ++scales) {
+    loads.back().copies.push_back(
+        copy_task(worker_.core, inputs[scales], buffer(scales, stage, inputs[scales].shape())));
   }
 }
 
@@ -159,8 +166,8 @@ std::vector<Operation> StageKernel::products_of(std::uint64_t stage, std::deque<
   for (const std::size_t operand : {0, 1})
     whole.inputs[operand] = buffer(operand, stage, whole.inputs[operand].shape());
   if (whole.addend && stage == 0) {
-    const View loaded =
-        worker_.buffer(offsets_[2], whole.addend->shape(), whole.addend->dtype(), stage_name);
+    const View loaded = worker_.buffer(offsets_[types_.size()], whole.addend->shape(),
+                                       whole.addend->dtype(), stage_name);
     tasks.push_back(copy_task(worker_.core, *std::exchange(whole.addend, loaded), loaded));
   }
   const auto [m, k] = sides_of(whole.inputs[0]);
@@ -239,7 +246,7 @@ void StageKernel::emit_compute(std::uint64_t stage, std::deque<Task>& tasks) {
 void StageKernel::emit_result(std::deque<Task>& tasks) {
   Operation whole = stage_at(0);
   const View destination = std::exchange(whole.output, result_);
-  std::size_t operand = whole.addend ? 3 : 2;
+  std::size_t operand = types_.size() + (whole.addend ? 1 : 0);
   for (FusedStep& step : whole.then) {
     for (View& input : step.inputs) {
       const View loaded = worker_.buffer(offsets_[operand++], input.shape(), input.dtype());

@@ -30,6 +30,7 @@ class StageKernel {
   };
 
   bool is_ordered() const { return loader_.schedule == LoaderSchedule::ordered; }
+  std::uint64_t buffers_of(std::size_t input) const { return buffers_[input == 0 ? 0 : 1]; }
   Operation stage_at(std::uint64_t stage) const;
   View buffer(std::size_t operand, std::uint64_t stage, const Shape& shape) const;
   void add_job(std::size_t operand, std::uint64_t stage, std::deque<Load>& loads) const;
@@ -49,9 +50,10 @@ class StageKernel {
   Worker worker_;
   Shape size_;
   std::array<std::uint64_t, 2> buffers_;  // of `a` and of `b`
-  std::array<DataType, 2> types_;
-  std::vector<Bytes> offsets_;  // of each operand's buffers
-  std::array<Bytes, 2> stage_sizes_;
+  std::vector<Bytes> offsets_;            // of each operand's buffers
+  // Of each input. The scales of `b` have stages as it does.
+  std::vector<DataType> types_;
+  std::vector<Bytes> stage_sizes_;
   Bytes sums_at_, registers_at_, end_;
   bool keeps_sums_;
 

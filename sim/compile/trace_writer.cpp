@@ -149,6 +149,7 @@ void TraceWriter::add_compute(const Task& task, Json& json) {
   } else {
     json[op.kind == OpKind::conv ? "input" : "a"] = text_of(op.inputs[0]);
     json[op.kind == OpKind::conv ? "weights" : "b"] = text_of(op.inputs[1]);
+    if (op.inputs.size() > 2) json["scales"] = texts_of({op.inputs.begin() + 2, op.inputs.end()});
   }
   json["to"] = text_of(op.output);
   if (op.has_window()) add_window(op, json);

@@ -114,7 +114,8 @@ std::vector<Form> computations() {
        "Steps on the result before it leaves L1."},
       {"compile", defined("choices"), "The compiler's choices for this operation."}};
   const Fields product =
-      any + Fields{{"keep_sums", flag(), "The sums stay in the engine for its next tile."},
+      any + Fields{{"scales", texts(), "The scales and zero points of the second operand."},
+                   {"keep_sums", flag(), "The sums stay in the engine for its next tile."},
                    {"follows", flag(), "It is not the first tile of its operation."}};
   const Fields conv{view("input", "NHWC."),
                     view("weights", "Output channels, height, width, input channels of a group."),

@@ -9,6 +9,7 @@ namespace {
 
 // Far beyond any real operation, and far from overflow in the sums made of it.
 constexpr long double most_work = 0x1p56L;
+constexpr std::size_t most_scales = 4;
 
 // Where one dimension ends and the next begins, counted in elements.
 std::vector<std::uint64_t> seams_of(const Shape& shape) {
@@ -195,6 +196,29 @@ class Checker {
     return output;
   }
 
+  // `weights` is the second operand's shape as [batches..., K, N].
+  void check_scales(const Shape& weights) const {
+    if (op_.inputs.size() > 2 + most_scales) {
+      op_.fail(fmt::format("'scales' takes at most {} tensors", most_scales));
+    }
+    for (std::size_t i = 2; i < op_.inputs.size(); ++i) {
+      const View& scales = op_.inputs[i];
+      const Shape shape = scales.shape();
+      bool is_valid = shape.size() <= weights.size();
+      for (std::size_t back = 1; is_valid && back <= shape.size(); ++back) {
+        const std::uint64_t count = shape[shape.size() - back];
+        const std::uint64_t extent = weights[weights.size() - back];
+        const bool may_group = back == 2 || (back == 1 && !scales.tensor().is_packed());
+        is_valid = count == 1 || count == extent || (may_group && count < extent);
+      }
+      if (is_valid) continue;
+      op_.fail(fmt::format(
+          "got {}; expected scales of [groups along K, groups along N], at most {}, and with 1 or "
+          "N groups along N if they have under 8 bits",
+          describe(scales), to_text(weights)));
+    }
+  }
+
   void check_conv() const {
     const Shape input = need_rank(op_.inputs[0], 4, 4, "[batch, height, width, channels]");
     const Shape weights = need_rank(op_.inputs[1], 4, 4,
@@ -206,6 +230,7 @@ class Checker {
     need_shape(op_.inputs[1], {weights[0], weights[1], weights[2], input[3] / op_.groups});
     need_shape(op_.output, windowed(input, weights[0]));
     need_bounded_work(weights[1] * weights[2] * weights[3]);
+    check_scales({weights[3], weights[0]});
   }
 
   void check_matmul() const {
@@ -228,6 +253,8 @@ class Checker {
     result.insert(result.end(), {a[a.size() - 2], b[b.size() - (op_.transposes_b ? 2 : 1)]});
     need_shape(op_.output, result);
     need_bounded_work(a.back());
+    if (op_.transposes_b) std::swap(b[b.size() - 2], b.back());
+    check_scales(b);
   }
 
   void check_arity(const VectorFunction& function, std::size_t count, std::string_view note) const {

@@ -16,8 +16,8 @@ enum class OpKind {
   copy,     // inputs: from
   gather,   // inputs: table, indices, and perhaps offsets
   scatter,  // inputs: from, indices; the output is the table
-  conv,     // inputs: input, weights
-  matmul,   // inputs: a, b
+  conv,     // inputs: input, weights, then any scales and zero points of the weights
+  matmul,   // inputs: a, b, then any scales and zero points of b
   vector,
   read,   // inputs: tensor
   write,  // the output is the tensor

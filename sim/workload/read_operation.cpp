@@ -248,9 +248,16 @@ class OperationReader {
     op_.output = view("table");
   }
 
+  void read_scales() {
+    if (const auto scales = node_.find("scales")) {
+      for (View& each : views(*scales)) op_.inputs.push_back(std::move(each));
+    }
+  }
+
   void read_conv() {
-    allow({"input", "weights", "to", "stride", "pad", "dilation", "groups"});
+    allow({"input", "weights", "to", "stride", "pad", "dilation", "groups", "scales"});
     op_.inputs = {view("input"), view("weights")};
+    read_scales();
     op_.output = view("to");
     if (const auto groups = node_.find("groups")) op_.groups = scope_.count(*groups, 1);
     if (const Shape weights = op_.inputs[1].shape(); weights.size() == 4) {
@@ -260,9 +267,10 @@ class OperationReader {
   }
 
   void read_matmul() {
-    allow({"a", "b", "to", "transpose_b"});
+    allow({"a", "b", "to", "transpose_b", "scales"});
     if (const auto transpose = node_.find("transpose_b")) op_.transposes_b = transpose->flag();
     op_.inputs = {view("a"), view("b")};
+    read_scales();
     op_.output = view("to");
   }
 
