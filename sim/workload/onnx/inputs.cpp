@@ -60,6 +60,18 @@ bool is_open(const Input& input) {
   return std::ranges::count(input.dims, -1) != 0;
 }
 
+// A file that holds most of its filters and matrices was exported with its parameters.
+bool has_its_weights(const Graph& graph, const Links& links) {
+  const auto held = std::ranges::count_if(graph.constants, [&](const auto& entry) {
+    const auto& [name, contents] = entry;
+    return contents.dims.size() > 1 &&
+           serves_as_weights(graph, links, {name, contents.dtype, contents.dims});
+  });
+  return held >= std::ranges::count_if(graph.inputs, [&](const Input& input) {
+           return !is_open(input) && serves_as_weights(graph, links, input);
+         });
+}
+
 void keep_only_named(Graph& graph, const Node& list) {
   std::vector<std::string> names;
   boost::split(names, list.text(), boost::is_any_of(","));
@@ -83,8 +95,9 @@ void find_weights(Graph& graph, GivenParams& params, WorkloadInfo& info) {
     info.params["inputs"] = list->text();
     return;
   }
-  // Exporters list the data first, and then all parameters, some of which look like data.
   const Links links(graph);
+  if (has_its_weights(graph, links)) return;
+  // Exporters list the data first, and then all parameters, some of which look like data.
   std::vector<std::string> data;
   std::vector<std::string> weights;
   for (Input& input : graph.inputs) {
@@ -123,46 +136,6 @@ void choose_layouts(Graph& graph) {
               return known.layout == Layout::spatial &&
                      (flag == node.attributes.end() || flag->second.numbers == Numbers{0});
             });
-  }
-}
-
-const Input* first_batched_input(const Graph& graph) {
-  const auto found = std::ranges::find_if(
-      graph.inputs, [](const Input& input) { return !input.is_weights && !input.dims.empty(); });
-  return found == graph.inputs.end() ? nullptr : &*found;
-}
-
-void resolve_symbols(Graph& graph, std::optional<std::uint64_t> batch, GivenParams& params,
-                     WorkloadInfo& info) {
-  std::set<std::string> leading;
-  for (Input& input : graph.inputs) {
-    for (std::size_t i = 0; i < input.dims.size(); ++i) {
-      std::string& symbol = input.symbols[i];
-      if (symbol.empty() || symbol == "?") symbol = fmt::format("{}.{}", input.name, i);
-    }
-    if (!input.is_weights && !input.dims.empty()) leading.insert(input.symbols[0]);
-  }
-  std::vector<std::string> missing;
-  for (Input& input : graph.inputs) {
-    for (std::size_t i = 0; i < input.dims.size(); ++i) {
-      if (input.dims[i] >= 0) continue;
-      const std::string& symbol = input.symbols[i];
-      std::optional<std::uint64_t> extent = params.count(symbol, leading.contains(symbol) ? 1 : 0);
-      if (extent && batch && extent != batch && leading.contains(symbol) && i == 0 &&
-          &input == first_batched_input(graph)) {
-        params.find(symbol)->fail(fmt::format("this is the batch, and 'batch' says {}", *batch));
-      }
-      if (!extent && leading.contains(symbol)) extent = batch.value_or(1);
-      if (i == 0 && &input == first_batched_input(graph)) batch = extent;
-      const std::string flag = fmt::format("--param {}=N", symbol);
-      if (!extent && std::ranges::count(missing, flag) == 0) missing.push_back(flag);
-      input.dims[i] = static_cast<std::int64_t>(extent.value_or(1));
-      info.params[symbol] = static_cast<long double>(input.dims[i]);
-    }
-  }
-  params.check_all_known();
-  if (!missing.empty()) {
-    refuse("its inputs have symbolic dimensions; give them with {}", fmt::join(missing, " "));
   }
 }
 

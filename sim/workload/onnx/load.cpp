@@ -91,6 +91,15 @@ class Converter {
  public:
   explicit Converter(std::filesystem::path folder) : folder_(std::move(folder)) {}
 
+  Graph main_graph(const ::onnx::GraphProto& proto) const {
+    Graph result = graph(proto);
+    for (const auto& declared : proto.input()) {
+      if (!result.constants.contains(declared.name())) result.inputs.push_back(input(declared));
+    }
+    return result;
+  }
+
+  // Without its inputs. Those of a subgraph come from its node, and need no shapes.
   Graph graph(const ::onnx::GraphProto& proto) const {
     Graph result;
     for (const TensorProto& tensor : proto.initializer()) {
@@ -98,9 +107,6 @@ class Converter {
     }
     for (const auto& sparse : proto.sparse_initializer()) {
       result.constants[sparse.values().name()] = dense(sparse);
-    }
-    for (const auto& declared : proto.input()) {
-      if (!result.constants.contains(declared.name())) result.inputs.push_back(input(declared));
     }
     for (const auto& declared : proto.output()) result.outputs.push_back(declared.name());
     for (const auto* list : {&proto.output(), &proto.value_info()}) {
@@ -263,7 +269,8 @@ DataType data_type_of(std::int64_t code) {
 Model load_model(const std::filesystem::path& file) {
   const ::onnx::ModelProto proto = parse(file);
   const Converter convert(file.parent_path());
-  Model model{.graph = convert.graph(proto.graph()), .sha256 = hash_of(open_for_reading(file))};
+  Model model{.graph = convert.main_graph(proto.graph()),
+              .sha256 = hash_of(open_for_reading(file))};
   for (const auto& each : proto.functions()) {
     const std::string overload = overload_in(each.unknown_fields(), function_overload);
     model.functions[function_key(each.domain(), each.name(), overload)] = convert.function(each);

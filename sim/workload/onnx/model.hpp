@@ -42,6 +42,7 @@ struct GraphNode {
   std::vector<std::string> inputs;
   std::vector<std::string> outputs;
   Attributes attributes;
+  bool is_stand_in = false;  // the user chose its type, for one that is not modelled
 
   std::string input(std::size_t i) const { return i < inputs.size() ? inputs[i] : ""; }
 };

@@ -9,7 +9,9 @@
 #include "sim/workload/onnx/inputs.hpp"
 #include "sim/workload/onnx/lower.hpp"
 #include "sim/workload/onnx/operators.hpp"
+#include "sim/workload/onnx/signatures.hpp"
 #include "sim/workload/onnx/simplify.hpp"
+#include "sim/workload/onnx/symbols.hpp"
 
 namespace millrace {
 namespace onnx {
@@ -17,6 +19,28 @@ namespace {
 
 // Older ones broadcast by other rules.
 constexpr std::int64_t oldest_opset = 7;
+
+// Whether `name` is an initialiser or a Constant with at most one long axis.
+bool is_constant_list(const Graph& graph, const std::string& name) {
+  const auto is_list = [](const Constant& contents) {
+    return std::ranges::count_if(contents.dims, [](std::int64_t each) { return each > 1; }) < 2;
+  };
+  if (graph.constants.contains(name)) return is_list(graph.constants.at(name));
+  return std::ranges::any_of(graph.nodes, [&](const GraphNode& node) {
+    if (node.type != "Constant" || node.outputs != std::vector{name}) return false;
+    const auto value = node.attributes.find("value");
+    return value == node.attributes.end() || is_list(value->second.tensor.value_or(Constant{}));
+  });
+}
+
+void check_signatures(const std::vector<GraphNode>& nodes) {
+  for (const GraphNode& node : nodes) {
+    if (!node.is_stand_in) check_signature(node);
+    for (const auto& [name, attribute] : node.attributes) {
+      if (attribute.graph) check_signatures(attribute.graph->nodes);
+    }
+  }
+}
 
 class Reader {
  public:
@@ -30,6 +54,7 @@ class Reader {
     prepare_graph();
     map_operators(graph().nodes);
     refuse_unknown_operators();
+    check_signatures(graph().nodes);
     choose_precision();
     if (const auto iterations = params_.count("iterations", 1, most_iterations)) {
       info_.iterations = *iterations;
@@ -75,7 +100,6 @@ class Reader {
       } else if (!find_operator(node) && !map_operator(node)) {
         ++unknown_[node.domain.empty() ? node.type
                                        : fmt::format("{} of {}", node.type, node.domain)];
-        example_ = node.type;
       }
     }
   }
@@ -99,9 +123,25 @@ class Reader {
     if (info_.params.emplace(key, type).second) {
       info_.warnings.push_back(printable(fmt::format("{} is simulated as {}", node.type, type)));
     }
+    check_stand_in(node, type, *given);
     node.type = type;
     node.domain.clear();
+    node.is_stand_in = true;
     return true;
+  }
+
+  // A stand-in may leave out the settings of a node, but not the work on its data or its matrices.
+  void check_stand_in(const GraphNode& node, const std::string& type, const Node& given) {
+    for (const auto& [name, attribute] : node.attributes) {
+      if (!attribute.graph) continue;
+      given.fail(printable(fmt::format("{} would not run the graph '{}' of {} '{}'", type, name,
+                                       node.type, node.name)));
+    }
+    for (std::size_t i = most_inputs(type); i < node.inputs.size(); ++i) {
+      if (node.inputs[i].empty() || is_constant_list(graph(), node.inputs[i])) continue;
+      given.fail(printable(fmt::format("{} would not read the input '{}' of {} '{}'", type,
+                                       node.inputs[i], node.type, node.name)));
+    }
   }
 
   void refuse_unknown_operators() const {
@@ -110,10 +150,8 @@ class Reader {
     for (const auto& [type, count] : unknown_) {
       list.push_back(fmt::format("{} ({} node{})", type, count, count > 1 ? "s" : ""));
     }
-    refuse(
-        "unknown operator{}: {}. To simulate one as a known operator of the same shapes and "
-        "like cost, add a flag such as --param map.{}=Relu",
-        list.size() > 1 ? "s" : "", fmt::join(list, ", "), example_);
+    refuse("{} not modelled: {}; docs/onnx.md lists those that are",
+           list.size() > 1 ? "these operators are" : "this operator is", fmt::join(list, ", "));
   }
 
   void choose_precision() {
@@ -142,21 +180,10 @@ class Reader {
   }
 
   ValueMap values_at_batch() {
-    const std::optional<std::uint64_t> batch = params_.count("batch");
-    const Input* first = first_batched_input(graph());
-    if (batch && !first) params_.find("batch")->fail("no input has a leading dimension");
-    const std::int64_t saved = first ? first->dims[0] : -1;
-    resolve_symbols(graph(), batch, params_, info_);
-    if (!first) return survey();
-    const auto wanted = static_cast<std::int64_t>(batch.value_or(first->dims[0]));
-    info_.params["batch"] = static_cast<long double>(wanted);
-    if (saved < 1 || saved == wanted) return survey();
-
-    Rebatcher rebatcher(graph(), survey(), saved, wanted);
-    for (Input& input : graph().inputs) {
-      if (!input.is_weights && !input.dims.empty() && input.dims[0] == saved)
-        input.dims[0] = wanted;
-    }
+    const std::optional<BatchChange> change = resolve_symbols(graph(), params_, info_);
+    if (!change) return survey();
+    Rebatcher rebatcher(graph(), survey(), change->from, change->to);
+    change_batch(graph(), *change);
     return survey(&rebatcher);
   }
 
@@ -166,7 +193,6 @@ class Reader {
   WorkloadInfo info_;
   Precision precision_;
   std::map<std::string, std::size_t> unknown_;
-  std::string example_;
 };
 
 }  // namespace

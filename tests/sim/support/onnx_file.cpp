@@ -50,6 +50,11 @@ OnnxFile& OnnxFile::input(const std::string& name, const std::string& extents, T
   return *this;
 }
 
+OnnxFile& OnnxFile::shapeless_input(const std::string& name) {
+  model_->mutable_graph()->add_input()->set_name(name);
+  return *this;
+}
+
 OnnxFile& OnnxFile::weights(const std::string& name, const std::string& extents, Type type) {
   auto& tensor = *model_->mutable_graph()->add_initializer();
   tensor.set_name(name);

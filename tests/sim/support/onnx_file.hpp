@@ -14,12 +14,14 @@ namespace millrace::test {
 // Writes a small ONNX model. Lists of names, extents and attributes are separated by spaces.
 class OnnxFile {
  public:
-  enum Type { f32 = 1, u8 = 2, i8 = 3, i32 = 6, i64 = 7 };
+  enum Type { f32 = 1, u8 = 2, i8 = 3, i32 = 6, i64 = 7, f16 = 10, i4 = 22 };
 
   explicit OnnxFile(int opset = 17);
 
   // An extent that is not a number is a symbol.
   OnnxFile& input(const std::string& name, const std::string& extents, Type type = f32);
+  // As the inputs of a subgraph may be.
+  OnnxFile& shapeless_input(const std::string& name);
   // Without values.
   OnnxFile& weights(const std::string& name, const std::string& extents, Type type = f32);
   OnnxFile& integers(const std::string& name, const std::vector<std::int64_t>& list);

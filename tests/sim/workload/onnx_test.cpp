@@ -1,13 +1,10 @@
-#include <fmt/format.h>
-
 #include <set>
 
 #include "sim/input/errors.hpp"
 #include "tests/sim/support/lab.hpp"
-#include "tests/sim/support/onnx_file.hpp"
 #include "tests/sim/support/scratch.hpp"
-#include "tests/sim/workload/census.hpp"
 #include "tests/sim/workload/expected_rows.hpp"
+#include "tests/sim/workload/onnx_census.hpp"
 #include "tests/support/places.hpp"
 #include "tests/support/testing.hpp"
 
@@ -17,21 +14,8 @@ namespace {
 using Catch::Contains;
 using enum OnnxFile::Type;
 
-Census read(const OnnxFile& file, const std::vector<std::string>& params = {}) {
-  return Census(file.save(), params);
-}
-
-std::string steps(const Census& net) {
-  std::vector<std::string_view> names;
-  for (const Operation& op : net.ops) names.push_back(op.op_name());
-  return fmt::format("{}", fmt::join(names, " "));
-}
-std::string steps(const OnnxFile& file) {
-  return steps(read(file));
-}
-
 Shape result_of(const OnnxFile& file) {
-  return read(file).ops.back().output.shape();
+  return census_of(file).ops.back().output.shape();
 }
 
 OnnxFile image(int opset = 17) {
@@ -84,7 +68,7 @@ OnnxFile attention() {
 constexpr std::uint64_t attention_macs = 6 * 16 * 48 + 2 * 2 * 6 * 6 * 8 + 6 * 16 * 16;
 
 TEST_CASE("onnx: a classifier stays NHWC, and its batch norm and flatten go into weights") {
-  const Census net = read(classifier());
+  const Census net = census_of(classifier());
   CHECK(steps(net) == "conv add relu max_pool matmul");
   CHECK(net.macs == 8 * 8 * 8 * 4 * 9 + 128 * 5);
   CHECK(describe(net.ops[0].inputs[0]) == "'x' [1, 10, 10, 4] f32");
@@ -96,7 +80,7 @@ TEST_CASE("onnx: a classifier stays NHWC, and its batch norm and flatten go into
   CHECK(net.elements(Role::output) == 5);
   CHECK(net.info.sha256.size() == 64);
 
-  const Census other = read(classifier(), {"batch=3", "dtype=i8", "iterations=4"});
+  const Census other = census_of(classifier(), {"batch=3", "dtype=i8", "iterations=4"});
   CHECK(other.macs == 3 * net.macs);
   CHECK(other.bytes(Role::weights) * 4 == net.bytes(Role::weights));
   CHECK(other.info.iterations == 4);
@@ -112,7 +96,7 @@ TEST_CASE("onnx: a batch norm stays when something else reads its input") {
 
 TEST_CASE("onnx: windows have the sizes of the standard") {
   const auto window = [](const std::string& type, const std::string& attributes) {
-    return read(image().node(type, type == "Conv" ? "x w" : "x", "y", attributes)).ops.at(0);
+    return census_of(image().node(type, type == "Conv" ? "x w" : "x", "y", attributes)).ops.at(0);
   };
   // ceil(10 / 2) outputs need 4 * 2 + 3 - 10 = 1 pad.
   CHECK(window("Conv", "strides=2,2 auto_pad=SAME_UPPER").window.pad_after == Window::Pair{1, 1});
@@ -125,21 +109,21 @@ TEST_CASE("onnx: windows have the sizes of the standard") {
   CHECK(window("MaxPool", "kernel_shape=1,1 strides=5,5 ceil_mode=1").output.shape() ==
         Shape{1, 2, 2, 4});
 
-  const Census line = read(OnnxFile()
-                               .input("x", "1 6 20")
-                               .weights("w", "12 2 5")
-                               .node("Conv", "x w", "a", "group=3 strides=3")
-                               .node("Relu", "a", "y"));
+  const Census line = census_of(OnnxFile()
+                                    .input("x", "1 6 20")
+                                    .weights("w", "12 2 5")
+                                    .node("Conv", "x w", "a", "group=3 strides=3")
+                                    .node("Relu", "a", "y"));
   CHECK(line.macs == 6UL * 12 * 2 * 5);
   CHECK(line.ops.at(1).inputs[0] == line.ops[0].output);
 }
 
 TEST_CASE("onnx: a transposed convolution multiplies no inserted zeros") {
-  const Census net =
-      read(OnnxFile()
-               .input("x", "1 4 5 5")
-               .weights("w", "4 6 3 3")
-               .node("ConvTranspose", "x w", "y", "strides=2,2 pads=1,1,1,1 output_padding=1,1"));
+  const Census net = census_of(
+      OnnxFile()
+          .input("x", "1 4 5 5")
+          .weights("w", "4 6 3 3")
+          .node("ConvTranspose", "x w", "y", "strides=2,2 pads=1,1,1,1 output_padding=1,1"));
   CHECK(net.macs == 5UL * 5 * 4 * 6 * 9);
   CHECK(net.elements(Role::weights) == 4UL * 6 * 9);
   CHECK(net.elements(Role::output) == 10UL * 10 * 6);
@@ -149,13 +133,13 @@ TEST_CASE("onnx: a pad goes into the next window, or else is written") {
   const auto padded = [] {
     return image().integers("pads", {0, 0, 1, 2, 0, 0, 3, 4}).node("Pad", "x pads", "p");
   };
-  const Census folded = read(padded().node("Conv", "p w", "y", "pads=1,1,1,1"));
+  const Census folded = census_of(padded().node("Conv", "p w", "y", "pads=1,1,1,1"));
   REQUIRE(steps(folded) == "conv");
   CHECK(folded.ops[0].window.pad_before == Window::Pair{2, 3});
   CHECK(folded.ops[0].window.pad_after == Window::Pair{4, 5});
 
   std::uint64_t written = 0;
-  for (const Operation& op : read(padded().node("Identity", "p", "y")).ops) {
+  for (const Operation& op : census_of(padded().node("Identity", "p", "y")).ops) {
     written += op.output.elements();
   }
   CHECK(written == 4UL * 14 * 16);
@@ -179,31 +163,31 @@ TEST_CASE("onnx: only a transpose that moves something costs") {
                   .node("Conv", "t w", "c")
                   .node("Transpose", "c", "y", "perm=0,2,3,1")) == "conv");
 
-  const Census shuffle = read(image()
-                                  .integers("groups", {1, 2, 2, 10, 10})
-                                  .integers("back", {1, 4, 10, 10})
-                                  .node("MaxPool", "x", "p", "kernel_shape=1,1")
-                                  .node("Reshape", "p groups", "g")
-                                  .node("Transpose", "g", "t", "perm=0,2,1,3,4")
-                                  .node("Reshape", "t back", "s")
-                                  .node("Conv", "s w", "y"));
+  const Census shuffle = census_of(image()
+                                       .integers("groups", {1, 2, 2, 10, 10})
+                                       .integers("back", {1, 4, 10, 10})
+                                       .node("MaxPool", "x", "p", "kernel_shape=1,1")
+                                       .node("Reshape", "p groups", "g")
+                                       .node("Transpose", "g", "t", "perm=0,2,1,3,4")
+                                       .node("Reshape", "t back", "s")
+                                       .node("Conv", "s w", "y"));
   REQUIRE(steps(shuffle) == "max_pool transpose conv");
   CHECK(shuffle.ops[1].output.shape() == Shape{100, 2, 2});
 }
 
 TEST_CASE("onnx: attention moves each head once, at any batch") {
-  const Census net = read(attention());
+  const Census net = census_of(attention());
   CHECK(steps(net) == "matmul copy copy matmul softmax copy matmul copy matmul add");
   CHECK(net.macs == attention_macs);
   // The keys are columns 16 to 31 of each row of 48.
   CHECK(net.ops[2].inputs[0].element_at(0) == 16);
   CHECK(net.ops[2].inputs[0].element_at(16) == 48 + 16);
   CHECK(net.ops[9].inputs[0] == net.ops[8].output);
-  CHECK(read(attention(), {"batch=5"}).macs == 5 * attention_macs);
+  CHECK(census_of(attention(), {"batch=5"}).macs == 5 * attention_macs);
 }
 
 TEST_CASE("onnx: Attention shares key heads, and appends to the past") {
-  const Census net = read(
+  const Census net = census_of(
       OnnxFile(23)
           .input("q", "1 3 32")
           .input("k", "1 3 16")
@@ -276,13 +260,13 @@ TEST_CASE("onnx: shape arithmetic is folded, with symbols from the parameters") 
                             .node("Concat", "open more", "wanted", "axis=0")
                             .node("Reshape", "x wanted", "r")
                             .node("Softmax", "r", "y");
-  CHECK(steps(read(file, {"length=5"})) == "softmax");
-  CHECK(read(file, {"length=5"}).ops[0].output.shape() == Shape{4, 15});
-  CHECK(read(file, {"length=5", "N=2"}).ops[0].output.shape() == Shape{8, 15});
-  CHECK(read(file, {"length=5", "batch=3"}).ops[0].output.shape() == Shape{12, 15});
-  CHECK_THROWS_WITH(read(file), Contains("--param length=N"));
-  CHECK_THROWS_WITH(read(file, {"lenght=5"}), Contains("did you mean 'length'"));
-  CHECK_THROWS_WITH(read(file, {"length=5", "N=2", "batch=3"}), Contains("'batch' says 3"));
+  CHECK(steps(census_of(file, {"length=5"})) == "softmax");
+  CHECK(census_of(file, {"length=5"}).ops[0].output.shape() == Shape{4, 15});
+  CHECK(census_of(file, {"length=5", "N=2"}).ops[0].output.shape() == Shape{8, 15});
+  CHECK(census_of(file, {"length=5", "batch=3"}).ops[0].output.shape() == Shape{12, 15});
+  CHECK_THROWS_WITH(census_of(file), Contains("--param length=N"));
+  CHECK_THROWS_WITH(census_of(file, {"lenght=5"}), Contains("did you mean 'length'"));
+  CHECK_THROWS_WITH(census_of(file, {"length=5", "N=2", "batch=3"}), Contains("'batch' says 3"));
 }
 
 OnnxFile quantised() {
@@ -311,7 +295,7 @@ TEST_CASE("onnx: quantised graphs compute on integers") {
                               .node("QLinearConv", "q s z wq s z t z bias", "c")
                               .node("MaxPool", "c", "y", "kernel_shape=2,2");
   for (const OnnxFile& file : {qdq("t"), linear}) {
-    const Census net = read(file);
+    const Census net = census_of(file);
     REQUIRE(steps(net) == "requantize conv add requantize max_pool");
     CHECK(net.ops[1].inputs[0].dtype() == DataType::u8);
     CHECK(describe(net.ops[1].inputs[1]) == "'wq' [8, 3, 3, 4] i8");
@@ -325,10 +309,10 @@ TEST_CASE("onnx: quantised graphs compute on integers") {
                   .node("com.microsoft:QLinearGlobalAveragePool", "a t z s z", "y")) ==
         "requantize add requantize global_avg_pool requantize");
 
-  const Census dynamic = read(tokens()
-                                  .weights("w", "16 4", i8)
-                                  .node("DynamicQuantizeLinear", "x", "q scale zero")
-                                  .node("MatMulInteger", "q w zero", "y"));
+  const Census dynamic = census_of(tokens()
+                                       .weights("w", "16 4", i8)
+                                       .node("DynamicQuantizeLinear", "x", "q scale zero")
+                                       .node("MatMulInteger", "q w zero", "y"));
   CHECK(steps(dynamic) == "reduce_max reduce_max sub div requantize matmul");
   CHECK(dynamic.ops.back().output.dtype() == DataType::i32);
 }
@@ -341,7 +325,7 @@ TEST_CASE("onnx: Deeploy's floats are integers where its integer operators are")
           .node("PACTOps:RequantShift", "c f f", "y", "n_levels_out=256 signed=0");
   const OnnxFile fused = with_factors().node("RequantizedConv", "x w f f", "y", "signed=0");
   for (const OnnxFile& file : {apart, fused}) {
-    const Census net = read(file);
+    const Census net = census_of(file);
     REQUIRE(steps(net) == "conv requantize");
     CHECK(net.bytes(Role::weights) == 8 * 4 * 9 + 8 * 4);
     CHECK(net.ops[0].output.dtype() == DataType::i32);
@@ -370,11 +354,11 @@ TEST_CASE("onnx: weights may be inputs, made by ConstantOfShape, or in a file th
                                 .input("b", "4")
                                 .node("MatMul", "x w", "m")
                                 .node("Add", "m b", "y");
-  const Census net = read(stripped, {"batch=2"});
+  const Census net = census_of(stripped, {"batch=2"});
   CHECK(net.elements(Role::weights) == 16 * 4 + 4);
   CHECK(net.elements(Role::input) == 2ULL * 16);
   CHECK_THAT(net.info.warnings.at(0), Contains("'w' and 1 more as weights"));
-  CHECK(read(stripped, {"inputs=x,w"}).elements(Role::weights) == 4);
+  CHECK(census_of(stripped, {"inputs=x,w"}).elements(Role::weights) == 4);
 
   const auto shaped = [](const std::string& file) {
     return tokens()
@@ -384,19 +368,20 @@ TEST_CASE("onnx: weights may be inputs, made by ConstantOfShape, or in a file th
   };
   const std::array<std::int64_t, 3> stored{0, 16, 7};
   write_scratch("shape.data", {reinterpret_cast<const char*>(stored.data()), sizeof stored});
-  CHECK(read(shaped("shape.data")).macs == 12ULL * 16 * 7);
-  CHECK_THROWS_WITH(read(shaped("absent.data")), Contains("values of 'shape', which are absent"));
+  CHECK(census_of(shaped("shape.data")).macs == 12ULL * 16 * 7);
+  CHECK_THROWS_WITH(census_of(shaped("absent.data")),
+                    Contains("values of 'shape', which are absent"));
   CHECK(steps(tokens().external("c", 16, "absent.data", 0).node("Add", "x c", "y")) == "add");
 }
 
 TEST_CASE("onnx: local functions and decided branches are inlined") {
   const OnnxFile layer =
       OnnxFile().node("Conv", "a b", "c", "strides=@step").node("Relu", "c", "y");
-  const Census net = read(image()
-                              .weights("v", "2 8 1 1")
-                              .function("Layer", "a b", layer)
-                              .node("local:Layer", "x w", "c", "step=2,2")
-                              .node("local:Layer", "c v", "y"));
+  const Census net = census_of(image()
+                                   .weights("v", "2 8 1 1")
+                                   .function("Layer", "a b", layer)
+                                   .node("local:Layer", "x w", "c", "step=2,2")
+                                   .node("local:Layer", "c v", "y"));
   CHECK(steps(net) == "conv relu conv relu");
   CHECK(net.macs == 4 * 4 * 8 * 36 + 4 * 4 * 2 * 8);
   CHECK(std::set{net.ops[0].name, net.ops[2].name, std::string()}.size() == 3);
@@ -406,30 +391,31 @@ TEST_CASE("onnx: local functions and decided branches are inlined") {
                   .node("If", "no", "y")
                   .branch("then_branch", OnnxFile().node("Relu", "x", "y"))
                   .branch("else_branch", OnnxFile().node("Tanh", "x", "y"))) == "tanh");
-  CHECK_THROWS_WITH(read(tokens()
-                             .function("Again", "a", OnnxFile().node("local:Again", "a", "y"))
-                             .node("local:Again", "x", "y")),
+  CHECK_THROWS_WITH(census_of(tokens()
+                                  .function("Again", "a", OnnxFile().node("local:Again", "a", "y"))
+                                  .node("local:Again", "x", "y")),
                     Contains("call themselves"));
 }
 
 TEST_CASE("onnx: unknown operators are named together, and can be mapped") {
   const OnnxFile file =
       tokens().node("acme:Blend", "x x", "a").node("Warp", "a", "b").node("Warp", "b", "y");
-  CHECK_THROWS_WITH(read(file), Contains("Blend of acme (1 node), Warp (2 nodes)"));
-  const Census net = read(file, {"map.Blend=Mul", "map.Warp=Sigmoid"});
+  CHECK_THROWS_WITH(census_of(file), Contains("Blend of acme (1 node), Warp (2 nodes)"));
+  const Census net = census_of(file, {"map.Blend=Mul", "map.Warp=Sigmoid"});
   CHECK(steps(net) == "mul sigmoid sigmoid");
   CHECK(net.info.warnings.size() == 2);
-  CHECK_THROWS_WITH(read(file, {"map.Blend=Mull"}), Contains("did you mean 'Mul'"));
+  CHECK_THROWS_WITH(census_of(file, {"map.Blend=Mull"}), Contains("did you mean 'Mul'"));
 }
 
 TEST_CASE("onnx: a bad graph is refused with its node and cause") {
-  CHECK_THROWS_WITH(read(image().node("Conv", "x w", "y", "group=2")),
+  CHECK_THROWS_WITH(census_of(image().node("Conv", "x w", "y", "group=2")),
                     Contains("Conv 'Conv_0'") && Contains("in 2 groups do not fit"));
-  CHECK_THROWS_WITH(read(image().node("Conv", "x w", "y", "strides=0,1")), Contains("'strides'"));
-  CHECK_THROWS_WITH(read(image().node("Add", "x w", "y")), Contains("do not broadcast"));
-  CHECK_THROWS_WITH(read(tokens().node("Add", "x lost", "y")), Contains("its input 'lost'"));
-  CHECK_THROWS_WITH(read(tokens().node("Add", "x y", "y")), Contains("cycle"));
-  CHECK_THROWS_WITH(read(tokens().input("s", "2", i64).node("Reshape", "x s", "y")),
+  CHECK_THROWS_WITH(census_of(image().node("Conv", "x w", "y", "strides=0,1")),
+                    Contains("'strides'"));
+  CHECK_THROWS_WITH(census_of(image().node("Add", "x w", "y")), Contains("do not broadcast"));
+  CHECK_THROWS_WITH(census_of(tokens().node("Add", "x lost", "y")), Contains("its input 'lost'"));
+  CHECK_THROWS_WITH(census_of(tokens().node("Add", "x y", "y")), Contains("cycle"));
+  CHECK_THROWS_WITH(census_of(tokens().input("s", "2", i64).node("Reshape", "x s", "y")),
                     Contains("depend on the data"));
   CHECK_THROWS_WITH(Census(write_scratch("text.onnx", "<html>Not found</html>")),
                     Contains("not an ONNX model"));
@@ -459,7 +445,7 @@ TEST_CASE("onnx: networks run, move the right bytes, and have a row for each nod
                             .node("Resize", "c - twice", "up")
                             .node("Concat", "up x", "y", "axis=1");
   CHECK(steps(neck) == "conv broadcast copy copy");
-  CHECK(read(neck).elements(Role::output) == 12ULL * 10 * 10);
+  CHECK(census_of(neck).elements(Role::output) == 12ULL * 10 * 10);
   const OnnxFile embedding = OnnxFile()
                                  .input("ids", "2 5", i64)
                                  .weights("table", "100 16")
@@ -468,7 +454,7 @@ TEST_CASE("onnx: networks run, move the right bytes, and have a row for each nod
                                  .node("Gather", "table ids", "a")
                                  .node("Gather", "table next", "b")
                                  .node("Einsum", "a b", "y", "equation=bik,bjk->bij");
-  CHECK(read(embedding).elements(Role::weights) == 100 * 16 + 1 + 10);
+  CHECK(census_of(embedding).elements(Role::weights) == 100 * 16 + 1 + 10);
 
   std::vector<Experiment> experiments;
   for (const OnnxFile& file : {classifier(), attention(), neck, embedding}) {
