@@ -41,7 +41,9 @@ ValueList lower_attention(const Call& call) {
   const Value values = with_past(2, 5);
   Value scores =
       multiply_heads(builder, in_heads(call, call.input(0), "q_num_heads"), transpose(keys));
+  ValueList stages{scores};  // by `qk_matmul_output_mode`
   if (call.number("softcap", 0) != 0) scores = apply(builder, "tanh", {scores});
+  stages.push_back(scores);
   if (call.has_input(3)) {
     Value mask = call.input(3);
     if (mask.rank() > 0 && mask.dims.back() < scores.dims[3]) {  // a short mask is padded
@@ -52,9 +54,13 @@ ValueList lower_attention(const Call& call) {
   if (call.integer("is_causal", 0) != 0 || call.has_input(6)) {
     scores = apply(builder, "select", {scores, constant(part(scores.dims, 2), DataType::u8)});
   }
-  const Value mixed =
-      multiply_heads(builder, apply(builder, "softmax", {scores}, {.row_axes = {3}}), values);
-  return {call.input(0).rank() == 3 ? merge_heads(builder, mixed) : mixed, keys, values, scores};
+  stages.push_back(scores);
+  stages.push_back(apply(builder, "softmax", {scores}, {.row_axes = {3}}));
+  const Value mixed = multiply_heads(builder, stages.back(), values);
+  const std::int64_t mode = call.integer("qk_matmul_output_mode", 0);
+  if (mode < 0 || mode > 3) refuse("'qk_matmul_output_mode' is {}; expected 0 to 3", mode);
+  return {call.input(0).rank() == 3 ? merge_heads(builder, mixed) : mixed, keys, values,
+          stages[mode]};
 }
 
 ValueList lower_rotary_embedding(const Call& call) {

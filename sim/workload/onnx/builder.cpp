@@ -129,6 +129,15 @@ Value Builder::arranged(Value value, const Dims& order) {
   return value;
 }
 
+Value Builder::stored(Value value, const Dims& order) {
+  if (!value.is_constant() || value.count() == 0) return value;
+  value.storage = std::make_shared<Storage>(Storage{.view = place(value, order)});
+  value.order = order;
+  value.numbers = nullptr;
+  value.distinct.clear();
+  return value;
+}
+
 View Builder::reshaped(const View& view, const Dims& shape) {
   if (view.shape() == shape_of(shape)) return view;
   if (const std::optional<Box> box = regrouped(view, shape)) {

@@ -36,6 +36,9 @@ class Builder {
   bool is_in_place(const Value& value, const Dims& order, const Dims& shape) const;
   // The same value, lying in `order`.
   Value arranged(Value value, const Dims& order);
+  // A constant as a tensor in `order`, of which views can be taken, and on which work is done at
+  // run time. Any other value stays as it is.
+  Value stored(Value value, const Dims& order);
   View reshaped(const View& view, const Dims& shape);
   // Indices below `rows` for `op`, with values that the simulation can follow.
   View indices(const Value& value, std::int64_t rows, Operation& op);

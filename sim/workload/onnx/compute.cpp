@@ -1,6 +1,7 @@
 #include "sim/workload/onnx/compute.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "sim/workload/onnx/regroup.hpp"
 
@@ -32,57 +33,30 @@ Dims frame_for(const Builder& builder, const ValueList& inputs, const Dims& dims
   return own;
 }
 
-// A matrix of weights, or any other that has no batches: all of `a`'s rows are one operand.
-Value matmul_by_matrix(Builder& builder, const Value& a, const Value& b, const Dims& dims) {
-  const std::int64_t last = std::ssize(dims) - 1;
-  const std::int64_t depth = a.dims.back();
-  const std::int64_t width = dims.back();
-  const Dims order = with_last(a.is_constant() ? sequence(0, a.rank()) : a.order, {last});
-  Dims rows{a.count() / depth};
-  if (const Dims apart = picked(a.dims, order);
-      !builder.is_in_place(a, order, {rows[0], depth}) && builder.is_in_place(a, order, apart)) {
-    rows = part(apart, 0, last);
-  }
-  const Dims straight = sequence(0, b.rank());
-  const bool transposes = b.is_constant() || !builder.is_in_place(b, straight, {depth, width});
-  const View left = builder.place(a, order, joined(rows, {depth}));
-  const View right = transposes ? builder.place(transpose(b), straight, {width, depth})
-                                : builder.place(b, straight, {depth, width});
-  Value result = fresh_sums(builder, a, b, dims, order, joined(rows, {width}));
-  builder.emit({.kind = OpKind::matmul,
-                .inputs = {left, right},
-                .output = result.storage->view,
-                .transposes_b = transposes});
-  return result;
-}
-
-Value matmul_in_batches(Builder& builder, const Value& a, const Value& b, const Dims& dims) {
-  const std::int64_t last = std::ssize(dims) - 1;
-  const Dims order = with_last(with_last(a.order, {last - 1}), {last});
-  const Dims turned = with_last(order, {last - 1});
-  // Failing a free order, the one that keeps b's innermost axis, which a DMA engine can make.
-  const Dims places = inverse(b.order);
-  const bool transposes =
-      b.is_constant() ||
-      (!builder.is_in_place(b, order, picked(b.dims, order)) && places[last - 1] > places[last]);
-  const View left = builder.place(a, order);
-  const View right = builder.place(b, transposes ? turned : order);
-  Value result = fresh_sums(builder, a, b, dims, order);
-  builder.emit({.kind = OpKind::matmul,
-                .inputs = {left, right},
-                .output = result.storage->view,
-                .transposes_b = transposes});
-  return result;
-}
-
 }  // namespace
 
 Value apply(Builder& builder, std::string_view function, ValueList inputs, const ResultForm& form) {
   const DataType dtype = form.dtype.value_or(inputs.at(0).dtype);
   Dims dims = form.dims;
   for (const Value& input : inputs) dims = broadcast(dims, input.dims);
-  if (count_of(dims) == 0 || leader_of(inputs).is_constant()) return constant(dims, dtype);
-  for (Value& input : inputs) input = with_rank(input, dims.size());
+  if (count_of(dims) == 0) return constant(dims, dtype);
+  if (leader_of(inputs).is_constant()) {
+    Value result = constant(dims, dtype);
+    result.distinct = distinct_of(inputs, dims);
+    return result;
+  }
+  for (Value& input : inputs) input = with_rank(without_scales(builder, input), dims.size());
+  // Another shape may keep the compiler from fusing, which a small constant is not worth.
+  for (const Value& input : inputs) {
+    const auto axis = partly_repeated_axis(input, dims.size());
+    if (!axis || input.dims != dims || !form.row_axes.empty() || !form.dims.empty()) continue;
+    const ValueList apart = with_repeats_apart(builder, inputs, input, *axis);
+    return reshape(builder, apply(builder, function, apart, form), dims);
+  }
+  const bool combines = find_vector_function(function)->form == VectorForm::combining;
+  for (std::size_t i = combines ? 0 : 1; i < inputs.size(); ++i) {
+    inputs[i] = unrepeated(inputs[i], inputs[i].order);
+  }
 
   // A step that is fused has its writer's result first.
   if (function == "add" || function == "mul") {
@@ -106,17 +80,31 @@ Value expand(Builder& builder, const Value& value, const Dims& dims) {
   const Dims all = broadcast(value.dims, dims);
   Value source = with_rank(value, all.size());
   if (source.dims == all) return source;
-  if (value.is_constant()) return strided_constant(source, all, strides_of(source.dims));
+  if (count_of(all) == 0) return constant(all, value.dtype);
+  if (value.is_constant()) {
+    source.numbers = strided_constant(source, all, strides_of(source.dims)).numbers;
+    source.distinct = source.distinct_dims();
+    source.dims = all;
+    return source;
+  }
+  const ValueList scales = std::exchange(source.scales, {});
   Value result = apply(builder, "broadcast", {source}, {.dtype = value.stored, .dims = all});
+  result.scales = scales;
   result.dtype = value.dtype;
-  result.scale = value.scale;
+  result.scale_id = value.scale_id;
   return result;
 }
 
-Value reduce(Builder& builder, std::string_view function, const Value& value, const Dims& axes) {
+Value reduce(Builder& builder, std::string_view function, Value value, const Dims& axes) {
   Dims dims = value.dims;
   for (const std::int64_t axis : axes) dims[axis] = 1;
-  if (value.is_constant()) return constant(dims, value.dtype);
+  if (value.is_constant()) {
+    Value result = constant(dims, value.dtype);
+    result.distinct = value.distinct_dims();
+    for (const std::int64_t axis : axes) result.distinct[axis] = 1;
+    return result;
+  }
+  value = without_scales(builder, value);
   const View from = builder.place(value, value.order);
   const bool is_pool = function == "reduce_mean" && value.rank() == 4 && axes.size() == 2 &&
                        has(axes, value.order[1]) && has(axes, value.order[2]);
@@ -139,35 +127,12 @@ Value fresh_sums(Builder& builder, const Value& a, const Value& b, const Dims& d
   return sums;
 }
 
-Value matmul(Builder& builder, Value a, Value b) {
-  if (a.rank() == 0 || b.rank() == 0 || a.dims.back() != b.dims[b.rank() > 1 ? b.rank() - 2 : 0]) {
-    refuse("{} and {} cannot be multiplied", text_of(a.dims), text_of(b.dims));
-  }
-  const auto batches_of = [](const Value& value) {
-    return part(value.dims, 0, std::max<std::size_t>(value.rank(), 2) - 2);
-  };
-  const Dims batches = broadcast(batches_of(a), batches_of(b));
-  Dims final_dims = batches;
-  if (a.rank() > 1) final_dims.push_back(a.dims[a.rank() - 2]);
-  if (b.rank() > 1) final_dims.push_back(b.dims.back());
-  if (a.count() == 0 || b.count() == 0 || (a.is_constant() && b.is_constant())) {
-    return constant(final_dims, a.dtype);
-  }
-  if (b.rank() == 1) b = transpose(with_rank(b, 2));
-  a = with_rank(a, batches.size() + 2);
-  b = with_rank(b, batches.size() + 2);
-  const Dims dims = joined(batches, {a.dims[a.rank() - 2], b.dims.back()});
-  return reshape(builder,
-                 count_of(batches_of(b)) == 1 ? matmul_by_matrix(builder, a, b, dims)
-                                              : matmul_in_batches(builder, a, b, dims),
-                 final_dims);
-}
-
 Value add_bias(Builder& builder, const Value& sums, Value bias) {
   if (broadcast(sums.dims, bias.dims) != sums.dims) {
     refuse("the bias {} does not fit the result {}", text_of(bias.dims), text_of(sums.dims));
   }
-  if (bias.is_constant()) bias.stored = sums.stored;
+  // A constant bias is stored in the sums' type and at their scale.
+  if (bias.is_constant()) bias = retyped(bias, sums.stored);
   Value result = apply(builder, "add", {sums, bias}, {.dtype = sums.stored});
   result.dtype = sums.dtype;
   return result;

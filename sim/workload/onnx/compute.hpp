@@ -1,6 +1,7 @@
 #pragma once
 
 #include "sim/workload/onnx/layout.hpp"
+#include "sim/workload/onnx/scales.hpp"
 
 // Arithmetic on values. Where all operands are constants, so is the result, and it costs nothing.
 namespace millrace::onnx {
@@ -16,7 +17,7 @@ Value apply(Builder& builder, std::string_view function, ValueList inputs,
             const ResultForm& form = {});
 Value expand(Builder& builder, const Value& value, const Dims& dims);
 // The result keeps `axes`, with an extent of 1.
-Value reduce(Builder& builder, std::string_view function, const Value& value, const Dims& axes);
+Value reduce(Builder& builder, std::string_view function, Value value, const Dims& axes);
 
 // As NumPy's.
 Value matmul(Builder& builder, Value a, Value b);

@@ -20,8 +20,14 @@ ValueList lower_constant(const Call& call) {
 ValueList lower_constant_of_shape(const Call& call) {
   const Attribute* given = call.find("value");
   const double number = call.number("value", 0);
-  return {constant(call.integers(0), given && given->tensor ? given->tensor->dtype : DataType::f32,
-                   [=](auto) { return number; })};
+  Value result =
+      constant(call.integers(0), given && given->tensor ? given->tensor->dtype : DataType::f32,
+               [=](auto) { return number; });
+  // Files without weights have this in their place, so a list may be a bias, and stays whole.
+  if (std::ranges::count_if(result.dims, [](std::int64_t extent) { return extent > 1; }) > 1) {
+    result.distinct = Dims(result.rank(), 1);
+  }
+  return {result};
 }
 
 ValueList lower_shape(const Call& call) {

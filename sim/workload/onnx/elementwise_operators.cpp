@@ -33,12 +33,14 @@ Value folded(Value result, const ValueList& operands, const Fold& fold) {
     strides.push_back(strides_of(with_rank(each, result.rank()).dims));
   }
   Numbers arguments(operands.size());
-  return constant(result.dims, result.dtype, [&](std::int64_t position) {
+  Value known = constant(result.dims, result.dtype, [&](std::int64_t position) {
     for (std::size_t i = 0; i < operands.size(); ++i) {
       arguments[i] = operands[i].numbers->at(offset_at(position, result.dims, strides[i]));
     }
     return rounded_to(result.dtype, fold(arguments));
   });
+  known.distinct = distinct_of(operands, known.dims);
+  return known;
 }
 
 Value lower(const Call& call, const Elementwise& form, const ValueList& operands) {
@@ -115,7 +117,6 @@ std::vector<Elementwise> activations() {
           {"Tanh", {"tanh"}},
           {"HardSigmoid", {"hard_sigmoid"}},
           {"HardSwish", {"hard_swish"}},
-          {"Swish", {"silu"}},
           {"Gelu", {"gelu"}},
           {"QuickGelu", {"gelu"}},
           {"Elu", {"exp", "sub", "select"}},
@@ -154,6 +155,12 @@ ValueList lower_clip(const Call& call) {
 }
 
 Value cast(Builder& builder, const Value& x, DataType dtype, bool to_truth) {
+  // Quantised weights stay as they are stored, whatever real type they are read as.
+  if (x.is_constant() && x.stored != x.dtype && !info(dtype).is_integer) {
+    Value result = x;
+    result.dtype = dtype;
+    return result;
+  }
   if (x.is_constant()) {
     Value result = retyped(x, dtype);
     result.numbers = folded(result, {x}, [=](const Numbers& at) {
@@ -162,7 +169,9 @@ Value cast(Builder& builder, const Value& x, DataType dtype, bool to_truth) {
     return result;
   }
   if (x.dtype == dtype) return x;
-  if (builder.precision().held(dtype) == x.storage->view.dtype()) return retyped(x, dtype);
+  if (x.scales.empty() && builder.precision().held(dtype) == x.storage->view.dtype()) {
+    return retyped(x, dtype);
+  }
   return apply(builder, "cast", {x}, {.dtype = dtype});
 }
 
@@ -218,6 +227,11 @@ void add_elementwise_operators(OperatorTable& table) {
            {"Min", {"min"}, 2, [](const Numbers& x) { return std::min(x[0], x[1]); }}}) {
     add(form.type, [form](const Call& call) { return lower_chain(call, form); });
   }
+  // With a factor inside the sigmoid, it has the steps of a GELU.
+  add("Swish", [](const Call& call) {
+    return ValueList{
+        apply(call.builder, call.number("alpha", 1) == 1 ? "silu" : "gelu", {call.input(0)})};
+  });
   add("Mean", lower_mean);
   add("Where", lower_where);
   add("Mod", lower_mod);

@@ -68,14 +68,16 @@ ValueList lower_gather_elements(const Call& call) {
 // A copy of the data, in which the updates replace some of its `rows`.
 ValueList scatter(const Call& call, const Value& indices, std::int64_t rows) {
   Builder& builder = call.builder;
-  const Value& data = call.input(0);
+  Value data = call.input(0);
   Value updates = call.input(2);
   if (updates.count() == 0 || data.count() == 0) return {data};
   if (leader_of(call.inputs()).is_constant()) return {constant(data.dims, data.dtype)};
+  data = without_scales(builder, data);
+  updates = without_scales(builder, updates);
   const std::int64_t width = data.count() / rows;
   updates = reshape(builder, updates, {indices.count(), width});
   const Dims order = sequence(0, data.rank());
-  if (call.text("reduction", "none") != "none") {
+  if (call.choice("reduction", {"none", "add", "mul", "max", "min"}) != "none") {
     const Value old = gather(builder, reshape(builder, data, {rows, width}), indices, 0);
     updates = apply(builder, "add", {updates, reshape(builder, old, updates.dims)});
   }

@@ -1,7 +1,9 @@
 #include "sim/workload/onnx/layout.hpp"
 
 #include <algorithm>
+#include <numeric>
 #include <tuple>
+#include <utility>
 
 #include "sim/workload/onnx/regroup.hpp"
 
@@ -29,49 +31,48 @@ std::vector<Group> groups_of(const Dims& from, const Dims& to) {
   return groups;
 }
 
-Value typed_as(Value value, const Value& model) {
-  value.dtype = model.dtype;
-  value.stored = model.stored;
-  value.scale = model.scale;
-  return value;
-}
-
-Value concat_constants(const ValueList& parts, const Dims& dims, std::size_t axis) {
-  if (!std::ranges::all_of(parts, [](const Value& each) { return each.numbers != nullptr; })) {
-    return constant(dims, parts[0].dtype);
+// `counts` divide the axes that `groups` come from into so many parts. Returns as many for those of
+// `dims`, as far as they can be shared out: first to the outer axes of a group, or to the inner.
+Dims shared_out(const Dims& counts, const std::vector<Group>& groups, const Dims& dims,
+                bool inner_first) {
+  Dims shares(dims.size(), 1);
+  for (Group group : groups) {
+    if (inner_first) std::ranges::reverse(group.to);
+    std::int64_t left = count_of(picked(counts, group.from));
+    for (const std::int64_t axis : group.to) {
+      shares[axis] = std::gcd(left, dims[axis]);
+      left /= shares[axis];
+    }
+    for (const std::int64_t axis : group.to) {
+      const std::int64_t more = std::min(left, dims[axis] / shares[axis]);
+      shares[axis] *= more;
+      left = divide_up(left, more);
+    }
   }
-  const std::int64_t inner = count_of(part(dims, axis + 1));
-  return constant(dims, parts[0].dtype, [&](std::int64_t i) {
-    std::int64_t within = i % (dims[axis] * inner);
-    auto piece = parts.begin();
-    for (; within >= piece->dims[axis] * inner; ++piece) within -= piece->dims[axis] * inner;
-    return piece->numbers->at(i / (dims[axis] * inner) * piece->dims[axis] * inner + within);
-  });
+  return shares;
 }
 
-Value gather_constants(const Value& table, const Value& indices, std::size_t axis,
-                       const Dims& dims) {
-  if (!table.numbers || !indices.numbers) return constant(dims, table.dtype);
-  const std::int64_t inner = count_of(part(table.dims, axis + 1));
-  const std::int64_t count = indices.count();
-  const std::int64_t rows = table.dims[axis];
-  return constant(dims, table.dtype, [&](std::int64_t i) {
-    const std::size_t row = axis_in(to_integer(indices.numbers->at(i / inner % count)), rows);
-    return table.numbers->at((i / inner / count * rows + row) * inner + i % inner);
-  });
+Value slice_constant(const Value& value, std::size_t axis, std::int64_t begin, const Dims& dims,
+                     std::int64_t step) {
+  Dims strides = strides_of(value.dims);
+  const std::int64_t start = begin * strides[axis];
+  strides[axis] *= step;
+  Value result = strided_constant(value, dims, strides, start);
+  result.distinct = value.distinct_dims();
+  if (result.distinct[axis] != 1) result.distinct[axis] = dims[axis];
+  return result;
 }
 
-// The first index and the step, if they rise evenly.
-std::optional<Dims> progression_of(const Value& indices, std::int64_t rows) {
-  if (!indices.numbers) return std::nullopt;
-  Dims list;
-  for (const double index : *indices.numbers) {
-    list.push_back(static_cast<std::int64_t>(axis_in(to_integer(index), rows)));
+// The scales of the blocks that `count` positions from `first` to `last` fall into.
+ValueList sliced_scales(Builder& builder, const Value& value, std::size_t axis, std::int64_t first,
+                        std::int64_t last, std::int64_t count) {
+  ValueList sliced;
+  for (const Value& scales : value.scales) {
+    const std::int64_t block = divide_up(value.dims[axis], scales.dims[axis]);
+    const std::int64_t blocks = std::min(last / block - first / block + 1, count);
+    sliced.push_back(slice(builder, scales, axis, first / block, blocks));
   }
-  const std::int64_t step = list.size() > 1 ? list[1] - list[0] : 1;
-  const auto breaks = [&](std::int64_t a, std::int64_t b) { return b - a != step; };
-  if (step < 1 || std::ranges::adjacent_find(list, breaks) != list.end()) return std::nullopt;
-  return Dims{list[0], step};
+  return sliced;
 }
 
 }  // namespace
@@ -86,6 +87,8 @@ Value transpose(const Value& value, const Dims& permutation) {
   result.order = picked(inverse(axes), value.order);
   result.numbers =
       strided_constant(value, result.dims, picked(strides_of(value.dims), axes)).numbers;
+  if (!value.distinct.empty()) result.distinct = picked(value.distinct, axes);
+  for (Value& scales : result.scales) scales = transpose(scales, axes);
   return result;
 }
 
@@ -116,9 +119,39 @@ Value reshape(Builder& builder, Value value, const Dims& dims) {
     order = joined(order, group.to);
   }
   value = builder.arranged(std::move(value), needed);
+  // Repeats mostly come from outer axes, and the elements that share a scale from inner ones.
+  if (!value.distinct.empty()) value.distinct = shared_out(value.distinct, groups, dims, true);
+  for (Value& scales : value.scales) {
+    const Dims blocks = shared_out(scales.dims, groups, dims, false);
+    scales = count_of(blocks) == scales.count() ? reshape(builder, scales, blocks)
+                                                : constant(blocks, scales.dtype);
+  }
   value.dims = dims;
   value.order = order;
   return value;
+}
+
+Value split_axis(Builder& builder, const Value& value, std::size_t axis, std::int64_t inner) {
+  Dims dims = value.dims;
+  dims[axis] /= inner;
+  dims.insert(dims.begin() + static_cast<std::int64_t>(axis) + 1, inner);
+  return reshape(builder, value, dims);
+}
+
+std::optional<std::size_t> partly_repeated_axis(const Value& value, std::size_t end) {
+  for (std::size_t axis = 0; axis < end && value.rank() + 1 < max_rank; ++axis) {
+    const std::int64_t distinct = value.distinct_dims()[axis];
+    if (distinct > 1 && distinct < value.dims[axis]) return axis;
+  }
+  return std::nullopt;
+}
+
+ValueList with_repeats_apart(Builder& builder, ValueList operands, const Value& repeater,
+                             std::size_t axis) {
+  for (Value& each : operands) {
+    each = split_axis(builder, each, axis, each.dims[axis] == 1 ? 1 : repeater.distinct[axis]);
+  }
+  return operands;
 }
 
 Value with_rank(Value value, std::size_t rank) {
@@ -126,6 +159,8 @@ Value with_rank(Value value, std::size_t rank) {
   for (std::int64_t& axis : value.order) axis += static_cast<std::int64_t>(added);
   value.order = joined(sequence(0, added), value.order);
   value.dims = joined(Dims(added, 1), value.dims);
+  if (!value.distinct.empty()) value.distinct = joined(Dims(added, 1), value.distinct);
+  for (Value& scales : value.scales) scales = with_rank(scales, rank);
   return value;
 }
 
@@ -136,20 +171,19 @@ Value slice(Builder& builder, const Value& value, std::size_t axis, std::int64_t
   if (result.count() == 0) return constant(result.dims, value.dtype);
   if (count == 1) step = 1;
   if (count == value.dims[axis] && step == 1) return value;
-  if (value.is_constant()) {
-    Dims strides = strides_of(value.dims);
-    const std::int64_t start = begin * strides[axis];
-    strides[axis] *= step;
-    return strided_constant(value, result.dims, strides, start);
-  }
+  const std::int64_t first = std::min(begin, begin + (count - 1) * step);
+  const std::int64_t last = std::max(begin, begin + (count - 1) * step);
+  if (value.is_constant()) result = slice_constant(value, axis, begin, result.dims, step);
+  result.scales = sliced_scales(builder, value, axis, first, last, count);
+  if (value.is_constant()) return result;
   View view = builder.place(value, value.order);
-  view.narrow(inverse(value.order)[axis], std::min(begin, begin + (count - 1) * step), count,
-              std::abs(step));
+  view.narrow(inverse(value.order)[axis], first, count, std::abs(step));
   result.storage = std::make_shared<Storage>(
       Storage{.view = view, .writer = value.storage->writer, .age = value.storage->age});
   // No view runs backwards, so a reversal is paid for as a copy.
   if (step > 0) return result;
   Value reversed = blank_like(builder, value, result.dims);
+  reversed.scales = std::exchange(result.scales, {});
   paste(builder, result, reversed);
   return reversed;
 }
@@ -160,6 +194,11 @@ Value blank_like(Builder& builder, const Value& model, const Dims& dims) {
 
 void paste(Builder& builder, const Value& piece, const Value& place) {
   if (piece.count() == 0) return;
+  if (const Value pattern = unrepeated(piece, piece.order); pattern.dims != place.dims) {
+    builder.emit("broadcast", {builder.place(pattern, place.order)},
+                 builder.place(place, place.order));
+    return;
+  }
   // In the shape in which the piece was written, so that its writer may write in place.
   Dims shape = place.extents_in_memory();
   if (!piece.is_constant()) {
@@ -183,64 +222,6 @@ const Value& leader_of(const ValueList& values) {
   return *std::ranges::max_element(values, {}, [](const Value& value) {
     return std::tuple(!value.is_constant(), value.count(), value.storage->age);
   });
-}
-
-Value concat(Builder& builder, ValueList parts, std::size_t axis) {
-  const auto is_empty = [](const Value& each) { return each.count() == 0; };
-  if (!std::ranges::all_of(parts, is_empty)) std::erase_if(parts, is_empty);
-  const Value leader = leader_of(parts);
-  if (parts.size() == 1) return parts[0];
-  Dims dims = leader.dims;
-  dims.at(axis) = 0;
-  for (const Value& each : parts) {
-    if (each.rank() != dims.size() || part(each.dims, 0, axis) != part(dims, 0, axis) ||
-        part(each.dims, axis + 1) != part(dims, axis + 1)) {
-      refuse("{} and {} do not join along axis {}", text_of(leader.dims), text_of(each.dims), axis);
-    }
-    dims[axis] += each.dims[axis];
-  }
-  if (leader.is_constant()) return typed_as(concat_constants(parts, dims, axis), leader);
-
-  Value model = leader;
-  for (const Value& each : parts) {
-    if (each.scale != model.scale) model.scale.clear();
-    if (!each.is_constant() && each.stored != model.stored) model.stored = model.dtype;
-  }
-  Value result = blank_like(builder, model, dims);
-  std::int64_t begin = 0;
-  for (const Value& each : parts) {
-    paste(builder, each.is_constant() ? retyped(each, model.stored) : each,
-          slice(builder, result, axis, begin, each.dims[axis]));
-    begin += each.dims[axis];
-  }
-  return result;
-}
-
-Value gather(Builder& builder, const Value& table, const Value& indices, std::size_t axis) {
-  const Dims dims =
-      joined(joined(part(table.dims, 0, axis), indices.dims), part(table.dims, axis + 1));
-  if (count_of(dims) == 0 || (table.is_constant() && indices.is_constant())) {
-    return typed_as(gather_constants(table, indices, axis, dims), table);
-  }
-  const std::int64_t rows = table.dims[axis];
-  const std::int64_t count = indices.count();
-  if (rows == 0) refuse("the table {} has no rows", text_of(table.dims));
-  if (const std::optional<Dims> even = progression_of(indices, rows)) {
-    return reshape(builder, slice(builder, table, axis, even->at(0), count, even->at(1)), dims);
-  }
-  Dims order = table.is_constant() ? sequence(0, table.rank()) : table.order;
-  std::ranges::stable_partition(order, [&](std::size_t each) { return each == axis; });
-  const std::int64_t width = table.count() / rows;
-  Dims gathered = table.dims;
-  gathered[axis] = count;
-  const Value result =
-      typed_as(builder.fresh(gathered, order, table.stored, {count, width}), table);
-  Operation op{.kind = OpKind::gather,
-               .inputs = {builder.place(table, order, {rows, width})},
-               .output = result.storage->view};
-  op.inputs.push_back(builder.indices(indices, rows, op));
-  builder.emit(std::move(op));
-  return reshape(builder, result, dims);
 }
 
 }  // namespace millrace::onnx

@@ -10,6 +10,10 @@ namespace millrace::onnx {
 namespace {
 
 std::vector<GraphNode> branch_taken(const Call& call) {
+  if (!call.input(0).numbers) {
+    refuse("its condition '{}' is not known before the run, and such an If is not modelled",
+           call.node.inputs[0]);
+  }
   const Attribute* branch = call.find(call.numbers(0).at(0) != 0 ? "then_branch" : "else_branch");
   if (!branch || !branch->graph) refuse("a branch is missing");
   Graph taken{.nodes = inlined(*branch->graph, call.node)};
@@ -34,6 +38,7 @@ void lower_node(const Call& call, ValueMap& values) {
 // An image goes to the host with its channels last, as it came.
 void deliver(Builder& builder, Value value, bool has_images) {
   if (value.is_constant()) return;
+  value = without_scales(builder, value);
   if (value.stored != value.dtype) value = apply(builder, "requantize", {value});
   const Dims shape = dims_of(value.storage->view);
   if (!has_images || value.rank() < 3 ||

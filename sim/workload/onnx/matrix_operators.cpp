@@ -20,7 +20,10 @@ ValueList lower_gemm(const Call& call) {
     result = apply(builder, "mul", {result, constant({}, result.dtype)});
   }
   if (call.has_input(2) && call.number("beta", 1) != 0) {
-    const Value& bias = call.input(2);
+    Value bias = call.input(2);
+    if (call.number("beta", 1) != 1 && !bias.is_constant()) {
+      bias = apply(builder, "mul", {bias, constant({}, bias.dtype)});
+    }
     result = add_bias(builder, with_rank(result, bias.rank()), bias);
   }
   return {result};

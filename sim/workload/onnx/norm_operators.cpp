@@ -5,8 +5,8 @@ namespace {
 
 Value softmax(const Call& call) {
   const Value& x = call.input(0);
-  // Before opset 13, all axes from `axis` on are one row.
-  const bool flattens = call.opset < 13;
+  // Before opset 13, all axes from `axis` on are one row. QLinearSoftmax states its own opset.
+  const bool flattens = call.integer("opset", call.opset) < 13;
   const std::size_t axis = call.axis(flattens && x.rank() > 1 ? 1 : -1);
   return apply(call.builder, "softmax", {x},
                {.row_axes = sequence(axis, flattens ? x.rank() : axis + 1)});
@@ -84,8 +84,18 @@ ValueList lower_cross_entropy(const Call& call) {
   const Value logs =
       apply(builder, "log", {apply(builder, "softmax", {scores}, {.row_axes = classes})});
   if (!call.wants_output(0)) return {logs, logs};
-  const Value losses = gather(builder, reshape(builder, logs, {logs.count()}), call.input(1), 0);
-  if (call.text("reduction") == "none") return {losses, logs};
+  Value labels = call.input(1);
+  if (call.find("ignore_index")) labels.numbers = nullptr;  // that label need not be a class
+  Value losses = gather(builder, reshape(builder, logs, {logs.count()}), labels, 0);
+  if (call.has_input(2)) {
+    losses = apply(builder, "mul", {losses, gather(builder, call.input(2), labels, 0)});
+  }
+  if (call.find("ignore_index")) {
+    const Value counts =
+        apply(builder, "compare", {labels, constant({}, labels.dtype)}, {.dtype = DataType::u8});
+    losses = apply(builder, "select", {losses, counts});
+  }
+  if (call.choice("reduction", {"mean", "sum", "none"}) == "none") return {losses, logs};
   const Value loss = reduce(builder, "reduce_mean", losses, sequence(0, losses.rank()));
   return {reshape(builder, loss, {}), logs};
 }

@@ -1,5 +1,7 @@
 #include "sim/workload/onnx/operators.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 namespace millrace::onnx {
@@ -79,6 +81,14 @@ double Call::number(std::string_view attribute, double otherwise) const {
 std::string Call::text(std::string_view attribute, const std::string& otherwise) const {
   const Attribute* given = find(attribute);
   return given && !given->text.empty() ? given->text : otherwise;
+}
+
+std::string Call::choice(std::string_view attribute, const std::vector<std::string>& names) const {
+  std::string given = text(attribute, names[0]);
+  if (std::ranges::count(names, given) == 0) {
+    refuse("'{}' is '{}'; expected one of {}", attribute, given, fmt::join(names, ", "));
+  }
+  return given;
 }
 
 Dims Call::list(std::string_view attribute, const Dims& otherwise) const {

@@ -26,6 +26,8 @@ class Call {
                        std::optional<std::int64_t> otherwise = {}) const;
   double number(std::string_view attribute, double otherwise) const;
   std::string text(std::string_view attribute, const std::string& otherwise = "") const;
+  // A text that must be one of `names`. The first is its default.
+  std::string choice(std::string_view attribute, const std::vector<std::string>& names) const;
   Dims list(std::string_view attribute, const Dims& otherwise = {}) const;
   // An attribute that later opsets made input `i`.
   Dims list_or_input(std::string_view attribute, std::size_t i) const;

@@ -47,7 +47,7 @@ ValueList lower_reduction(const Call& call, const Reduction& form) {
 
 ValueList lower_arg_max(const Call& call) {
   const Dims axes{static_cast<std::int64_t>(call.axis(0))};
-  Value x = call.input(0);
+  Value x = without_scales(call.builder, call.input(0));
   x.dtype = DataType::i64;
   const Value result = reduce(call.builder, "reduce_max", x, axes);
   return {call.integer("keepdims", 1) != 0 ? result : without(call.builder, result, axes)};
@@ -60,7 +60,15 @@ ValueList pool_all(const Call& call, std::string_view function) {
 
 ValueList lower_cum_sum(const Call& call) {
   const Value& x = call.input(0);
-  return {apply(call.builder, "add", {x, x})};
+  Value sums = apply(call.builder, "add", {x, x});
+  // Even a constant that repeats along the axis has sums that differ along it.
+  if (!sums.distinct.empty()) {
+    const bool is_known = call.input(1).numbers != nullptr;
+    for (const std::int64_t axis : is_known ? axes_in(call.integers(1), x.rank()) : x.order) {
+      sums.distinct[axis] = x.dims[axis];
+    }
+  }
+  return {sums};
 }
 
 }  // namespace

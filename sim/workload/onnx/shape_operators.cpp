@@ -106,10 +106,14 @@ ValueList split(const Call& call, const Dims& sizes) {
 }
 
 ValueList lower_split(const Call& call) {
+  const std::int64_t outputs = std::ssize(call.node.outputs);
+  if (const std::int64_t stated = call.integer("num_outputs", outputs); stated != outputs) {
+    refuse("'num_outputs' is {}, but it has {}", stated, outputs);
+  }
   Dims sizes = call.list_or_input("split", 1);
   if (sizes.empty()) {
     const std::int64_t extent = call.input(0).dims[call.axis(0)];
-    if (extent > 0) sizes = pieces_of(extent, divide_up(extent, std::ssize(call.node.outputs)));
+    if (extent > 0) sizes = pieces_of(extent, divide_up(extent, outputs));
     sizes.resize(call.node.outputs.size());
   }
   return split(call, sizes);
@@ -164,6 +168,26 @@ ValueList lower_tile(const Call& call) {
   return {reshape(builder, expand(builder, reshape(builder, x, apart), repeated), dims)};
 }
 
+// The borders of a Pad that reflects, wraps or repeats an edge come from its input. This writes
+// the parts of `place` that lie before, within and after `x` along each axis from `axis` on.
+void pad_from_input(Builder& builder, const Value& x, const Value& place, const Dims& before,
+                    bool repeats_edge, std::size_t axis = 0) {
+  if (place.count() == 0) return;
+  if (axis == x.rank()) {
+    paste(builder, x, place);
+    return;
+  }
+  const std::int64_t extent = x.dims[axis];
+  const auto write = [&](std::int64_t begin, std::int64_t count, bool is_border) {
+    const std::int64_t read = is_border && (repeats_edge || count > extent) ? 1 : count;
+    pad_from_input(builder, slice(builder, x, axis, begin == 0 ? 0 : extent - read, read),
+                   slice(builder, place, axis, begin, count), before, repeats_edge, axis + 1);
+  };
+  write(0, before[axis], true);
+  write(before[axis], extent, false);
+  write(before[axis] + extent, place.dims[axis] - before[axis] - extent, true);
+}
+
 ValueList lower_pad(const Call& call) {
   Builder& builder = call.builder;
   Value x = call.input(0);
@@ -184,7 +208,13 @@ ValueList lower_pad(const Call& call) {
   }
   if (dims == x.dims) return {x};
   if (x.is_constant()) return {constant(dims, x.dtype)};
+  x = without_scales(builder, x);
   const Value result = blank_like(builder, x, dims);
+  if (const std::string mode = call.choice("mode", {"constant", "reflect", "edge", "wrap"});
+      mode != "constant") {
+    pad_from_input(builder, x, result, before, mode == "edge");
+    return {result};
+  }
   Value inside = result;
   for (const std::int64_t axis : axes) {
     const std::int64_t end = before[axis] + x.dims[axis];
@@ -209,7 +239,7 @@ ValueList move_blocks(const Call& call, bool to_space) {
         reshape(builder, transpose(blocks, {0, 3, 5, 1, 2, 4}), {n, c * area, h / side, w / side})};
   }
   const Value blocks =
-      call.text("mode") == "CRD"
+      call.choice("mode", {"DCR", "CRD"}) == "CRD"
           ? transpose(reshape(builder, x, {n, c / area, side, side, h, w}), {0, 1, 4, 2, 5, 3})
           : transpose(reshape(builder, x, {n, side, side, c / area, h, w}), {0, 3, 4, 1, 5, 2});
   return {reshape(builder, builder.arranged(blocks, channels_last(6)),
@@ -218,7 +248,7 @@ ValueList move_blocks(const Call& call, bool to_space) {
 
 ValueList lower_dropout(const Call& call) {
   if (call.has_input(2) && call.numbers(2).at(0) != 0) refuse("its training mode is not modelled");
-  return {call.input(0), constant(call.input(0).dims, DataType::u8)};
+  return {call.input(0), expand(call.builder, constant({}, DataType::u8), call.input(0).dims)};
 }
 
 }  // namespace

@@ -151,7 +151,8 @@ void recognise_dequantisations(Graph& graph, const ValueMap& values) {
 
 void fold_batch_norm(GraphNode& norm, const Links& links, const ValueMap& values) {
   GraphNode* layer = links.writer(norm.input(0));
-  if (!layer || links.readers(norm.input(0)).size() != 1 ||
+  const bool is_by_channel = values.contains(norm.input(1)) && values.at(norm.input(1)).rank() == 1;
+  if (!layer || links.readers(norm.input(0)).size() != 1 || !is_by_channel ||
       (layer->type != "Conv" && layer->type != "ConvTranspose" && layer->type != "Gemm") ||
       (layer->type == "Gemm" && values.at(norm.input(0)).rank() != 2)) {
     return;
@@ -176,8 +177,10 @@ void fold_pad(GraphNode& pad, const Links& links, const ValueMap& values) {
       pad.input(1).empty() ? pad.attributes["pads"].numbers : *values.at(pad.inputs[1]).numbers;
   Numbers spatial;
   for (std::size_t i = 0; i < pads.size(); ++i) {
-    const bool is_spatial = i % (pads.size() / 2) >= 2;
-    if (pads[i] < 0 || (pads[i] > 0 && !is_spatial)) return;
+    const std::size_t rank = pads.size() / 2;
+    const bool is_spatial = i % rank >= 2;
+    // A window pads only its last two axes.
+    if (pads[i] < 0 || (pads[i] > 0 && (!is_spatial || i % rank + 2 < rank))) return;
     if (is_spatial) spatial.push_back(pads[i]);
   }
   static const std::set<std::string> sliding{
@@ -229,6 +232,7 @@ void drop_readers_of_shapes(Graph& graph, const ValueMap& values) {
     if (node.type == "Shape" || node.type == "Size" || node.type == "EyeLike" ||
         (node.type == "CastLike" && values.at(node.inputs[0]).is_constant())) {
       const Value& known = values.at(node.outputs[0]);
+      if (known.stored != known.dtype || known.distinct_dims() != known.dims) continue;
       node = constant_node(node.outputs[0], {known.dims, known.dtype, known.numbers});
     }
   }

@@ -28,7 +28,36 @@ Value integers(const Dims& list) {
 
 Value retyped(Value value, DataType dtype) {
   value.dtype = value.stored = dtype;
+  value.scales.clear();
   return value;
+}
+
+Value typed_as(Value value, const Value& model) {
+  value.dtype = model.dtype;
+  value.stored = model.stored;
+  value.scale_id = model.scale_id;
+  return value;
+}
+
+Value unrepeated(Value value, const Dims& axes) {
+  for (const std::int64_t axis : axes) {
+    if (value.distinct_dims()[axis] != 1 || value.dims[axis] <= 1) continue;
+    value.dims[axis] = 1;
+    value.numbers = nullptr;
+  }
+  return value;
+}
+
+Dims distinct_of(const ValueList& inputs, const Dims& dims) {
+  Dims distinct(dims.size(), 1);
+  for (const Value& input : inputs) {
+    for (std::size_t i = 0; i < input.rank(); ++i) {
+      const std::size_t axis = dims.size() - input.rank() + i;
+      const std::int64_t own = input.distinct_dims()[i];
+      if (own != 1) distinct[axis] = distinct[axis] == 1 ? own : dims[axis];
+    }
+  }
+  return distinct;
 }
 
 std::int64_t offset_at(std::int64_t position, const Dims& dims, const Dims& strides) {
