@@ -28,23 +28,22 @@ std::vector<std::uint64_t> shuffled(std::uint64_t count) {
 
 Attention::Attention(LayerBuilder& builder, const Transformer& model, const Inference& run)
     : builder_(builder), model_(model), run_(run), group_(model.heads / model.kv_heads) {
-  if (!model.is_rotary) return;
+  if (!model.is_rotary()) return;
   // A cosine and a sine for each pair of elements.
-  rotations_ = builder.declare("rotations", {run.new_tokens(), 1, 1, model.head_size}, run.dtype,
-                               Role::state);
+  rotations_ =
+      builder.declare("rotations", {run.new_tokens(), 1, 1, model.rotated}, run.dtype, Role::state);
 }
 
-View Attention::add(const std::string& name, const View& qkv, std::uint64_t window) {
+View Attention::add(const std::string& name, const Heads& heads, std::uint64_t window) {
   name_ = name;
   window_ = window;
   const std::uint64_t tokens = run_.new_tokens();
   const std::uint64_t size = model_.head_size;
-  const View heads = builder_.reshape(qkv, {run_.batch, tokens, model_.kv_heads, group_ + 2, size});
 
   Operands all;
-  all.queries = heads_first(name + ".q", with_position(name + ".q", heads.narrowed(3, 0, group_)));
-  all.keys = append(name + ".k", with_position(name + ".k", heads.narrowed(3, group_, 1)));
-  all.values = append(name + ".v", heads.narrowed(3, group_ + 1, 1));
+  all.queries = heads_first(name + ".q", with_position(name + ".q", heads.queries));
+  all.keys = append(name + ".k", with_position(name + ".k", heads.keys));
+  all.values = append(name + ".v", heads.values);
   all.result = builder_.temporary(name + ".mix", all.queries.shape());
   if (run_.decodes && run_.page_size != 0) {
     attend_to_pages(all);
@@ -67,7 +66,15 @@ View Attention::with_position(const std::string& name, View heads) {
     const View gain = builder_.weights(name + "_norm.weight", {model_.head_size});
     heads = builder_.apply(name + "_norm", "rms_norm", {heads, gain});
   }
-  return model_.is_rotary ? builder_.apply(name + "_rope", "rope", {heads, rotations_}) : heads;
+  if (model_.rotated == model_.head_size) {
+    return builder_.apply(name + "_rope", "rope", {heads, rotations_});
+  }
+  if (model_.is_rotary()) {
+    // The rest of each head stays where it is.
+    const View part = heads.narrowed(4, 0, model_.rotated);
+    builder_.apply(name + "_rope", "rope", {part, rotations_}, part);
+  }
+  return heads;
 }
 
 // From [batch, tokens, kv_heads, n, head size] to [batch, kv_heads, tokens x n, head size].
@@ -85,9 +92,21 @@ View Attention::heads_first(const std::string& name, const View& heads, const Vi
 
 // Returns all the keys or values to attend to; when decoding from pages, their pool.
 View Attention::append(const std::string& name, const View& fresh) {
-  if (model_.is_encoder) return heads_first(name, fresh);
-  const View stored = builder_.cast(name + "_cast", fresh, run_.kv_dtype);
+  if (!model_.has_cache) return heads_first(name, fresh);
+  const View stored = as_cached(name, fresh);
   return run_.page_size == 0 ? append_in_line(name, stored) : append_to_pages(name, stored);
+}
+
+View Attention::as_cached(const std::string& name, const View& fresh) {
+  using Scaling = CacheFormat::Scaling;
+  const std::optional<CacheFormat>& format = run_.quantisation.cache;
+  if (!format) return builder_.cast(name + "_cast", fresh, run_.kv_dtype);
+  const Shape shape{format->scaling == Scaling::tensor ? 1 : model_.kv_heads, 1,
+                    format->scaling == Scaling::channel ? model_.head_size : 1};
+  const View scales = builder_.declare(name + "_scale", shape, DataType::f32, Role::weights);
+  return builder_.apply(
+      name + "_cast", "requantize", {fresh, scales},
+      builder_.declare(name + "_cast", fresh.shape(), run_.kv_dtype, Role::temporary));
 }
 
 View Attention::append_in_line(const std::string& name, const View& stored) {
@@ -114,9 +133,9 @@ void Attention::attend(const Operands& all) {
   const std::uint64_t tokens = run_.new_tokens();
   for (std::uint64_t begin = 0; begin < tokens; begin += run_.query_block) {
     const std::uint64_t end = std::min(tokens, begin + run_.query_block);
-    const bool is_masked = !model_.is_encoder && !run_.decodes;
-    const std::uint64_t first = is_masked ? begin - std::min(begin, window_ - 1) : 0;
-    const std::uint64_t keys = is_masked ? end - first : length();
+    const std::uint64_t first = run_.decodes ? 0 : begin - std::min(begin, window_ - 1);
+    const std::uint64_t last = model_.masks_prompt ? end : std::min(tokens, end + window_ - 1);
+    const std::uint64_t keys = run_.decodes ? length() : last - first;
     const auto block = [&](const View& view) {
       return view.narrowed(2, begin * group_, (end - begin) * group_);
     };

@@ -11,8 +11,12 @@ class Attention {
  public:
   Attention(LayerBuilder& builder, const Transformer& model, const Inference& run);
 
-  // From [batch x tokens, (heads + 2 kv_heads) x head size] to [batch x tokens, heads x head size].
-  View add(const std::string& name, const View& qkv, std::uint64_t window);
+  // Each is [batch, tokens, kv_heads, its heads for each of those, head size].
+  struct Heads {
+    View queries, keys, values;
+  };
+  // Returns [batch x tokens, heads x head size].
+  View add(const std::string& name, const Heads& heads, std::uint64_t window);
 
  private:
   // Each is [batch, kv_heads, rows, head size].
@@ -28,6 +32,7 @@ class Attention {
   View with_position(const std::string& name, View heads);
   View heads_first(const std::string& name, const View& heads, const View& to = {});
   View append(const std::string& name, const View& fresh);
+  View as_cached(const std::string& name, const View& fresh);
   View append_in_line(const std::string& name, const View& stored);
   View append_to_pages(const std::string& name, const View& stored);
   void attend(const Operands& all);

@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "sim/workload/held_operations.hpp"
+#include "sim/workload/hugging_face/config_values.hpp"
+#include "sim/workload/hugging_face/read_quantisation.hpp"
 #include "sim/workload/hugging_face/transformer.hpp"
 
 namespace millrace {
@@ -11,31 +13,6 @@ namespace {
 constexpr std::uint64_t longest_context = 1U << 24U;
 constexpr std::uint64_t largest_batch = 1U << 16U;
 
-DataType stored_dtype(const Node& config) {
-  constexpr std::array types{DataType::bf16, DataType::f16, DataType::f32,
-                             DataType::f8,   DataType::f8,  DataType::i8};
-  for (const Node& level : {text_model_of(config), config}) {
-    for (const char* key : {"dtype", "torch_dtype"}) {
-      if (const std::optional<Node> name = level.find(key)) {
-        return types[name->choice("data type", {"bfloat16", "float16", "float32", "float8_e4m3fn",
-                                                "float8_e5m2", "int8"})];
-      }
-    }
-  }
-  return DataType::bf16;
-}
-
-DataType quantized_dtype(const Node& scheme) {
-  const auto is_set = [&](const char* key) { return scheme.find(key) && scheme.at(key).flag(); };
-  const std::optional<Node> method = scheme.find("quant_method");
-  if (method && method->text().ends_with("fp8")) return DataType::f8;
-  const long double bits = scheme.find("bits") ? scheme.at("bits").number() : 0;
-  if (bits == 8 || is_set("load_in_8bit")) return DataType::i8;
-  if (bits == 4 || is_set("load_in_4bit")) return DataType::i4;
-  if (bits == 2) return DataType::i2;
-  scheme.fail("this scheme is not modelled; give the weights' type, as in --param weight_dtype=i4");
-}
-
 // Reads each parameter and records the value that it ends up with.
 class InferenceReader {
  public:
@@ -43,18 +20,21 @@ class InferenceReader {
                   WorkloadInfo& info)
       : config_(config), model_(model), given_(given), info_(info) {}
 
-  Inference read() {
-    run_.decodes = choice("phase", {"prefill", "decode"}, model_.is_encoder ? 0 : 1) == 1;
-    if (run_.decodes && model_.is_encoder) {
-      given_.find("phase")->fail("an encoder does not decode; its only phase is 'prefill'");
+  Inference read(const std::filesystem::path& file) {
+    const bool generates = model_.has_cache && model_.head == Transformer::Head::language_model;
+    run_.decodes = choice("phase", {"prefill", "decode"}, generates ? 1 : 0) == 1;
+    if (run_.decodes && !model_.has_cache) {
+      given_.find("phase")->fail(
+          "a model that attends both ways does not decode; its only phase is 'prefill'");
     }
     run_.batch = count("batch", 1, largest_batch);
     read_context();
     run_.layers = count("layers", model_.layers, model_.layers);
     run_.query_block = count("query_block", 512, longest_context);
     info_.iterations = count("iterations", 1, most_iterations);
+    run_.quantisation = read_quantisation(file, config_, model_.ties_embeddings, given_, info_);
     read_types();
-    if (!model_.is_encoder) read_cache();
+    if (model_.has_cache) read_cache();
     check_size();
     return run_;
   }
@@ -77,32 +57,47 @@ class InferenceReader {
   }
 
   void read_context() {
-    const std::uint64_t limit =
-        model_.positions == 0 ? longest_context : model_.positions - model_.first_position;
+    const std::uint64_t limit = model_.positions - model_.first_position;
     const std::uint64_t usual = run_.decodes ? 1024 : 128;
     run_.context = count("context", std::min(usual, limit), longest_context);
+    if (const auto chunks = text_model_of(config_).find("dual_chunk_attention_config");
+        chunks && run_.context > size_in(chunks->at("chunk_size"))) {
+      chunks->fail("chunked attention, which a context of over one chunk needs, is not modelled");
+    }
     if (run_.context <= limit) return;
     const Node context = *given_.find("context");
     const std::string excess = fmt::format("the model has only {} positions", limit);
-    if (!model_.is_rotary) context.fail(excess);
+    if (!model_.is_rotary()) context.fail(excess);
     info_.warnings.push_back(context.where() + ": " + excess);
   }
 
   void read_types() {
     run_.dtype = dtype("dtype", given_.find("dtype") ? DataType{} : stored_dtype(config_));
-    const std::optional<DataType> asked = given_.dtype("weight_dtype");
-    DataType weights = run_.dtype;
-    if (const std::optional<Node> scheme = config_.find("quantization_config")) {
-      if (!asked) weights = quantized_dtype(*scheme);
-      info_.warnings.push_back(scheme->where() +
-                               ": scales, zero points and dequantisation are left out");
+    const std::optional<DataType> quantised = first_quantised_type();
+    run_.has_quantised_layers = quantised.has_value();
+    run_.weight_dtype = given_.dtype("weight_dtype");
+    run_.embedding_dtype = given_.dtype("embedding_dtype");
+    if (!run_.embedding_dtype && !quantised) run_.embedding_dtype = run_.weight_dtype;
+    dtype("weight_dtype", quantised.value_or(run_.dtype));
+    dtype("embedding_dtype", run_.format_of(model_.naming.module(Part::words)).dtype);
+  }
+
+  std::optional<DataType> first_quantised_type() const {
+    for (std::uint64_t layer = 0; layer < model_.layers; ++layer) {
+      for (const Part part :
+           {Part::query, Part::key, Part::value, Part::out, Part::gate, Part::up, Part::down}) {
+        if (part == Part::gate && !model_.is_gated) continue;
+        const auto format = run_.quantisation.format_of(model_.naming.module(part, layer));
+        if (format) return format->dtype;
+      }
     }
-    run_.weight_dtype = dtype("weight_dtype", weights);
-    run_.embedding_dtype = dtype("embedding_dtype", asked.value_or(run_.dtype));
+    return std::nullopt;
   }
 
   void read_cache() {
-    run_.kv_dtype = dtype("kv_dtype", run_.dtype);
+    std::optional<CacheFormat>& stated = run_.quantisation.cache;
+    run_.kv_dtype = dtype("kv_dtype", stated ? stated->dtype : run_.dtype);
+    if (info(run_.kv_dtype).bits >= 16) stated.reset();
     const std::optional<Node> page_size = given_.find("page_size");
     const bool is_paged = choice("kv_cache", {"contiguous", "paged"}, page_size ? 1 : 0) == 1;
     // A sweep over both kinds of cache gives a page size to either.
@@ -132,9 +127,20 @@ class InferenceReader {
 
 }  // namespace
 
-Inference read_inference(const Node& config, const Transformer& model, GivenParams& given,
-                         WorkloadInfo& info) {
-  return InferenceReader(config, model, given, info).read();
+WeightFormat Inference::format_of(const Module& module) const {
+  const bool is_layer_like = module.is_in_layer() || module.part == Part::pooler;
+  const std::optional<DataType> given = is_layer_like ? weight_dtype : embedding_dtype;
+  std::optional<WeightFormat> format = quantisation.format_of(module);
+  // What a scheme leaves out stays so, whatever type the rest is given.
+  if (!format) return {is_layer_like && has_quantised_layers ? dtype : given.value_or(dtype)};
+  if (given && info(*given).bits >= 16) return {*given};
+  format->dtype = given.value_or(format->dtype);
+  return *format;
+}
+
+Inference read_inference(const std::filesystem::path& file, const Node& config,
+                         const Transformer& model, GivenParams& given, WorkloadInfo& info) {
+  return InferenceReader(config, model, given, info).read(file);
 }
 
 }  // namespace millrace

@@ -1,123 +1,151 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
-#include <nlohmann/json.hpp>
+#include <algorithm>
+#include <boost/algorithm/string/predicate.hpp>
 
+#include "sim/input/text_file.hpp"
+#include "sim/workload/hugging_face/config_values.hpp"
+#include "sim/workload/hugging_face/model_types.hpp"
 #include "sim/workload/hugging_face/transformer.hpp"
 
 namespace millrace {
 namespace {
 
-constexpr std::uint64_t largest_size = 1U << 24U;
 constexpr std::uint64_t most_layers = 1024;
+
+void refuse_unmodelled_architecture(const Node& text, const Node& type) {
+  for (const char* key : {"num_local_experts", "num_experts", "n_routed_experts"}) {
+    if (const std::optional<Node> experts = text.find(key); experts && size_in(*experts, 0) > 1) {
+      experts->fail(
+          fmt::format("a mixture of experts, as in this '{}', is not modelled", type.text()));
+    }
+  }
+  refuse_keys(text, {{"is_encoder_decoder", "cross-attention"},
+                     {"add_cross_attention", "cross-attention"},
+                     {"cross_attention_layers", "cross-attention"},
+                     {"pruned_heads", "pruning heads"},
+                     {"kv_lora_rank", "latent attention"}});
+}
+
+// Keys of other model types, or of a loader's variants of these.
+void refuse_unmodelled_variants(const Node& text) {
+  refuse_keys(text, {{"attention_chunk_size", "chunked attention"},
+                     {"sparse_attention_config", "sparse attention"},
+                     {"interleaved_sliding_window", "a pattern of windows in this form"},
+                     {"sliding_window_pattern", "a pattern of windows in this form"},
+                     {"attn_logit_softcapping", "capping the scores"},
+                     {"final_logit_softcapping", "capping the logits"},
+                     {"block_configs", "a shape for each layer"},
+                     {"per_layer_config", "a shape for each layer"},
+                     {"num_key_value_heads_per_layer", "a shape for each layer"},
+                     {"draft_vocab_size", "a draft model for speculative decoding"},
+                     {"medusa_num_heads", "a draft model for speculative decoding"}});
+}
+
+const ModelType& model_type_of(const Node& config) {
+  const Node text = text_model_of(config);
+  const bool is_implied = !text.find("model_type");
+  const Node type = (is_implied ? config : text).at("model_type");
+  refuse_unmodelled_architecture(text, type);
+  std::string_view name = type.text();
+  for (const ModelTypeAlias& alias : text_type_aliases) {
+    if (name == alias.name) name = alias.stands_for;
+  }
+  for (const ModelTypeAlias& alias : wrapper_text_types) {
+    if (is_implied && name == alias.name) name = alias.stands_for;
+  }
+  std::vector<std::string_view> names;
+  for (const ModelType& each : model_types) {
+    if (each.name == name) return each;
+    names.push_back(each.name);
+  }
+  return model_types.at(modelled_choice(type, "model type", names));
+}
 
 class ConfigReader {
  public:
   ConfigReader(const Node& config, std::vector<std::string>& warnings)
-      : config_(text_model_of(config)), warnings_(warnings) {
-    if (is_nested() || config.find("vision_config")) {
-      warn(config, "only the text model is simulated, without any encoder of images or sound");
-    }
-  }
+      : top_(config),
+        config_(text_model_of(config)),
+        type_(model_type_of(config)),
+        warnings_(warnings) {}
 
   Transformer read() {
-    refuse_unmodelled();
-    using Read = void (ConfigReader::*)();
-    static const std::vector<std::pair<std::string_view, Read>> families{
-        {"llama", &ConfigReader::read_llama},
-        {"mistral", &ConfigReader::read_mistral},
-        {"ministral", &ConfigReader::read_mistral},
-        {"phi3", &ConfigReader::read_mistral},
-        {"gemma", &ConfigReader::read_gemma},
-        {"qwen2", &ConfigReader::read_qwen2},
-        {"qwen2_vl", &ConfigReader::read_qwen2},
-        {"qwen2_5_vl", &ConfigReader::read_qwen2},
-        {"qwen3", &ConfigReader::read_qwen3},
-        {"qwen3_vl", &ConfigReader::read_qwen3},
-        {"gpt2", &ConfigReader::read_gpt2},
-        {"gpt_bigcode", &ConfigReader::read_bigcode},
-        {"bert", &ConfigReader::read_bert},
-        {"roberta", &ConfigReader::read_roberta},
-        {"xlm-roberta", &ConfigReader::read_roberta},
-        {"camembert", &ConfigReader::read_roberta},
-        {"distilbert", &ConfigReader::read_distilbert}};
-    std::vector<std::string_view> names;
-    for (const auto& [name, read] : families) names.push_back(name);
-    const Node type = config_.at("model_type");
-    std::string_view name = type.text();
-    if (name.ends_with("_vl_text")) name.remove_suffix(std::string_view("_text").size());
-    const auto& family = families[find_name(type, "model type", name, names)];
-    type_ = family.first;
-    (this->*family.second)();
+    refuse_unmodelled_variants(config_);
+    if (is_multimodal()) {
+      warn(top_, "only the text model is simulated, without any encoder of images or sound");
+    }
+    if (type_.family <= Family::qwen3) {
+      read_llama_style();
+    } else if (type_.family <= Family::bigcode) {
+      read_gpt2();
+    } else {
+      read_encoder();
+    }
+    model_.vocabulary = main_size({"vocab_size"}, type_.vocabulary);
     model_.windows.resize(model_.layers, max_elements);
-    warn_of_task_head();
+    model_.ties_embeddings = flag_or(config_, "tie_word_embeddings",
+                                     flag_or(top_, "tie_word_embeddings", model_.ties_embeddings));
+    read_direction();
+    read_task();
+    if (!defaulted_.empty()) {
+      warn(config_, fmt::format("absent sizes take the defaults of '{}': {}", type_.name,
+                                fmt::join(defaulted_, ", ")));
+    }
     return model_;
   }
 
  private:
-  bool is_nested() const { return !config_.path().empty(); }
+  using Family = ModelType::Family;
+  using Keys = std::initializer_list<std::string_view>;
+
+  bool is_multimodal() const { return top_.find("text_config") || top_.find("vision_config"); }
   void warn(const Node& node, const std::string& message) {
     warnings_.push_back(node.where() + ": " + message);
   }
 
-  static std::uint64_t count(const Node& node, std::uint64_t min = 1,
-                             std::uint64_t max = largest_size) {
-    return whole_number(node, node.number(), min, max);
-  }
-  std::uint64_t size(std::string_view key) const { return count(config_.at(key)); }
-  std::uint64_t size(std::string_view key, std::uint64_t fallback, std::uint64_t min = 1) const {
-    const std::optional<Node> node = config_.find(key);
-    return node ? count(*node, min) : fallback;
-  }
-  bool flag(std::string_view key, bool fallback) const {
-    const std::optional<Node> node = config_.find(key);
-    return node ? node->flag() : fallback;
-  }
-  // A nested config is saved without the sizes that are its family's defaults.
-  std::uint64_t nested_size(std::string_view key, std::uint64_t usual) {
-    if (config_.find(key) || !is_nested() || (type_ != "llama" && type_ != "mistral")) {
-      return size(key);
+  // Nothing if it is absent. A null is a value of its own, and a slip in a key is no absence.
+  std::optional<Node> member(std::string_view key) const {
+    for (const Node& each : config_.members()) {
+      if (each.key() == key) return each;
     }
-    warn(config_, fmt::format("'{}' is missing; taking {}'s default of {}", key, type_, usual));
+    for (const Node& each : config_.members()) {
+      if (boost::iequals(trimmed(each.key()), key)) return config_.at(key);
+    }
+    return std::nullopt;
+  }
+  std::uint64_t size(std::string_view key, std::uint64_t if_absent, std::uint64_t if_null) const {
+    const std::optional<Node> node = member(key);
+    if (!node) return if_absent;
+    return node->is_null() ? if_null : size_in(*node);
+  }
+  std::uint64_t number_from_zero(std::string_view key, std::uint64_t fallback) const {
+    const std::optional<Node> node = config_.find(key);
+    return node ? size_in(*node, 0) : fallback;
+  }
+  // transformers takes the common name of a size over a family's own, which comes last in `keys`.
+  std::uint64_t main_size(Keys keys, std::uint64_t usual) {
+    for (const std::string_view key : keys) {
+      if (const std::optional<Node> node = member(key)) return size_in(*node);
+    }
+    defaulted_.push_back(fmt::format("{} {}", *std::rbegin(keys), usual));
     return usual;
   }
 
-  void refuse_unmodelled() const {
-    for (const char* key : {"num_local_experts", "num_experts", "n_routed_experts"}) {
-      if (size(key, 0, 0) <= 1) continue;
-      config_.fail_at(key, fmt::format("a mixture of experts, as in this '{}', is not modelled",
-                                       config_.at("model_type").text()));
+  void read_layers(Keys keys) {
+    model_.layers = main_size(keys, type_.layers);
+    if (model_.layers > most_layers) {
+      find_any(config_, keys)->expected(fmt::format("at most {}", most_layers));
     }
-    for (const char* key : {"is_encoder_decoder", "add_cross_attention"}) {
-      if (flag(key, false)) config_.fail_at(key, "cross-attention is not modelled");
-    }
-    if (const auto pruned = config_.find("pruned_heads"); pruned && !pruned->json().empty()) {
-      pruned->fail("pruned heads are not modelled");
-    }
-  }
-
-  void warn_of_task_head() {
-    const std::optional<Node> classes = config_.find("architectures");
-    if (!classes || classes->size() == 0) return;
-    const std::string name = classes->item(0).text();
-    const bool generates = name.ends_with("ForCausalLM") || name.ends_with("LMHeadModel") ||
-                           name.ends_with("ForConditionalGeneration");
-    if (model_.is_encoder && !name.ends_with("Model")) {
-      warn(*classes, fmt::format("the encoder is simulated without the task head of '{}'", name));
-    } else if (!model_.is_encoder && !generates) {
-      warn(*classes, fmt::format("'{}' is simulated with a language-model head", name));
-    }
-  }
-
-  void set_layers(std::string_view key, std::uint64_t layers) {
-    model_.layers = layers;
-    if (layers > most_layers) config_.at(key).expected(fmt::format("at most {}", most_layers));
   }
 
   // A `head_size` of 0 shares the hidden size out.
-  void set_heads(std::string_view key, std::uint64_t heads, std::uint64_t head_size = 0) {
+  void read_heads(Keys keys, std::uint64_t head_size = 0) {
+    const std::uint64_t heads = main_size(keys, type_.heads);
     if (head_size == 0 && model_.hidden % heads != 0) {
       config_.fail_at(
-          key, fmt::format("{} heads do not divide the hidden size of {}", heads, model_.hidden));
+          *std::rbegin(keys),
+          fmt::format("{} heads do not divide the hidden size of {}", heads, model_.hidden));
     }
     model_.heads = model_.kv_heads = heads;
     model_.head_size = head_size != 0 ? head_size : model_.hidden / heads;
@@ -129,135 +157,180 @@ class ConfigReader {
         "gelu_new",  "gelu_fast", "gelu_python", "gelu_pytorch_tanh",
         "quick_gelu"};
     const std::optional<Node> node = config_.find(key);
-    const std::string_view name = node ? names[node->choice("activation", names)] : fallback;
+    const std::string_view name =
+        node ? names[modelled_choice(*node, "activation", names)] : fallback;
     model_.activation = name == "swish" ? "silu" : name;
     if (name.find("gelu") != std::string_view::npos) model_.activation = "gelu";
   }
 
-  void read_llama_style(std::uint64_t usual_head_size) {
-    const bool is_mistral = type_ == "mistral";
-    set_layers("num_hidden_layers", nested_size("num_hidden_layers", 32));
-    model_.hidden = nested_size("hidden_size", 4096);
-    model_.inner = nested_size("intermediate_size", is_mistral ? 14336 : 11008);
-    model_.vocabulary = nested_size("vocab_size", 32000);
-    model_.positions = size("max_position_embeddings", 0);
-    set_heads("num_attention_heads", nested_size("num_attention_heads", 32),
-              size("head_dim", usual_head_size));
-    model_.kv_heads = size("num_key_value_heads", is_mistral && is_nested() ? 8 : model_.heads);
+  void read_llama_style() {
+    const Family family = type_.family;
+    read_layers({"num_hidden_layers"});
+    model_.hidden = main_size({"hidden_size"}, type_.hidden);
+    model_.inner = main_size({"intermediate_size"}, type_.inner);
+    model_.positions = size("max_position_embeddings", type_.positions, largest_model_size);
+    read_heads({"num_attention_heads"}, size("head_dim", type_.head_size, 0));
+    model_.kv_heads = size("num_key_value_heads",
+                           type_.kv_heads != 0 ? type_.kv_heads : model_.heads, model_.heads);
     if (model_.heads % model_.kv_heads != 0) {
       config_.fail_at(
           "num_key_value_heads",
           fmt::format("{} does not divide the {} attention heads", model_.kv_heads, model_.heads));
     }
-    read_activation("hidden_act", type_ == "gemma" ? "gelu" : "silu");
+    read_activation("hidden_act", family == Family::gemma ? "gelu" : "silu");
     model_.norm = "rms_norm";
-    model_.is_rotary = model_.is_gated = true;
-    model_.qkv_bias = model_.output_bias = flag("attention_bias", false);
-    model_.mlp_bias = flag("mlp_bias", false);
-    model_.ties_embeddings = flag("tie_word_embeddings", type_ == "gemma");
-    if (const auto part = config_.find("partial_rotary_factor"); part && part->number() != 1) {
-      warn(*part, "the rotation is charged for the whole of each head");
-    }
+    model_.is_gated = true;
+    model_.norms_heads = family == Family::qwen3;
+    model_.output_bias = family != Family::qwen2 && flag_or(config_, "attention_bias", false);
+    model_.qkv_bias = family == Family::qwen2 || model_.output_bias;
+    model_.mlp_bias = flag_or(config_, "mlp_bias", false);
+    model_.ties_embeddings = family == Family::gemma;
+    if (family == Family::phi3) model_.naming.style = ModuleNaming::Style::phi3;
+    read_rotation();
+    read_windows();
   }
 
-  // Layers from `first` on slide, unless the config lists each layer's type.
-  void read_windows(std::uint64_t first) {
-    const std::uint64_t window = size("sliding_window", max_elements);
+  void read_rotation() {
+    model_.rotated = model_.head_size;
+    std::optional<Node> share = config_.find("partial_rotary_factor");
+    if (const auto rope = config_.find("rope_parameters"); rope && !share) {
+      share = rope->find("partial_rotary_factor");
+    }
+    if (!share) return;
+    // A product such as 80 x 0.4 must not fall just short of its whole number.
+    const long double elements = share->number() * model_.head_size + 1e-6L;
+    if (elements < 2 || share->number() > 1) share->expected("a share of a head, up to 1");
+    model_.rotated = static_cast<std::uint64_t>(elements);
+  }
+
+  void read_windows() {
+    const bool is_qwen = type_.family == Family::qwen2 || type_.family == Family::qwen3;
+    const bool may_slide = !is_qwen || flag_or(config_, "use_sliding_window", false);
+    const std::uint64_t window =
+        may_slide
+            ? size("sliding_window", type_.window != 0 ? type_.window : max_elements, max_elements)
+            : max_elements;
+    const std::uint64_t first =
+        is_qwen ? number_from_zero("max_window_layers", type_.first_sliding_layer) : 0;
     const std::optional<Node> types = config_.find("layer_types");
     if (types && types->size() != model_.layers) {
       types->expected(fmt::format("one for each of the {} layers", model_.layers));
     }
     for (std::uint64_t i = 0; i < model_.layers; ++i) {
-      const bool slides =
-          types ? types->item(i).choice("layer type", {"full_attention", "sliding_attention"}) == 1
-                : i >= first;
+      const bool slides = types ? modelled_choice(types->item(i), "layer type",
+                                                  {"full_attention", "sliding_attention"}) == 1
+                                : i >= first;
       model_.windows.push_back(slides ? window : max_elements);
     }
   }
 
-  void read_llama() { read_llama_style(0); }
-  void read_gemma() { read_llama_style(256); }
-  void read_mistral() {
-    read_llama_style(0);
-    read_windows(0);
-  }
-  void read_qwen(std::uint64_t usual_head_size) {
-    read_llama_style(usual_head_size);
-    if (flag("use_sliding_window", false)) read_windows(size("max_window_layers", 28, 0));
-  }
-  void read_qwen2() {
-    read_qwen(0);
-    model_.qkv_bias = true;
-    model_.output_bias = false;
-  }
-  void read_qwen3() {
-    read_qwen(128);
-    model_.norms_heads = true;
-  }
-
   void read_gpt2() {
-    set_layers("n_layer", size("n_layer"));
-    model_.hidden = size("n_embd");
-    model_.inner = size("n_inner", 4 * model_.hidden);
-    model_.vocabulary = size("vocab_size");
-    model_.positions = size("n_positions", size("n_ctx", 1024));
-    set_heads("n_head", size("n_head"));
+    model_.naming = {ModuleNaming::Style::gpt2, {"transformer."}};
+    read_layers({"num_hidden_layers", "n_layer"});
+    model_.hidden = main_size({"hidden_size", "n_embd"}, type_.hidden);
+    model_.inner = size("n_inner", 4 * model_.hidden, 4 * model_.hidden);
+    const std::uint64_t positions = size("n_positions", type_.positions, type_.positions);
+    model_.positions = size("max_position_embeddings", positions, positions);
+    read_heads({"num_attention_heads", "n_head"});
     read_activation("activation_function", "gelu");
-    model_.ties_embeddings = flag("tie_word_embeddings", true);
-  }
-  void read_bigcode() {
-    read_gpt2();
-    if (flag("multi_query", true)) model_.kv_heads = 1;
+    if (type_.family == Family::bigcode && flag_or(config_, "multi_query", true)) {
+      model_.kv_heads = 1;
+    }
   }
 
-  void read_encoder(const char* layers, const char* hidden, const char* inner, const char* heads) {
+  void read_encoder() {
     model_.is_encoder = true;
-    set_layers(layers, size(layers));
-    model_.hidden = size(hidden);
-    model_.inner = size(inner);
-    model_.vocabulary = size("vocab_size");
-    model_.positions = size("max_position_embeddings", 512, model_.first_position + 1);
-    set_heads(heads, size(heads));
-    if (flag("is_decoder", false)) {
-      config_.fail_at("is_decoder", fmt::format("'{}' as a decoder is not modelled", type_));
+    if (type_.family == Family::distilbert) {
+      model_.naming = {ModuleNaming::Style::distilbert, {"distilbert.", ""}};
+      read_layers({"num_hidden_layers", "n_layers"});
+      model_.hidden = main_size({"hidden_size", "dim"}, type_.hidden);
+      model_.inner = main_size({"hidden_dim"}, type_.inner);
+      read_heads({"num_attention_heads", "n_heads"});
+      read_activation("activation", "gelu");
+    } else {
+      const bool is_roberta = type_.family == Family::roberta;
+      model_.naming = {ModuleNaming::Style::bert, {is_roberta ? "roberta." : "bert.", ""}};
+      read_layers({"num_hidden_layers"});
+      model_.hidden = main_size({"hidden_size"}, type_.hidden);
+      model_.inner = main_size({"intermediate_size"}, type_.inner);
+      read_heads({"num_attention_heads"});
+      read_activation("hidden_act", "gelu");
+      model_.token_types = number_from_zero("type_vocab_size", 2);
+      model_.has_pooler = true;
+      if (is_roberta) model_.first_position = number_from_zero("pad_token_id", 1) + 1;
     }
+    model_.positions = size("max_position_embeddings", type_.positions, type_.positions);
+    if (model_.positions <= model_.first_position) {
+      config_.fail_at("max_position_embeddings", "no position is left after 'pad_token_id'");
+    }
+    refuse_keys(config_, {{"is_decoder", "this encoder as a decoder"}});
     if (const auto kind = config_.find("position_embedding_type");
         kind && kind->text() != "absolute") {
       kind->fail(fmt::format("'{}' is not modelled; only 'absolute' is", kind->text()));
     }
   }
-  void read_bert() {
-    read_encoder("num_hidden_layers", "hidden_size", "intermediate_size", "num_attention_heads");
-    read_activation("hidden_act", "gelu");
-    model_.token_types = size("type_vocab_size", 2, 0);
-    model_.has_pooler = true;
-  }
-  void read_roberta() {
-    model_.first_position = size("pad_token_id", 1, 0) + 1;
-    read_bert();
-  }
-  void read_distilbert() {
-    read_encoder("n_layers", "dim", "hidden_dim", "n_heads");
-    read_activation("activation", "gelu");
+
+  void read_direction() {
+    model_.has_cache =
+        !model_.is_encoder && flag_or(config_, "is_causal", flag_or(top_, "is_causal", true));
+    const std::optional<Node> both_ways = config_.find("use_bidirectional_attention");
+    // PaliGemma attends both ways within its prompt, and then decodes as others do.
+    const std::optional<Node> wrapper = top_.find("model_type");
+    const bool has_open_prompt = wrapper && wrapper->text() == "paligemma";
+    if (both_ways && !has_open_prompt && both_ways->flag()) model_.has_cache = false;
+    model_.masks_prompt = model_.has_cache && !has_open_prompt;
   }
 
-  Node config_;
+  void read_task() {
+    using Head = Transformer::Head;
+    if (is_multimodal()) {
+      model_.naming.prefixes.insert(
+          model_.naming.prefixes.end(),
+          {"language_model.model.", "model.language_model.", "model.text_model."});
+      model_.naming.heads.emplace_back("language_model.lm_head");
+    }
+    const std::optional<Node> classes = top_.find("architectures");
+    if (!classes || classes->size() == 0) return;
+    const std::string name = classes->item(0).text();
+    if (model_.is_encoder) {
+      if (name.ends_with("Model")) return;
+      warn(*classes, fmt::format("the encoder is simulated without the task head of '{}'", name));
+    } else if (name.ends_with("ForSequenceClassification")) {
+      read_labels(Head::sequence_labels);
+    } else if (name.ends_with("ForTokenClassification") || name.ends_with("ForQuestionAnswering")) {
+      read_labels(Head::token_labels);
+    } else if (is_multimodal() || name.ends_with("ForCausalLM") || name.ends_with("LMHeadModel") ||
+               name.ends_with("ForConditionalGeneration")) {
+      model_.head = Head::language_model;
+    } else if (name.ends_with("Model") && name.find("For") == std::string::npos &&
+               name.find("Head") == std::string::npos) {
+      model_.head = Head::none;
+      model_.naming.prefixes.emplace_back();
+    } else {
+      classes->fail(fmt::format("the head of '{}' is not modelled", name));
+    }
+  }
+
+  void read_labels(Transformer::Head head) {
+    model_.head = head;
+    const std::optional<Node> names = top_.find("id2label");
+    const std::optional<Node> count = top_.find("num_labels");
+    model_.labels = count ? size_in(*count) : 2;
+    if (names && is_truthy(*names)) model_.labels = names->members().size();
+  }
+
+  Node top_;
+  Node config_;  // of the text model
+  const ModelType& type_;
   std::vector<std::string>& warnings_;
-  std::string_view type_;
+  std::vector<std::string> defaulted_;
   Transformer model_;
 };
 
 }  // namespace
 
-Node text_model_of(const Node& config) {
-  return config.find("text_config").value_or(config);
-}
-
 Transformer read_transformer(const Node& config, std::vector<std::string>& warnings) {
-  Transformer model = ConfigReader(config, warnings).read();
-  const std::optional<Node> tied = config.find("tie_word_embeddings");
-  if (tied && !text_model_of(config).find(tied->key())) model.ties_embeddings = tied->flag();
-  return model;
+  return ConfigReader(config, warnings).read();
 }
 
 }  // namespace millrace

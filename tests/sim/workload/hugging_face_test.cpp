@@ -4,6 +4,7 @@
 #include "tests/sim/support/program.hpp"
 #include "tests/sim/support/scratch.hpp"
 #include "tests/sim/workload/census.hpp"
+#include "tests/sim/workload/tiny_transformer.hpp"
 #include "tests/support/testing.hpp"
 
 namespace millrace::test {
@@ -11,15 +12,6 @@ namespace {
 
 using Catch::Contains;
 
-// Two layers, with four heads of 16 that share two KV heads.
-std::string tiny(const std::string& type, const std::string& more = "") {
-  return R"({"model_type": ")" + type + R"(", "num_hidden_layers": 2, "hidden_size": 64,
-    "intermediate_size": 96, "num_attention_heads": 4, "num_key_value_heads": 2,
-    "vocab_size": 100)" +
-         more + "}";
-}
-constexpr std::uint64_t tiny_layer = 64ULL * (64 + 32 + 32 + 64 + 3 * 96);
-constexpr std::uint64_t tiny_head = 6400;
 // Of both products of both layers, for each query and key that meet.
 constexpr std::uint64_t tiny_pair = 2ULL * 2 * 64;
 
@@ -58,6 +50,48 @@ TEST_CASE("hugging face: the weights are the published parameter counts") {
         6'738'415'616);
 }
 
+TEST_CASE("hugging face: absent keys take the defaults of their own model type") {
+  const auto of_type = [](const std::string& type) {
+    return parameters(R"({"model_type": ")" + type + R"("})");
+  };
+  // The published counts of Mistral 7B, Gemma 7B, Phi-3 mini, GPT-2 and BERT-base.
+  CHECK(of_type("mistral") == 7'241'732'096);
+  CHECK(of_type("gemma") == 8'537'680'896);
+  CHECK(of_type("phi3") == 3'821'079'552);
+  CHECK(of_type("gpt2") == 124'439'808);
+  CHECK(of_type("bert") == 109'482'240);
+  CHECK(parameters(R"({"model_type": "idefics2", "text_config": {}})") == 7'241'732'096);
+
+  const auto keys_seen = [](const std::string& config) {
+    return (census(config, {"context=5000"}).macs - 2 * tiny_layer - tiny_head) / tiny_pair;
+  };
+  CHECK(keys_seen(tiny("mistral")) == 4096);
+  CHECK(keys_seen(tiny("mistral", R"(, "sliding_window": null)")) == 5000);
+  CHECK(keys_seen(tiny("phi3")) == 5000);
+  CHECK(keys_seen(tiny("qwen2", R"(, "use_sliding_window": true, "max_window_layers": 0)")) ==
+        4096);
+}
+
+TEST_CASE("hugging face: the architecture decides what follows the last layer") {
+  const auto head_macs = [](const std::string& name, const std::string& more = "") {
+    const std::string config = tiny("llama", R"(, "architectures": [")" + name + R"("])" + more);
+    return census(config, {"phase=prefill", "context=10"}).macs - 20 * tiny_layer - 100 * tiny_pair;
+  };
+  CHECK(head_macs("LlamaForCausalLM") == tiny_head);
+  CHECK(head_macs("LlamaModel") == 0);
+  CHECK(head_macs("LlamaForSequenceClassification", R"(, "id2label": {"0": "good"})") == 64);
+  CHECK(head_macs("LlamaForTokenClassification") == 10UL * 2 * 64);
+}
+
+TEST_CASE("hugging face: only the stated share of a head is rotated") {
+  std::uint64_t rotated = 0;
+  for (const Operation& op : census(tiny("phi3", R"(, "partial_rotary_factor": 0.75)")).ops) {
+    if (op.op_name() == "rope") rotated += op.output.elements();
+  }
+  // Layers x query and key heads x three quarters of 16.
+  CHECK(rotated == 2UL * (4 + 2) * 12);
+}
+
 TEST_CASE("hugging face: MACs follow the formulas") {
   const std::uint64_t layer = 2048ULL * (2048 + 512 + 512 + 2048 + 3 * 8192);
   const std::uint64_t head = 2048ULL * 128256;
@@ -81,6 +115,10 @@ TEST_CASE("hugging face: attention skips the keys that a block of queries cannot
   CHECK(pairs(tiny("llama"), 40) == 16 * 16 + 16 * 32 + 8 * 40);
   CHECK(pairs(tiny("mistral", window), 40) == 16 * 16 + 16 * (16 + 9) + 8 * (8 + 9));
   CHECK(pairs(tiny("mistral", window), 1) == 10);
+  const std::string both_ways = R"(, "is_causal": false)";
+  CHECK(pairs(tiny("llama", both_ways), 40) == 40UL * 40);
+  CHECK(pairs(tiny("mistral", window + both_ways), 40) ==
+        16 * (16 + 9) + 16 * (9 + 16 + 8) + 8 * (9 + 8));
   CHECK(pairs(tiny("qwen2", window), 1) == 40);
   CHECK(pairs(tiny("qwen2", window + R"(, "use_sliding_window": true, "max_window_layers": 1)"),
               1) == (40 + 10) / 2);
@@ -129,19 +167,23 @@ TEST_CASE("hugging face: types come from the config, unless they are given") {
   CHECK(bytes(R"(, "torch_dtype": "float32")", {}) == 4 * (matrices + gains));
   CHECK(bytes(R"(, "dtype": "float32")", {"dtype=i8"}) == matrices + gains);
   CHECK(bytes("", {"weight_dtype=i4"}) == matrices / 2 + 2 * gains);
-  CHECK(bytes(R"(, "quantization_config": {"quant_method": "awq", "bits": 4})", {}) ==
-        tiny_layer + 2 * (2 * tiny_head + gains));
 }
 
 TEST_CASE("hugging face: what is not modelled is refused by name") {
   CHECK_THROWS_WITH(census(tiny("mixtral", R"(, "num_local_experts": 8)")),
                     Contains("num_local_experts: a mixture of experts"));
-  CHECK_THROWS_WITH(census(tiny("mamba")), Contains("unknown model type 'mamba'"));
+  CHECK_THROWS_WITH(census(tiny("mamba")), Contains("model type 'mamba' is not modelled"));
+  CHECK_THROWS_WITH(census(tiny("llama", R"(, "attention_chunk_size": 8)")),
+                    Contains("attention_chunk_size: chunked attention is not modelled"));
+  CHECK_THROWS_WITH(census(tiny("llama", R"(, "architectures": ["LlamaForCausalLMEagle3"])")),
+                    Contains("the head of 'LlamaForCausalLMEagle3'"));
+  CHECK_THROWS_WITH(census(tiny("llama", R"(, "is_causal": false)"), {"phase=decode"}),
+                    Contains("does not decode"));
   CHECK_THROWS_WITH(census(tiny("llama", R"(, "hidden_act": "xielu")")), Contains("xielu"));
   CHECK_THROWS_WITH(census(tiny("bert", R"(, "position_embedding_type": "relative_key")")),
                     Contains("'relative_key' is not modelled"));
-  CHECK_THROWS_WITH(census(R"({"model_type": "llama"})"),
-                    Contains("'num_hidden_layers' is missing"));
+  CHECK_THROWS_WITH(census(R"({"model_type": "llama", "Hidden_Size": 64})"),
+                    Contains("write this key as 'hidden_size'"));
   CHECK_THROWS_WITH(Census("bert-base", {"phase=decode"}), Contains("does not decode"));
   CHECK_THROWS_WITH(Census("bert-base", {"context=513"}), Contains("only 512 positions"));
   CHECK_THROWS_WITH(Census("bert-base", {"contxt=5"}), Contains("did you mean 'context'?"));
@@ -163,6 +205,12 @@ TEST_CASE("hugging face: every form runs, with its bytes verified") {
   for (const char* phase : {"phase=prefill", "phase=decode"}) {
     add(tiny("qwen3"), {phase, "weight_dtype=i4", "kv_dtype=i8"});
     add(tiny("mistral", R"(, "sliding_window": 10)"), {phase, "page_size=4"});
+    add(tiny("phi3", R"(, "partial_rotary_factor": 0.5, "quantization_config": {
+      "quant_method": "fp8", "weight_block_size": [32, 32], "kv_cache_scheme": "fp8"})"),
+        {phase});
+    add(tiny("llama", R"(, "tie_word_embeddings": true, "quantization": {"bits": 4,
+      "group_size": 32, "model.embed_tokens": true, "model.layers.0.self_attn.v_proj": false})"),
+        {phase});
     add(R"({"model_type": "gpt_bigcode", "n_layer": 1, "n_embd": 32, "n_head": 2, "vocab_size": 9})",
         {phase, "dtype=i4"});
   }

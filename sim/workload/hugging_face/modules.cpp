@@ -1,0 +1,105 @@
+#include "sim/workload/hugging_face/modules.hpp"
+
+#include <fmt/core.h>
+#include <fnmatch.h>
+
+#include <algorithm>
+#include <array>
+#include <regex>
+
+namespace millrace {
+namespace {
+
+struct StyleNames {
+  std::string_view layers;
+  std::array<std::string_view, 10> parts;  // in the order of Part, up to `types`
+};
+
+// In the order of ModuleNaming::Style.
+constexpr auto style_names = std::to_array<StyleNames>({
+    {"layers",
+     {"self_attn.q_proj", "self_attn.k_proj", "self_attn.v_proj", "self_attn.o_proj",
+      "mlp.gate_proj", "mlp.up_proj", "mlp.down_proj", "embed_tokens"}},
+    {"layers",
+     {"self_attn.qkv_proj", "self_attn.qkv_proj", "self_attn.qkv_proj", "self_attn.o_proj",
+      "mlp.gate_up_proj", "mlp.gate_up_proj", "mlp.down_proj", "embed_tokens"}},
+    {"h",
+     {"attn.c_attn", "attn.c_attn", "attn.c_attn", "attn.c_proj", "", "mlp.c_fc", "mlp.c_proj",
+      "wte", "wpe"}},
+    {"encoder.layer",
+     {"attention.self.query", "attention.self.key", "attention.self.value",
+      "attention.output.dense", "", "intermediate.dense", "output.dense",
+      "embeddings.word_embeddings", "embeddings.position_embeddings",
+      "embeddings.token_type_embeddings"}},
+    {"transformer.layer",
+     {"attention.q_lin", "attention.k_lin", "attention.v_lin", "attention.out_lin", "", "ffn.lin1",
+      "ffn.lin2", "embeddings.word_embeddings", "embeddings.position_embeddings"}},
+});
+
+// Fused names count only for a pattern that spells one, as `v_proj` is a part of `qkv_proj`.
+ModuleTest on_any_name(const std::string& pattern,
+                       std::function<bool(const std::string&)> matches) {
+  const bool spells_fused =
+      pattern.find("qkv") != std::string::npos || pattern.find("gate_up") != std::string::npos;
+  return [spells_fused, matches = std::move(matches)](const Module& module) {
+    return std::ranges::any_of(module.names, std::cref(matches)) ||
+           (spells_fused && std::ranges::any_of(module.fused_names, std::cref(matches)));
+  };
+}
+
+}  // namespace
+
+Module ModuleNaming::module(Part part, std::uint64_t layer) const {
+  if (part == Part::head) return {part, heads};
+  const auto names_in = [&](Style of) {
+    const StyleNames& table = style_names[static_cast<std::size_t>(of)];
+    std::string own(part == Part::pooler ? "pooler.dense"
+                                         : table.parts[static_cast<std::size_t>(part)]);
+    if (part <= Part::down) own = fmt::format("{}.{}.{}", table.layers, layer, own);
+    std::vector<std::string> names = prefixes;
+    for (std::string& name : names) name += own;
+    return names;
+  };
+  return {part, names_in(style), names_in(style == Style::llama ? Style::phi3 : style)};
+}
+
+ModuleTest regex_test(const Node& node, const std::string& pattern) {
+  constexpr std::size_t longest = 4096;
+  const auto refuse = [&] {
+    node.fail(fmt::format("the regular expression '{:.80}' cannot be read", pattern));
+  };
+  // These anchors of Python's would be taken for letters.
+  if (pattern.size() > longest || pattern.find("\\A") != std::string::npos ||
+      pattern.find("\\Z") != std::string::npos) {
+    refuse();
+  }
+  std::regex regex;
+  try {
+    regex.assign(pattern);
+  } catch (const std::regex_error&) {
+    refuse();
+  }
+  return on_any_name(pattern, [regex](const std::string& name) {
+    return std::regex_search(name, regex, std::regex_constants::match_continuous);
+  });
+}
+
+ModuleTest name_test(const Node& node, const std::string& entry, NameMatch match) {
+  if (entry.starts_with("re:")) return regex_test(node, entry.substr(3));
+  if (entry.starts_with(".*") || entry.find_first_of("\\(|^$+") != std::string::npos) {
+    return regex_test(node, entry);
+  }
+  if (entry.find_first_of("*?[") != std::string::npos) {
+    return on_any_name(entry, [entry, within = entry + ".*"](const std::string& name) {
+      return fnmatch(entry.c_str(), name.c_str(), 0) == 0 ||
+             fnmatch(within.c_str(), name.c_str(), 0) == 0;
+    });
+  }
+  return on_any_name(entry, [entry, match, dotted = '.' + entry + '.'](const std::string& name) {
+    if (match == NameMatch::whole) return name == entry;
+    if (name.find(entry) == std::string::npos) return false;
+    return match == NameMatch::anywhere || ('.' + name + '.').find(dotted) != std::string::npos;
+  });
+}
+
+}  // namespace millrace
