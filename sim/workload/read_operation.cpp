@@ -27,6 +27,20 @@ const Keys& operation_names() {
   return names;
 }
 
+// The place of an operation among `names`. Some functions that are not modelled are one letter from
+// one that is, which must not be offered in their place.
+std::size_t find_operation(const Node& node, std::string_view what, const std::string& text,
+                           const Keys& names) {
+  static const Keys lookalikes{"and",   "asin", "atanh", "crelu", "elu",   "erfc",
+                               "geglu", "glu",  "prelu", "reglu", "rrelu", "rsqrt",
+                               "sign",  "sinc", "sinh",  "sum",   "tan"};
+  if (std::ranges::count(lookalikes, boost::to_lower_copy(text)) != 0) {
+    node.fail(
+        fmt::format("there is no {} '{}', and none of a like name stands for it", what, text));
+  }
+  return find_name(node, what, text, names);
+}
+
 constexpr std::uint64_t largest_window = 1U << 16U;
 
 // A single value may stand for a list of one.
@@ -41,7 +55,7 @@ class OperationReader {
   Operation read() {
     const Node op = node_.at("op");
     const std::string_view name =
-        operation_names()[find_name(op, "operation", scope_.text(op), operation_names())];
+        operation_names()[find_operation(op, "operation", scope_.text(op), operation_names())];
     op_.function = find_vector_function(name);
     op_.kind = op_.function != nullptr
                    ? OpKind::vector
@@ -186,7 +200,7 @@ class OperationReader {
     }
     const Node name = node.is_object() ? node.at("op") : node;
     FusedStep step{find_vector_function(
-        names[find_name(name, "operation to fuse", scope_.text(name), names)])};
+        names[find_operation(name, "operation to fuse", scope_.text(name), names)])};
     if (node.is_object()) {
       node.allow_only({"op", "inputs"});
       if (const auto inputs = node.find("inputs")) step.inputs = views(*inputs);

@@ -83,7 +83,7 @@ TEST_CASE("cli: bad input or usage exits with 2 and prints no result") {
       {{"rum"}, "did you mean 'run'?"},
       {{"run", "generic"}, "WORKLOAD"},
       {{"run", "generic", "dlrm", "--verfy"}, "--verfy"},
-      {{"run", "generic", "resnet5"}, "did you mean 'resnet50'?"},
+      {{"run", "generic", "resnt50"}, "did you mean 'resnet50'?"},
       {{"run", "generic", "net.onnx"}, "this is not an ONNX model"},
       {{"run", "generic", "dlrm", "--json", "none/result.json"}, "none/result.json: cannot write"},
       {{"run", "generic", "late.jsonl", "--json", "-"},

@@ -134,7 +134,7 @@ TEST_CASE("config: a bad setting is refused with the flag and key and value and 
       {"cores.overrides.2-4.queue=1", "expected cores from 0 to 3"},
       {"cores.overrides.1.l1.banks=0", "cores.overrides.1.l1.banks: got 0"},
       {"dram.device=hbm2", "unknown DRAM device 'hbm2'"},
-      {"dram.timing.CLL=3", "did you mean 'CL'?"},
+      {"dram.timing.RASS=3", "did you mean 'RAS'?"},
       {"pcie.lanes=3", "expected a power of two from 1 to 16"},
       {"pcie.generation=7", "got 7; expected a whole number from 1 to 6"},
       {"pcie.credits.posted_data=15", "got 15, but one packet of max_payload can need 16"},

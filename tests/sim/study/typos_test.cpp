@@ -40,7 +40,7 @@ TEST_CASE("study: a misspelt name is found before any point runs") {
       {R"("metrics": ["memories.drum.row_hits"])", "did you mean 'memories.dram.row_hits'"},
       {R"("metrics": ["requesters.core4.dma"])", "metrics: unknown metric"},
       {R"("metrics": ["memories.dram.channels[8].row_hits"])", "unknown metric"},
-      {R"("metrics": ["ops.layer.1.duration_ns"])", "did you mean 'ops.layer.0.duration_ns'"},
+      {R"("metrics": ["ops.layr.0.duration_ns"])", "did you mean 'ops.layer.0.duration_ns'"},
       {R"("metrics": ["ops.*.duraton_ns"])", "unknown metric"},
       {R"("metrics": ["config.l2.sise"])", "did you mean 'config.l2.size'"},
       {R"("metrics": ["****************************************q*j"])", "unknown metric"},
