@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "sim/compile/commands.hpp"
+#include "sim/compile/fit_advice.hpp"
 #include "sim/compile/pooling.hpp"
 #include "sim/compile/split_reduction.hpp"
 #include "sim/compile/spread_move.hpp"
@@ -77,6 +78,27 @@ Compiler::Compiler(const Config& config, const MemoryMap& memories, Workload& wo
       residency_(config.pool, memories, placement_) {}
 
 std::optional<Task> Compiler::next() {
+  try {
+    return next_task();
+  } catch (const NoRoom& failure) {
+    fail_with_advice(failure, context_.config, workload_);
+  }
+}
+
+bool Compiler::plan_only() {
+  constexpr std::uint64_t most_streamed = 1'000'000;
+  // Later iterations use the buffers of the first two again.
+  iterations_ = std::min(iterations_, 2 * context_.config.compile.instances);
+  for (std::uint64_t count = 0; read_statement(); ++count) {
+    for (; !operations_.empty(); operations_.pop_front()) compile(std::move(operations_.front()));
+    lowering_.reset();
+    tasks_.clear();
+    if (!schedule_ && count == most_streamed) return false;
+  }
+  return true;
+}
+
+std::optional<Task> Compiler::next_task() {
   while (tasks_.empty()) {
     if (lowering_) {
       if (!lowering_->emit(tasks_)) {

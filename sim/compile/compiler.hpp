@@ -17,8 +17,14 @@ class Compiler {
   // What was chosen for the `open` that next() just gave. Nothing for a group of the trace's own.
   std::optional<Mapping> mapping() const;
   const Residency& residency() const { return residency_; }
+  const Placement& placement() const { return placement_; }
+
+  // In place of next(): places the tensors and plans the operations, and makes no tiles. False if
+  // it gave up on a long stream before the end.
+  bool plan_only();
 
  private:
+  std::optional<Task> next_task();
   bool read_statement();
   void plan_the_rest(Statement first);
   void announce(const Declarations& tensors);

@@ -22,8 +22,9 @@ class LoopNest {
   struct Loop {
     std::uint64_t extent;
     LoopName name = LoopName::k;
-    std::uint64_t EngineModel::Granules::*granule = nullptr;  // the array's side that it runs along
-    std::uint64_t alignment = 1;                              // tiles must be multiples of this
+    std::uint64_t EngineModel::Granules::* granule =
+        nullptr;                  // the array's side that it runs along
+    std::uint64_t alignment = 1;  // tiles must be multiples of this
   };
 
   explicit LoopNest(Operation op);

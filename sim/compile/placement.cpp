@@ -6,6 +6,7 @@
 #include <boost/algorithm/string/case_conv.hpp>
 #include <boost/icl/interval_set.hpp>
 
+#include "sim/compile/no_room.hpp"
 #include "sim/input/errors.hpp"
 #include "sim/input/quantity.hpp"
 
@@ -21,6 +22,7 @@ struct Placement::Space {
   OffsetSet free;
   OffsetSet pinned;
   OffsetSet allocated;  // to tensors that are not pinned
+  Footprint footprint;
 };
 
 Placement::Placement(const MemoryMap& memories) : memories_(memories), spaces_(memories.size()) {
@@ -37,9 +39,9 @@ void Placement::place(const Declarations& tensors) {
 
     tensor->memory = find_memory(tensor->in, tensor->where + ".in");
     if (memories_[tensor->memory].size == Bytes{}) {
-      throw InputError(tensor->where + ".in",
-                       "l2 is all cache and holds no tensors; set l2.scratchpad to the size that "
-                       "they need, or put this one in dram");
+      throw NoRoom(tensor->where + ".in",
+                   fmt::format("'{}' does not fit in l2, which is all cache", tensor->name),
+                   tensor->memory, tensor->size());
     }
     tensor->is_in_l1 = memories_[tensor->memory].kind == MemoryKind::l1;
 
@@ -54,7 +56,16 @@ void Placement::place(const Declarations& tensors) {
   }
 }
 
+const Footprint& Placement::footprint(MemoryId memory) const {
+  return spaces_[memory].footprint;
+}
+
 void Placement::release(const Tensor& tensor) {
+  spaces_[tensor.memory].footprint.remove(tensor, tensor.size());
+  vacate(tensor);
+}
+
+void Placement::vacate(const Tensor& tensor) {
   const MemoryInfo& memory = memories_[tensor.memory];
   const std::uint64_t start = (tensor.address - memory.base).count();
   const Offsets offsets{start, start + tensor.size().count()};
@@ -79,10 +90,11 @@ void Placement::pin(Tensor& tensor) {
   const Bytes end = start + tensor.size();
   const std::string where = tensor.where + ".address";
   if (end > memory.size) {
-    throw InputError(
-        where,
-        fmt::format("{} at {:#x} end {} beyond the {} of {}", to_text(tensor.size()), start.count(),
-                    to_text(end - memory.size), to_text(memory.size), memory.name));
+    throw NoRoom(where,
+                 fmt::format("'{}' does not fit: {} at {:#x} end {} beyond the {} of {}",
+                             tensor.name, to_text(tensor.size()), start.count(),
+                             to_text(end - memory.size), to_text(memory.size), memory.name),
+                 tensor.memory, end - memory.size);
   }
   const Offsets offsets{start.count(), end.count()};
   Space& space = spaces_[tensor.memory];
@@ -91,6 +103,7 @@ void Placement::pin(Tensor& tensor) {
                                         "address; pin that one too, or declare this one with it",
                                         start.count(), memory.name));
   }
+  space.footprint.add(tensor, tensor.size() - Bytes{boost::icl::length(space.pinned & offsets)});
   space.pinned.add(offsets);
   space.free.subtract(offsets);
   tensor.address = memory.base + start;
@@ -99,13 +112,16 @@ void Placement::pin(Tensor& tensor) {
 void Placement::allocate(Tensor& tensor) {
   const MemoryInfo& memory = memories_[tensor.memory];
   for (const AddressRange gap : gaps(tensor.memory, memory.range())) {
-    if (gap.size >= tensor.size()) return occupy(tensor, tensor.memory, gap.begin);
+    if (gap.size < tensor.size()) continue;
+    occupy(tensor, tensor.memory, gap.begin);
+    return spaces_[tensor.memory].footprint.add(tensor, tensor.size());
   }
   const Bytes left = room(tensor.memory, memory.range()).size;
-  throw InputError(tensor.where,
-                   fmt::format("its {} do not fit in {}, which has {} left of {}: {} too much",
-                               to_text(tensor.size()), memory.name, to_text(left),
-                               to_text(memory.size), to_text(tensor.size() - left)));
+  throw NoRoom(
+      tensor.where,
+      fmt::format("'{}' ({}) does not fit in {}, which has {} left of {}", tensor.name,
+                  to_text(tensor.size()), memory.name, to_text(left), to_text(memory.size)),
+      tensor.memory, tensor.size() - left);
 }
 
 bool Placement::try_place(Tensor& tensor, MemoryId memory, AddressRange part, Bytes spare) {
@@ -119,9 +135,12 @@ bool Placement::try_place(Tensor& tensor, MemoryId memory, AddressRange part, By
   occupy(tensor, memory,
          is_low ? fitting.front().begin
                 : high.begin + alignment * ((high.size - size).count() / alignment.count()));
-  if (room(memory, part).size >= spare) return true;
-  release(tensor);
-  return false;
+  if (room(memory, part).size < spare) {
+    vacate(tensor);
+    return false;
+  }
+  spaces_[memory].footprint.add(tensor, size);
+  return true;
 }
 
 void Placement::occupy(Tensor& tensor, MemoryId memory, Address address) {

@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "sim/compile/footprint.hpp"
 #include "sim/workload/workload.hpp"
 
 namespace millrace {
@@ -23,6 +24,7 @@ class Placement {
   MemoryId find_memory(const std::string& name, const std::string& where) const;
   // The largest gap that tensors leave in `part` of `memory`.
   AddressRange room(MemoryId memory, AddressRange part) const;
+  const Footprint& footprint(MemoryId memory) const;
 
  private:
   struct Space;
@@ -30,6 +32,7 @@ class Placement {
   void pin(Tensor& tensor);
   void allocate(Tensor& tensor);
   void occupy(Tensor& tensor, MemoryId memory, Address address);
+  void vacate(const Tensor& tensor);
   // Aligned, and by address.
   std::vector<AddressRange> gaps(MemoryId memory, AddressRange part) const;
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "sim/compile/commands.hpp"
+#include "sim/compile/no_room.hpp"
 #include "sim/input/quantity.hpp"
 
 namespace millrace {
@@ -122,9 +123,13 @@ class Pooling : public Lowering {
     const auto is_cramped = [this](const Worker& worker) { return !fits(worker, 1, 1, true); };
     for (; std::ranges::all_of(workers_, is_cramped); --sets_) {
       if (sets_ > 1) continue;
-      op_.fail(fmt::format("summing a row needs {} of L1, and core {} has {} free",
-                           to_text(layout_of(workers_[0], 1, 1, true).size), workers_[0].core,
-                           to_text(workers_[0].room.size)));
+      const Worker& first = workers_[0];
+      const Bytes needed = layout_of(first, 1, 1, true).size;
+      throw NoRoom(
+          op_.place(),
+          fmt::format("'{}' does not fit: summing a row needs {} of L1, and core {} has {} free",
+                      table().tensor().name, to_text(needed), first.core, to_text(first.room.size)),
+          first.l1, needed - first.set_size(1));
     }
     std::erase_if(workers_, is_cramped);
   }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "sim/compile/no_room.hpp"
 #include "sim/input/errors.hpp"
 #include "sim/input/quantity.hpp"
 
@@ -194,8 +195,10 @@ void Residency::make_room(const Operation& op, Mirror& mirror) {
 void Residency::claim_slot(const Operation& op, Mirror& mirror) {
   const Tensor& host = *mirror.host;
   if (host.size() > pool_.slot_size) {
-    op.fail(fmt::format("'{}' has {}, more than the {} of pool.slot_size", host.name,
-                        to_text(host.size()), to_text(pool_.slot_size)));
+    throw NoRoom(op.place(),
+                 fmt::format("'{}' has {}, more than the {} of pool.slot_size", host.name,
+                             to_text(host.size()), to_text(pool_.slot_size)),
+                 std::nullopt, host.size() - pool_.slot_size);
   }
   std::vector<Slot>& slots = slots_[mirror.memory];
   auto slot = std::ranges::min_element(slots, {}, [&](const Slot& each) {

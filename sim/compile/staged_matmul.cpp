@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "sim/compile/no_room.hpp"
 #include "sim/compile/stage_kernel.hpp"
 #include "sim/input/quantity.hpp"
 
@@ -52,9 +53,13 @@ class StagedMatmul : public Lowering {
       context.next_core = worker.core + 1;
     }
     if (kernels_.empty()) {
-      nest_.op().fail(fmt::format("its stages of {} need {} of L1, and core {} has {} free",
-                                  nest_.describe(size_), to_text(needed), workers.back().core,
-                                  to_text(workers.back().room.size)));
+      const Worker& last = workers.back();
+      throw NoRoom(
+          nest_.op().place(),
+          fmt::format("'{}' does not fit: its stages of {} need {} of L1, and core {} has {} free",
+                      nest_.op().output.tensor().name, nest_.describe(size_), to_text(needed),
+                      last.core, to_text(last.room.size)),
+          last.l1, needed - last.room.size);
     }
     mapping_ = {workers[0].engine_name(),
                 kernels_.size(),

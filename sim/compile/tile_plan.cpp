@@ -7,6 +7,7 @@
 #include <queue>
 #include <set>
 
+#include "sim/compile/no_room.hpp"
 #include "sim/compile/staging_plan.hpp"
 #include "sim/compile/tile_search.hpp"
 #include "sim/input/quantity.hpp"
@@ -153,10 +154,13 @@ TilePlan plan_tiles(CompileContext& context, const LoopNest& nest,
       std::ranges::max(kinds_among(workers), {}, [](const Worker& each) { return each.room.size; });
   const Bytes room = roomiest.set_size(1);
   const bool is_given = std::ranges::max(choices.tile) != 0;
-  nest.op().fail(
-      fmt::format("its smallest tile{} needs {} of L1, and core {} has {} free: {} too little",
-                  is_given ? " with the sizes of compile.tile" : "", to_text(least_size),
-                  roomiest.core, to_text(room), to_text(std::max(least_size, room) - room)));
+  throw NoRoom(
+      nest.op().place(),
+      fmt::format("'{}' does not fit: its smallest tile{} needs {} of L1, and core {} has "
+                  "{} free",
+                  nest.op().output.tensor().name, is_given ? " with the sizes of compile.tile" : "",
+                  to_text(least_size), roomiest.core, to_text(room)),
+      roomiest.l1, std::max(least_size, room) - room);
 }
 
 }  // namespace millrace

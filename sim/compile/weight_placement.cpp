@@ -35,7 +35,7 @@ std::optional<Bytes> room_for(const View& view, const Operation& op, const Memor
 
 bool try_place(Tensor& tensor, Bytes room, MemoryId memory, AddressRange part, Bytes spare,
                Placement& placement) {
-  Tensor stored{.shape = {room.count()}};
+  Tensor stored{.name = tensor.name, .shape = {room.count()}, .role = tensor.role};
   if (!placement.try_place(stored, memory, part, spare)) return false;
   tensor.memory = stored.memory;
   tensor.address = stored.address;

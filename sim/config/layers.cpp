@@ -136,6 +136,11 @@ Node merge_layers(const fs::path& file, const std::vector<std::string>& settings
           })};
 }
 
+Node with_setting(const Node& base, const std::string& setting) {
+  const Layer layer = read_setting(setting);
+  return patched(base, Node(std::make_shared<Json>(layer.content), layer.name));
+}
+
 Node patched(const Node& base, const Node& patch) {
   auto merged = std::make_shared<Json>(base.json());
   merge(*merged, patch);

@@ -12,6 +12,9 @@ namespace millrace {
 // removed key is null, and each value is blamed on the layer that gave it.
 Node merge_layers(const std::filesystem::path& file, const std::vector<std::string>& settings);
 
+// `base` with a --set flag on top.
+Node with_setting(const Node& base, const std::string& setting);
+
 // `base` with `patch` laid over it, and blamed as `patch` is.
 Node patched(const Node& base, const Node& patch);
 

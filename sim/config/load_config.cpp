@@ -2,6 +2,7 @@
 
 #include "models/dram/dram_params.hpp"
 #include "models/dram/timing_floors.hpp"
+#include "sim/config/capacity.hpp"
 #include "sim/config/config.hpp"
 #include "sim/config/layers.hpp"
 #include "sim/config/memory_map.hpp"
@@ -139,11 +140,7 @@ void check_chips(const Node& root) {
   }
 }
 
-}  // namespace
-
-Config load_config(const std::string& name, const std::vector<std::string>& settings) {
-  const std::filesystem::path file = config_catalog.resolve(name, "CONFIG");
-  const Node root = merge_layers(file, settings);
+Config read_config(const Node& root, const std::string& name) {
   root.allow_only({"version", "description", "extends", "chips", "cores", "l2", "memories",
                    "fabric", "dma", "dram", "pcie", "host", "energy", "pool", "compile"});
   check_version(root);
@@ -151,7 +148,7 @@ Config load_config(const std::string& name, const std::vector<std::string>& sett
   if (const auto base = root.find("extends")) base->fail("only a file can extend another");
 
   BlockReader reader;
-  Config config{.name = file.stem().string()};
+  Config config{.name = name};
   config.cores = read_cores(root, reader, config.clock);
   read_shared_memories(root, config, reader);
   config.fabric.clock = config.clock;
@@ -167,6 +164,19 @@ Config load_config(const std::string& name, const std::vector<std::string>& sett
   config.compile = read_compile(block_of(root, "compile"), config, reader);
   config.resolved = reader.resolved();
   return config;
+}
+
+}  // namespace
+
+Config load_config(const std::string& name, const std::vector<std::string>& settings) {
+  const std::filesystem::path file = config_catalog.resolve(name, "CONFIG");
+  return read_config(merge_layers(file, settings), file.stem().string());
+}
+
+Config with_settings(const Config& config, const CapacitySettings& settings) {
+  Node root(config.resolved, config.name);
+  for (const auto& [key, value] : settings) root = with_setting(root, (key + '=').append(value));
+  return read_config(root, config.name);
 }
 
 }  // namespace millrace

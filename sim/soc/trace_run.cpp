@@ -11,6 +11,7 @@
 #include "sim/soc/audit.hpp"
 #include "sim/soc/collect.hpp"
 #include "sim/soc/energy.hpp"
+#include "sim/soc/trace_capacity.hpp"
 
 namespace millrace {
 namespace {
@@ -38,7 +39,8 @@ void record_until(Recorder& recorder, DramReplay& replay, const std::optional<Cy
 }  // namespace
 
 TracePlacer::TracePlacer(const DramParams& dram, const AddressTrace& trace)
-    : trace_(trace),
+    : dram_(dram),
+      trace_(trace),
       request_size_(trace.params().request_size.value_or(dram.burst_size())),
       capacity_(dram.capacity()),
       dram_clock_(dram.clock()),
@@ -90,10 +92,9 @@ AddressRange TracePlacer::place(const AddressLine& line) const {
   if (wraps) start = Bytes{start.count() % capacity_.count()};
   if (start >= capacity_ || length > capacity_ - start) {
     trace_.fail(
-        fmt::format("{} B at address {:#x} reach beyond the DRAM of {}, which ends at {:#x}; raise "
-                    "dram.channels or dram.rows{}",
+        fmt::format("{} B at address {:#x} reach beyond the DRAM of {}, which ends at {:#x}. {}",
                     length.count(), line.address.value(), to_text(capacity_), capacity_.count() - 1,
-                    wraps ? "" : ", or add --param beyond=wrap"));
+                    advice_for_beyond(dram_, trace_, line)));
   }
   return {Address{} + start, length};
 }

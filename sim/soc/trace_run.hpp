@@ -28,6 +28,7 @@ class TracePlacer {
  private:
   void check_stamp(Cycles stamp) const;
 
+  const DramParams& dram_;
   const AddressTrace& trace_;
   Bytes request_size_, capacity_;
   Clock dram_clock_, clock_;

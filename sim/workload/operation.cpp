@@ -11,10 +11,13 @@ std::string_view Operation::op_name() const {
   return kind == OpKind::vector ? function->name : op_names[static_cast<std::size_t>(kind)];
 }
 
+std::string Operation::place() const {
+  return name.empty() ? fmt::format("{} ({})", where, op_name())
+                      : fmt::format("{} ({} '{}')", where, op_name(), name);
+}
+
 void Operation::fail(const std::string& message) const {
-  throw InputError(name.empty() ? fmt::format("{} ({})", where, op_name())
-                                : fmt::format("{} ({} '{}')", where, op_name(), name),
-                   message);
+  throw InputError(place(), message);
 }
 
 }  // namespace millrace

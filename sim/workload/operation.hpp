@@ -147,6 +147,8 @@ struct Operation {
     visit_reads(*this, visit);
   }
 
+  // Where it was written, with its kind and name, as messages give it.
+  std::string place() const;
   [[noreturn]] void fail(const std::string& message) const;
 
  private:

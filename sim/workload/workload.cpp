@@ -23,11 +23,8 @@ std::unique_ptr<Workload> open_document(TextFile file, const std::vector<std::st
   return std::make_unique<TraceReader>(std::move(file), false, params, document);
 }
 
-}  // namespace
-
-std::unique_ptr<Workload> open_workload(const std::string& name,
-                                        const std::vector<std::string>& params) {
-  const std::filesystem::path file = workload_catalog.resolve(name, "WORKLOAD");
+std::unique_ptr<Workload> open_by_extension(const std::filesystem::path& file,
+                                            const std::vector<std::string>& params) {
   const auto extension_of = [](const std::filesystem::path& path) {
     return boost::to_lower_copy(path.extension().string());
   };
@@ -47,6 +44,18 @@ std::unique_ptr<Workload> open_workload(const std::string& name,
                        "' files; a workload is a .json or .jsonl trace, a Hugging Face "
                        "config.json, a .csv or .tsv layer table, or a .trace, .trc, .stl or .rstl "
                        "address trace, any of them also with .gz or .zst; or an .onnx network");
+}
+
+}  // namespace
+
+std::unique_ptr<Workload> open_workload(const std::string& name,
+                                        const std::vector<std::string>& params) {
+  const std::filesystem::path file = workload_catalog.resolve(name, "WORKLOAD");
+  std::unique_ptr<Workload> workload = open_by_extension(file, params);
+  if (std::error_code gone; std::filesystem::is_regular_file(file, gone)) {
+    workload->reopen = [file, params] { return open_by_extension(file, params); };
+  }
+  return workload;
 }
 
 }  // namespace millrace

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <variant>
 
@@ -22,6 +23,9 @@ class Workload {
   virtual double progress() const = 0;
   // Its `sha256` is complete once the stream has ended.
   virtual WorkloadInfo info() const = 0;
+
+  // Gives the same workload from its start. Empty where it cannot be read twice, as from a pipe.
+  std::function<std::unique_ptr<Workload>()> reopen;
 };
 
 // `name` is a shipped workload or a path; each of `params` is NAME=VALUE.

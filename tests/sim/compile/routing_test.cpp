@@ -58,9 +58,8 @@ TEST_CASE("placement: what does not fit is refused with the amount") {
     return Compiled({trace(tensors, ""), settings}).tasks.size();
   };
   CHECK(declare(tensor("a", "512, 1024", "l1:0") + tensor("b", "512, 1024", "l1:0")) == 0);
-  CHECK_THROWS_WITH(
-      declare(tensor("a", "1025, 1024", "l1:0")),
-      Contains("tensors.a: its 1025 KiB do not fit in l1:0") && Contains("1 KiB too much"));
+  CHECK_THROWS_WITH(declare(tensor("a", "1025, 1024", "l1:0")),
+                    Contains("tensors.a: 'a' (1025 KiB) does not fit in l1:0"));
   CHECK_THROWS_WITH(declare(tensor("a", "64", "l2", "i8", R"("address": "16 MiB")")),
                     Contains("end 64 B beyond"));
   CHECK_THROWS_WITH(declare(tensor("a", "64", "l2"), {"l2=null"}), Contains("unknown memory 'l2'"));

@@ -153,7 +153,7 @@ TEST_CASE("tiling: what no core can run is refused") {
   CHECK_THROWS_WITH(
       Compiled({trace(tensor("y", "2, 614400", "dram"),
                       R"({"op": "softmax", "inputs": "y", "to": "y"})")}),
-      Contains("its smallest tile needs 1200 KiB of L1") && Contains("176 KiB too little"));
+      Contains("its smallest tile needs 1200 KiB of L1") && Contains("has 1 MiB free"));
   CHECK_THROWS_WITH(Compiled({trace(tensor("a", "8, 8", "dram"),
                                     R"({"op": "matmul", "a": "a", "b": "a", "to": "a"})")}),
                     Contains("over its own input"));

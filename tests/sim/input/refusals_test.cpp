@@ -101,9 +101,9 @@ TEST_CASE("refusals: a trace's name the place, and by how much it is wrong") {
   const std::string table_and_rows = tensor("t", "10, 4", "dram") + tensor("r", "2, 4", "l2");
   const auto [text, message] = GENERATE_COPY(table<std::string, std::string>({
       {trace(tensor("a", "1025, 1024", "l1:0"), ""),
-       "tensors.a: its 1025 KiB do not fit in l1:0, which has 1 MiB left of 1 MiB: 1 KiB too much"},
+       "tensors.a: 'a' (1025 KiB) does not fit in l1:0, which has 1 MiB left of 1 MiB"},
       {trace(tensor("a", "8", "l2", "i8", R"("address": "16 MiB")"), ""),
-       "tensors.a.address: 8 B at 0x1000000 end 8 B beyond the 16 MiB of l2"},
+       "tensors.a.address: 'a' does not fit: 8 B at 0x1000000 end 8 B beyond the 16 MiB of l2"},
       {trace(tensor("a", "8", "l2", "i8", R"("address": "0x8000000000000000")"), ""),
        "tensors.a.address: got \"0x8000000000000000\"; expected a whole number from 0 to"},
       {trace(table_and_rows, R"({"op": "copy", "from": "t", "to": "r"})"),
