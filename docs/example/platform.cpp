@@ -55,7 +55,6 @@ int sc_main(int /*argc*/, char** /*argv*/) {
 
   Processor processor("processor");
   DmaEngine dma("dma", DmaParams{});
-  dma.carry_data();
   DmaRegisters registers("registers", dma);
   DramController dram("dram", ddr4, requesters);
   // DRAM has a port for each requester. The registers have one for all.

@@ -4,6 +4,8 @@
 #include <stdexcept>
 #include <string>
 
+#include "models/kit/lasting.hpp"
+
 namespace millrace {
 
 Cache::Cache(const sc_core::sc_module_name& name, const CacheParams& params, Sizes sizes,
@@ -19,6 +21,45 @@ Cache::Cache(const sc_core::sc_module_name& name, const CacheParams& params, Siz
         sc_core::sc_gen_unique_name(port % 2 == 0 ? "fills" : "write_backs"),
         InitiatorPort::Handlers{std::bind_front(&Cache::take_response, this)});
   }
+  carry_data();
+}
+
+Cache::~Cache() {
+  if (pool_.in_use() == 0) return;
+  keep_until_exit(std::move(data_));
+  keep_until_exit(std::move(fetch_journeys_));
+  keep_until_exit(std::move(write_journeys_));
+}
+
+void Cache::carry_data(bool carries) {
+  data_ = carries ? std::make_unique<CachedData>(contents(), params_.line,
+                                                 std::bind_front(&Cache::debug_memory, this, false))
+                  : nullptr;
+}
+
+void Cache::prepare_contents(AddressRange range, bool is_write) {
+  if (data_) data_->prepare(range, is_write);
+}
+
+// A debug write dirties no line, so the memory has to get it at once.
+unsigned Cache::debug(Payload& payload) {
+  const unsigned count = Sram::debug(payload);
+  if (data_ && payload.is_write() && count != 0) {
+    debug_memory(true, address_of(payload), {payload.get_data_ptr(), count});
+    data_->settle({address_of(payload), Bytes{count}});
+  }
+  return count;
+}
+
+void Cache::debug_memory(bool writes, Address address, std::span<unsigned char> bytes) {
+  Payload payload;
+  payload.set_command(writes ? tlm::TLM_WRITE_COMMAND : tlm::TLM_READ_COMMAND);
+  payload.set_address(address.value());
+  payload.set_data_ptr(bytes.data());
+  payload.set_data_length(static_cast<unsigned>(bytes.size()));
+  if (memory_socket(0, writes)->transport_dbg(payload) == bytes.size()) return;
+  throw std::runtime_error(std::string(name()) + ": its memory does not answer transport_dbg at " +
+                           std::to_string(address.value()) + ", so the cache cannot carry data");
 }
 
 CacheStats Cache::stats() const {
@@ -132,8 +173,9 @@ void Cache::send_to_memory(std::size_t lane, bool writes, AddressRange range, st
   std::deque<Journey>& journeys = writes ? write_journeys_ : fetch_journeys_;
   if (id >= journeys.size()) journeys.resize(id + 1);
   journeys[id].begin(now());
+  unsigned char* data = writes && data_ ? data_->begin_write(id, range) : nullptr;
   memory_port(lane, writes)
-      .send(pool_.make(writes, range.begin, range.size, id).recording(&journeys[id]));
+      .send(pool_.make(writes, range.begin, range.size, id, data).recording(&journeys[id]));
 }
 
 // A write-back has to be read from the banks first.
@@ -172,6 +214,7 @@ void Cache::handle(const Event& event) {
 
 void Cache::finish_write(std::size_t id) {
   const Write write = writes_.remove(id);
+  if (data_) data_->end_write(id);
   free_buffers_ += write.buffers;
   if (!blocked_.empty()) last_ended_ = write_journeys_[id];
   if (write.waiter) finish_part_of(*write.waiter, &write_journeys_[id]);

@@ -1,8 +1,11 @@
 #pragma once
 
 #include <deque>
+#include <memory>
+#include <span>
 
 #include "models/cache/cache_stats.hpp"
+#include "models/cache/cached_data.hpp"
 #include "models/cache/miss_registers.hpp"
 #include "models/cache/tag_array.hpp"
 #include "models/kit/initiator_port.hpp"
@@ -13,9 +16,6 @@ namespace millrace {
 
 // A cache in front of one memory, in the banks of an SRAM. Each requester has a lane: sockets
 // 2 * lane and 2 * lane + 1 for its reads and writes, and two more towards the memory.
-//
-// Its contents() are those of the whole memory as requesters see it. Fills and write-backs take
-// their time and bandwidth, but carry no bytes.
 class Cache : public Sram {
  public:
   struct Sizes {
@@ -25,10 +25,16 @@ class Cache : public Sram {
 
   Cache(const sc_core::sc_module_name& name, const CacheParams& params, Sizes sizes,
         const Sram& banks_of, std::size_t lanes);
+  ~Cache() override;
 
   InitiatorSocket& memory_socket(std::size_t lane, bool writes) {
     return memory_port(lane, writes).socket;
   }
+
+  // Unless this turns it off, the cache reads the memory's bytes by debug transport, and its writes
+  // carry real bytes. Otherwise its contents() stand for the whole memory's, and any memory but
+  // Millrace's own is written with meaningless bytes. Call it before the kernel starts.
+  void carry_data(bool carries = true);
 
   CacheStats stats() const;
   Counters counters(Time /*end*/) const override { return stats().counters(); }
@@ -68,6 +74,9 @@ class Cache : public Sram {
 
   void serve(const Request& request) override;
   bool masks_writes() const override { return false; }  // their lines would have to be fetched
+  void prepare_contents(AddressRange range, bool is_write) override;
+  unsigned debug(Payload& payload) override;
+  void debug_memory(bool writes, Address address, std::span<unsigned char> bytes);
   bool look_up(std::size_t job, bool may_take_room);
   void carry_out(const TagArray::Plan& plan, std::size_t job, AddressRange touched);
   void evict(const TagArray::Plan& plan, std::size_t lane);
@@ -89,6 +98,7 @@ class Cache : public Sram {
   TagArray tags_;
   MissRegisters fetches_;
   std::uint64_t free_buffers_;
+  std::unique_ptr<CachedData> data_;  // null if it carries none
   PacketPool pool_;
   std::deque<InitiatorPort> memory_ports_;
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "models/kit/lasting.hpp"
+
 namespace millrace {
 
 void AccessUnit::Stream::look_ahead() {
@@ -27,6 +29,11 @@ AccessUnit::AccessUnit(const sc_core::sc_module_name& name, Clock clock, Address
         awaits_acceptance_ = false;
         wake();
       }) {}
+
+// The streams hold the journeys of their packets.
+AccessUnit::~AccessUnit() {
+  if (pool_.in_use() != 0) make_lasting<std::list<Stream>>().swap(streams_);
+}
 
 void AccessUnit::submit(AccessJob job, Completion completion) {
   streams_.push_back({std::move(job), std::move(completion), now()});

@@ -19,6 +19,7 @@ namespace millrace {
 class AccessUnit : public sc_core::sc_module {
  public:
   AccessUnit(const sc_core::sc_module_name& name, Clock clock, AddressRange local);
+  ~AccessUnit() override;
 
   InitiatorSocket& socket(Side side, bool writes) { return ports_.socket(side, writes); }
   void submit(AccessJob job, Completion completion);

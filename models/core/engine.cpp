@@ -1,5 +1,7 @@
 #include "models/core/engine.hpp"
 
+#include "models/kit/lasting.hpp"
+
 namespace millrace {
 namespace {
 
@@ -22,6 +24,11 @@ Engine::Engine(const sc_core::sc_module_name& name, std::shared_ptr<const Engine
                const SramParams& l1)
     : sc_module(name), model_(std::move(model)) {
   paths_.emplace_back(*this, l1, 0_B);
+}
+
+Engine::~Engine() {
+  if (pool_.in_use() == 0) return;
+  for (Path& path : paths_) keep_until_exit(std::move(path.journeys));
 }
 
 void Engine::add_port(const SramParams& memory, Bytes width) {

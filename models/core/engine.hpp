@@ -23,6 +23,7 @@ class Engine : public sc_core::sc_module {
  public:
   Engine(const sc_core::sc_module_name& name, std::shared_ptr<const EngineModel> model,
          const SramParams& l1);
+  ~Engine() override;
 
   InitiatorSocket& socket() { return paths_.front().port.socket; }
   // A further port, which carries `width` in a cycle. Only before the simulation starts.
@@ -49,8 +50,8 @@ class Engine : public sc_core::sc_module {
     Bytes granule;
     Bytes interval_bytes;
     std::optional<Bytes> width;
-    Cycles free;                                     // when it has carried all that was asked for
-    std::array<std::array<Journey, 2>, 2> journeys;  // of each interval's read and write
+    Cycles free;                                      // when it has carried all that was asked for
+    std::vector<std::array<Journey, 2>> journeys{2};  // of each interval's read and write
   };
   struct Job {
     Cycles cycles;

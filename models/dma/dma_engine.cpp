@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "models/kit/lasting.hpp"
+
 namespace millrace {
 
 DmaEngine::DmaEngine(const sc_core::sc_module_name& name, const DmaParams& params,
@@ -10,6 +12,12 @@ DmaEngine::DmaEngine(const sc_core::sc_module_name& name, const DmaParams& param
       params_(params),
       local_(local),
       ports_(local, std::bind_front(&DmaEngine::take_response, this)) {}
+
+DmaEngine::~DmaEngine() {
+  if (pool_.in_use() == 0) return;
+  keep_until_exit(std::move(buffer_data_));
+  keep_until_exit(std::move(journeys_));
+}
 
 Counters DmaEngine::counters() const {
   return {

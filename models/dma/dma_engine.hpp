@@ -23,10 +23,12 @@ class DmaEngine : public sc_core::sc_module {
   // Without it there are no local sockets.
   DmaEngine(const sc_core::sc_module_name& name, const DmaParams& params,
             std::optional<AddressRange> local = {});
+  ~DmaEngine() override;
 
   InitiatorSocket& socket(Side side, bool writes) { return ports_.socket(side, writes); }
-  // Makes payloads carry real bytes. It changes no timing.
-  void carry_data() { carries_data_ = true; }
+  // Payloads carry real bytes unless this turns it off, which is faster and changes no timing.
+  // Millrace's memories then keep their contents, but any other is written with meaningless bytes.
+  void carry_data(bool carries = true) { carries_data_ = carries; }
   void submit(Descriptor descriptor, Completion completion);
 
   const Traffic& traffic() const { return traffic_; }
@@ -66,7 +68,7 @@ class DmaEngine : public sc_core::sc_module {
 
   DmaParams params_;
   std::optional<AddressRange> local_;
-  bool carries_data_ = false;
+  bool carries_data_ = true;
   PacketPool pool_;
   RequesterPorts ports_;
 

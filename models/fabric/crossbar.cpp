@@ -1,6 +1,8 @@
 #include "models/fabric/crossbar.hpp"
 
 #include <algorithm>
+#include <stdexcept>
+#include <string>
 
 namespace millrace {
 namespace {
@@ -12,6 +14,30 @@ std::vector<std::size_t> number_outputs(const std::vector<Crossbar::Route>& rout
     first.push_back(first.back() + route.shared_ports.value_or(requesters));
   }
   return first;
+}
+
+// This holds for a route that ends at the top of the address space too, where its end() wraps.
+Bytes room_from(Address address, const Crossbar::Route& route) {
+  return route.range.size - (address - route.range.begin);
+}
+
+// A streaming transfer goes over the same few addresses again and again.
+Bytes extent_of(const Payload& payload) {
+  const Bytes width{payload.get_streaming_width()};
+  return width == 0_B ? length_of(payload) : std::min(width, length_of(payload));
+}
+
+void check_routes(const std::string& name, const std::vector<Crossbar::Route>& routes) {
+  for (std::size_t i = 0; i < routes.size(); ++i) {
+    const std::string route = name + ": route " + std::to_string(i);
+    if (routes[i].shared_ports == 0U) throw std::invalid_argument(route + " has no port");
+    if (i == 0) continue;
+    const AddressRange before = routes[i - 1].range;
+    const Address begin = routes[i].range.begin;
+    if (begin < before.begin || begin - before.begin < before.size) {
+      throw std::invalid_argument(route + " begins before the previous one ends");
+    }
+  }
 }
 
 }  // namespace
@@ -54,26 +80,44 @@ Crossbar::Crossbar(const sc_core::sc_module_name& name, const FabricParams& para
                       [this](std::size_t output) {
                         if (output < outputs_.size()) outputs_[output]->port.retry();
                       }}) {
+  check_routes(this->name(), routes_);
   for (std::size_t i = 0; i < requesters; ++i) inputs_.push_back(std::make_unique<Input>(*this, i));
   for (std::size_t i = 0; i < first_output_.back(); ++i)
     outputs_.push_back(std::make_unique<Output>(*this, i));
 }
 
+inline const Crossbar::Route* Crossbar::route_at(Address address) const {
+  const auto next = std::ranges::upper_bound(routes_, address, {},
+                                             [](const Route& each) { return each.range.begin; });
+  if (next == routes_.begin()) return nullptr;
+  const Route& route = *std::prev(next);
+  return address - route.range.begin < route.range.size ? &route : nullptr;
+}
+
 inline std::optional<std::size_t> Crossbar::route_to_output(std::size_t input,
                                                             Payload& payload) const {
   const Address address = address_of(payload);
-  const auto route = std::ranges::upper_bound(routes_, address, {},
-                                              [](const Route& each) { return each.range.end(); });
-  if (route == routes_.end() || !route->range.contains(address)) return std::nullopt;
+  const Route* route = route_at(address);
+  if (route == nullptr || extent_of(payload) > room_from(address, *route)) return std::nullopt;
   const std::uint64_t offset = (address - route->range.begin).count();
   payload.set_address(offset);
-  return first_output_[route - routes_.begin()] +
+  return first_output_[route - routes_.data()] +
          (route->shared_ports ? offset / port_interleave.count() % *route->shared_ports : input);
 }
 
+// A debug access stops at the end of its route, and its sender gets the payload back as it was.
 unsigned Crossbar::debug(std::size_t input, Payload& payload) {
-  const std::optional<std::size_t> output = route_to_output(input, payload);
-  return output ? outputs_[*output]->port.socket->transport_dbg(payload) : 0;
+  const Address address = address_of(payload);
+  const Route* route = route_at(address);
+  if (route == nullptr) return 0;
+  const unsigned length = payload.get_data_length();
+  payload.set_data_length(
+      static_cast<unsigned>(std::min(Bytes{length}, room_from(address, *route)).count()));
+  const unsigned count =
+      outputs_[route_to_output(input, payload).value()]->port.socket->transport_dbg(payload);
+  payload.set_address(address.value());
+  payload.set_data_length(length);
+  return count;
 }
 
 bool Crossbar::take_request(std::size_t input, Payload& payload, Time offered) {

@@ -25,7 +25,7 @@ class Crossbar : public sc_core::sc_module {
   };
   static constexpr Bytes port_interleave = 4_KiB;
 
-  // `routes` are in the order of their addresses.
+  // `routes` are in the order of their addresses, and do not overlap.
   Crossbar(const sc_core::sc_module_name& name, const FabricParams& params, std::size_t requesters,
            std::vector<Route> routes);
 
@@ -65,7 +65,9 @@ class Crossbar : public sc_core::sc_module {
     std::vector<std::size_t> awaited;
   };
 
-  // Makes the address an offset into its memory. None if it is unmapped.
+  // Null if the address is unmapped.
+  const Route* route_at(Address address) const;
+  // Makes the address an offset into its memory. None unless one route holds all that it touches.
   std::optional<std::size_t> route_to_output(std::size_t input, Payload& payload) const;
   unsigned debug(std::size_t input, Payload& payload);
   bool take_request(std::size_t input, Payload& payload, Time offered);

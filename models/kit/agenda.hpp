@@ -1,7 +1,8 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
-#include <queue>
+#include <functional>
 #include <vector>
 
 #include "models/kit/units.hpp"
@@ -21,7 +22,7 @@ class Agenda {
 
   void push(Time when, T item) {
     if (size_ == room) spill();
-    if (!later_.empty() && when >= later_.top().entry.when) return defer({when, item});
+    if (!later_.empty() && when >= later_.front().entry.when) return defer({when, item});
     std::size_t place = ++size_;
     for (; place > 1 && soon_[place - 1].when <= when; --place) soon_[place] = soon_[place - 1];
     soon_[place] = {when, item};
@@ -30,6 +31,17 @@ class Agenda {
     const T item = soon_[size_--].item;
     if (size_ == 0 && !later_.empty()) refill();
     return item;
+  }
+  template <class Predicate>
+  void erase_if(Predicate is_unwanted) {
+    const auto first = soon_.begin() + 1;
+    const auto end = std::remove_if(first, first + size_,
+                                    [&](const Entry& entry) { return is_unwanted(entry.item); });
+    size_ = end - first;
+    if (std::erase_if(later_, [&](const Deferred& each) { return is_unwanted(each.entry.item); })) {
+      std::make_heap(later_.begin(), later_.end(), std::greater{});
+    }
+    if (size_ == 0) refill();
   }
 
  private:
@@ -48,26 +60,31 @@ class Agenda {
     }
   };
 
-  [[gnu::noinline]] void defer(Entry entry) { later_.push({entry, ++last_order_}); }
+  void push_later(const Deferred& deferred) {
+    later_.push_back(deferred);
+    std::push_heap(later_.begin(), later_.end(), std::greater{});
+  }
+  [[gnu::noinline]] void defer(Entry entry) { push_later({entry, ++last_order_}); }
   // The later half of the list goes before all in the heap.
   [[gnu::noinline]] void spill() {
     size_ = room / 2;
     for (std::size_t place = 1; place <= size_; ++place) {
-      later_.push({soon_[place], --first_order_});
+      push_later({soon_[place], --first_order_});
       soon_[place] = soon_[place + size_];
     }
   }
   [[gnu::noinline]] void refill() {
     size_ = std::min(room / 2, later_.size());
     for (std::size_t place = size_; place > 0; --place) {
-      soon_[place] = later_.top().entry;
-      later_.pop();
+      soon_[place] = later_.front().entry;
+      std::pop_heap(later_.begin(), later_.end(), std::greater{});
+      later_.pop_back();
     }
   }
 
   std::array<Entry, room + 1> soon_;  // the soonest last, and nothing in the first
   std::size_t size_ = 0;
-  std::priority_queue<Deferred, std::vector<Deferred>, std::greater<>> later_;
+  std::vector<Deferred> later_;  // a heap, the soonest first
   std::int64_t first_order_ = 0, last_order_ = 0;
 };
 

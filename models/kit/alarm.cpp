@@ -29,6 +29,9 @@ class Alarm::Dispatcher {
     requests_.push(alarm.due_, {&alarm, ++alarm.ticket_});
     if (alarm.due_ < ringing_time) wake_kernel(alarm.due_);
   }
+  void remove(const Alarm& alarm) {
+    requests_.erase_if([&alarm](const Request& request) { return request.alarm == &alarm; });
+  }
 
  private:
   struct Request {
@@ -90,6 +93,10 @@ class Alarm::Dispatcher {
 
 Alarm::Alarm(std::function<void()> action)
     : action_(std::move(action)), dispatcher_(Dispatcher::instance()) {}
+
+Alarm::~Alarm() {
+  dispatcher_.remove(*this);
+}
 
 void Alarm::set(Time when) {
   due_ = when;

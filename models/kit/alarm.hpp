@@ -29,6 +29,8 @@ class Alarm {
   explicit Alarm(std::function<void()> action);
   Alarm(const Alarm&) = delete;
   Alarm& operator=(const Alarm&) = delete;
+  // Withdraws its requests. Its own action must not destroy it.
+  ~Alarm();
 
   // `when` is not in the past. Even for the present, the action runs only after the caller returns.
   void ring_by(Time when) {

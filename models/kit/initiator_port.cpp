@@ -1,10 +1,36 @@
 #include "models/kit/initiator_port.hpp"
 
+#include "models/kit/lasting.hpp"
+
 namespace millrace {
 
+// The interface that the target's socket points to. SystemC cannot unbind a socket, so this
+// outlasts the port, and then drops the responses that were still on their way.
+class InitiatorPort::Endpoint final : public tlm::tlm_bw_transport_if<> {
+ public:
+  explicit Endpoint(InitiatorPort& port) : port_(&port) {}
+
+  void close() { port_ = nullptr; }
+
+  tlm::tlm_sync_enum nb_transport_bw(Payload& payload, tlm::tlm_phase& phase,
+                                     sc_core::sc_time& delay) override {
+    if (port_ != nullptr) [[likely]]
+      return port_->nb_transport_bw(payload, phase, delay);
+    return phase == tlm::BEGIN_RESP ? tlm::TLM_COMPLETED : tlm::TLM_ACCEPTED;
+  }
+  void invalidate_direct_mem_ptr(sc_dt::uint64 /*first*/, sc_dt::uint64 /*last*/) override {}
+
+ private:
+  InitiatorPort* port_;
+};
+
 InitiatorPort::InitiatorPort(const sc_core::sc_module_name& name, Handlers handlers)
-    : sc_module(name), handlers_(std::move(handlers)) {
-  socket.bind(*this);
+    : sc_module(name), endpoint_(make_lasting<Endpoint>(*this)), handlers_(std::move(handlers)) {
+  socket.bind(endpoint_);
+}
+
+InitiatorPort::~InitiatorPort() {
+  endpoint_.close();
 }
 
 void InitiatorPort::send(Payload& request) {
@@ -38,8 +64,8 @@ void InitiatorPort::send_waiting() {
   in_transport_ = false;
 }
 
-tlm::tlm_sync_enum InitiatorPort::nb_transport_bw(Payload& payload, tlm::tlm_phase& phase,
-                                                  sc_core::sc_time& delay) {
+inline tlm::tlm_sync_enum InitiatorPort::nb_transport_bw(Payload& payload, tlm::tlm_phase& phase,
+                                                         sc_core::sc_time& delay) {
   if (phase != tlm::END_REQ && phase != tlm::BEGIN_RESP) return tlm::TLM_ACCEPTED;
   const Event event{phase == tlm::END_REQ ? Step::end_request : Step::open_response, &payload};
   if (delay.value() != 0 || in_transport_) {

@@ -7,7 +7,7 @@
 namespace millrace {
 
 // The initiator's side of the approximately-timed base protocol.
-class InitiatorPort : public sc_core::sc_module, private tlm::tlm_bw_transport_if<> {
+class InitiatorPort : public sc_core::sc_module {
  public:
   // Both may be called from inside a transport call or send().
   struct Handlers {
@@ -18,6 +18,7 @@ class InitiatorPort : public sc_core::sc_module, private tlm::tlm_bw_transport_i
   };
 
   InitiatorPort(const sc_core::sc_module_name& name, Handlers handlers);
+  ~InitiatorPort() override;
 
   // Requests go out in order, as the target takes them. The sender bounds their number.
   void send(Payload& request);
@@ -27,6 +28,7 @@ class InitiatorPort : public sc_core::sc_module, private tlm::tlm_bw_transport_i
   InitiatorSocket socket{"socket"};
 
  private:
+  class Endpoint;
   enum class Step { end_request, open_response, completed_response, resume };
   struct Event {
     Step step;
@@ -34,14 +36,13 @@ class InitiatorPort : public sc_core::sc_module, private tlm::tlm_bw_transport_i
   };
 
   tlm::tlm_sync_enum nb_transport_bw(Payload& payload, tlm::tlm_phase& phase,
-                                     sc_core::sc_time& delay) override;
-  void invalidate_direct_mem_ptr(sc_dt::uint64, sc_dt::uint64) override {}
-
+                                     sc_core::sc_time& delay);
   void handle(const Event& event);
   void send_waiting();
   void end_request(const Payload& request);
   void offer_responses();
 
+  Endpoint& endpoint_;
   Handlers handlers_;
   Fifo<Payload*> requests_;
   Payload* open_request_ = nullptr;

@@ -13,7 +13,7 @@ Memory::Port::Port(Memory& memory, std::size_t index)
                   [this, &memory] {
                     if (held-- == memory.depth_) target.retry();
                   },
-              .on_debug = [&memory](const Payload& payload) { return memory.debug(payload); }}) {}
+              .on_debug = [&memory](Payload& payload) { return memory.debug(payload); }}) {}
 
 Memory::Memory(const sc_core::sc_module_name& name, Bytes capacity, std::size_t ports,
                std::size_t depth)
@@ -56,11 +56,12 @@ bool Memory::answer_at_once(Port& port, Payload& payload) {
 }
 
 // The debug interface has neither byte enables nor streaming, and may stop short.
-unsigned Memory::debug(const Payload& payload) {
+unsigned Memory::debug(Payload& payload) {
   const Bytes start{payload.get_address()};
   if (start >= capacity_ || payload.get_data_ptr() == nullptr) return 0;
   if (payload.get_command() == tlm::TLM_IGNORE_COMMAND) return 0;
   const Bytes length = std::min(length_of(payload), capacity_ - start);
+  prepare_contents({address_of(payload), length}, payload.is_write());
   copy(payload, 0, length.count());
   return static_cast<unsigned>(length.count());
 }
@@ -76,6 +77,7 @@ void Memory::copy(const Payload& payload, std::size_t first, std::size_t count) 
 }
 
 void Memory::move_data(const Payload& payload) {
+  prepare_contents({address_of(payload), length_of(payload)}, payload.is_write());
   if (payload.get_byte_enable_ptr() == nullptr) {
     copy(payload, 0, payload.get_data_length());
     return;

@@ -50,6 +50,9 @@ class Memory : public sc_core::sc_module {
   virtual Cause full_port_cause() const { return Cause::l2_in_flight; }
   // False if a write with disabled bytes would cost more than a whole one. It is then refused.
   virtual bool masks_writes() const { return true; }
+  // Called before contents() are read or written, for a memory that holds them for another.
+  virtual void prepare_contents(AddressRange /*range*/, bool /*is_write*/) {}
+  virtual unsigned debug(Payload& payload);
   void retry(std::size_t port) { ports_[port]->target.retry(); }
   // Responds at `when`, the end of the last data beat, which is not in the past.
   void complete(const Request& request, Time when) { completions_.push(when, request); }
@@ -65,7 +68,6 @@ class Memory : public sc_core::sc_module {
   bool offer(const Request& request);
   bool holds(const Payload& payload) const;
   bool answer_at_once(Port& port, Payload& payload);
-  unsigned debug(const Payload& payload);
   void copy(const Payload& payload, std::size_t first, std::size_t count);
   void move_data(const Payload& payload);
   void respond(const Request& request);

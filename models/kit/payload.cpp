@@ -2,6 +2,8 @@
 
 #include <array>
 
+#include "models/kit/lasting.hpp"
+
 namespace millrace {
 namespace {
 
@@ -11,6 +13,13 @@ std::array<unsigned char, longest_timing_payload.count()> timing_only_buffer;
 
 bool carries_data(const Payload& payload) {
   return payload.get_data_ptr() != timing_only_buffer.data();
+}
+
+PacketPool::~PacketPool() {
+  if (in_use() == 0) return;
+  auto& heir = make_lasting<PacketPool>();
+  heir.packets_.swap(packets_);
+  for (Packet& packet : heir.packets_) packet.set_mm(&heir);
 }
 
 Packet& PacketPool::make(bool is_write, Address address, Bytes length, std::size_t tag,

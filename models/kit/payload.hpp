@@ -67,6 +67,9 @@ struct Packet : Payload {
 // A packet returns to its pool when the last port lets go of it.
 class PacketPool : private tlm::tlm_mm_interface {
  public:
+  // Packets that other modules still hold stay valid. Their owner sees to their data and journeys.
+  ~PacketPool() override;
+
   // `data` may be null for a packet that carries none.
   Packet& make(bool is_write, Address address, Bytes length, std::size_t tag,
                unsigned char* data = nullptr);

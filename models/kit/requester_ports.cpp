@@ -4,6 +4,14 @@
 #include <string>
 
 namespace millrace {
+namespace {
+
+[[noreturn]] void refuse_straddling(const InitiatorPort& port) {
+  throw std::runtime_error(std::string(port.name()) +
+                           ": a packet crosses an end of the local addresses");
+}
+
+}  // namespace
 
 RequesterPorts::RequesterPorts(std::optional<AddressRange> local,
                                std::function<void(const Payload&)> on_response,
@@ -25,7 +33,10 @@ RequesterPorts::RequesterPorts(std::optional<AddressRange> local,
 }
 
 void RequesterPorts::send(Payload& request) {
-  const bool is_local = local_ && local_->contains(address_of(request));
+  const AddressRange range{address_of(request), length_of(request)};
+  const bool is_local = local_ && local_->overlaps(range);
+  if (is_local && !local_->contains(range)) [[unlikely]]
+    refuse_straddling(port(Side::local, request.is_write()));
   if (is_local) request.set_address((address_of(request) - local_->begin).count());
   port(is_local ? Side::local : Side::fabric, request.is_write()).send(request);
 }

@@ -5,16 +5,49 @@
 #include <string>
 #include <utility>
 
+#include "models/kit/lasting.hpp"
 #include "models/kit/request_adapter.hpp"
 
 namespace millrace {
 
+// The interface that the initiator's socket points to. SystemC cannot unbind a socket, so this
+// outlasts the port, and then answers as an address with nothing behind it.
+class TargetPort::Endpoint final : public tlm::tlm_fw_transport_if<> {
+ public:
+  explicit Endpoint(TargetPort& port) : port_(&port) {}
+
+  void close() { port_ = nullptr; }
+
+  tlm::tlm_sync_enum nb_transport_fw(Payload& payload, tlm::tlm_phase& phase,
+                                     sc_core::sc_time& delay) override {
+    if (port_ != nullptr) [[likely]]
+      return port_->nb_transport_fw(payload, phase, delay);
+    if (phase == tlm::BEGIN_REQ) payload.set_response_status(tlm::TLM_ADDRESS_ERROR_RESPONSE);
+    return tlm::TLM_COMPLETED;
+  }
+  void b_transport(Payload& payload, sc_core::sc_time& delay) override {
+    if (delay.value() != 0) sc_core::wait(delay);
+    delay = sc_core::SC_ZERO_TIME;
+    if (port_ == nullptr) return payload.set_response_status(tlm::TLM_ADDRESS_ERROR_RESPONSE);
+    port_->adapter().call(payload, port_->open_request_);
+  }
+  bool get_direct_mem_ptr(Payload& /*payload*/, tlm::tlm_dmi& /*dmi*/) override { return false; }
+  unsigned transport_dbg(Payload& payload) override {
+    return port_ != nullptr && port_->handlers_.on_debug ? port_->handlers_.on_debug(payload) : 0;
+  }
+
+ private:
+  TargetPort* port_;
+};
+
 TargetPort::TargetPort(const sc_core::sc_module_name& name, Handlers handlers)
-    : sc_module(name), handlers_(std::move(handlers)) {
-  socket.bind(*this);
+    : sc_module(name), endpoint_(make_lasting<Endpoint>(*this)), handlers_(std::move(handlers)) {
+  socket.bind(endpoint_);
 }
 
-TargetPort::~TargetPort() = default;
+TargetPort::~TargetPort() {
+  endpoint_.close();
+}
 
 void TargetPort::respond(Payload& response) {
   responses_.push(&response);
@@ -25,8 +58,8 @@ void TargetPort::retry() {
   if (std::exchange(refused_, false)) events_.push(now(), Step::offer_request);
 }
 
-tlm::tlm_sync_enum TargetPort::nb_transport_fw(Payload& payload, tlm::tlm_phase& phase,
-                                               sc_core::sc_time& delay) {
+inline tlm::tlm_sync_enum TargetPort::nb_transport_fw(Payload& payload, tlm::tlm_phase& phase,
+                                                      sc_core::sc_time& delay) {
   const bool is_request = phase == tlm::BEGIN_REQ;
   if (!is_request && phase != tlm::END_RESP) return tlm::TLM_ACCEPTED;
   const Time when = now() + Time{delay.value()};
@@ -54,23 +87,13 @@ tlm::tlm_sync_enum TargetPort::nb_transport_fw(Payload& payload, tlm::tlm_phase&
   return status;
 }
 
-void TargetPort::b_transport(Payload& payload, sc_core::sc_time& delay) {
-  if (delay.value() != 0) sc_core::wait(delay);
-  delay = sc_core::SC_ZERO_TIME;
-  adapter().call(payload, open_request_);
-}
-
-unsigned TargetPort::transport_dbg(Payload& payload) {
-  return handlers_.on_debug ? handlers_.on_debug(payload) : 0;
-}
-
 RequestAdapter& TargetPort::adapter() {
-  if (!adapter_) {
-    adapter_ = std::make_unique<RequestAdapter>(*backward_, [this](Payload& request, Time offered) {
+  if (adapter_ == nullptr) {
+    adapter_ = &make_lasting<RequestAdapter>(*backward_, [this](Payload& request, Time offered) {
       open(request, offered);
       events_.push(std::max(now(), offered), Step::offer_request);
     });
-    backward_ = adapter_.get();
+    backward_ = adapter_;
   }
   return *adapter_;
 }

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <memory>
-
 #include "models/kit/fifo.hpp"
 #include "models/kit/payload.hpp"
 #include "models/kit/timed_queue.hpp"
@@ -12,7 +10,7 @@ class RequestAdapter;
 
 // The target's side of the approximately-timed base protocol. A blocking call becomes one more
 // request: the caller's thread waits for the response, and the target cannot tell the difference.
-class TargetPort : public sc_core::sc_module, private tlm::tlm_fw_transport_if<> {
+class TargetPort : public sc_core::sc_module {
  public:
   // They may be called from inside a transport call or respond().
   struct Handlers {
@@ -36,13 +34,11 @@ class TargetPort : public sc_core::sc_module, private tlm::tlm_fw_transport_if<>
   TargetSocket socket{"socket"};
 
  private:
+  class Endpoint;
   enum class Step { offer_request, end_response, resume };
 
   tlm::tlm_sync_enum nb_transport_fw(Payload& payload, tlm::tlm_phase& phase,
-                                     sc_core::sc_time& delay) override;
-  void b_transport(Payload& payload, sc_core::sc_time& delay) override;
-  bool get_direct_mem_ptr(Payload&, tlm::tlm_dmi&) override { return false; }
-  unsigned transport_dbg(Payload& payload) override;
+                                     sc_core::sc_time& delay);
   void end_of_elaboration() override { backward_ = socket.operator->(); }
 
   RequestAdapter& adapter();
@@ -53,9 +49,10 @@ class TargetPort : public sc_core::sc_module, private tlm::tlm_fw_transport_if<>
   void send_waiting();
   void end_response();
 
+  Endpoint& endpoint_;
   Handlers handlers_;
   tlm::tlm_bw_nonblocking_transport_if<>* backward_ = nullptr;  // the initiator, or the adapter
-  std::unique_ptr<RequestAdapter> adapter_;
+  RequestAdapter* adapter_ = nullptr;
   Payload* open_request_ = nullptr;
   Time offered_;
   bool refused_ = false;

@@ -11,6 +11,14 @@ namespace {
 // The critical path calls a longer crossing the link's latency, not a lack of tags or credits.
 constexpr Time ordinary_crossing = 250_ns;
 
+// The status of a transfer that the link answers by itself. None for any other.
+std::optional<tlm::tlm_response_status> refusal_of(const Payload& payload) {
+  // Its later packets would wrap around, and land at the start of the host's memory.
+  if (payload.get_data_length() > ~payload.get_address()) return tlm::TLM_ADDRESS_ERROR_RESPONSE;
+  // A packet can leave out bytes only at its ends.
+  return is_plain(payload) ? std::nullopt : immediate_status(payload, false);
+}
+
 }  // namespace
 
 PcieLink::Stream::Stream(PcieLink& link, bool writes)
@@ -58,8 +66,7 @@ Counters PcieLink::counters() const {
 bool PcieLink::take_transfer(bool by_write_socket, std::size_t channel, Payload& payload,
                              Time offered) {
   TargetPort& input = stream(by_write_socket).inputs[channel];
-  // A packet can leave out bytes only at its ends.
-  if (const auto status = is_plain(payload) ? std::nullopt : immediate_status(payload, false)) {
+  if (const auto status = refusal_of(payload)) {
     payload.set_response_status(*status);
     input.respond(payload);
     return true;

@@ -73,6 +73,7 @@ void Soc::build_requesters(const Binder& bind) {
       dmas_.push_back(&shared_dmas_.emplace_back(unique("pcie_dma"), config_.host_side->dma, host));
     }
   }
+  for (DmaEngine* dma : dmas_) dma->carry_data(false);
 }
 
 // After the fabric's sockets comes one for each engine that has a port to it.
@@ -133,6 +134,7 @@ void Soc::build_cache(const Binder& bind) {
   for (std::size_t port = 0; port < dram.port_count(); ++port) {
     bind(cache->memory_socket(port / 2, port % 2 == 1), dram.socket(port));
   }
+  cache->carry_data(false);
   cache_ = cache.get();
   shared_memories_.push_back(std::move(cache));
 }

@@ -16,6 +16,7 @@ struct CacheRig {
       : banks(fresh_name(), {.size = 3_KiB, .latency = 10_cycles, .queue = queue}, 0),
         cache(fresh_name(), params, {3_KiB, 1_GiB}, banks, 1),
         wiring(jitter_seed) {
+    cache.carry_data(false);
     for (const bool writes : {false, true}) {
       wiring.join((writes ? second : first).socket(), cache.socket(writes ? 1 : 0));
       wiring.join(cache.memory_socket(0, writes), memory.socket(writes ? 1 : 0));

@@ -14,6 +14,7 @@ constexpr Address index_tensor{0x20000};
 // Reads and writes take 20 ns each.
 struct DmaRig {
   explicit DmaRig(const DmaParams& params = modest) : dma(fresh_name(), params) {
+    dma.carry_data(false);
     wiring.join(dma.socket(Side::fabric, false), memory.socket(0));
     wiring.join(dma.socket(Side::fabric, true), memory.socket(1));
   }
@@ -196,6 +197,33 @@ TEST_CASE("dma: a gather waits for its indices and reads the rows they name") {
   CHECK(rig.addresses(true) == std::vector<std::uint64_t>{0x10000, 0x10020, 0x10040});
   CHECK(rig.ends.at(0) == 100_ns + 20_ns + 20_ns + 2_ns * 3 + 20_ns);
   CHECK(rig.dma.index_bytes() == 12_B);
+}
+
+TEST_CASE("dma: an engine moves real bytes unless it is told not to") {
+  DmaEngine dma("dma", modest);
+  FixedMemory memory("memory", 20_ns, 2);
+  dma.socket(Side::fabric, false).bind(memory.socket(0));
+  dma.socket(Side::fabric, true).bind(memory.socket(1));
+  const std::array<unsigned char, 4> sent{1, 2, 3, 4};
+  memory.contents().write(Address{}, sent);
+  dma.submit(plain(4_B), [](const Ending&) {});
+  sc_core::sc_start();
+
+  std::array<unsigned char, 4> received{};
+  memory.contents().read(destination, received);
+  CHECK(received == sent);
+}
+
+TEST_CASE("dma: a packet across the end of the local addresses is not sent") {
+  DmaEngine dma("dma", modest, AddressRange{destination, 32_B});
+  FixedMemory memory("memory", 20_ns, 4);
+  std::size_t port = 0;
+  for (const Side side : {Side::fabric, Side::local}) {
+    for (const bool writes : {false, true}) dma.socket(side, writes).bind(memory.socket(port++));
+  }
+  dma.submit(plain(64_B), [](const Ending&) {});
+  CHECK_THROWS_WITH(sc_core::sc_start(), Catch::Contains("crosses an end of the local addresses"));
+  CHECK(memory.traffic().writes.issued == 0);
 }
 
 TEST_CASE("dma: a scatter writes the rows that the fetched bytes name") {

@@ -1,5 +1,6 @@
 #include <deque>
 #include <map>
+#include <optional>
 
 #include "models/kit/agenda.hpp"
 #include "models/kit/random.hpp"
@@ -45,8 +46,31 @@ TEST_CASE("kit: an agenda gives out by time, then by arrival, however many it ho
       REQUIRE(present == expected.begin()->first);
       REQUIRE(agenda.pop() == expected.extract(expected.begin()).mapped());
     }
+    if (step % 70 == 0) {
+      const int modulus = 1 + step % 3;
+      agenda.erase_if([&](int item) { return item % modulus == 0; });
+      std::erase_if(expected, [&](const auto& each) { return each.second % modulus == 0; });
+    }
     REQUIRE(agenda.empty() == expected.empty());
   }
+}
+
+TEST_CASE("kit: an alarm that is destroyed does not ring, and the others do") {
+  std::vector<int> rung;
+  std::array<std::optional<Alarm>, 100> alarms;
+  for (int i = 0; i < 100; ++i) {
+    alarms[i].emplace([&rung, i] { rung.push_back(i); });
+    alarms[i]->ring_by(1_us);  // this request is outdated by the next, but stays in the queue
+    alarms[i]->ring_by(1_ns * (100 - i));
+  }
+  Alarm destroyer([&] {
+    for (int i = 0; i < 100; ++i) {
+      if (i % 30 != 0) alarms[i].reset();
+    }
+  });
+  destroyer.ring_by(2_ns);
+  sc_core::sc_start();
+  CHECK(rung == std::vector{99, 98, 90, 60, 30, 0});
 }
 
 TEST_CASE("kit: alarms that run ahead ring at their times, and the kernel catches up") {
