@@ -31,8 +31,10 @@ void audit_bandwidth(const std::string& name, Bytes bytes, Time time, double pea
 void audit_requester(const RequesterResult& requester, Time total) {
   audit_requests(requester.name, requester.traffic);
   const auto [busy, stalled, idle] = requester.time;
-  require(busy + stalled + idle == total, "{} was busy {}, stalled {} and idle {} of {} ns",
-          requester.name, to_ns(busy), to_ns(stalled), to_ns(idle), to_ns(total));
+  // A share that was found by subtraction would wrap around, and the sum would still hold.
+  require(std::max({busy, stalled, idle}) <= total && busy + stalled + idle == total,
+          "{} was busy {}, stalled {} and idle {} of {} ns", requester.name, to_ns(busy),
+          to_ns(stalled), to_ns(idle), to_ns(total));
   const Bytes data_read = requester.traffic.reads.bytes - requester.index_bytes;
   require(!requester.is_dma || data_read == requester.traffic.writes.bytes,
           "{} read {} B of data but wrote {} B", requester.name, data_read.count(),
@@ -78,6 +80,14 @@ void audit_conservation(const Result& result) {
           owed.count(), moved.count());
 }
 
+void audit_operation(const OperationResult& op, Time total) {
+  require(op.end <= total, "{} '{}' ended at {} of {} ns", op.op, op.name, to_ns(op.end),
+          to_ns(total));
+  require(adds_up_to(op.path.total(), op.duration()),
+          "the critical path of {} '{}' has {} of {} ns", op.op, op.name, op.path.total() / 1e3,
+          to_ns(op.duration()));
+}
+
 }  // namespace
 
 void audit(const Result& result) {
@@ -94,6 +104,7 @@ void audit(const Result& result) {
   for (const RequesterResult& requester : result.requesters)
     audit_requester(requester, result.time);
   audit_conservation(result);
+  for (const OperationResult& op : result.ops) audit_operation(op, result.time);
 }
 
 }  // namespace millrace

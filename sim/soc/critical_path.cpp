@@ -1,8 +1,12 @@
 #include "sim/soc/critical_path.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+
+#include "sim/input/errors.hpp"
 
 namespace millrace {
 
@@ -112,7 +116,17 @@ std::optional<SocPart> bottleneck_of(const PartTimes& times) {
   return static_cast<SocPart>(largest - times.begin());
 }
 
+bool adds_up_to(double picoseconds, Time time) {
+  return std::abs(picoseconds - time.real()) <= 1 + time.real() * 1e-6;
+}
+
 CriticalPath::CriticalPath(const Waits& waits, Time total) {
+  if (!adds_up_to(waits.total(), total)) {
+    throw SimulationError(
+        fmt::format("the result is inconsistent, which is a fault in millrace: the critical path "
+                    "has {} of {} ns",
+                    waits.total() / 1e3, to_ns(total)));
+  }
   std::array<double, cause_count> weights{};
   std::ranges::transform(all_causes, weights.begin(),
                          [&](const CauseInfo& each) { return waits[each.cause]; });
@@ -143,6 +157,10 @@ BriefPath::BriefPath(const Waits& waits) {
     largest[part] = time;
     main_[part] = cause;
   });
+}
+
+double BriefPath::total() const {
+  return std::accumulate(times_.begin(), times_.end(), 0.0);
 }
 
 PartTimes BriefPath::by_part(Time total) const {

@@ -43,10 +43,14 @@ using PartTimes = std::array<Time, part_count>;
 // The first of the largest, or none if all are zero.
 std::optional<SocPart> bottleneck_of(const PartTimes& times);
 
-// What a run waited for. Its causes add up to its time, to the picosecond.
+// Whether picoseconds that were shared out in fractions make up `time`, but for their rounding.
+bool adds_up_to(double picoseconds, Time time);
+
+// What a run waited for, in whole picoseconds.
 class CriticalPath {
  public:
   CriticalPath() = default;
+  // Throws SimulationError unless `waits` add up to `total`.
   CriticalPath(const Waits& waits, Time total);
 
   Time operator[](Cause cause) const { return times_[static_cast<std::size_t>(cause)]; }
@@ -66,7 +70,8 @@ class BriefPath {
   BriefPath() = default;
   explicit BriefPath(const Waits& waits);
 
-  // They add up to `total`.
+  double total() const;
+  // Rounds them to whole picoseconds that add up to `total`. The audit holds total() against that.
   PartTimes by_part(Time total) const;
   Cause main_cause(SocPart part) const { return main_[static_cast<std::size_t>(part)]; }
   Waits waits() const;

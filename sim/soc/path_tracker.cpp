@@ -1,11 +1,7 @@
 #include "sim/soc/path_tracker.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
-#include <cmath>
-
-#include "sim/input/errors.hpp"
+#include <utility>
 
 namespace millrace {
 
@@ -18,10 +14,14 @@ PathTracker::Lane& PathTracker::lane_of(Command command) {
 // Behind other commands, it is they that it waits for.
 void PathTracker::start(Command command, Time now, std::uint64_t released_by, Time launched) {
   Lane& lane = lane_of(command);
-  if (lane.running++ != 0) return;
+  if (lane.running++ == 0) lane.path = path_to(now, released_by, launched, command.unit.core());
+}
+
+PathTracker::Path PathTracker::path_to(Time now, std::uint64_t released_by, Time launched,
+                                       std::optional<std::size_t> core) const {
   const bool waited_for_host = launched == now && now > host_base_.time;
-  const Path* before = waited_for_host ? nullptr : ended_at(now, released_by, command.unit.core());
-  lane.path = before != nullptr ? *before : host_path(now);
+  const Path* before = waited_for_host ? nullptr : ended_at(now, released_by, core);
+  return before != nullptr ? *before : host_path(now);
 }
 
 // A task that its mark did not release waited for room in its core's queue, or in the window.
@@ -48,30 +48,56 @@ void PathTracker::end(Command command, std::uint64_t mark, const Ending& ending,
   Lane& lane = lane_of(command);
   --lane.running;
   Path& path = lane.path;
-  // Loads that ran ahead of their operation are no part of its time.
-  if (path.row != row || path.time <= op.start) enter_row(path, row, op);
-  path.time = op.end;
-  path.whole.add(ending.waits);
-  path.own.add(ending.waits);
-  op.path = BriefPath(path.own);
+  extend(path, ending.waits, row, op);
   if (!ended_.empty() && ended_.back().path.time != path.time) ended_.clear();
   ended_.push_back({path, mark, command.unit.core()});
 }
 
-// The path comes from another operation. This one's time so far is its own as far as its earlier
-// tasks tell; for the rest it waited for what the other did.
+void PathTracker::end_at_once(std::uint64_t released_by, Time launched, std::size_t row,
+                              OperationResult& op) const {
+  if (op.duration() == Time{}) return;
+  Path path = path_to(op.end, released_by, launched, std::nullopt);
+  extend(path, {}, row, op);
+}
+
+// Takes the path on to the operation's end, through a task that spent its time on `waits`.
+void PathTracker::extend(Path& path, const Waits& waits, std::size_t row, OperationResult& op) {
+  if (path.row != row || path.own_since != op.start) enter_row(path, row, op);
+  path.time = op.end;
+  path.whole.add(waits);
+  path.own.add(waits);
+  if (path.own_since == op.start) {
+    op.path = BriefPath(path.own);
+    return;
+  }
+  // The task began before its operation, as a load that runs ahead does. Only the rest counts.
+  Waits rest;
+  if (op.duration() != Time{}) {
+    rest.add(path.own, op.duration().real() / (op.end - path.own_since).real());
+  }
+  op.path = BriefPath(rest);
+}
+
+// Makes `own` cover the operation's time up to the path's. That time is explained by the path as
+// far as it was in this operation, and then by the operation's earlier tasks. For the rest, the
+// operation waited for what the path did.
 void PathTracker::enter_row(Path& path, std::size_t row, const OperationResult& op) {
-  path.row = row;
+  const bool was_in_row = std::exchange(path.row, row) == row;
+  path.own_since = std::min(path.time, op.start);
   if (path.time <= op.start) {
     path.own.clear();
     return;
   }
-  const double span = (path.time - op.start).real();
-  const Waits earlier = op.path.waits();
-  const double known = std::min(span, earlier.total());
+  double left = (path.time - op.start).real();
   Waits own;
-  own.add_like(earlier, known);
-  own.add_like(path.own, span - known);
+  const auto explain_by = [&](const Waits& known) {
+    const double time = std::min(left, known.total());
+    own.add_like(known, time);
+    left -= time;
+  };
+  if (was_in_row) explain_by(path.own);
+  explain_by(op.path.waits());
+  own.add_like(path.own.total() > 0 ? path.own : path.whole, left);
   path.own = own;
 }
 
@@ -89,12 +115,6 @@ CriticalPath PathTracker::finish(Time work_end, Time noticed, Time settled) cons
   Waits waits = last != nullptr ? last->whole : host_path(work_end).whole;
   waits.add(Cause::host_notice, (noticed - work_end).real());
   waits.add(Cause::dram_bandwidth, (settled - noticed).real());
-  if (std::abs(waits.total() - settled.real()) > 1 + settled.real() * 1e-6) {
-    throw SimulationError(
-        fmt::format("the result is inconsistent, which is a fault in millrace: the critical path "
-                    "has {} of {} ns",
-                    waits.total() / 1e3, to_ns(settled)));
-  }
   return {waits, settled};
 }
 

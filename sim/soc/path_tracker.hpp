@@ -29,6 +29,9 @@ class PathTracker {
   // `op` is row number `row`, whose start and end take this task in already.
   void end(Command command, std::uint64_t mark, const Ending& ending, std::size_t row,
            OperationResult& op);
+  // The same for a task that takes no time, which may still make its operation longer.
+  void end_at_once(std::uint64_t released_by, Time launched, std::size_t row,
+                   OperationResult& op) const;
   void host_waits(Time now);
 
   // The last task ended at `work_end`, the host knew at `noticed`, and the cache's last write-back
@@ -41,7 +44,8 @@ class PathTracker {
     Time time;
     Waits whole;  // since the run began
     std::size_t row = no_row;
-    Waits own;  // since that row began
+    Waits own;  // in that row
+    Time own_since;
   };
   struct Ended {
     Path path;
@@ -55,8 +59,11 @@ class PathTracker {
   };
 
   Lane& lane_of(Command command);
+  Path path_to(Time now, std::uint64_t released_by, Time launched,
+               std::optional<std::size_t> core) const;
   const Path* ended_at(Time now, std::uint64_t mark, std::optional<std::size_t> core) const;
   Path host_path(Time now) const;
+  static void extend(Path& path, const Waits& waits, std::size_t row, OperationResult& op);
   static void enter_row(Path& path, std::size_t row, const OperationResult& op);
 
   Time notice_;

@@ -134,7 +134,11 @@ void Sequencer::take_ready() {
       path_.start({*id, pause_unit}, now(), graph_.released_by(*id), entries_[*id].launched);
       pausing_.emplace(now() + op.duration, *id);
     } else {
-      if (has_a_row(op)) note_end(*id, now());
+      if (has_a_row(op)) {
+        const Entry& entry = entries_[*id];
+        note_end(*id, now());
+        path_.end_at_once(graph_.released_by(*id), entry.launched, entry.row, log_[entry.row]);
+      }
       retire(*id);
     }
   }

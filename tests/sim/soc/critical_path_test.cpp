@@ -1,5 +1,4 @@
 #include <nlohmann/json.hpp>
-#include <numeric>
 
 #include "tests/sim/support/lab.hpp"
 #include "tests/sim/support/program.hpp"
@@ -9,17 +8,6 @@
 
 namespace millrace::test {
 namespace {
-
-Time sum_of(const PartTimes& times) {
-  return std::accumulate(times.begin(), times.end(), Time{});
-}
-
-void check_sums(const Result& result) {
-  CHECK(sum_of(result.critical_path.by_part()) == result.time);
-  for (const OperationResult& each : result.ops) {
-    CHECK(sum_of(each.path.by_part(each.duration())) == each.duration());
-  }
-}
 
 std::optional<SocPart> bottleneck(const OperationResult& row) {
   return bottleneck_of(row.path.by_part(row.duration()));
@@ -36,7 +24,6 @@ void check_blame(const std::vector<Starved>& cases) {
     CHECK(path.bottleneck() == cause.part);
     CHECK(info(path.main_cause(cause.part)).name == cause.name);
     CHECK(path[cause.part].real() > 0.6 * results[i].time.real());
-    check_sums(results[i]);
   }
 }
 
@@ -121,13 +108,29 @@ TEST_CASE("critical path: one packet and one tile, by hand") {
   CHECK(load[Cause::l2_bandwidth] == 4_ns);  // 64 words in 16 banks
   CHECK(load[Cause::l2_latency] == 10_ns);
   CHECK(load[SocPart::l1] == 4_ns + 2_ns);
-  check_sums(results[0]);
 
   // One fold streams 256 rows through half of the columns, and takes 382 cycles to fill and drain.
   const CriticalPath& product = results[1].critical_path;
   CHECK(product[Cause::macs] == 128_ns);
   CHECK(product[Cause::array_under_use] == 128_ns + 382_ns);
-  check_sums(results[1]);
+}
+
+TEST_CASE("critical path: an operation's own, by hand") {
+  // A load takes 153 ns, 100 of them to start. Each row also spans a pause that is not its own.
+  const std::string load = R"({"op": "copy", "from": "a", "to": "b", "stream": 1, "part_of": )";
+  const std::string pause = R"({"op": "pause", "time": "1 us", "stream": 1},)";
+  const std::string tensors = tensor("a", "4096", "l2") + tensor("b", "4096", "l1:0");
+  const std::vector<Result> results =
+      run_all({{trace(tensors, load + R"("row"},)" + pause + load + R"("row"})")},
+               {trace(tensors, load + R"("row"},)" + pause +
+                                   R"({"op": "wait", "stream": 1, "part_of": "row"})")}});
+  for (const std::size_t loads : {2, 1}) {
+    const OperationResult& row = op(results[2 - loads], "row");
+    const Waits waits = row.path.waits();
+    CHECK(row.duration() == 153_ns * loads + 1_us);
+    CHECK(waits[Cause::dma_startup] == Approx((108_ns * loads).real()));  // with its data path
+    CHECK(waits[Cause::host_launch] + waits[Cause::pacing] == Approx((1_us).real()));
+  }
 }
 
 TEST_CASE("critical path: work that nothing waits for is left out") {
@@ -154,7 +157,6 @@ TEST_CASE("critical path: work that nothing waits for is left out") {
     CHECK(bottleneck(op(result, "upload")) == SocPart::pcie);
     CHECK(bottleneck(op(result, "load")) == SocPart::dma);
     CHECK(bottleneck(op(result, "relu")) == SocPart::compute);
-    check_sums(result);
   }
 }
 
@@ -179,9 +181,6 @@ TEST_CASE("critical path: address traces") {
         Json::parse(run_program({"run", "generic", write_scratch("a.trace", lines.str()), "--param",
                                  "at=" + at, "--set", "dram.channels=1", "--json", "-"})
                         .out);
-    double sum = 0;
-    for (const Json& time : result.at("critical_path_ns")) sum += time.get<double>();
-    CHECK(sum == Approx(result.at("time_ns").get<double>()).epsilon(1e-12));
     return result.at("bottleneck").get<std::string>() + "." +
            result.at("bottleneck_cause").get<std::string>();
   };

@@ -112,6 +112,15 @@ TEST_CASE("faults: the audit catches each broken invariant") {
                     Contains("above its peak"));
   CHECK_THROWS_WITH(audit_after([](Result& r) { r.requesters[0].time.idle += 1_ps; }),
                     Contains("was busy"));
+  CHECK_THROWS_WITH(audit_after([](Result& r) {
+                      const Time too_long = r.time + 1_ps;
+                      r.requesters[0].time = {.stalled = too_long, .idle = r.time - too_long};
+                    }),
+                    Contains("was busy"));
+  CHECK_THROWS_WITH(audit_after([](Result& r) { r.ops[0].end += 1_ns; }),
+                    Contains("the critical path of copy 'load' has"));
+  CHECK_THROWS_WITH(audit_after([](Result& r) { r.ops[1].end += 1_ns; }),
+                    Contains("copy 'store' ended at"));
 }
 
 const std::string copies_by_a_core = trace(
