@@ -13,7 +13,7 @@ catch_discover_tests(validation_tests EXTRA_ARGS --warn NoAssertions
   PROPERTIES LABELS slow TIMEOUT 600)
 
 add_executable(validate_chips
-  chip_file.cpp chip_plot.cpp chip_run.cpp chip_tables.cpp validate_chips.cpp
+  chip_file.cpp chip_pins.cpp chip_plot.cpp chip_run.cpp chip_tables.cpp validate_chips.cpp
   ../support/no_kernel.cpp)
 target_link_libraries(validate_chips PRIVATE test_places millrace_sim)
 add_dependencies(validate_chips millrace)
@@ -23,9 +23,9 @@ build_like_test_support(dram_cases pcie_cases validate validation_tests validate
 file(GLOB chips CONFIGURE_DEPENDS silicon/*.json)
 foreach(chip ${chips})
   get_filename_component(name ${chip} NAME_WLE)
-  add_test(NAME "silicon: ${name}" COMMAND validate_chips --quick ${name})
+  add_test(NAME "silicon: ${name}" COMMAND validate_chips ${name})
   set_tests_properties("silicon: ${name}"
-    PROPERTIES LABELS slow TIMEOUT 600 SKIP_REGULAR_EXPRESSION "skipped:")
+    PROPERTIES LABELS slow TIMEOUT 600)
 endforeach()
 add_test(NAME "silicon: rows are compared, and bad ones refused"
   COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/validate_chips_test.sh $<TARGET_FILE:validate_chips>)

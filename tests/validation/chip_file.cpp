@@ -54,7 +54,7 @@ ChipRow read_row(const Node& node, const std::string& config, const fs::path& fo
   add_flags(node.find("set"), "--set", row.arguments);
   if (const auto scale = node.find("scale")) row.scale = positive(*scale);
   if (const auto kind = node.find("kind"))
-    row.is_arithmetic = kind->choice("kind", {"measured", "published arithmetic"}) == 1;
+    row.kind = static_cast<ReferenceKind>(kind->choice("kind", reference_kind_names));
   if (const auto base = node.find("relative_to")) row.relative_to = base->text();
   if (const auto tolerance = node.find("tolerance")) row.tolerance = positive(*tolerance);
   return row;
@@ -67,10 +67,15 @@ const ChipRow* Chip::find(const std::string& row_name) const {
   return found == rows.end() ? nullptr : &*found;
 }
 
+double Chip::reference_of(const ChipRow& row) const {
+  return row.relative_to.empty() ? row.measured : row.measured / find(row.relative_to)->measured;
+}
+
 Chip read_chip(const fs::path& file) {
   const Node root(parse_json(TextFile(file).rest(), file.string()), file.string());
-  root.allow_only({"chip", "config", "rows"});
+  root.allow_only({"chip", "config", "pins", "rows"});
   Chip chip{.name = root.at("chip").text()};
+  if (const auto pins = root.find("pins")) chip.pins = file.parent_path() / pins->text();
   const std::string config = path_of(root.at("config"), config_catalog, file.parent_path());
   const std::vector<Node> nodes = root.at("rows").items();
   if (nodes.empty()) root.at("rows").expected("at least one row");

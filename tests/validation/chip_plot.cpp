@@ -32,32 +32,34 @@ std::string mark(double x, int y, bool fitted, std::string_view colour, std::str
       x, y, colour, fitted ? "none" : colour, escaped(title));
 }
 
-// Logarithmic, with 1 in the middle and room for every row.
+// Logarithmic, with whole octaves on either side of 1 and room for every row.
 class Axis {
  public:
   explicit Axis(const std::vector<ChipComparison>& chips) {
     for (const ChipComparison& chip : chips) {
-      for (const Comparison& row : chip.rows)
-        octaves_ = std::max(octaves_, std::ceil(std::abs(std::log2(1 + row.error()))));
+      for (const Comparison& row : chip.rows) {
+        const double octave = std::log2(1 + row.error());
+        lowest_ = std::min(lowest_, static_cast<int>(std::floor(octave)));
+        highest_ = std::max(highest_, static_cast<int>(std::ceil(octave)));
+      }
     }
   }
 
   double x(double ratio) const {
-    return left + (right - left) * (std::log2(ratio) / octaves_ + 1) / 2;
+    return left + (right - left) * (std::log2(ratio) - lowest_) / (highest_ - lowest_);
   }
 
   std::string drawing(int bottom) const {
     std::string svg = band(0.25, "#eef1f4", bottom) + band(0.1, "#dbe2e9", bottom);
     std::vector<double> ticks;
-    if (octaves_ <= 2) ticks = {0.75, 1.25};
-    const int most = static_cast<int>(octaves_);
-    for (int octave = -most; octave <= most; ++octave) ticks.push_back(std::exp2(octave));
+    if (highest_ - lowest_ <= 5) ticks = {0.75, 1.25};
+    for (int octave = lowest_; octave <= highest_; ++octave) ticks.push_back(std::exp2(octave));
     for (const double tick : ticks) {
       svg += line(x(tick), top, x(tick), bottom + 4, tick == 1 ? "#444" : "#ccc");
       svg += label(x(tick), bottom + 16, fmt::format("{:.3g}", tick), "text-anchor='middle'");
     }
-    return svg + label(x(1), bottom + 38,
-                       "Simulated over measured. The bands are errors of 10% and 25%",
+    return svg + label((left + right) / 2.0, bottom + 38,
+                       "Simulated over reference. The bands are errors of 10% and 25%",
                        "text-anchor='middle'");
   }
 
@@ -67,15 +69,15 @@ class Axis {
                        x(1 + error), bottom, x(1 - error), colour);
   }
 
-  double octaves_ = 1;
+  int lowest_ = -1, highest_ = 1;
 };
 
 std::string legend() {
   constexpr int y = 46;
   return label(16, 18, "Millrace against real chips", "font-size='16' font-weight='bold'") +
          mark(22, y, false, blue, "") + label(34, y, "Measured") + mark(132, y, false, orange, "") +
-         label(144, y, "Published arithmetic") + mark(312, y, true, "#555", "") +
-         label(324, y, "Hollow: a value was fitted to this row");
+         label(144, y, "Worked out, simulated or not stated") + mark(402, y, true, "#555", "") +
+         label(414, y, "Hollow: fitted, or in view when the model was chosen");
 }
 
 std::string marks_of(const ChipComparison& chip, const std::string& group, const Axis& axis,
@@ -83,9 +85,9 @@ std::string marks_of(const ChipComparison& chip, const std::string& group, const
   std::string svg;
   for (const Comparison& each : chip.rows) {
     if (each.row.group != group) continue;
-    svg +=
-        mark(axis.x(1 + each.error()), y, each.row.fitted, each.row.is_arithmetic ? orange : blue,
-             fmt::format("{}: {:+.1f}%", each.row.name, each.error() * 100));
+    const std::string_view colour = each.row.kind == ReferenceKind::measured ? blue : orange;
+    svg += mark(axis.x(1 + each.error()), y, each.row.fitted, colour,
+                fmt::format("{}: {:+.1f}%", each.row.name, each.error() * 100));
   }
   return svg;
 }

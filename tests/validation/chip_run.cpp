@@ -85,6 +85,12 @@ bool Comparison::within_tolerance() const {
   return !row.tolerance || std::abs(error()) <= *row.tolerance;
 }
 
+// A figure that improves fails too: under its old pin, it could grow worse again unseen.
+bool Comparison::keeps_its_pin() const {
+  constexpr double allowed_drift = 0.005;
+  return !pinned || std::abs(simulated / *pinned - 1) <= allowed_drift;
+}
+
 std::vector<std::string> ChipComparison::groups() const {
   std::vector<std::string> names;
   for (const Comparison& each : rows) {
@@ -107,12 +113,8 @@ ChipComparison compare(const Chip& chip) {
 
   ChipComparison result{.name = chip.name};
   for (const ChipRow& row : chip.rows) {
-    Comparison comparison{row, row.measured, figure(row)};
-    if (!row.relative_to.empty()) {
-      const ChipRow& base = *chip.find(row.relative_to);
-      comparison.measured /= base.measured;
-      comparison.simulated /= figure(base);
-    }
+    Comparison comparison{row, chip.reference_of(row), figure(row)};
+    if (!row.relative_to.empty()) comparison.simulated /= figure(*chip.find(row.relative_to));
     result.rows.push_back(std::move(comparison));
   }
   return result;

@@ -17,11 +17,11 @@ std::string mean_of(const Errors& errors) {
   return errors.count() == 0 ? "" : fmt::format("{:.1f}%", errors.mean());
 }
 
-// Of all the chip's rows if there is no group.
+// Without a group, of all the chip's rows but those that the model meets by construction.
 std::string summary_line(const ChipComparison& chip, const std::optional<std::string>& group) {
   Errors all, unfitted;
-  for (const auto& [row, measured, simulated] : chip.rows) {
-    if (group && row.group != *group) continue;
+  for (const auto& [row, measured, simulated, pinned] : chip.rows) {
+    if (group ? row.group != *group : row.kind == ReferenceKind::own_formula) continue;
     all.add(simulated, measured);
     if (!row.fitted) unfitted.add(simulated, measured);
   }
@@ -34,7 +34,12 @@ std::string row_line(const Comparison& comparison) {
   const ChipRow& row = comparison.row;
   std::vector<std::string> notes;
   if (row.fitted) notes.emplace_back("fitted");
-  if (row.is_arithmetic) notes.emplace_back("published arithmetic");
+  if (row.kind != ReferenceKind::measured)
+    notes.emplace_back(reference_kind_names[static_cast<std::size_t>(row.kind)]);
+  if (!comparison.keeps_its_pin()) {
+    notes.push_back(fmt::format("MOVED from its pinned error of {:+.1f}%",
+                                (*comparison.pinned / comparison.measured - 1) * 100));
+  }
   if (!comparison.within_tolerance())
     notes.push_back(fmt::format("MISSED its tolerance of {:g}%", *row.tolerance * 100));
   return fmt::format("| {} | {} | {} | {} | {} | {:+.1f}% | {} |\n", row.group, row.name,
@@ -56,7 +61,7 @@ std::string chip_tables(const std::vector<ChipComparison>& chips) {
   }
   for (const ChipComparison& chip : chips) {
     text += fmt::format(
-        "\n### Rows of {}\n\n| Group | Row | Measured | Simulated | Unit | Error | Note |\n"
+        "\n### Rows of {}\n\n| Group | Row | Reference | Simulated | Unit | Error | Note |\n"
         "|---|---|--:|--:|---|--:|---|\n",
         chip.name);
     for (const Comparison& comparison : chip.rows) text += row_line(comparison);

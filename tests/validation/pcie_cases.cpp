@@ -175,8 +175,9 @@ std::vector<PcieGroup> compare_pcie() {
                                 {"Model: both ways", 3},
                                 {"Card: bandwidth where the link is the limit", 0, 5},
                                 {"Card: idle read latency, 64 B to 2 KiB", 0, 10},
-                                {"Card: other reads"},
-                                {"Card: other writes"}};
+                                // These two limits are the known errors, rounded up.
+                                {"Card: other reads", 0, 16},
+                                {"Card: other writes", 0, 14}};
   for (const Pending& each : cases) {
     groups[each.group].cases.push_back({each.name, each.measure(), each.reference});
   }

@@ -21,7 +21,6 @@ struct PcieGroup {
   std::vector<Case> cases;
 
   Errors errors() const;
-  bool has_target() const { return mean_target > 0 || worst_target > 0; }
   bool meets_target() const;
 };
 

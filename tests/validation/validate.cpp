@@ -74,8 +74,7 @@ bool compare_with_pcie_bench(bool list_cases) {
         fmt::format("{}% {}: {}", std::max(group.mean_target, group.worst_target),
                     group.mean_target > 0 ? "on average" : "in every case",
                     group.meets_target() ? "met" : "MISSED");
-    table += fmt::format("| {} | {} | {} |\n", group.title, cells(group.errors()),
-                         group.has_target() ? target : "none");
+    table += fmt::format("| {} | {} | {} |\n", group.title, cells(group.errors()), target);
   }
   fmt::print("{}{}", list_cases ? "\n" : "", table);
   return all_met;

@@ -31,6 +31,10 @@ std::map<std::string, fs::path> shipped_files() {
   return files;
 }
 
+bool is_shipped(const fs::path& file) {
+  return fs::equivalent(fs::absolute(file).parent_path(), source_path("tests/validation/silicon"));
+}
+
 Options read_options(std::span<char*> words) {
   const auto shipped = shipped_files();
   Options options;
@@ -47,15 +51,19 @@ Options read_options(std::span<char*> words) {
       throw InputError("validate", unknown_name("argument", word, allowed));
     }
   }
-  if (options.update && words.size() > 1)
-    throw InputError("--update", "the page shows every row, so it takes no other argument");
+  if (options.update && options.quick)
+    throw InputError("--update", "every row needs a pin, so it does not go with --quick");
   if (options.files.empty()) {
     for (const auto& [name, file] : shipped) options.files.push_back(file);
   }
   return options;
 }
 
-void update_docs(const std::vector<ChipComparison>& chips) {
+// From the pins, so that chips which did not run keep their tables.
+void update_docs() {
+  std::vector<ChipComparison> chips;
+  for (const auto& [name, file] : shipped_files())
+    chips.push_back(pinned_comparison(read_chip(file)));
   constexpr std::string_view opening = "<!-- scripts/validate --update writes from here -->\n";
   constexpr std::string_view closing = "<!-- to here -->";
   const fs::path docs = source_path("docs");
@@ -70,20 +78,39 @@ void update_docs(const std::vector<ChipComparison>& chips) {
   write_file(docs / "silicon.svg", [&](std::ostream& out) { out << chip_plot(chips); });
 }
 
-// Returns whether every row is within its tolerance.
+ChipComparison compare_with_pins(const Chip& chip) {
+  if (!chip.pins) return compare(chip);
+  const ChipComparison pinned = pinned_comparison(chip);
+  ChipComparison result = compare(chip);
+  for (std::size_t i = 0; i < result.rows.size(); ++i)
+    result.rows[i].pinned = pinned.rows[i].simulated;
+  return result;
+}
+
+ChipComparison compare_and_pin(const Chip& chip) {
+  if (!chip.pins) throw InputError("--update", chip.name + " names no file in 'pins'");
+  ChipComparison result = compare(chip);
+  write_pins(*chip.pins, result);
+  return result;
+}
+
+// Returns whether every row is within its tolerance and at its pin.
 bool validate(const Options& options) {
   std::vector<Chip> chips;
   for (const fs::path& file : options.files) {
     Chip chip = options.quick ? quick_part(read_chip(file)) : read_chip(file);
     if (chip.rows.empty()) fmt::print("skipped: all rows of {} are slow\n", chip.name);
+    if (!chip.pins && is_shipped(file)) throw InputError(file.string(), "'pins' is missing");
     if (!chip.rows.empty()) chips.push_back(std::move(chip));
   }
   std::vector<ChipComparison> results;
-  for (const Chip& chip : chips) results.push_back(compare(chip));
+  for (const Chip& chip : chips)
+    results.push_back(options.update ? compare_and_pin(chip) : compare_with_pins(chip));
   fmt::print("{}", chip_tables(results));
-  if (options.update) update_docs(results);
+  if (options.update && std::ranges::any_of(options.files, is_shipped)) update_docs();
   return std::ranges::all_of(results, [](const ChipComparison& chip) {
-    return std::ranges::all_of(chip.rows, &Comparison::within_tolerance);
+    return std::ranges::all_of(chip.rows, &Comparison::within_tolerance) &&
+           std::ranges::all_of(chip.rows, &Comparison::keeps_its_pin);
   });
 }
 

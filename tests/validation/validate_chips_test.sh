@@ -12,11 +12,12 @@ cat >"$work/product.json" <<'END'
   "ops": [{ "op": "matmul", "name": "a.b", "a": "a", "b": "b", "to": "c" }] }
 END
 
+pins=''
 # check FIELDS STATUS TEXT [FLAG]: a second row with those fields ends so, and prints that text.
 check() {
   local common='"group": "g", "workload": "product.json", "unit": "u", "source": "s"' status=0
   cat >"$work/chip.json" <<END
-{ "chip": "toy", "config": "generic", "rows": [
+{ "chip": "toy", "config": "generic", $pins "rows": [
   { "name": "one", $common, "metric": "macs", "measured": 800, "fitted": true },
   { "name": "two", $common, $1 } ] }
 END
@@ -41,3 +42,23 @@ check '"metric": "max", "measured": 1' 2 "no number above 0 at 'max'"
 check '"metric": "macs", "measured": 1, "set": {"cores.cuont": 3}' 2 'cuont'
 check '"metric": "macs", "measured": 1, "relative_to": "three"' 2 'the name of another row'
 check '"metric": "macs", "measured": 0' 2 'a number above 0'
+check '"metric": "macs", "measured": 1, "kind": "published arithmetic"' 0 '| published arithmetic |'
+check '"metric": "macs", "measured": 1000' 2 "names no file in 'pins'" --update
+
+# With 1,000 MACs pinned, the error may neither grow nor shrink, whatever the tolerance.
+pins='"pins": "pins.json",'
+row='"metric": "macs", "measured": 2000, "tolerance": 0.9'
+check "$row" 0 '-50.0%' --update
+check "$row"', "scale": 1.004' 0 '-49.8%'
+check "$row"', "scale": 0.99' 1 'MOVED from its pinned error of -50.0%'
+check "$row"', "params": {"m": 11}' 1 'MOVED from its pinned error of -50.0%'
+check "$row"', "params": {"m": 11}' 0 '-45.0%' --update
+check "$row"', "params": {"m": 11}' 0 '-45.0%'
+check "$row"', "scale": 0.1' 1 'MISSED' --update
+echo '{ "simulated": { "one": 1000 } }' >"$work/pins.json"
+check "$row" 2 "the row 'two' has no pin"
+
+# A path that names another file does not replace it.
+pins='"pins": "product.json",'
+check "$row" 2 'product.json' --update
+grep -q matmul "$work/product.json"
