@@ -4,7 +4,7 @@
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build_dir=$root/build
 
-build_packages=(g++ cmake ninja-build pkg-config libsystemc-dev libboost-dev nlohmann-json3-dev
+build_packages=(g++ ccache cmake ninja-build pkg-config libsystemc-dev libboost-dev nlohmann-json3-dev
   libfmt-dev libcli11-dev nettle-dev zlib1g-dev libzstd-dev libonnx-dev libprotobuf-dev libjs-chart.js catch2
   python3-jsonschema)
 
@@ -14,8 +14,9 @@ list_missing_programs() {
   for package in "$@"; do
     case $package in
       lib* | *-dev | catch2 | fonts-* | python3-*) continue ;;
+      ccache) continue ;; # The build works without it.
       g++) program=${CXX:-c++} ;;
-      clang-19) program=clang++-19 ;;
+      clang-[0-9]*) program=clang++${package#clang} ;;
       ninja-build) program=ninja ;;
       slurm-client) program=sbatch ;;
       *) program=$package ;;
@@ -65,7 +66,7 @@ configure() {
 
 build() {
   configure
-  cmake --build "$build_dir" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" --target "$1" >&2
+  cmake --build "$build_dir" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" --target "$@" >&2
 }
 
 # Makes `build` and `run_tests` work in build-sanitize.

@@ -2,8 +2,6 @@
 
 namespace millrace::dram {
 
-using Kind = DramCommand::Kind;
-
 void Channel::start_refresh(Tick at, Tick until) {
   if (skip_refreshes(until)) return;
   const bool per_bank = params_->controller.refresh == DramPolicyParams::Refresh::per_bank;
@@ -61,10 +59,10 @@ void Channel::refresh_all_banks(Tick at) {
     }
     if (any_open) {
       at = device_.precharge_all(rank, at);
-      if (*log_) log(Kind::precharge_all, at, rank * banks);
+      if (*log_) log(DramCommand::Kind::precharge_all, at, rank * banks);
     }
     at = device_.refresh_all(rank, at);
-    if (*log_) log(Kind::refresh_all, at, rank * banks);
+    if (*log_) log(DramCommand::Kind::refresh_all, at, rank * banks);
   }
   pins_.refreshes_until(at + device_.rules().refresh_to_activate);
   replan_from(at + 1);
@@ -75,7 +73,7 @@ void Channel::refresh_bank(BankIndex bank, Tick at) {
   if (queue_.list(bank, direction_).head != no_slot) {
     pins_.refreshes_until(at + device_.rules().bank_refresh_to_activate);
   }
-  if (*log_) log(Kind::refresh_bank, at, bank);
+  if (*log_) log(DramCommand::Kind::refresh_bank, at, bank);
   banks_[bank].evicted = false;
   if (--banks_[bank].refreshes_owed == 0) owing_.remove(bank);
   --refreshes_owed_;
