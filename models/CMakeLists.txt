@@ -9,7 +9,7 @@ if(NOT PROJECT_IS_TOP_LEVEL)
 endif()
 target_compile_features(millrace_models PUBLIC cxx_std_20)
 target_link_libraries(millrace_models PUBLIC millrace::systemc Boost::headers fmt::fmt)
-unity_build_by_folder(millrace_models)
+unity_build_by_folder(millrace_models 16 36)
 precompile_headers(millrace_models <systemc> <tlm>)
 if(MILLRACE_SANITIZE)
   # The tests spend their time here. Elsewhere, optimising would cost more than it saves.

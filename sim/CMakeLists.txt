@@ -10,7 +10,7 @@ function(add_sim_part name)
   list(FILTER sources EXCLUDE REGEX "/cli/main\\.cpp$")
   add_library(${name} OBJECT ${sources})
   target_link_libraries(${name} PRIVATE sim_dependencies)
-  unity_build_by_folder(${name})
+  unity_build_by_folder(${name} 14 32)
   if(NOT name STREQUAL "sim_pipeline")
     target_precompile_headers(${name} REUSE_FROM sim_pipeline)
   endif()
@@ -65,6 +65,9 @@ endif()
 
 # The fuzzer is guided by the code that reads input.
 if(MILLRACE_SANITIZE AND CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
-  target_compile_options(sim_trace_readers PRIVATE -fsanitize=fuzzer-no-link)
-  target_compile_options(sim_model_readers PRIVATE -fsanitize=fuzzer-no-link)
+  # This is the coverage of -fsanitize=fuzzer-no-link, which would need its own precompiled header.
+  foreach(part sim_trace_readers sim_model_readers)
+    target_compile_options(${part} PRIVATE
+      -fsanitize-coverage=inline-8bit-counters,pc-table,indirect-calls,trace-cmp,stack-depth)
+  endforeach()
 endif()

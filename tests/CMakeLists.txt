@@ -23,7 +23,7 @@ list(FILTER support_sources EXCLUDE REGEX "/(places|no_kernel)\\.cpp$")
 add_library(test_support OBJECT ${support_sources})
 target_link_libraries(test_support
   PUBLIC test_places millrace::models Catch2::Catch2 nlohmann_json::nlohmann_json)
-unity_build_by_folder(test_support)
+unity_build_by_folder(test_support 0 18)
 precompile_headers(test_support ${catch_header} <filesystem> <fstream> <sstream> <systemc> <tlm>
   <nlohmann/json.hpp> <boost/container/small_vector.hpp> <boost/container/static_vector.hpp>)
 # It has to define a macro before it includes Catch2.
@@ -33,7 +33,7 @@ set_source_files_properties(support/main.cpp
 # These targets share the precompiled headers of test_support.
 function(build_like_test_support)
   foreach(target IN LISTS ARGN)
-    unity_build_by_folder(${target})
+    unity_build_by_folder(${target} 6 18)
     target_precompile_headers(${target} REUSE_FROM test_support)
     target_link_libraries(${target} PRIVATE Catch2::Catch2 nlohmann_json::nlohmann_json)
   endforeach()

@@ -11,13 +11,12 @@ function(name_folder_of source variable)
 endfunction()
 
 # Compiles the target's files a folder at a time. Each unit costs seconds before its first line, so
-# the small folders share one. A large one is cut into even parts, so that a change stays cheap.
-function(unity_build_by_folder target)
+# folders with fewer than `fewest_files` share one. A folder with more than `most_files` is cut into
+# even parts, so that a change stays cheap.
+function(unity_build_by_folder target fewest_files most_files)
   if(DEFINED CMAKE_UNITY_BUILD AND NOT CMAKE_UNITY_BUILD)
     return()
   endif()
-  set(fewest_files 6)
-  set(most_files 18)
   set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
   get_target_property(sources ${target} SOURCES)
   set(folders "")

@@ -1,6 +1,7 @@
 #include "sim/schema/schema.hpp"
 
 #include <array>
+#include <nlohmann/json.hpp>
 
 #include "sim/input/errors.hpp"
 #include "sim/input/json_text.hpp"
