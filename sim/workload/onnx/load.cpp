@@ -234,6 +234,18 @@ std::string hash_of(std::ifstream stream) {
   return hash.hex();
 }
 
+// Scalars and lists do not count, since exporters compute sizes and scales in doubles.
+std::optional<std::string> first_tensor_of_doubles(const ::onnx::GraphProto& graph) {
+  for (const auto& input : graph.input()) {
+    const auto& type = input.type().tensor_type();
+    if (type.elem_type() == TensorProto::DOUBLE && type.shape().dim_size() > 0) return input.name();
+  }
+  for (const TensorProto& tensor : graph.initializer()) {
+    if (tensor.data_type() == TensorProto::DOUBLE && tensor.dims_size() > 1) return tensor.name();
+  }
+  return std::nullopt;
+}
+
 ::onnx::ModelProto parse(const std::filesystem::path& file) {
   std::ifstream stream = open_for_reading(file);
   if (std::error_code unknown; std::filesystem::file_size(file, unknown) > INT_MAX && !unknown) {
@@ -270,7 +282,8 @@ Model load_model(const std::filesystem::path& file) {
   const ::onnx::ModelProto proto = parse(file);
   const Converter convert(file.parent_path());
   Model model{.graph = convert.main_graph(proto.graph()),
-              .sha256 = hash_of(open_for_reading(file))};
+              .sha256 = hash_of(open_for_reading(file)),
+              .tensor_of_doubles = first_tensor_of_doubles(proto.graph())};
   for (const auto& each : proto.functions()) {
     const std::string overload = overload_in(each.unknown_fields(), function_overload);
     model.functions[function_key(each.domain(), each.name(), overload)] = convert.function(each);

@@ -75,6 +75,7 @@ struct Model {
   std::map<std::string, Function> functions;
   std::int64_t opset = 0;
   std::string sha256;
+  std::optional<std::string> tensor_of_doubles;  // the first input or matrix of that type
 };
 
 inline std::string function_key(const std::string& domain, const std::string& name,

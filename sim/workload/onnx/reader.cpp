@@ -164,6 +164,12 @@ class Reader {
     precision_.floats_are_integers = has_any(Arithmetic::integers_as_floats);
     if (precision_.floats_are_integers) precision_.for_floats = DataType::i8;
     const std::optional<DataType> dtype = params_.dtype("dtype");
+    if (!dtype && model_.tensor_of_doubles && !precision_.floats_are_integers) {
+      refuse(
+          "'{}' holds 64-bit floats, which are not modelled; to simulate the network converted to "
+          "another type, name it, as in --param dtype=f32",
+          *model_.tensor_of_doubles);
+    }
     if (!dtype) return;
     info_.params["dtype"] = std::string(info(*dtype).name);
     precision_.for_floats = dtype;

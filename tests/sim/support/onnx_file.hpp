@@ -14,7 +14,7 @@ namespace millrace::test {
 // Writes a small ONNX model. Lists of names, extents and attributes are separated by spaces.
 class OnnxFile {
  public:
-  enum Type { f32 = 1, u8 = 2, i8 = 3, i32 = 6, i64 = 7, f16 = 10, i4 = 22 };
+  enum Type { f32 = 1, u8 = 2, i8 = 3, i32 = 6, i64 = 7, f16 = 10, f64 = 11, i4 = 22 };
 
   explicit OnnxFile(int opset = 17);
 

@@ -26,6 +26,20 @@ TEST_CASE("onnx attributes: what the reader does not know of an operator is refu
   CHECK(steps(rows_of_16().node("Gelu", "x", "y", "approximate=tanh description=note")) == "gelu");
 }
 
+TEST_CASE("onnx types: doubles are refused unless dtype converts them") {
+  const auto product = [](OnnxFile::Type data, OnnxFile::Type weights) {
+    return OnnxFile()
+        .input("x", "4 8", data)
+        .weights("w", "8 2", weights)
+        .node("MatMul", "x w", "y");
+  };
+  CHECK_THROWS_WITH(census_of(product(OnnxFile::f64, OnnxFile::f64)),
+                    Contains("'x' holds 64-bit floats") && Contains("dtype"));
+  CHECK_THROWS_WITH(census_of(product(OnnxFile::f32, OnnxFile::f64)), Contains("'w' holds"));
+  const Census converted = census_of(product(OnnxFile::f64, OnnxFile::f64), {"dtype=f16"});
+  CHECK(converted.ops.at(0).output.bytes() == Bytes{4 * 2 * 2});
+}
+
 TEST_CASE("onnx attributes: those that change the work are costed") {
   const auto softmax = [](const std::string& opset) {
     return census_of(
