@@ -15,12 +15,12 @@
 
 namespace millrace {
 
-class Descriptor {
+class FileDescriptor {
  public:
-  explicit Descriptor(int number) : number_(number) {}
-  Descriptor(const Descriptor&) = delete;
-  Descriptor& operator=(const Descriptor&) = delete;
-  ~Descriptor() { close(number_); }
+  explicit FileDescriptor(int number) : number_(number) {}
+  FileDescriptor(const FileDescriptor&) = delete;
+  FileDescriptor& operator=(const FileDescriptor&) = delete;
+  ~FileDescriptor() { close(number_); }
 
   int number() const { return number_; }
 
@@ -160,7 +160,7 @@ class OutputFiles::Draft {
   std::string name_;
   bool has_name_ = false;
   std::optional<OnInterrupt> removal_;
-  Descriptor file_;
+  FileDescriptor file_;
 };
 
 void check_writable(const fs::path& path) {
@@ -181,7 +181,7 @@ void OutputFiles::add(const fs::path& path, const Writer& write) {
   if (const std::optional<int> descriptor = inherited_descriptor(path)) {
     write_all(*descriptor, path, write);
   } else if (is_pipe_or_device(path)) {
-    const Descriptor stream(checked(path, open(path.c_str(), O_WRONLY | O_CLOEXEC)));
+    const FileDescriptor stream(checked(path, open(path.c_str(), O_WRONLY | O_CLOEXEC)));
     write_all(stream.number(), path, write);
   } else {
     check_writable(path);

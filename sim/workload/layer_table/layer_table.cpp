@@ -14,7 +14,7 @@ constexpr std::uint64_t largest_table_batch = 1U << 20U;
 constexpr Bytes largest_own{256U << 20U};
 
 // An operation whose tensors are yet to be declared.
-struct Layer {
+struct TableLayer {
   Shape input, weights, output;
   Operation op;
 };
@@ -27,7 +27,7 @@ std::uint64_t samples_of(const LayerRow& row, std::uint64_t batch) {
                                           largest_table_batch));
 }
 
-Layer product_of(const LayerRow& row, std::uint64_t batch) {
+TableLayer product_of(const LayerRow& row, std::uint64_t batch) {
   const std::uint64_t m = batch * row.numbers.at(Column::m);
   const std::uint64_t n = row.numbers.at(Column::n);
   const std::uint64_t k = row.numbers.at(Column::k);
@@ -48,8 +48,8 @@ std::uint64_t fit_window(const LayerRow& row, Window& window, std::size_t side,
   return steps + 1;
 }
 
-Layer convolution_of(const LayerRow& row, std::uint64_t samples,
-                     std::vector<std::string>& warnings) {
+TableLayer convolution_of(const LayerRow& row, std::uint64_t samples,
+                          std::vector<std::string>& warnings) {
   using enum Column;
   const auto at = [&](Column column) { return row.numbers.at(column); };
   Operation op{.kind = OpKind::conv};
@@ -73,14 +73,15 @@ Layer convolution_of(const LayerRow& row, std::uint64_t samples,
 // their bytes, so that a long table of them still fits in DRAM.
 class LooseEnds {
  public:
-  LooseEnds(Network& network, const std::vector<Layer>& layers, Shape Layer::* side, DataType dtype)
+  LooseEnds(Network& network, const std::vector<TableLayer>& layers, Shape TableLayer::* side,
+            DataType dtype)
       : network_(network), side_(side), dtype_(dtype) {
-    for (const Layer& layer : layers) {
+    for (const TableLayer& layer : layers) {
       if (is_shared(layer.*side)) largest_ = std::max(largest_, elements_of(layer.*side));
     }
   }
 
-  View declare(const Layer& layer, const std::string& suffix) {
+  View declare(const TableLayer& layer, const std::string& suffix) {
     const Shape& shape = layer.*side_;
     const std::string& where = layer.op.where;
     if (!is_shared(shape)) {
@@ -101,19 +102,19 @@ class LooseEnds {
   }
 
   Network& network_;
-  Shape Layer::* side_;
+  Shape TableLayer::* side_;
   DataType dtype_;
   std::uint64_t largest_ = 0;
   View shared_;
 };
 
 // A table names no edges. Only where the shapes match does a layer feed the next.
-void add_layers(Network& network, const std::vector<Layer>& layers, DataType dtype) {
-  LooseEnds inputs(network, layers, &Layer::input, dtype);
-  LooseEnds outputs(network, layers, &Layer::output, dtype);
+void add_layers(Network& network, const std::vector<TableLayer>& layers, DataType dtype) {
+  LooseEnds inputs(network, layers, &TableLayer::input, dtype);
+  LooseEnds outputs(network, layers, &TableLayer::output, dtype);
   View carried;
   for (std::size_t i = 0; i < layers.size(); ++i) {
-    const Layer& layer = layers[i];
+    const TableLayer& layer = layers[i];
     Operation op = layer.op;
     const auto declare = [&](const char* suffix, const Shape& shape, Role role) {
       return network.declare(op.name + suffix, shape, dtype, role, op.where);
@@ -153,7 +154,7 @@ std::unique_ptr<Workload> read_layer_table(TextFile file, const std::string& nam
   if (choices.reads_by_place) about.params["columns"] = "by_place";
   given.check_all_known();
 
-  std::vector<Layer> layers;
+  std::vector<TableLayer> layers;
   for (const LayerRow& row : read_rows(file, choices, about.warnings)) {
     const std::uint64_t samples = samples_of(row, batch);
     layers.push_back(row.numbers.contains(Column::m)
