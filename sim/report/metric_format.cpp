@@ -39,11 +39,15 @@ std::string share_text(const Change& change) {
   return fmt::format("{:+.{}f}%", percent, std::max(decimals, 1));
 }
 
+Json number_json(std::optional<double> number) {
+  if (!number) return nullptr;
+  return is_whole(*number) ? Json(static_cast<std::int64_t>(*number)) : Json(*number);
+}
+
 Json json_of(const std::optional<MetricValue>& value) {
   if (!value) return nullptr;
   const double* number = std::get_if<double>(&*value);
-  if (number == nullptr) return std::get<std::string>(*value);
-  return is_whole(*number) ? Json(static_cast<std::int64_t>(*number)) : Json(*number);
+  return number != nullptr ? number_json(*number) : Json(std::get<std::string>(*value));
 }
 
 Json json_of(const Change& change, const char* a, const char* b) {

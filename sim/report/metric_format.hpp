@@ -11,6 +11,7 @@ std::string metric_text(std::string_view path, const std::optional<MetricValue>&
 std::string share_text(const Change& change);
 
 // A whole number stays whole, and what is absent is null.
+Json number_json(std::optional<double> number);
 Json json_of(const std::optional<MetricValue>& value);
 // Its name, and its two values under these keys.
 Json json_of(const Change& change, const char* a, const char* b);

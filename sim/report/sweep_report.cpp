@@ -100,7 +100,7 @@ std::string failures_of(const StudyResult& result) {
 Json cell_of(const Setting& key) {
   const std::optional<long double> number = parse_number(key.value);
   const bool is_exact = number && exact_text(static_cast<double>(*number)) == key.value;
-  return is_exact ? json_of(static_cast<double>(*number)) : Json(key.value);
+  return is_exact ? number_json(static_cast<double>(*number)) : Json(key.value);
 }
 
 Json text_or_null(const std::string& text) {
@@ -115,7 +115,7 @@ Json row_of(const StudyResult& result, const PointResult& point) {
   }
   row["status"] = point.ok() ? "ok" : "failed";
   for (const std::string& path : result.metrics) row[path] = json_of(metric_of(point, path));
-  row["speedup"] = json_of(point.speedup);
+  row["speedup"] = number_json(point.speedup);
   if (result.has_front()) row["pareto"] = point.is_on_front;
   row["reason"] = text_or_null(point.failure);
   row["result"] = text_or_null(point.file);

@@ -16,7 +16,7 @@ Json point_json(const PointResult& point, const StudyResult& result) {
   for (const std::string& key : result.keys) {
     const Setting* setting = find_setting(point.keys, key);
     settings.push_back(setting != nullptr ? setting->value : "");
-    amounts.push_back(json_of(setting != nullptr ? point.amount(key) : std::nullopt));
+    amounts.push_back(number_json(setting != nullptr ? point.amount(key) : std::nullopt));
   }
   Json values = Json::array();
   for (const std::string& path : result.metrics) {
@@ -27,7 +27,7 @@ Json point_json(const PointResult& point, const StudyResult& result) {
           {"settings", settings},
           {"amounts", amounts},
           {"values", values},
-          {"speedup", json_of(point.speedup)},
+          {"speedup", number_json(point.speedup)},
           {"is_baseline", point.is_baseline},
           {"is_on_front", point.is_on_front},
           {"failure", point.failure}};
