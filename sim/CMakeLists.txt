@@ -1,7 +1,7 @@
 add_library(sim_dependencies INTERFACE)
 target_link_libraries(sim_dependencies INTERFACE
   millrace::models nlohmann_json::nlohmann_json PkgConfig::Nettle PkgConfig::Zlib PkgConfig::Zstd
-  ${ONNX_PROTO_LIBRARY} ${Protobuf_LINK_LIBRARIES})
+  PkgConfig::Pcre2 ${ONNX_PROTO_LIBRARY} ${Protobuf_LINK_LIBRARIES})
 
 # A part is the folders that follow its name, which are compiled with the same options.
 function(add_sim_part name)

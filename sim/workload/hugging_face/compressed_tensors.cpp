@@ -132,12 +132,22 @@ ModuleTest target_test(const Node& target) {
   return [is_embedding](const Module& module) { return module.is_embedding() == is_embedding; };
 }
 
+// The library tests each module by its own class, so that of a block does not reach its matrices.
+bool names_a_class_of_no_matrix(const std::string& target) {
+  constexpr std::array endings{"Conv1D", "LMHead", "WordEmbedding", "ParallelEmbedding"};
+  return names_a_class(target) && target != "Embedding" && target != "Module" &&
+         target.find("Linear") == std::string::npos &&
+         std::ranges::none_of(endings, [&](const char* end) { return target.ends_with(end); });
+}
+
 }  // namespace
 
 QuantisationRules read_compressed_tensors(const Scheme& scheme) {
   QuantisationRules rules;
   if (const std::optional<Node> ignored = scheme.node.find("ignore")) {
-    for (const Node& target : ignored->items()) rules.push_back({target_test(target)});
+    for (const Node& target : ignored->items()) {
+      if (!names_a_class_of_no_matrix(target.text())) rules.push_back({target_test(target)});
+    }
   }
   // The library prefers a module's name to a pattern, and a pattern to its class.
   std::array<QuantisationRules, 3> by_rank;

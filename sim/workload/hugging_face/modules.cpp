@@ -2,10 +2,14 @@
 
 #include <fmt/core.h>
 #include <fnmatch.h>
+#define PCRE2_CODE_UNIT_WIDTH 8
+#include <pcre2.h>
 
 #include <algorithm>
 #include <array>
-#include <regex>
+#include <memory>
+
+#include "sim/input/errors.hpp"
 
 namespace millrace {
 namespace {
@@ -64,24 +68,32 @@ Module ModuleNaming::module(Part part, std::uint64_t layer) const {
 }
 
 ModuleTest regex_test(const Node& node, const std::string& pattern) {
-  constexpr std::size_t longest = 4096;
-  const auto refuse = [&] {
-    node.fail(fmt::format("the regular expression '{:.80}' cannot be read", pattern));
-  };
-  // These anchors of Python's would be taken for letters.
-  if (pattern.size() > longest || pattern.find("\\A") != std::string::npos ||
-      pattern.find("\\Z") != std::string::npos) {
-    refuse();
-  }
-  std::regex regex;
-  try {
-    regex.assign(pattern);
-  } catch (const std::regex_error&) {
-    refuse();
-  }
-  return on_any_name(pattern, [regex](const std::string& name) {
-    return std::regex_search(name, regex, std::regex_constants::match_continuous);
-  });
+  // Names are short, so only a pattern that backtracks exponentially takes as many steps.
+  constexpr std::uint32_t most_steps = 200'000;
+  int error = 0;
+  PCRE2_SIZE offset = 0;
+  const std::shared_ptr<pcre2_code> code(
+      pcre2_compile(reinterpret_cast<PCRE2_SPTR>(pattern.data()), pattern.size(), PCRE2_ANCHORED,
+                    &error, &offset, nullptr),
+      pcre2_code_free);
+  const std::string subject = fmt::format("the regular expression '{:.80}'", pattern);
+  if (!code) node.fail(subject + " cannot be read");
+  const std::shared_ptr<pcre2_match_context> limits(pcre2_match_context_create(nullptr),
+                                                    pcre2_match_context_free);
+  pcre2_set_match_limit(limits.get(), most_steps);
+  return on_any_name(
+      pattern, [code, limits, subject, where = node.where()](const std::string& name) {
+        const std::shared_ptr<pcre2_match_data> match(pcre2_match_data_create(1, nullptr),
+                                                      pcre2_match_data_free);
+        const int result = pcre2_match(code.get(), reinterpret_cast<PCRE2_SPTR>(name.data()),
+                                       name.size(), 0, 0, match.get(), limits.get());
+        if (result < 0 && result != PCRE2_ERROR_NOMATCH) {
+          throw InputError(where, fmt::format("{} takes too many steps on '{}'; write it without a "
+                                              "repeat inside a repeat",
+                                              subject, name));
+        }
+        return result >= 0;
+      });
 }
 
 ModuleTest name_test(const Node& node, const std::string& entry, NameMatch match) {

@@ -145,6 +145,21 @@ WeightFormat fp8_in_blocks(std::uint64_t inputs, std::uint64_t outputs,
   return {DataType::f8, {{"scales", DataType::f32, inputs, outputs}}, input};
 }
 
+// Checkpoints of other types borrow the FP8 methods' names, and say so in a key of their own.
+void refuse_other_than_fp8(const Node& scheme) {
+  for (const Node& entry : scheme.members()) {
+    const std::string& key = entry.key();
+    const auto has = [&](const char* part) { return key.find(part) != std::string::npos; };
+    if (!is_truthy(entry)) continue;
+    if (has("mxfp") || has("fp4")) entry.fail("FP4 and the MX types are not modelled");
+    if (!key.ends_with("dtype") && !key.ends_with("fmt")) continue;
+    if (has("scale") || has("kv_cache") || has("compute") || has("torch")) continue;
+    modelled_choice(entry, "FP8 type",
+                    {"fp8", "e4m3", "e5m2", "fp8_e4m3", "fp8_e5m2", "float8_e4m3fn",
+                     "float8_e4m3fnuz", "float8_e5m2"});
+  }
+}
+
 WeightFormat modelopt_format(const Node& algorithm) {
   const std::array formats{fp8_in_blocks(ungrouped, ungrouped, InputFormat{DataType::f8}),
                            fp8_in_blocks(ungrouped, 1, InputFormat{DataType::f8, true}),
@@ -225,6 +240,7 @@ QuantisationRules read_bitsandbytes(const Scheme& scheme) {
 
 QuantisationRules read_fp8(const Scheme& scheme) {
   const Node& node = scheme.node;
+  refuse_other_than_fp8(node);
   std::uint64_t outputs = ungrouped;
   std::uint64_t inputs = ungrouped;
   if (const std::optional<Node> block = node.find("weight_block_size")) {
@@ -240,6 +256,7 @@ QuantisationRules read_fp8(const Scheme& scheme) {
 }
 
 QuantisationRules read_fbgemm_fp8(const Scheme& scheme) {
+  refuse_other_than_fp8(scheme.node);
   // Its loaders take `model.layers.1` for that layer alone.
   QuantisationRules rules;
   if (const std::optional<Node> list = scheme.node.find("modules_to_not_convert")) {

@@ -66,6 +66,24 @@ TEST_CASE("quantised models: each method's scales and zero points are weights") 
         groups * 18);
 }
 
+TEST_CASE("quantised models: patterns may have Python's flags, anchors and look-behinds") {
+  const Census census = under_scheme(R"({"quant_method": "gptq", "bits": 4, "group_size": 32,
+    "dynamic": {"-:(?i)\\A.*\\.0\\.MLP\\..*(?<!down_)proj\\Z": {}, "-:layers": {}}})");
+  CHECK(type_in(census, "layers.0.mlp.up.weight") == "bf16");
+  CHECK(type_in(census, "layers.0.mlp.down.weight") == "i4");
+  CHECK(type_in(census, "layers.1.mlp.up.weight") == "i4");
+}
+
+TEST_CASE("quantised models: entries that concern no matrix change nothing") {
+  CHECK(bytes_under(R"({"quant_method": "compressed-tensors",
+    "ignore": ["lm_head", "SiglipEncoderLayer", "MistralRotaryEmbedding"], "config_groups":
+    {"g": {"targets": ["Linear"], "weights": {"num_bits": 4, "group_size": 32}}}})") ==
+        layer_weights / 32 * 18 + unquantised_rest);
+  CHECK(bytes_under(R"({"quant_method": "fp8", "weight_block_size": [16, 32], "fmt": "e4m3",
+    "scale_fmt": "ue8m0", "store_dtype": null})") ==
+        layer_weights + 4 * layer_weights / (16UL * 32) + unquantised_rest);
+}
+
 TEST_CASE("quantised models: the scheme is found wherever the loaders look") {
   const auto bytes = [](const std::string& path) { return Census(path).bytes(Role::weights); };
   const std::string own = tiny("llama", R"(, "quantization_config": )" + tiny_awq);
@@ -181,6 +199,12 @@ TEST_CASE("quantised models: what is not modelled is refused by name, with no wa
       {R"({"quant_algo": "FP8", "kv_cache_quant_algo": "NVFP4"})", "KV cache 'NVFP4'"},
       {R"({"quant_method": "gptq", "bits": 3})", "integers of 3 bits"},
       {R"({"quant_method": "gptq", "bits": 4, "dynamic": {"-:(": {}}})", "regular expression"},
+      {R"({"quant_method": "gptq", "bits": 4, "dynamic": {"-:(.+)+\\.router\\.": {}}})",
+       "takes too many steps"},
+      {R"({"quant_method": "fp8", "store_dtype": "mxfp4"})", "'mxfp4' is not modelled"},
+      {R"({"quant_method": "fbgemm_fp8", "weight_fmt": "e2m1"})", "'e2m1' is not modelled"},
+      {R"({"quant_method": "fp8", "use_mxfp8": true})", "the MX types are not modelled"},
+      {tensors + R"("ignore": ["RowParallelLinear"]})", "the class 'RowParallelLinear'"},
       {R"({"bits": 4})", "'quant_method' is missing"},
       {tensors + R"("sparsity_config": {"format": "sparse-24-bitmask"}})", "sparse-24-bitmask"},
       {tensors + R"("transform_config": {"config_groups": {"u": {}}}})", "a transform"},
