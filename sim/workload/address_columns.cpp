@@ -32,14 +32,14 @@ struct TitleWord {
 using TitleRole = TitleWord::Role;
 
 constexpr auto title_words = std::to_array<TitleWord>({
-    {"address addr adr paddr pa", TitleRole::noun, ColumnKind::address},
+    {"address addr adr paddr pa vaddr va", TitleRole::noun, ColumnKind::address},
     {"operation opcode op command cmd type kind direction dir rw", TitleRole::noun,
      ColumnKind::operation},
-    {"access", TitleRole::weak_noun, ColumnKind::operation},
+    {"access transaction", TitleRole::weak_noun, ColumnKind::operation},
     {"write w", TitleRole::noun, ColumnKind::write_flag},
     {"read r", TitleRole::noun, ColumnKind::read_flag},
-    {"cycles cycle cyc ticks tick clock clk stamp", TitleRole::noun, ColumnKind::stamp},
-    {"time t", TitleRole::time, ColumnKind::stamp},
+    {"cycles cycle cyc ticks tick clock clk", TitleRole::noun, ColumnKind::stamp},
+    {"time stamp t", TitleRole::time, ColumnKind::stamp},
     {"delta relative gap", TitleRole::relative, ColumnKind::stamp},
     {"size length len", TitleRole::noun, ColumnKind::size},
     {"skip id index seq pc thread tid core cpu comments comment notes note remarks remark",
@@ -53,10 +53,10 @@ constexpr auto title_words = std::to_array<TitleWord>({
     {"milliseconds msec ms", TitleRole::unit, ColumnKind::stamp, 1'000'000'000},
     {"seconds sec s", TitleRole::unit, ColumnKind::stamp, 1'000'000'000'000},
     {"bits", TitleRole::unit, ColumnKind::size, 1},
-    {"bytes nbytes b", TitleRole::unit, ColumnKind::size, 8},
+    {"bytes nbytes bytecount b", TitleRole::unit, ColumnKind::size, 8},
     {"kib", TitleRole::unit, ColumnKind::size, 8'192},
-    {"physical phys memory mem dram request req transaction byte issue arrival start num is in",
-     TitleRole::filler},
+    {"physical phys virtual virt memory mem dram request req transfer byte", TitleRole::filler},
+    {"issue arrival added start number num format fields columns are is in or", TitleRole::filler},
 });
 
 // Takes the longest word off the front of `piece`. A single letter must be the whole of it, or

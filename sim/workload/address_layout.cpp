@@ -3,7 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <boost/algorithm/string/classification.hpp>
 #include <boost/algorithm/string/predicate.hpp>
+#include <boost/algorithm/string/trim.hpp>
 
 #include "sim/input/errors.hpp"
 #include "sim/workload/address_header.hpp"
@@ -149,6 +151,14 @@ class LayoutFinder {
         }
       }
     }
+    // Only DRAMsim3's format has a column whose meaning its values do not show.
+    if (cells < 3 || starts_with_stamp_and_colon(words_[0])) return std::nullopt;
+    for (auto line = above_.rbegin(); line != above_.rend(); ++line) {
+      if (std::optional<Cells> titles = doubtful_header_titles(line->text, cells)) {
+        where_ = line->where;
+        return titles;
+      }
+    }
     return std::nullopt;
   }
 
@@ -163,19 +173,23 @@ class LayoutFinder {
       if (column.kind != skipped && (column.kind != size || column.unit != 8))
         order.push_back(column.kind);
       if (column.kind == address) layout_.base = column.base;
-      if (column.kind == stamp) take_stamps(column, titles[place]);
     }
     layout_.is_dramsys =
         starts_with_stamp_and_colon(words_[0]) && order == std::vector{stamp, operation, address};
     if (layout_.is_dramsys) layout_.separator = any_separator;
+    for (std::size_t place = 0; place < titles.size(); ++place) {
+      if (layout_.columns[place].kind == stamp) take_stamps(layout_.columns[place], titles[place]);
+    }
   }
 
   void take_stamps(const TraceColumn& column, const std::string& title) {
-    if (column.lacks_unit && !params_.clock) {
+    // DRAMSys's format counts cycles.
+    if (column.lacks_unit && !params_.clock && !layout_.is_dramsys) {
+      const std::string bare = boost::trim_copy_if(title, boost::is_any_of(":<>[]()"));
       throw AddressLineError(fmt::format(
           "the column '{}' has no unit; give it one, as in '{}_ns' or '{}_cycles', or say what it "
           "counts with --param clock=PERIOD or --param clock=FREQUENCY",
-          title, title, title));
+          title, bare, bare));
     }
     layout_.has_stamps = true;
     layout_.stamp_unit = Time{column.unit};

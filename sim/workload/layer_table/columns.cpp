@@ -19,14 +19,34 @@ const Form conv_form{{name, "Layer name"},           {height, "IFMAP Height"},
                      {filters, "Num Filter"},        {stride, "Strides"}};
 const Form gemm_form{{name, "Layer name"}, {m, "M"}, {n, "N"}, {k, "K"}};
 
-// In lower case and in the singular, without blanks and punctuation.
-std::string key_of_title(std::string_view title) {
-  std::string key;
+// In lower case, without blanks and punctuation.
+std::string letters_of_title(std::string_view title) {
+  std::string letters;
   for (const unsigned char c : title) {
-    if (std::isalnum(c) != 0) key += static_cast<char>(std::tolower(c));
+    if (std::isalnum(c) != 0) letters += static_cast<char>(std::tolower(c));
   }
+  return letters;
+}
+
+// The same in the singular.
+std::string key_of_title(std::string_view title) {
+  std::string key = letters_of_title(title);
   if (key.size() > 2 && key.ends_with('s')) key.pop_back();
   return key;
+}
+
+// "Heads", "n_head" and "Block count" say how often a layer runs, but "Block" only says which.
+bool counts_copies(std::string_view title) {
+  const std::string letters = letters_of_title(title);
+  for (const std::string thing :
+       {"head", "instance", "layer", "block", "expert", "group", "call", "invocation", "occurrence",
+        "iteration", "step", "repeat", "repetition", "replica"}) {
+    if (letters.ends_with(thing + "s") || letters.ends_with(thing + "count") ||
+        letters == "n" + thing || letters == "num" + thing) {
+      return true;
+    }
+  }
+  return letters.ends_with("copies") || letters == "times" || letters == "reps";
 }
 
 // These mean different things to different authors, so they count only in their usual place.
@@ -47,8 +67,9 @@ bool is_usual_letter(Column column, std::string_view title) {
 std::optional<long double> neutral_value_of(std::string_view title) {
   const std::string key = key_of_title(title);
   if (key.starts_with("pad")) return 0;
-  if (key.starts_with("dilation")) return 1;
-  for (const char* each : {"group", "numgroup", "count", "repeat", "repetition", "b", "g"}) {
+  if (key.starts_with("dilation") || counts_copies(title)) return 1;
+  for (const char* each : {"group", "count", "cnt", "repeat", "repetition", "multiplicity",
+                           "multiplier", "quantity", "qty", "b", "g"}) {
     if (key == each) return 1;
   }
   return std::nullopt;

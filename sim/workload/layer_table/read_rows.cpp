@@ -54,6 +54,7 @@ class RowReader {
       if (is_layer) rows_.back().starts_section = starts_section;
       starts_section = !is_layer;
     }
+    spare_column_.finish();
     // Among layers named 1 and 3, "#2" is as likely one that was commented out.
     if (numbered_with_hash_ && has_numbered_name_) refuse_hash(*numbered_with_hash_);
     remove_totals(rows_, choices_.runs_totals, warnings_);
@@ -223,6 +224,7 @@ class RowReader {
   void read_layer(const Cells& cells) {
     check_cell_count(cells, *columns_, where_);
     check_neutral_values(cells, *columns_, where_);
+    spare_column_.add(record_, cells, *columns_, where_);
     has_numbered_name_ = has_numbered_name_ || is_digit_at(cells[0], 0);
     LayerRow row{where_};
     for (const auto& [column, place] : columns_->places) {
@@ -267,6 +269,7 @@ class RowReader {
   std::optional<std::string> numbered_with_hash_;  // where a row is first named like "#1"
   bool has_numbered_name_ = false;
   std::set<std::size_t> untitled_;
+  SpareColumnCheck spare_column_;
   std::vector<LayerRow> rows_;
 };
 

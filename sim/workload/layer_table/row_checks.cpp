@@ -27,6 +27,14 @@ std::size_t last_place_read(const Columns& columns) {
   return last;
 }
 
+std::size_t last_place_of_size(const Columns& columns) {
+  std::size_t last = 0;
+  for (const auto& [column, place] : columns.places) {
+    if (column != Column::name && column != Column::batch) last = std::max(last, place);
+  }
+  return last;
+}
+
 // Sizes that moved would push a number out of the last column, so anything else is only a note. And
 // SCALE-Sim takes one more number for the stride across, which changes nothing if it is the same.
 bool are_extra_cells_harmless(const Cells& cells, const Columns& columns) {
@@ -66,10 +74,7 @@ void check_cell_count(const Cells& cells, const Columns& columns, const std::str
                                         row.size(), columns.titles.size(), advice));
   }
   // A further column that other rows leave empty may have taken up the cell that was pushed out.
-  std::size_t last_size = 0;
-  for (const auto& [column, place] : columns.places) {
-    if (column != Column::name && column != Column::batch) last_size = std::max(last_size, place);
-  }
+  const std::size_t last_size = last_place_of_size(columns);
   if (columns.separator != ',' || row.size() <= last_size + 1) return;
   for (std::size_t place = 0; place <= last_size; ++place) {
     if (holds_a_size(columns, place) && may_be_one_number(row[place], row[place + 1]) &&
@@ -78,6 +83,55 @@ void check_cell_count(const Cells& cells, const Columns& columns, const std::str
                                           row[place], row[place + 1], advice));
     }
   }
+}
+
+void SpareColumnCheck::add(std::string_view record, const Cells& cells, const Columns& columns,
+                           const std::string& where) {
+  constexpr std::size_t most_digits_of_size = 6;
+  const std::size_t spare = last_place_of_size(columns) + 1;
+  if (columns.separator != ',' || spare >= columns.titles.size()) return;
+  const std::string cell = spare < cells.size() ? trimmed(without_comment(cells[spare])) : "";
+  if (!cell_number(cell, ',')) {
+    has_row_without_number_ = true;
+    return;
+  }
+  if (cell.size() > most_digits_of_size ||
+      cell.find_first_not_of("0123456789") != std::string::npos)
+    return;
+
+  std::optional<SplitNumber> likely;
+  bool has_plain_thousands = cell.size() > 3;
+  for (std::size_t place = 0; place < spare; ++place) {
+    if (!holds_a_size(columns, place)) continue;
+    has_plain_thousands = has_plain_thousands || cells[place].size() > 3;
+    const std::string& low = place + 1 == spare ? cell : cells[place + 1];
+    const SplitNumber split{where, cells[place] + ',' + low, columns.describe(spare)};
+    if (!may_be_one_number(cells[place], low) || record.find(split.text) == std::string_view::npos)
+      continue;
+    // Few sizes reach 100,000, while sizes of three digits often stand side by side.
+    if (cells[place].size() < 3 && !likely) likely = split;
+    if (!possible_) possible_ = split;
+  }
+  const bool is_checked = columns.reads(spare) || columns.neutral_values.contains(spare);
+  if (!likely || has_plain_thousands || is_checked) {
+    has_sound_row_ = true;
+  } else if (!likely_) {
+    likely_ = likely;
+  }
+}
+
+void SpareColumnCheck::finish() const {
+  if (has_sound_row_ && !has_row_without_number_) return;
+  const std::optional<SplitNumber>& split =
+      likely_ || !has_row_without_number_ ? likely_ : possible_;
+  if (!split) return;
+  throw InputError(
+      split->where,
+      fmt::format(
+          "'{}' is in two cells, but this row may have a comma between thousands that pushed "
+          "a size into {}; write numbers without such commas or, if there is none, put a "
+          "blank after each comma of the row",
+          split->text, split->column));
 }
 
 void check_neutral_values(const Cells& cells, const Columns& columns, const std::string& where) {

@@ -32,6 +32,22 @@ RowSizes combined(RowSizes a, const RowSizes& b, auto operation) {
   return a;
 }
 
+std::uint64_t unless_equal(std::uint64_t size, std::uint64_t other) {
+  return size == other ? 0 : size;
+}
+
+// A total may leave a column unsummed if all rows agree in it. One sum alone is common among
+// layers, as where projections are fused.
+bool sums_all_but_shared(const RowSizes& sizes, const RowSizes& others, const RowSizes& shared) {
+  std::size_t sums = 0;
+  for (std::size_t column = 0; column < sizes.size(); ++column) {
+    if (sizes[column] == shared[column]) continue;
+    if (sizes[column] != others[column]) return false;
+    ++sums;
+  }
+  return sums >= 2;
+}
+
 // The name's words in lower case, without digits and punctuation.
 std::vector<std::string> words_of_name(const std::string& name) {
   std::vector<std::string> words(1);
@@ -95,13 +111,15 @@ class TotalFinder {
     constexpr std::size_t most_parts = 16;
     if (parts.size() > most_parts) return false;
     const LayerRow& row = rows_[place];
-    const RowSizes sum = sizes_of_row(row);
+    // A size that the sweep holds constant is no part of its shape.
+    const RowSizes sum = combined(sizes_of_row(row), sizes_of_row(rows_[parts[0]]), unless_equal);
     const auto side = static_cast<std::size_t>(std::ranges::max_element(sum) - sum.begin());
     bool has_a_third = false;
     for (const std::size_t part : parts) {
       const RowSizes sizes = sizes_of_row(rows_[part]);
       for (std::size_t column = 0; column < sum.size(); ++column) {
-        if (sizes[column] * sum[side] != sum[column] * sizes[side]) return false;
+        if (sum[column] != 0 && sizes[column] * sum[side] != sum[column] * sizes[side])
+          return false;
       }
       has_a_third = has_a_third || sizes[side] * 3 == sum[side];
     }
@@ -151,10 +169,14 @@ class TotalFinder {
   void find_summaries_of_all() {
     std::vector<std::size_t> layers;
     RowSizes all{};
+    RowSizes shared{};  // zero where the rows differ
+    const auto if_equal = [](std::uint64_t a, std::uint64_t b) { return a == b ? a : 0; };
     for (std::size_t place = 0; place < rows_.size(); ++place) {
       if (verdicts_[place] != RowVerdict::layer) continue;
+      const RowSizes sizes = sizes_of_row(rows_[place]);
+      shared = layers.empty() ? sizes : combined(shared, sizes, if_equal);
       layers.push_back(place);
-      all = combined(all, sizes_of_row(rows_[place]), std::plus{});
+      all = combined(all, sizes, std::plus{});
     }
     for (const std::size_t place : layers) {
       const LayerRow& row = rows_[place];
@@ -167,11 +189,16 @@ class TotalFinder {
       const auto is_sum = [](std::uint64_t size, std::uint64_t sum) {
         return size != 0 && size == sum;
       };
+      const auto parts = [&] {
+        std::vector<std::size_t> rest = layers;
+        std::erase(rest, place);
+        return rest;
+      };
       if (sizes == others) {
-        std::vector<std::size_t> parts = layers;
-        std::erase(parts, place);
-        mark_as_sum(place, parts);
+        mark_as_sum(place, parts());
       } else if (is_named_total(row.name) ||
+                 (count >= 2 && sums_all_but_shared(sizes, others, shared) &&
+                  !is_step_of_sweep(place, parts())) ||
                  (count >= 2 && is_named_sum(row) &&
                   combined(sizes, others, is_sum) != RowSizes{}) ||
                  (count >= 2 && is_named_mean(row) && std::ranges::equal(sizes, others, is_mean))) {
@@ -219,7 +246,7 @@ std::vector<RowVerdict> verdicts_on(const std::vector<LayerRow>& rows) {
           row.name,
           is_named_sum(row)
               ? "it is named as a total, but its sizes are not all the sums of several rows'"
-              : "each of its sizes sums up those of other rows",
+              : "each of its sizes sums up those of other rows, or is the same in all",
           others));
 }
 

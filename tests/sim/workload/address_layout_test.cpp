@@ -25,13 +25,18 @@ TEST_CASE("address layout: a header names the columns, in any order") {
       as<std::string>{}, "tick,op,address\n3,READ,128\n70,WRITE,448\n",
       "# cycle op address\n3 READ 128\n70 WRITE 448\n",
       "// Format: <type> <hex address> <clock cycle>\nrd 80 3\nwr 1c0 70\n",
-      "Run 7 of May 2024\n\nR/W;Timestamp;Physical Address\nR;3,0;0x80\n;;\nW;70,0;0x1c0\n",
+      "Run 7 of May 2024\n\nR/W;Clock;Physical Address\nR;3,0;0x80\n;;\nW;70,0;0x1c0\n",
       ",addr,is_write,cycle\n0,128.0,False,3\n1,448.0,True,70\n",
       "\"PC\",\"cmd\",\"data\",\"paddr\",\"cycles\"\n4,LD,,0x80,3\n8,ST,\"1, 2\",0x1C0,70\n",
       "# address op cycle\nisRead\tmemAddr\tclk\n1\t0x80\t3\n0\t0x1c0\t70\n",
       "# cycle: [(length)] command hex-address [hex-data]\n3: read 80\n70: write 1c0 0xff\n",
       "# Read every cycle\n# DRAM address trace\n0x80 READ 3\n0x1c0 WRITE 70\n",
-      "My first trace\n80 READ 3\n1c0 WRITE 70\n");
+      "My very first trace\n80 READ 3\n1c0 WRITE 70\n",
+      "My first trace\n# address op cycle\n0x80 READ 3\n0x1c0 WRITE 70\n",
+      "Address Transaction Cycle\n0x80 READ 3\n0x1c0 WRITE 70\n",
+      "# hex_addr mem_op added_cycle\n80 READ 3\n1c0 WRITE 70\n",
+      "# address op cycle_number\n0x80 READ 3\n0x1c0 WRITE 70\n",
+      "# time: command address\n3: read 0x80\n70: write 0x1c0\n");
   CAPTURE(text);
   CHECK(requests_in(text) == "R 0x80 @3; W 0x1c0 @70; ");
 }
@@ -44,6 +49,36 @@ TEST_CASE("address layout: titles give sizes and times their units") {
   CHECK(requests_in("address;op;Time [\u00B5s]\n0x80;R;0,25\n") == "R 0x80 @250000; ");
   CHECK(requests_in("time_s,op,address\n2e-6,R,0x80\n") == "R 0x80 @2000000; ");
   CHECK(requests_in("# time_ns: op address\n4: (16) read 0x80\n") == "R 0x80 @4000 +16; ");
+}
+
+TEST_CASE("address layout: a size does not become a cycle, however its header is worded") {
+  const std::string header = GENERATE(as<std::string>{}, "virtual address   op   size",
+                                      "# Format is address op size", "# layout = address op size",
+                                      "# vaddr,rw,bytecount", "# columns are address, op, length");
+  CAPTURE(header);
+  CHECK(requests_in(header + "\n0x80 READ 32\n") == "R 0x80 +32; ");
+}
+
+TEST_CASE("address layout: what may be a header is not passed over") {
+  const std::string header =
+      GENERATE(as<std::string>{}, "vaddr op latency", "offset operation duration", "wo was wann",
+               "which place   what   how long", "# place kind nbytes", "# addr mode size",
+               "# each line has a place, an op and a size", "# we log address op latency");
+  CAPTURE(header);
+  const std::string text = header + "\n0x80 READ 32\n";
+  CHECK_THROWS_WITH(requests_in(text),
+                    Catch::Contains("trace:1: ") && Catch::Contains("--param columns"));
+  CHECK(requests_in(text, "columns=address,op,skip") == "R 0x80; ");
+}
+
+TEST_CASE("address layout: prose in a comment is skipped") {
+  const std::string comment = GENERATE(
+      as<std::string>{}, "# Address trace", "# Address trace (BERT)", "# Address stride 32",
+      "# address grows linearly", "# type: cycle accurate", "# one command per cycle",
+      "# access size 64", "# each line has an address, an op and a cycle");
+  CAPTURE(comment);
+  CHECK(requests_in(comment + "\n0x80 READ 32\n") == "R 0x80 @32; ");
+  CHECK(requests_in(comment + "\nLD 128\n") == "R 0x80; ");
 }
 
 TEST_CASE("address layout: an ambiguous trace is refused with the parameter that settles it") {
@@ -59,6 +94,8 @@ TEST_CASE("address layout: an ambiguous trace is refused with the parameter that
       {"addr,op\n0x8,R\n96,R\n", "trace:3: expected an address with 0x", "address_base=10",
        "R 0x8; R 0x60; "},
       {"addr,op,time\n0x60,R,5\n", "'time' has no unit", "clock=1ns", "R 0x60 @5; "},
+      {"timestamp,op,addr\n5,R,0x60\n", "'timestamp' has no unit", "clock=1ns", "R 0x60 @5; "},
+      {"# <time> <op> <addr>\n5 R 0x60\n", "as in 'time_ns'", "clock=1ns", "R 0x60 @5; "},
       {"addr,op,bank\n0x60,R,5\n", "trace:1: column 3 has the unknown title 'bank'",
        "columns=address,op,skip", "R 0x60; "},
       {"# addr op cpu_cycle\n0x60 R 5\n", "unknown title 'cpu_cycle'", "columns=address op cycle",

@@ -115,6 +115,8 @@ TEST_CASE("layer table: honest rows are not taken for totals") {
        {"all_reduce,8,4,4\nresidual_sum,8,4,4\navg_pool,8,4,4\n", 3},
        {"small,4,4,4\nmedium,8,8,8\nlarge,12,12,12\n", 3},
        {"g1,4,2,4\ng2,4,2,4\ng3,8,4,8\ng4,16,8,16\n", 4},
+       {"g1,64,4,4\ng2,64,8,8\ng3,64,12,12\n", 3},
+       {"a,2,3,5\nb,7,4,2\nc,2,7,7\n", 3},
        {"a,2,3,5\nb,7,4,2\nsum,3,3,3\n", 3}}));
   CAPTURE(rows);
   CHECK(table_census("Layer,M,N,K\n" + rows).ops.size() == layers);
@@ -141,6 +143,11 @@ TEST_CASE("layer table: further columns and cells are read where they are harmle
         2 * (120 + 1));
   CHECK(table_census("Layer,M,N,K,Groups,Padding\na,2,3,4,1,0\n").macs == 24);
   CHECK(table_census("Layer,M,N,K\na,2,3,4,the first\nb,1,1,1 # 2, 3\n").macs == 25);
+  CHECK(table_census("Layer,M,N,K,Block,Heads\na,2,3,4,7,1\n").macs == 24);
+  CHECK(table_census("Layer,M,N,K,MACs\na,2,100,300,60000\n").macs == 60'000);
+  CHECK(table_census("Layer,M,N,K,Batch\na,2,100,3,5\n").macs == 3000);
+  CHECK(table_census("Layer,M,N,K,Id\na,2,100,3,1\nb,1,1,1,2\n").macs == 601);
+  CHECK(table_census("Layer,M,N,K,Note\na, 2, 100, 3, 7\nb,1,1,1\n").macs == 601);
   CHECK(table_census(conv_header + "c,4,4,1,1,2,3,1,1\n").macs == 96);
   CHECK(table_census("Layer,Rows,Cols,Inner\na,2,3,4\n", {"columns=by_place"}).macs == 24);
 }
@@ -163,6 +170,16 @@ TEST_CASE("layer table: a bad row is refused with its line and cause") {
        {"M,N,K,Layer\n16,1,280,512,fc", "more cells than the header"},
        {conv_header + "c,8,8,1,1,1,280,1,1", "more cells than the header"},
        {"Layer,M,N,K,Notes\nfc,16,4,096,512", "'4,096' is in two cells"},
+       {"Layer,M,N,K,Note\na,16,2,304,512\nb,16,8,8", "csv:2: '2,304' is in two cells"},
+       {"Layer,M,N,K,Note\na,16,8,8,first\nb,1024,128,256,64", "csv:3: '128,256' is in two"},
+       {"Layer,M,N,K,MACs\na,16,2,304,512,", "pushed a size into column 5 ('MACs')"},
+       {"Layer,M,N,K\na,2,3,5\nb,2,4,2\nModel,2,7,7", "csv:4: 'Model' may be a total"},
+       {conv_header + "Net,14,14,4,4,5,9,1\na,8,8,3,3,2,4,1\nb,6,6,1,1,3,5,1",
+        "'Net' may be a total"},
+       {"Layer,M,N,K,Heads\nfc,1,2,3,8", "('Heads') is '8', which changes"},
+       {"Layer,M,N,K,Instances\nfc,1,2,3,8", "('Instances') is '8', which changes"},
+       {"Layer,M,N,K,n_layer\nfc,1,2,3,8", "('n_layer') is '8', which changes"},
+       {"Layer,M,N,K,Block count\nfc,1,2,3,8", "('Block count') is '8', which changes"},
        {"Layer,M,N,K\n#1,16,x,512", "csv:2: column 3 ('N') is 'x'"},
        {"Layer,M,N,K\na,2,3,5\nb,7,4,2\nTotal,9,9,9", "csv:4: 'Total' may be a total or a layer"},
        {"Layer,M,N,K\na,2,3,5\nb,2,4,2\nSum,2,7,7", "csv:4: 'Sum' may be a total or a layer"},
