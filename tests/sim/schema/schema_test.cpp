@@ -11,9 +11,10 @@ namespace {
 
 using Texts = std::vector<std::string>;
 
-// Empty for the measurements of real chips, which only the validation reads.
+// Empty for the measurements of real chips and their pins, which only the validation reads.
 std::string kind_of(const std::filesystem::path& file, const Json& document) {
-  if (file.parent_path().filename() == "silicon") return "";
+  const std::filesystem::path folder = file.parent_path().filename();
+  if (folder == "silicon" || folder == "pins") return "";
   for (const auto& [key, kind] : {std::pair("time_ns", "result"),
                                   {"points", "baseline"},
                                   {"workloads", "study"},
