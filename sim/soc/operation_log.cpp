@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "sim/workload/operation.hpp"
+
 namespace millrace {
 
 std::size_t OperationLog::row_for(const Operation& op) {

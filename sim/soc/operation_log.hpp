@@ -6,6 +6,8 @@
 
 namespace millrace {
 
+struct Operation;
+
 // The result's `ops`: a row for each operation as its user wrote it.
 class OperationLog {
  public:
