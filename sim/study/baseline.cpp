@@ -75,11 +75,19 @@ Baseline read_old_baseline(const fs::path& file) {
   std::error_code ignored;
   if (!fs::is_regular_file(file, ignored)) return {};
   const FileGuard::Pause own_output;
+  const std::string text{TextFile(file).rest()};
   std::optional<Node> document;
   try {
-    document = read_document(file);
+    document.emplace(parse_json(text, file.string()), file.string());
   } catch (const InputError&) {
-    return {};
+    // A baseline that a merge or a full disk has damaged still shows what it was.
+    if (text.find_first_not_of(" \t\r\n") == std::string::npos || text.starts_with("<<<<<<<") ||
+        text.find("\"points\"") != std::string::npos) {
+      return {};
+    }
+    throw InputError(file.string(),
+                     "this is not a baseline, and --update would replace it; name another file, or "
+                     "delete this one");
   }
   return document->json().empty() ? Baseline() : baseline_in(*document);
 }

@@ -18,7 +18,7 @@ Baseline baseline_of(const Study& study, const StudyResult& result);
 
 Baseline read_baseline(const std::filesystem::path& file);
 // For a file that is about to be replaced, and so may be absent or damaged. Throws if it is a
-// sound file of another kind. This read does not make it an input of the command.
+// file of another kind. This read does not make it an input of the command.
 Baseline read_old_baseline(const std::filesystem::path& file);
 void write_baseline(std::ostream& out, const Baseline& baseline);
 

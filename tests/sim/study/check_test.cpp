@@ -124,6 +124,11 @@ TEST_CASE("check: a point or an operation that is missing on either side fails")
 TEST_CASE("check: --update replaces neither another file nor a baseline with failed points") {
   write_study(two_points);
   CHECK(run_program({"check", "study.json", "--baseline", "study.json", "--update"}).status == 2);
+  write_scratch("baseline.json", "Notes on the points of this study");
+  CHECK(check({"--update"}).status == 2);
+  CHECK(content_of("baseline.json") == "Notes on the points of this study");
+  write_scratch("baseline.json", R"({"version": 1, "points": {"cut sh)");
+  CHECK(check({"--update"}).status == 0);
   write_scratch("baseline.json", "<<<<<<< a conflict");
   CHECK(check().status == 2);
   CHECK(check({"--update", "--set", "l2=null"}).status == 1);
