@@ -4,7 +4,7 @@
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build_dir=$root/build
 
-build_packages=(g++ ccache cmake ninja-build pkg-config libsystemc-dev libboost-dev nlohmann-json3-dev
+build_packages=(g++ cmake ninja-build pkg-config libsystemc-dev libboost-dev nlohmann-json3-dev
   libfmt-dev libcli11-dev nettle-dev zlib1g-dev libzstd-dev libonnx-dev libprotobuf-dev libjs-chart.js catch2
   libpcre2-dev python3-jsonschema)
 
@@ -14,7 +14,6 @@ list_missing_programs() {
   for package in "$@"; do
     case $package in
       lib* | *-dev | catch2 | fonts-* | python3-*) continue ;;
-      ccache) continue ;; # The build works without it.
       g++) program=${CXX:-c++} ;;
       clang-[0-9]*) program=clang++${package#clang} ;;
       ninja-build) program=ninja ;;
@@ -58,6 +57,7 @@ install_packages() {
 configure() {
   install_packages "${build_packages[@]}"
   if [[ ! -f $build_dir/CMakeCache.txt ]]; then
+    install_packages ccache || echo "Building without ccache, which only saves time." >&2
     cmake -S "$root" -B "$build_dir" -G Ninja "$@" >&2
   elif [[ ! -f $build_dir/compile_commands.json ]]; then
     cmake -S "$root" -B "$build_dir" >&2
