@@ -8,7 +8,7 @@
 namespace millrace {
 namespace {
 
-constexpr Bytes page = 4_KiB;
+constexpr Bytes page_alignment = 4_KiB;
 
 MemoryInfo describe_sram(std::string name, MemoryKind kind, std::size_t index,
                          const SramParams& sram) {
@@ -38,13 +38,13 @@ MemoryMap::MemoryMap(const Config& config) {
     // A run has to open a row, and keeps one channel waiting meanwhile.
     const Time latency = dram->idle_read_latency();
     const Bytes stripe = dram->hash.empty() ? dram->burst_size() * AddressMap(*dram).stripe() : 1_B;
-    add({"dram", MemoryKind::dram, 0, dram->capacity(), page, dram->access_size(),
+    add({"dram", MemoryKind::dram, 0, dram->capacity(), page_alignment, dram->access_size(),
          dram->peak_gb_s(), latency, Time{latency.count() / dram->channels}, stripe,
          dram->hash.empty() ? stripe * dram->channels : 1_B});
   }
   if (config.host_side) {
     const HostParams& host = config.host_side->host;
-    add({"host", MemoryKind::host, 0, host.size, page, 1_B, host.peak_gb_s(),
+    add({"host", MemoryKind::host, 0, host.size, page_alignment, 1_B, host.peak_gb_s(),
          to_time(host.latency, host.clock)});
   }
   first_l1_ = memories_.size();

@@ -129,10 +129,10 @@ std::optional<Cells> doubtful_header_titles(std::string_view line, std::size_t c
   };
   std::ranges::replace_if(text, parts_titles, '\t');
   const Cells words = titles_between_blanks(text);
-  const Cells joined = with_titles_joined(words, cells);
+  Cells joined = with_titles_joined(words, cells);
   if (!is_comment) {
     // Titles of several words are set apart by more than one blank.
-    const Cells spaced = titles_between(boost::replace_all_copy(text, "  ", "\t"), '\t');
+    Cells spaced = titles_between(boost::replace_all_copy(text, "  ", "\t"), '\t');
     if (spaced.size() == cells) return spaced;
     if (joined.size() == cells) return joined;
   }

@@ -6,6 +6,7 @@
 #include <boost/algorithm/string/classification.hpp>
 #include <boost/algorithm/string/predicate.hpp>
 #include <boost/algorithm/string/trim.hpp>
+#include <ranges>
 
 #include "sim/input/errors.hpp"
 #include "sim/workload/address_header.hpp"
@@ -143,19 +144,19 @@ class LayoutFinder {
     const std::size_t cells = cells_of_first();
     const char separator = separator_of_request(first_);
     for (const bool is_comment : {false, true}) {
-      for (auto line = above_.rbegin(); line != above_.rend(); ++line) {
-        if (line->is_comment != is_comment) continue;
-        if (std::optional<Cells> titles = header_titles(line->text, cells, separator)) {
-          where_ = line->where;
+      for (const auto& line : std::views::reverse(above_)) {
+        if (line.is_comment != is_comment) continue;
+        if (std::optional<Cells> titles = header_titles(line.text, cells, separator)) {
+          where_ = line.where;
           return titles;
         }
       }
     }
     // Only DRAMsim3's format has a column whose meaning its values do not show.
     if (cells < 3 || starts_with_stamp_and_colon(words_[0])) return std::nullopt;
-    for (auto line = above_.rbegin(); line != above_.rend(); ++line) {
-      if (std::optional<Cells> titles = doubtful_header_titles(line->text, cells)) {
-        where_ = line->where;
+    for (const auto& line : std::views::reverse(above_)) {
+      if (std::optional<Cells> titles = doubtful_header_titles(line.text, cells)) {
+        where_ = line.where;
         return titles;
       }
     }

@@ -124,7 +124,7 @@ QuantisationRules read_grouped_integers(const Node& scheme, const GroupedInteger
     if (const auto list = scheme.find(key); list && is_truthy(*list)) keep_to_listed(*list, rules);
   }
   rules.push_back({[has_head = flag_or(scheme, "lm_head", false)](const Module& module) {
-    return !module.is_in_layer() && !(has_head && module.part == Part::head);
+    return !module.is_in_layer() && (!has_head || module.part != Part::head);
   }});
   if (const std::optional<Node> dynamic = scheme.find("dynamic")) {
     for (const Node& entry : dynamic->members()) {

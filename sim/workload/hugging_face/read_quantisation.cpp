@@ -25,7 +25,7 @@ class Checkpoint {
   // A collection may give the files of each model a prefix, as in `llama_config.json`.
   std::optional<std::filesystem::path> find(std::string_view name) const {
     if (!name_.ends_with(usual_name)) return std::nullopt;
-    const std::filesystem::path path =
+    std::filesystem::path path =
         folder_ / name_.substr(0, name_.size() - usual_name.size()).append(name);
     if (is_there(path)) return path;
     // A study must run its points again once the file is there.

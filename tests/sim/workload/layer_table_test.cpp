@@ -140,7 +140,7 @@ TEST_CASE("layer table: a # starts a name or a comment, and doubt is refused") {
 
 TEST_CASE("layer table: further columns and cells are read where they are harmless or modelled") {
   CHECK(table_census("Layer,M,N,K,Batch Size\na,2,3,4,5\nb,1,1,1,\n", {"batch=2"}).macs ==
-        2 * (120 + 1));
+        2UL * (120 + 1));
   CHECK(table_census("Layer,M,N,K,Groups,Padding\na,2,3,4,1,0\n").macs == 24);
   CHECK(table_census("Layer,M,N,K\na,2,3,4,the first\nb,1,1,1 # 2, 3\n").macs == 25);
   CHECK(table_census("Layer,M,N,K,Block,Heads\na,2,3,4,7,1\n").macs == 24);

@@ -37,7 +37,7 @@ TEST_CASE("onnx types: doubles are refused unless dtype converts them") {
                     Contains("'x' holds 64-bit floats") && Contains("dtype"));
   CHECK_THROWS_WITH(census_of(product(OnnxFile::f32, OnnxFile::f64)), Contains("'w' holds"));
   const Census converted = census_of(product(OnnxFile::f64, OnnxFile::f64), {"dtype=f16"});
-  CHECK(converted.ops.at(0).output.bytes() == Bytes{4 * 2 * 2});
+  CHECK(converted.ops.at(0).output.bytes() == 2_B * 4 * 2);
 }
 
 TEST_CASE("onnx attributes: those that change the work are costed") {
