@@ -10,6 +10,7 @@ function(add_sim_part name)
   list(FILTER sources EXCLUDE REGEX "/cli/main\\.cpp$")
   add_library(${name} OBJECT ${sources})
   target_link_libraries(${name} PRIVATE sim_dependencies)
+  target_compile_definitions(${name} PRIVATE MILLRACE_VERSION="${PROJECT_VERSION}")
   unity_build_by_folder(${name} 14 32)
   if(NOT name STREQUAL "sim_pipeline")
     target_precompile_headers(${name} REUSE_FROM sim_pipeline)
@@ -18,10 +19,10 @@ function(add_sim_part name)
 endfunction()
 
 # The linker keeps the first copy of each template that it meets, so the best optimised come first.
-add_sim_part(sim_pipeline compile record soc)
+add_sim_part(sim_pipeline compile record report soc)
 add_sim_part(sim_trace_readers input workload)
 add_sim_part(sim_model_readers config workload/*)
-add_sim_part(sim_commands cli report report/html schema study)
+add_sim_part(sim_commands cli report/html schema study)
 precompile_headers(sim_pipeline <chrono> <filesystem> <ostream> <nlohmann/json.hpp>
                    <boost/container/small_vector.hpp> <boost/container/static_vector.hpp>)
 foreach(part sim_model_readers sim_commands)
@@ -35,7 +36,6 @@ target_link_libraries(millrace_sim PUBLIC sim_dependencies)
 file(RELATIVE_PATH installed_data ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_DATADIR}/millrace)
 set_property(SOURCE input/catalog.cpp PROPERTY COMPILE_DEFINITIONS
   MILLRACE_SOURCE_DATA="${PROJECT_SOURCE_DIR}" MILLRACE_INSTALLED_DATA="${installed_data}")
-target_compile_definitions(sim_commands PRIVATE MILLRACE_VERSION="${PROJECT_VERSION}")
 
 # The reports carry their scripts, and the system's Chart.js with its licence notice.
 file(GLOB page_files CONFIGURE_DEPENDS report/html/page/*)

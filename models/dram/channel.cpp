@@ -43,8 +43,9 @@ Channel::Channel(const DramParams& params, const AddressMap& map, std::uint32_t 
       refresh_interval_(refresh_interval(params)),
       refresh_due_(refresh_interval_) {}
 
-// The simulator spends most of its time here, so all that is not rare is inlined.
-[[gnu::flatten]] Tick Channel::run(Tick until, bool stops_at_vacancy) {
+// The simulator spends most of its time here, so all that is not rare is inlined. In a unity build
+// the flattened functions would also take in copies of each other, which is slower.
+[[gnu::flatten, gnu::noinline]] Tick Channel::run(Tick until, bool stops_at_vacancy) {
   Tick vacancy = stops_at_vacancy ? booked_vacancy() : never;
   for (Tick last = std::min(until, vacancy); next_ <= last;) {
     if (!planned_) {

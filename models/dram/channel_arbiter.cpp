@@ -25,7 +25,7 @@ bool ChannelArbiter::offer(std::uint32_t port, const Piece& piece, Tick at) {
   return had_work;
 }
 
-[[gnu::flatten]] void ChannelArbiter::advance(Tick until) {
+[[gnu::flatten, gnu::noinline]] void ChannelArbiter::advance(Tick until) {
   while (!waiting_.empty()) {
     const bool has_reads = !rotas_[reading].ports.empty();
     const Tick at = has_reads && !rotas_[writing].ports.empty()

@@ -4,11 +4,11 @@
 
 namespace millrace::dram {
 
-[[gnu::flatten]] std::uint32_t Channel::admit(Piece& piece, Tick at) {
+[[gnu::flatten, gnu::noinline]] std::uint32_t Channel::admit(Piece& piece, Tick at) {
   return may_take(piece.direction, at) ? take(piece, at) : 0;
 }
 
-[[gnu::flatten]] Tick Channel::feed(Piece& piece, std::uint32_t leave, Tick until) {
+[[gnu::flatten, gnu::noinline]] Tick Channel::feed(Piece& piece, std::uint32_t leave, Tick until) {
   while (true) {
     const Tick at = advance_to_vacancy(until);
     if (at == never) return never;

@@ -44,7 +44,7 @@ Tick Channel::unit_spacing() const {
   return rules.second_activate_within == 0 || fits ? spacing : 0;
 }
 
-[[gnu::flatten]] std::uint32_t Channel::book_unit(const Piece& piece, Tick at) {
+[[gnu::flatten, gnu::noinline]] std::uint32_t Channel::book_unit(const Piece& piece, Tick at) {
   const Direction direction = piece.direction;
   std::uint32_t bursts = std::min(piece.bursts, longest_unit);
   if (direction == writing && !covers_accesses(piece, bursts)) return 0;
@@ -92,7 +92,7 @@ bool Channel::may_book_at(Tick at) const {
   return at <= full_rate && at < refresh_due_ && !device_.needs_clock_sync(at);
 }
 
-[[gnu::flatten]] bool Channel::book_waiting_hits() {
+[[gnu::flatten, gnu::noinline]] bool Channel::book_waiting_hits() {
   while (queue_.waiting(direction_) != 0) {
     const Plan hit = choose_command();
     ++stats_.decisions;
