@@ -127,8 +127,8 @@ TEST_CASE("lost files: a study guards the files of every axis before it runs") {
     check_refused_whole("sweep study.json --out new --json " + file, message);
     check_refused_whole("sweep study.json --out new --shard 1/4 --json " + file, message);
   }
-  // Text that is not JSON would pass for a damaged baseline.
-  write_scratch("ids.json", "1 2");
+  // This text would pass for a damaged baseline.
+  write_scratch("ids.json", "# \"points\"\n1 2");
   check_refused_whole("check study.json --baseline ids.json --update", "it would replace ids.json");
   write_scratch("new/results.csv", "1 2");
   write_study(R"("workloads": ["late.json"], "set": {"params.file": "new/results.csv"})");
