@@ -11,7 +11,7 @@ function(add_sim_part name)
   add_library(${name} OBJECT ${sources})
   target_link_libraries(${name} PRIVATE sim_dependencies)
   target_compile_definitions(${name} PRIVATE MILLRACE_VERSION="${PROJECT_VERSION}")
-  unity_build_by_folder(${name} 14 32)
+  unity_build_by_folder(${name} 9 32)
   if(NOT name STREQUAL "sim_pipeline")
     target_precompile_headers(${name} REUSE_FROM sim_pipeline)
   endif()
@@ -19,10 +19,11 @@ function(add_sim_part name)
 endfunction()
 
 # The linker keeps the first copy of each template that it meets, so the best optimised come first.
-add_sim_part(sim_pipeline compile record report soc)
-add_sim_part(sim_trace_readers input workload)
-add_sim_part(sim_model_readers config workload/*)
-add_sim_part(sim_commands cli report/html schema study)
+add_sim_part(sim_pipeline ir compile compile/* result soc runtime report)
+add_sim_part(sim_trace_readers io io/* frontend frontend/trace frontend/address_trace)
+add_sim_part(sim_model_readers machine frontend/onnx frontend/onnx/* frontend/hugging_face
+             frontend/layer_table)
+add_sim_part(sim_commands result/* study study/* report/* cli cli/*)
 precompile_headers(sim_pipeline <chrono> <filesystem> <ostream> <nlohmann/json.hpp>
                    <boost/container/small_vector.hpp> <boost/container/static_vector.hpp>)
 foreach(part sim_model_readers sim_commands)
@@ -34,7 +35,7 @@ add_library(millrace_sim STATIC ${sim_objects})
 target_link_libraries(millrace_sim PUBLIC sim_dependencies)
 
 file(RELATIVE_PATH installed_data ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_DATADIR}/millrace)
-set_property(SOURCE input/catalog.cpp PROPERTY COMPILE_DEFINITIONS
+set_property(SOURCE io/files/catalog.cpp PROPERTY COMPILE_DEFINITIONS
   MILLRACE_SOURCE_DATA="${PROJECT_SOURCE_DIR}" MILLRACE_INSTALLED_DATA="${installed_data}")
 
 # The reports carry their scripts, and the system's Chart.js with its licence notice.
@@ -59,7 +60,7 @@ set_target_properties(millrace
 set_source_files_properties(cli/main.cpp PROPERTIES COMPILE_OPTIONS -O0)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   # It misfires inside Boost's small_vector.
-  set_source_files_properties(workload/onnx/builder.cpp
+  set_source_files_properties(frontend/onnx/builder.cpp
     PROPERTIES COMPILE_OPTIONS -Wno-stringop-overread)
 endif()
 

@@ -71,3 +71,6 @@ add_test(NAME "docs: the commands that the pages show work, and print what is sh
   WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 set_tests_properties("docs: the commands that the pages show work, and print what is shown"
   PROPERTIES LABELS slow)
+
+add_test(NAME "layout: each folder uses only those before it"
+  COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/layout/layout_test.sh WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})

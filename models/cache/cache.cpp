@@ -4,7 +4,7 @@
 #include <stdexcept>
 #include <string>
 
-#include "models/kit/lasting.hpp"
+#include "models/kit/base/lasting.hpp"
 
 namespace millrace {
 
@@ -27,8 +27,8 @@ Cache::Cache(const sc_core::sc_module_name& name, const CacheParams& params, Siz
 Cache::~Cache() {
   if (pool_.in_use() == 0) return;
   keep_until_exit(std::move(data_));
-  keep_until_exit(std::move(fetch_journeys_));
-  keep_until_exit(std::move(write_journeys_));
+  keep_until_exit(std::move(fetch_breakdowns_));
+  keep_until_exit(std::move(write_breakdowns_));
 }
 
 void Cache::carry_data(bool carries) {
@@ -170,12 +170,12 @@ void Cache::send_fetch(std::size_t lane) {
 }
 
 void Cache::send_to_memory(std::size_t lane, bool writes, AddressRange range, std::size_t id) {
-  std::deque<Journey>& journeys = writes ? write_journeys_ : fetch_journeys_;
-  if (id >= journeys.size()) journeys.resize(id + 1);
-  journeys[id].begin(now());
+  std::deque<LatencyBreakdown>& breakdowns = writes ? write_breakdowns_ : fetch_breakdowns_;
+  if (id >= breakdowns.size()) breakdowns.resize(id + 1);
+  breakdowns[id].begin(now());
   unsigned char* data = writes && data_ ? data_->begin_write(id, range) : nullptr;
   memory_port(lane, writes)
-      .send(pool_.make(writes, range.begin, range.size, id, data).recording(&journeys[id]));
+      .send(pool_.make(writes, range.begin, range.size, id, data).recording(&breakdowns[id]));
 }
 
 // A write-back has to be read from the banks first.
@@ -216,8 +216,8 @@ void Cache::finish_write(std::size_t id) {
   const Write write = writes_.remove(id);
   if (data_) data_->end_write(id);
   free_buffers_ += write.buffers;
-  if (!blocked_.empty()) last_ended_ = write_journeys_[id];
-  if (write.waiter) finish_part_of(*write.waiter, &write_journeys_[id]);
+  if (!blocked_.empty()) last_ended_ = write_breakdowns_[id];
+  if (write.waiter) finish_part_of(*write.waiter, &write_breakdowns_[id]);
 }
 
 void Cache::finish_fetch(std::size_t id) {
@@ -225,18 +225,18 @@ void Cache::finish_fetch(std::size_t id) {
   const std::size_t lane = jobs_[fetch.waiters.front()].lane();
   const AddressRange range = range_of(fetch.first_line, fetch.lines);
   banks().reserve(range.begin, range.size, edge());
-  if (!blocked_.empty()) last_ended_ = fetch_journeys_[id];
-  for (const std::size_t job : fetch.waiters) finish_part_of(job, &fetch_journeys_[id]);
+  if (!blocked_.empty()) last_ended_ = fetch_breakdowns_[id];
+  for (const std::size_t job : fetch.waiters) finish_part_of(job, &fetch_breakdowns_[id]);
   for (const std::uint64_t line : fetch.evicted_dirty) add_to_write({range_of(line), 1, lane});
   send_write();
   fetches_.close(id);
 }
 
-void Cache::finish_part_of(std::size_t job, const Journey* awaited) {
+void Cache::finish_part_of(std::size_t job, const LatencyBreakdown* awaited) {
   if (--jobs_[job].awaited != 0) return;
   const Job done = jobs_.remove(job);
-  if (done.request.journey != nullptr && awaited != nullptr) {
-    done.request.journey->follow(*awaited, (now() - done.waits_since).real(), now());
+  if (done.request.breakdown != nullptr && awaited != nullptr) {
+    done.request.breakdown->follow(*awaited, (now() - done.waits_since).real(), now());
   }
   Sram::serve(done.request);
 }
@@ -244,9 +244,9 @@ void Cache::finish_part_of(std::size_t job, const Journey* awaited) {
 void Cache::resume_blocked() {
   while (!blocked_.empty()) {
     Job& job = jobs_[blocked_.front()];
-    if (Journey* journey = job.request.journey) {
-      journey->enter_slot(Cause::l2_in_flight);
-      journey->follow(last_ended_, (now() - std::exchange(job.waits_since, now())).real(), now());
+    if (LatencyBreakdown* breakdown = job.request.breakdown) {
+      breakdown->enter_slot(Cause::l2_in_flight);
+      breakdown->follow(last_ended_, (now() - std::exchange(job.waits_since, now())).real(), now());
     }
     if (!look_up(blocked_.front(), true)) return;
     blocked_.pop();

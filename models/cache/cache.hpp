@@ -8,8 +8,8 @@
 #include "models/cache/cached_data.hpp"
 #include "models/cache/miss_registers.hpp"
 #include "models/cache/tag_array.hpp"
-#include "models/kit/initiator_port.hpp"
-#include "models/kit/slots.hpp"
+#include "models/kit/base/slots.hpp"
+#include "models/kit/tlm/initiator_port.hpp"
 #include "models/sram/sram.hpp"
 
 namespace millrace {
@@ -91,7 +91,7 @@ class Cache : public Sram {
   void handle(const Event& event);
   void finish_fetch(std::size_t id);
   void finish_write(std::size_t id);
-  void finish_part_of(std::size_t job, const Journey* awaited = nullptr);
+  void finish_part_of(std::size_t job, const LatencyBreakdown* awaited = nullptr);
   void resume_blocked();
 
   CacheParams params_;
@@ -110,8 +110,8 @@ class Cache : public Sram {
   Fifo<std::size_t> blocked_;
   Time blocked_since_;
 
-  std::deque<Journey> fetch_journeys_, write_journeys_;  // by id
-  Journey last_ended_;  // of the fetch or write that last made room for blocked jobs
+  std::deque<LatencyBreakdown> fetch_breakdowns_, write_breakdowns_;  // by id
+  LatencyBreakdown last_ended_;  // of the fetch or write that last made room for blocked jobs
 
   CacheStats stats_;
   Time last_write_end_;

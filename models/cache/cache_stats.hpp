@@ -1,7 +1,7 @@
 #pragma once
 
-#include "models/kit/counters.hpp"
-#include "models/kit/units.hpp"
+#include "models/kit/base/units.hpp"
+#include "models/kit/stats/counters.hpp"
 
 namespace millrace {
 

@@ -6,7 +6,7 @@
 #include <unordered_set>
 #include <vector>
 
-#include "models/kit/storage.hpp"
+#include "models/kit/base/storage.hpp"
 
 namespace millrace {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <span>
 
-#include "models/kit/random.hpp"
+#include "models/kit/base/random.hpp"
 
 namespace millrace {
 

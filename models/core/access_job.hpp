@@ -4,7 +4,7 @@
 #include <memory>
 #include <optional>
 
-#include "models/kit/traffic.hpp"
+#include "models/kit/stats/traffic.hpp"
 
 namespace millrace {
 

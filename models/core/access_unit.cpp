@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "models/kit/lasting.hpp"
+#include "models/kit/base/lasting.hpp"
 
 namespace millrace {
 
@@ -30,7 +30,7 @@ AccessUnit::AccessUnit(const sc_core::sc_module_name& name, Clock clock, Address
         wake();
       }) {}
 
-// The streams hold the journeys of their packets.
+// The streams hold the breakdowns of their packets.
 AccessUnit::~AccessUnit() {
   if (pool_.in_use() != 0) make_lasting<std::list<Stream>>().swap(streams_);
 }
@@ -55,7 +55,7 @@ void AccessUnit::issue() {
     }
     if (!stream->next) continue;
     if (stream->due > now()) {
-      issuer_.ring_by(clock_.time_of(clock_.edge_from(stream->due)));
+      issuer_.fire_by(clock_.time_of(clock_.edge_from(stream->due)));
     } else if (!stream->must_wait()) {
       streams_.splice(streams_.end(), streams_, stream);
       send(streams_.back(), *std::exchange(streams_.back().next, std::nullopt));

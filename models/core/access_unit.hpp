@@ -6,10 +6,10 @@
 
 #include "models/core/access_job.hpp"
 #include "models/core/access_waits.hpp"
-#include "models/kit/activity.hpp"
-#include "models/kit/clock.hpp"
-#include "models/kit/completion.hpp"
-#include "models/kit/requester_ports.hpp"
+#include "models/kit/base/clock.hpp"
+#include "models/kit/stats/activity.hpp"
+#include "models/kit/stats/completion.hpp"
+#include "models/kit/tlm/requester_ports.hpp"
 
 namespace millrace {
 
@@ -54,7 +54,7 @@ class AccessUnit : public sc_core::sc_module {
     bool must_wait() const;
   };
 
-  void wake() { issuer_.ring_by(clock_.time_of(std::max(next_edge_, clock_.edge_from(now())))); }
+  void wake() { issuer_.fire_by(clock_.time_of(std::max(next_edge_, clock_.edge_from(now())))); }
   void issue();
   void send(Stream& stream, Access access, Data data = {});
   void take_response(const Payload& response);
@@ -71,7 +71,7 @@ class AccessUnit : public sc_core::sc_module {
 
   Traffic traffic_;
   Activity activity_;
-  Alarm issuer_{[this] { issue(); }};
+  TimedEvent issuer_{[this] { issue(); }};
 };
 
 }  // namespace millrace

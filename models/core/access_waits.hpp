@@ -4,9 +4,9 @@
 #include <utility>
 #include <vector>
 
-#include "models/kit/completion.hpp"
-#include "models/kit/journey.hpp"
-#include "models/kit/payload.hpp"
+#include "models/kit/stats/completion.hpp"
+#include "models/kit/stats/latency_breakdown.hpp"
+#include "models/kit/tlm/payload.hpp"
 
 namespace millrace {
 
@@ -14,33 +14,33 @@ namespace millrace {
 // workload's choice, so latency stays with the blocks that have it.
 class AccessWaits {
  public:
-  explicit AccessWaits(Time started) : last_issue_(started) { ledger_.open(started); }
+  explicit AccessWaits(Time started) : last_issue_(started) { stalls_.open(started); }
 
   // `due` is the time before which the access was not to go, if it has one.
   void issue(Packet& packet, Time now, double period, std::optional<Time> due) {
-    if (spare_.empty()) spare_.push_back(&journeys_.emplace_back());
-    Journey& journey = *spare_.back();
+    if (spare_.empty()) spare_.push_back(&breakdowns_.emplace_back());
+    LatencyBreakdown& breakdown = *spare_.back();
     spare_.pop_back();
-    journey.begin(now);
+    breakdown.begin(now);
     const double since_last = (now - std::exchange(last_issue_, now)).real();
     if (due && (now - *due).real() < period) {
       pacing_ += since_last;
     } else {
       pacing_ = 0;
     }
-    journey.occupy(Cause::core_issue, period);
-    packet.recording(&journey);
+    breakdown.occupy(Cause::core_issue, period);
+    packet.recording(&breakdown);
   }
   void complete(const Payload& response, Time now) {
-    spare_.push_back(journey_of(response));
-    ledger_.charge(*spare_.back(), now, Cause::pacing, pacing_, std::nullopt);
+    spare_.push_back(breakdown_of(response));
+    stalls_.charge(*spare_.back(), now, Cause::pacing, pacing_, std::nullopt);
   }
-  Ending ending() const { return {ledger_.since(), ledger_.since(), ledger_.waits()}; }
+  Ending ending() const { return {stalls_.since(), stalls_.since(), stalls_.waits()}; }
 
  private:
-  std::deque<Journey> journeys_;
-  std::vector<Journey*> spare_;
-  Ledger ledger_;
+  std::deque<LatencyBreakdown> breakdowns_;
+  std::vector<LatencyBreakdown*> spare_;
+  StallAccount stalls_;
   Time last_issue_;
   double pacing_ = 0;  // that is not yet charged
 };

@@ -3,7 +3,7 @@
 #include <array>
 #include <string_view>
 
-#include "models/kit/units.hpp"
+#include "models/kit/base/units.hpp"
 
 namespace millrace {
 

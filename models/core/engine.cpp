@@ -1,6 +1,6 @@
 #include "models/core/engine.hpp"
 
-#include "models/kit/lasting.hpp"
+#include "models/kit/base/lasting.hpp"
 
 namespace millrace {
 namespace {
@@ -28,7 +28,7 @@ Engine::Engine(const sc_core::sc_module_name& name, std::shared_ptr<const Engine
 
 Engine::~Engine() {
   if (pool_.in_use() == 0) return;
-  for (Path& path : paths_) keep_until_exit(std::move(path.journeys));
+  for (Path& path : paths_) keep_until_exit(std::move(path.breakdowns));
 }
 
 void Engine::add_port(const SramParams& memory, Bytes width) {
@@ -112,7 +112,7 @@ void Engine::finish_job() {
   ++tiles_;
   compute_cycles_ += job.cycles;
   activity_.set_occupied(now(), false);
-  Waits waits = memory_waits_;
+  TimeByCause waits = memory_waits_;
   memory_waits_.clear();
   const double computing = (now() - since_).real() - waits.total();
   waits.add(job.array_use ? Cause::macs : Cause::vector, computing * job.array_use.value_or(1));
@@ -143,9 +143,9 @@ void Engine::request(Path& path, bool is_write, Bytes length, std::size_t slot) 
   }
   ++accesses.pending;
   ++traffic_.of(is_write).issued;
-  Journey& journey = path.journeys[slot][is_write ? 1 : 0];
-  journey.begin(now());
-  path.port.send(pool_.make(is_write, Address{}, length, slot).recording(&journey));
+  LatencyBreakdown& breakdown = path.breakdowns[slot][is_write ? 1 : 0];
+  breakdown.begin(now());
+  path.port.send(pool_.make(is_write, Address{}, length, slot).recording(&breakdown));
 }
 
 std::uint64_t Engine::share_of(std::uint64_t total, std::uint64_t interval,
@@ -160,7 +160,7 @@ bool Engine::take_response(const Payload& response) {
   const std::size_t slot = PacketPool::tag_of(response);
   traffic_.of(response.is_write()).complete(length_of(response), now() - accesses_[slot].issued);
   accesses_[slot].answered = now();
-  accesses_[slot].latest = journey_of(response);
+  accesses_[slot].latest = breakdown_of(response);
   if (--accesses_[slot].pending == 0 && slot == interval_ % 2) wake();
   return true;
 }

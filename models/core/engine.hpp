@@ -5,12 +5,12 @@
 
 #include "models/core/engine_model.hpp"
 #include "models/core/engine_ports.hpp"
-#include "models/kit/activity.hpp"
-#include "models/kit/completion.hpp"
-#include "models/kit/counters.hpp"
-#include "models/kit/initiator_port.hpp"
-#include "models/kit/journey.hpp"
-#include "models/kit/traffic.hpp"
+#include "models/kit/stats/activity.hpp"
+#include "models/kit/stats/completion.hpp"
+#include "models/kit/stats/counters.hpp"
+#include "models/kit/stats/latency_breakdown.hpp"
+#include "models/kit/stats/traffic.hpp"
+#include "models/kit/tlm/initiator_port.hpp"
 #include "models/sram/sram_params.hpp"
 
 namespace millrace {
@@ -50,8 +50,9 @@ class Engine : public sc_core::sc_module {
     Bytes granule;
     Bytes interval_bytes;
     std::optional<Bytes> width;
-    Cycles free;                                      // when it has carried all that was asked for
-    std::vector<std::array<Journey, 2>> journeys{2};  // of each interval's read and write
+    Cycles free;  // when it has carried all that was asked for
+    std::vector<std::array<LatencyBreakdown, 2>> breakdowns{
+        2};  // of each interval's read and write
   };
   struct Job {
     Cycles cycles;
@@ -64,7 +65,7 @@ class Engine : public sc_core::sc_module {
     unsigned pending = 0;
     Time answered;
     Time carried;  // by the slowest port
-    const Journey* latest = nullptr;
+    const LatencyBreakdown* latest = nullptr;
   };
 
   void advance();
@@ -77,7 +78,7 @@ class Engine : public sc_core::sc_module {
   std::uint64_t share_of(std::uint64_t total, std::uint64_t interval, std::uint64_t granule) const;
   bool take_response(const Payload& response);
   void wake() {
-    alarm_.ring_by(std::max({computed_, accesses_[interval_ % 2].carried, next_edge()}));
+    wakeup_.fire_by(std::max({computed_, accesses_[interval_ % 2].carried, next_edge()}));
   }
   Time next_edge() const { return model_->clock.time_of(model_->clock.edge_from(now())); }
 
@@ -96,11 +97,11 @@ class Engine : public sc_core::sc_module {
   Activity activity_;
   Time since_;  // when the running job came to the front
   Time interval_began_;
-  Waits memory_waits_;  // the intervals of that job that ended with a wait for a memory
+  TimeByCause memory_waits_;  // the intervals of that job that ended with a wait for a memory
   std::uint64_t tiles_ = 0;
   std::uint64_t macs_ = 0;
   Cycles compute_cycles_;
-  Alarm alarm_{[this] { advance(); }};
+  TimedEvent wakeup_{[this] { advance(); }};
 };
 
 }  // namespace millrace

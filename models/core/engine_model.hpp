@@ -8,7 +8,7 @@
 
 #include "models/core/data_type.hpp"
 #include "models/core/vector_functions.hpp"
-#include "models/kit/parameters.hpp"
+#include "models/kit/base/parameters.hpp"
 
 namespace millrace {
 

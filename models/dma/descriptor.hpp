@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "models/kit/units.hpp"
+#include "models/kit/base/units.hpp"
 
 namespace millrace {
 

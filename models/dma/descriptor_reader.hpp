@@ -3,7 +3,7 @@
 #include <span>
 
 #include "models/dma/descriptor.hpp"
-#include "models/kit/fifo.hpp"
+#include "models/kit/base/fifo.hpp"
 
 namespace millrace {
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "models/kit/lasting.hpp"
+#include "models/kit/base/lasting.hpp"
 
 namespace millrace {
 
@@ -16,7 +16,7 @@ DmaEngine::DmaEngine(const sc_core::sc_module_name& name, const DmaParams& param
 DmaEngine::~DmaEngine() {
   if (pool_.in_use() == 0) return;
   keep_until_exit(std::move(buffer_data_));
-  keep_until_exit(std::move(journeys_));
+  keep_until_exit(std::move(breakdowns_));
 }
 
 Counters DmaEngine::counters() const {
@@ -31,7 +31,7 @@ void DmaEngine::submit(Descriptor descriptor, Completion completion) {
   if (params_.order == DmaParams::Order::l1 && !descriptor.indexing && is_local(transfer.to)) {
     std::ranges::stable_sort(transfer.loops, std::greater{}, &TransferLoop::write_stride);
   }
-  if (jobs_.empty()) ledger_.open(now());
+  if (jobs_.empty()) stalls_.open(now());
   unissued_jobs_.push(jobs_.add({std::move(descriptor), std::move(completion)}));
   activity_.set_occupied(now(), true);
   wake();
@@ -57,7 +57,7 @@ Cycles DmaEngine::crossing(const PacketWalker::Piece& packet) const {
 void DmaEngine::wake() {
   if (unissued_jobs_.empty()) return;
   const Clock& clock = params_.clock;
-  issuer_.ring_by(clock.time_of(std::max(next_issue_, clock.edge_from(now()))));
+  issuer_.fire_by(clock.time_of(std::max(next_issue_, clock.edge_from(now()))));
 }
 
 void DmaEngine::issue() {
@@ -79,7 +79,7 @@ void DmaEngine::issue() {
     write_order_.push(buffer);
     ++jobs_[job].unfinished;
   }
-  begin_journey(buffer);
+  begin_breakdown(buffer);
   send(buffer, false);
   next_issue_ = edge + 1_cycles;
 
@@ -100,12 +100,12 @@ void DmaEngine::start_next_job(Cycles edge) {
   job.startup = (params_.clock.time_of(next_issue_) - now()).real();
 }
 
-void DmaEngine::begin_journey(std::size_t buffer) {
-  if (buffer == journeys_.size()) journeys_.push_back(std::make_unique<Journey>());
-  Journey& journey = *journeys_[buffer];
+void DmaEngine::begin_breakdown(std::size_t buffer) {
+  if (buffer == breakdowns_.size()) breakdowns_.push_back(std::make_unique<LatencyBreakdown>());
+  LatencyBreakdown& breakdown = *breakdowns_[buffer];
   const Time present = now();
-  journey.begin(present);
-  journey.occupy(Cause::dma_issue, period_);
+  breakdown.begin(present);
+  breakdown.occupy(Cause::dma_issue, period_);
   if (buffers_.size() == 1 && params_.clock.time_of(next_issue_) == present) awaiting_reads_ = 0;
   buffers_[buffer].was_awaited = awaiting_reads_ != 0;
   if (awaiting_reads_ != 0) --awaiting_reads_;
@@ -123,7 +123,7 @@ void DmaEngine::send(std::size_t buffer, bool is_write) {
   buffers_[buffer].issued = now();
   ++traffic_.of(is_write).issued;
   ports_.send(pool_.make(is_write, is_write ? read.to : read.from, read.length, buffer, data)
-                  .recording(journeys_[buffer].get()));
+                  .recording(breakdowns_[buffer].get()));
 }
 
 void DmaEngine::take_response(const Payload& response) {
@@ -138,7 +138,7 @@ void DmaEngine::take_response(const Payload& response) {
     return;
   }
 
-  ledger_.charge(*journeys_[id], present, Cause::dma_startup, jobs_[buffer.job].startup,
+  stalls_.charge(*breakdowns_[id], present, Cause::dma_startup, jobs_[buffer.job].startup,
                  buffer.was_awaited ? std::optional(Cause::dma_in_flight) : std::nullopt);
   if (response.is_write()) {
     finish_part_of(buffer.job);
@@ -165,11 +165,11 @@ void DmaEngine::move_filled_buffers() {
     activity_.work(clock.time_of(start), end);
     moved_.push(end, buffer);
 
-    Journey& journey = *journeys_[buffer];
-    journey.excuse((present - buffers_[buffer].filled_at).real());
-    journey.queue(Cause::dma_bandwidth, (start - edge).real() * period_,
-                  backlog_.note(present, start > edge));
-    journey.serve(Cause::dma_bandwidth, (data_path_free_ - start).real() * period_);
+    LatencyBreakdown& breakdown = *breakdowns_[buffer];
+    breakdown.excuse((present - buffers_[buffer].filled_at).real());
+    breakdown.queue(Cause::dma_bandwidth, (start - edge).real() * period_,
+                    backlog_.note(present, start > edge));
+    breakdown.serve(Cause::dma_bandwidth, (data_path_free_ - start).real() * period_);
   }
 }
 
@@ -177,8 +177,8 @@ void DmaEngine::finish_part_of(std::size_t job) {
   if (--jobs_[job].unfinished > 0) return;
   const Job finished = jobs_.remove(job);
   activity_.set_occupied(now(), !jobs_.empty());
-  finished.completion({finished.started, ledger_.since(), ledger_.waits()});
-  ledger_.open(now());
+  finished.completion({finished.started, stalls_.since(), stalls_.waits()});
+  stalls_.open(now());
 }
 
 }  // namespace millrace

@@ -4,13 +4,13 @@
 
 #include "models/dma/descriptor_reader.hpp"
 #include "models/dma/dma_params.hpp"
-#include "models/kit/activity.hpp"
-#include "models/kit/completion.hpp"
-#include "models/kit/counters.hpp"
-#include "models/kit/journey.hpp"
-#include "models/kit/requester_ports.hpp"
-#include "models/kit/slots.hpp"
-#include "models/kit/traffic.hpp"
+#include "models/kit/base/slots.hpp"
+#include "models/kit/stats/activity.hpp"
+#include "models/kit/stats/completion.hpp"
+#include "models/kit/stats/counters.hpp"
+#include "models/kit/stats/latency_breakdown.hpp"
+#include "models/kit/stats/traffic.hpp"
+#include "models/kit/tlm/requester_ports.hpp"
 
 namespace millrace {
 
@@ -60,7 +60,7 @@ class DmaEngine : public sc_core::sc_module {
   void wake();
   void issue();
   void start_next_job(Cycles edge);
-  void begin_journey(std::size_t buffer);
+  void begin_breakdown(std::size_t buffer);
   void send(std::size_t buffer, bool is_write);
   void take_response(const Payload& response);
   void move_filled_buffers();
@@ -84,16 +84,16 @@ class DmaEngine : public sc_core::sc_module {
 
   Traffic traffic_;
   Activity activity_;
-  std::vector<std::unique_ptr<Journey>> journeys_;  // by buffer
-  Ledger ledger_;                                   // since a job last ended
-  Backlog backlog_;                                 // of the data path
+  std::vector<std::unique_ptr<LatencyBreakdown>> breakdowns_;  // by buffer
+  StallAccount stalls_;                                        // since a job last ended
+  Backlog backlog_;                                            // of the data path
   double period_ = params_.clock.period_ps();
   // Once all buffers were taken, the next round of reads counts as waiting for them.
   std::uint64_t awaiting_reads_ = 0;
   Bytes index_bytes_;
   std::uint64_t descriptors_ = 0;
 
-  Alarm issuer_{[this] { issue(); }};
+  TimedEvent issuer_{[this] { issue(); }};
   TimedQueue<std::size_t> moved_{[this](std::size_t buffer) { send(buffer, true); }};
 };
 

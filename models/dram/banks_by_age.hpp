@@ -3,7 +3,7 @@
 #include <cstdint>
 
 #include "models/dram/device.hpp"
-#include "models/kit/fifo.hpp"
+#include "models/kit/base/fifo.hpp"
 
 namespace millrace::dram {
 

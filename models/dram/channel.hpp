@@ -8,7 +8,7 @@
 #include "models/dram/dram_command.hpp"
 #include "models/dram/piece.hpp"
 #include "models/dram/pin_time.hpp"
-#include "models/kit/fifo.hpp"
+#include "models/kit/base/fifo.hpp"
 
 namespace millrace::dram {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "models/dram/channel.hpp"
-#include "models/kit/slots.hpp"
+#include "models/kit/base/slots.hpp"
 
 namespace millrace::dram {
 

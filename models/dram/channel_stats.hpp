@@ -4,7 +4,7 @@
 
 #include "models/dram/dram_params.hpp"
 #include "models/dram/tick.hpp"
-#include "models/kit/counters.hpp"
+#include "models/kit/stats/counters.hpp"
 
 namespace millrace::dram {
 

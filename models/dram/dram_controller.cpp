@@ -89,16 +89,16 @@ void DramController::record(const Pending& pending, Time end) {
   const double wait =
       std::max(0.0, took - unloaded_latency_ - on_one_channel / pending.reception.channels);
   const Time backlog = backlog_.note(pending.accepted, wait > 0 && pending.reception.met_others);
-  Journey* journey = pending.request.journey;
-  if (journey == nullptr) return;
+  LatencyBreakdown* breakdown = pending.request.breakdown;
+  if (breakdown == nullptr) return;
   if (wait > 0) {
     system_.pin_time().share_out(pending.pins_before, wait, [&](Cause cause, double part) {
-      journey->queue(cause, part, backlog);
+      breakdown->queue(cause, part, backlog);
     });
   }
   const double service = std::min(took, on_one_channel / channels);
-  journey->serve(Cause::dram_bandwidth, service);
-  journey->travel(Cause::dram_latency, took - wait - service, ordinary_latency.real());
+  breakdown->serve(Cause::dram_bandwidth, service);
+  breakdown->travel(Cause::dram_latency, took - wait - service, ordinary_latency.real());
 }
 
 }  // namespace millrace

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "models/dram/lockstep.hpp"
-#include "models/kit/memory.hpp"
+#include "models/kit/tlm/memory.hpp"
 
 namespace millrace {
 
@@ -44,7 +44,7 @@ class DramController : public Memory {
   void finish(std::uint32_t tag, dram::Tick data_end);
   void record(const Pending& pending, Time end);
   Cause full_port_cause() const override { return Cause::dram_latency; }
-  void wake_for(dram::Tick data_end) { alarm_.ring_by(system_.response_time(data_end)); }
+  void wake_for(dram::Tick data_end) { wakeup_.fire_by(system_.response_time(data_end)); }
 
   DramSystem system_;
   dram::Lockstep channels_;
@@ -54,7 +54,7 @@ class DramController : public Memory {
   double unloaded_latency_;  // of a burst that has to close another row
   double ps_per_byte_;       // on one channel
   Backlog backlog_;
-  Alarm alarm_{[this] { catch_up(); }};
+  TimedEvent wakeup_{[this] { catch_up(); }};
   TimedQueue<std::size_t> unblocked_{[this](std::size_t port) {
     is_blocked_[port] = 0;
     retry(port);

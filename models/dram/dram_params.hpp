@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "models/kit/parameters.hpp"
+#include "models/kit/base/parameters.hpp"
 
 namespace millrace {
 

@@ -80,10 +80,10 @@ Time DramReplay::finish() {
   return end_;
 }
 
-Waits DramReplay::waits() const {
+TimeByCause DramReplay::waits() const {
   const Time paced = system_.params().tck * dram::to_cycles(paced_until_).count();
   const Time latency = std::min(end_ - paced, system_.params().idle_read_latency());
-  Waits waits;
+  TimeByCause waits;
   waits.add(Cause::pacing, paced.real());
   waits.add(Cause::dram_latency, latency.real());
   system_.pin_time().share_out(pins_when_paced_, (end_ - paced - latency).real(),

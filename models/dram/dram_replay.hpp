@@ -3,8 +3,8 @@
 #include <optional>
 
 #include "models/dram/dram_system.hpp"
-#include "models/kit/slots.hpp"
-#include "models/kit/traffic.hpp"
+#include "models/kit/base/slots.hpp"
+#include "models/kit/stats/traffic.hpp"
 
 namespace millrace {
 
@@ -33,7 +33,7 @@ class DramReplay {
   // How long requests waited for room.
   Time blocked() const { return system_.params().tck * dram::to_cycles(blocked_).count(); }
   // What the time went to, once it has finished.
-  Waits waits() const;
+  TimeByCause waits() const;
   // Latencies count from the offer.
   const Traffic& traffic() const { return traffic_; }
 

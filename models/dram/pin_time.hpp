@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "models/dram/tick.hpp"
-#include "models/kit/waits.hpp"
+#include "models/kit/stats/time_by_cause.hpp"
 
 namespace millrace::dram {
 

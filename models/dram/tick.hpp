@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <limits>
 
-#include "models/kit/units.hpp"
+#include "models/kit/base/units.hpp"
 
 namespace millrace::dram {
 

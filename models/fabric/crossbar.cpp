@@ -134,7 +134,7 @@ bool Crossbar::take_request(std::size_t input, Payload& payload, Time offered) {
   ++inputs_[input]->traffic.of(payload.is_write()).issued;
   ++outputs_[*output]->traffic.of(payload.is_write()).issued;
   requests_.push(input, *output, beats_of(payload, payload.is_write()),
-                 transactions_.add({&payload, input, *output, offered}), journey_of(payload));
+                 transactions_.add({&payload, input, *output, offered}), breakdown_of(payload));
   return true;
 }
 
@@ -151,7 +151,7 @@ bool Crossbar::take_response(std::size_t output, const Payload& payload) {
   const auto id = std::ranges::find(
       awaited, &payload, [this](std::size_t each) { return transactions_[each].payload; });
   responses_.push(output, transactions_[*id].input, beats_of(payload, payload.is_read()), *id,
-                  journey_of(payload));
+                  breakdown_of(payload));
   awaited.erase(id);
   return true;
 }

@@ -5,10 +5,10 @@
 
 #include "models/fabric/port_balancer.hpp"
 #include "models/fabric/switch.hpp"
-#include "models/kit/initiator_port.hpp"
-#include "models/kit/slots.hpp"
-#include "models/kit/target_port.hpp"
-#include "models/kit/traffic.hpp"
+#include "models/kit/base/slots.hpp"
+#include "models/kit/stats/traffic.hpp"
+#include "models/kit/tlm/initiator_port.hpp"
+#include "models/kit/tlm/target_port.hpp"
 
 namespace millrace {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "models/kit/parameters.hpp"
+#include "models/kit/base/parameters.hpp"
 
 namespace millrace {
 

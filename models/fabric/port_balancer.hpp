@@ -3,7 +3,7 @@
 #include <map>
 #include <vector>
 
-#include "models/kit/payload.hpp"
+#include "models/kit/tlm/payload.hpp"
 
 namespace millrace {
 

@@ -14,11 +14,11 @@ Switch::Switch(const FabricParams& params, std::size_t sources, std::size_t sink
       sinks_(sinks) {}
 
 void Switch::push(std::size_t source, std::size_t sink, Cycles beats, std::size_t message,
-                  Journey* journey) {
+                  LatencyBreakdown* breakdown) {
   // Arbitrating at the end of the message's first cycle lets every message of that cycle take
   // part, whatever order the kernel ran them in.
   Fifo<Message>& queue = sources_[source].queue;
-  queue.push({message, sink, beats, params_.clock.edge_from(now()) + 1_cycles, beats, journey});
+  queue.push({message, sink, beats, params_.clock.edge_from(now()) + 1_cycles, beats, breakdown});
   if (queue.size() == 1) schedule_bid(source);
 }
 
@@ -93,13 +93,14 @@ void Switch::record(const Message& message, Source& source, Sink& sink) const {
   const Cycles start = sink.free - message.beats;
   const Cycles unhindered = std::max(message.eligible, source.reopened);
   const Time backlog = sink.backlog.note(now(), start > message.eligible);
-  if (message.journey == nullptr) return;
+  if (message.breakdown == nullptr) return;
   if (start > unhindered) {
-    message.journey->queue(Cause::fabric_bandwidth, (start - unhindered).real() * period_, backlog);
+    message.breakdown->queue(Cause::fabric_bandwidth, (start - unhindered).real() * period_,
+                             backlog);
   }
-  message.journey->serve(Cause::fabric_bandwidth, message.beats.real() * period_);
-  message.journey->travel(Cause::fabric_latency, latency_.real() * period_,
-                          ordinary_cycles.real() * period_);
+  message.breakdown->serve(Cause::fabric_bandwidth, message.beats.real() * period_);
+  message.breakdown->travel(Cause::fabric_latency, latency_.real() * period_,
+                            ordinary_cycles.real() * period_);
 }
 
 std::size_t Switch::take_winner(Sink& sink) const {

@@ -3,9 +3,9 @@
 #include <vector>
 
 #include "models/fabric/fabric_params.hpp"
-#include "models/kit/fifo.hpp"
-#include "models/kit/journey.hpp"
-#include "models/kit/timed_queue.hpp"
+#include "models/kit/base/fifo.hpp"
+#include "models/kit/event/timed_queue.hpp"
+#include "models/kit/stats/latency_breakdown.hpp"
 
 namespace millrace {
 
@@ -21,9 +21,9 @@ class Switch {
   Switch(const FabricParams& params, std::size_t sources, std::size_t sinks, Handlers handlers);
 
   bool has_room(std::size_t source) const { return sources_[source].queue.size() < params_.queue; }
-  // `journey` may be null.
+  // `breakdown` may be null.
   void push(std::size_t source, std::size_t sink, Cycles beats, std::size_t message,
-            Journey* journey = nullptr);
+            LatencyBreakdown* breakdown = nullptr);
   // A message that arrived at `sink` has been taken from it.
   void release(std::size_t sink);
 
@@ -34,7 +34,7 @@ class Switch {
     Cycles beats_left;
     Cycles eligible;
     Cycles beats;
-    Journey* journey;
+    LatencyBreakdown* breakdown;
   };
   struct Source {
     Fifo<Message> queue;

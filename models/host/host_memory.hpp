@@ -1,8 +1,8 @@
 #pragma once
 
 #include "models/host/host_params.hpp"
-#include "models/kit/memory.hpp"
-#include "models/kit/wire.hpp"
+#include "models/kit/event/wire.hpp"
+#include "models/kit/tlm/memory.hpp"
 
 namespace millrace {
 
@@ -22,11 +22,11 @@ class HostMemory : public Memory {
     const Time sent = data_path_.send(now(), request.length());
     const bool waited = std::exchange(free_, sent) > now();
     const Time backlog = backlog_.note(now(), waited);
-    if (Journey* journey = request.journey) {
+    if (LatencyBreakdown* breakdown = request.breakdown) {
       const double service = data_path_.ps_for(request.length());
-      if (waited) journey->queue(Cause::host_bandwidth, (sent - now()).real() - service, backlog);
-      journey->serve(Cause::host_bandwidth, service);
-      journey->travel(Cause::host_latency, latency_.real(), ordinary_latency.real());
+      if (waited) breakdown->queue(Cause::host_bandwidth, (sent - now()).real() - service, backlog);
+      breakdown->serve(Cause::host_bandwidth, service);
+      breakdown->travel(Cause::host_latency, latency_.real(), ordinary_latency.real());
     }
     complete(request, sent + latency_);
     return true;

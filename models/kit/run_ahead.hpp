@@ -1,6 +1,6 @@
 #pragma once
 
-#include "models/kit/units.hpp"
+#include "models/kit/base/units.hpp"
 
 namespace millrace {
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "models/kit/attributes.hpp"
+#include "models/kit/tlm/attributes.hpp"
 
 namespace millrace {
 
@@ -107,7 +107,7 @@ std::optional<PcieLink::Part> PcieLink::sendable_part(bool writes) {
     return std::nullopt;
   }
   if (now() < kind.next_allowed) {
-    sender_.ring_by(kind.next_allowed);
+    sender_.fire_by(kind.next_allowed);
     return std::nullopt;
   }
   const Transfer& transfer = transfers_[kind.turns.front()];
@@ -148,23 +148,23 @@ void PcieLink::send(bool writes, const Part& part) {
 
 void PcieLink::record_sending(bool writes, Part& last) {
   const Transfer& transfer = transfers_[last.transfer];
-  Journey* journey = last.journey = journey_of(*transfer.payload);
-  if (journey == nullptr) return;
+  LatencyBreakdown* breakdown = last.breakdown = breakdown_of(*transfer.payload);
+  if (breakdown == nullptr) return;
   const Time took = wire_free_ - transfer.offered;
   if (stream(writes).starved >= transfer.offered) {
-    journey->enter_slot(Cause::pcie_in_flight);
+    breakdown->enter_slot(Cause::pcie_in_flight);
   } else if (writes) {
     record_wire(writes, last, took);
   } else {
     // Only a transfer before it, or writes on the wire, can have kept it from starting at once.
     const double own = std::max(to_host_.ps_for(last.request.wire), params_.read_interval.real()) *
                        length_of(*transfer.payload).real() / last.length.real();
-    journey->serve(Cause::pcie_bandwidth, std::min(own, took.real()));
-    journey->queue(Cause::pcie_bandwidth, took.real() - own, transfer.offered + 1_ps);
+    breakdown->serve(Cause::pcie_bandwidth, std::min(own, took.real()));
+    breakdown->queue(Cause::pcie_bandwidth, took.real() - own, transfer.offered + 1_ps);
   }
   const double crossings = writes ? 1 : 2;
-  journey->travel(Cause::pcie_latency, params_.latency.real() * crossings,
-                  ordinary_crossing.real() * crossings);
+  breakdown->travel(Cause::pcie_latency, params_.latency.real() * crossings,
+                    ordinary_crossing.real() * crossings);
 }
 
 // `took` is from when the transfer's data was ready until the last of it had left.
@@ -173,8 +173,8 @@ void PcieLink::record_wire(bool writes, const Part& last, Time took) {
   const double own = std::min(
       took.real(), to_host_.ps_for((writes ? last.request : last.completions).wire) * parts);
   const double wait = took.real() - own;
-  last.journey->queue(Cause::pcie_bandwidth, wait, stream(writes).backlog.note(now(), wait > 1));
-  last.journey->serve(Cause::pcie_bandwidth, own);
+  last.breakdown->queue(Cause::pcie_bandwidth, wait, stream(writes).backlog.note(now(), wait > 1));
+  last.breakdown->serve(Cause::pcie_bandwidth, own);
 }
 
 // A receiver can check a flit, and so use its packets, only once it has all of it.
@@ -202,7 +202,7 @@ void PcieLink::pass_to_host(std::size_t part) {
   kind.at_host.push(piece.request.credits);
   kind.output.send(
       pool_.make(whole.is_write(), address_of(whole) + piece.offset, piece.length, part, data)
-          .recording(piece.journey));
+          .recording(piece.breakdown));
 }
 
 // The host has taken a packet. The next update tells the device.
@@ -225,7 +225,7 @@ bool PcieLink::take_host_response(const Payload& response) {
   Time arrival = now();
   if (response.is_read()) {
     const Time sent = to_device_.send(now(), completions.wire);
-    if (parts_[part].journey != nullptr) record_wire(false, parts_[part], sent - now());
+    if (parts_[part].breakdown != nullptr) record_wire(false, parts_[part], sent - now());
     arrival = arrival_of(sent);
   }
   events_.push(arrival, {Step::reach_device, part});
@@ -244,7 +244,7 @@ void PcieLink::finish_part(std::size_t part) {
   }
   transfer.finished += finished.length;
   if (transfer.finished < length_of(payload)) return;
-  if (Journey* journey = journey_of(payload)) journey->leave_slot();
+  if (LatencyBreakdown* breakdown = breakdown_of(payload)) breakdown->leave_slot();
   const Transfer done = transfers_.remove(finished.transfer);
   traffic_.of(is_write).complete(length_of(payload), now() - done.offered);
   done.input->respond(payload);

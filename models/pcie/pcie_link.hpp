@@ -3,13 +3,13 @@
 #include <deque>
 #include <optional>
 
-#include "models/kit/counters.hpp"
-#include "models/kit/initiator_port.hpp"
-#include "models/kit/journey.hpp"
-#include "models/kit/slots.hpp"
-#include "models/kit/target_port.hpp"
-#include "models/kit/traffic.hpp"
-#include "models/kit/wire.hpp"
+#include "models/kit/base/slots.hpp"
+#include "models/kit/event/wire.hpp"
+#include "models/kit/stats/counters.hpp"
+#include "models/kit/stats/latency_breakdown.hpp"
+#include "models/kit/stats/traffic.hpp"
+#include "models/kit/tlm/initiator_port.hpp"
+#include "models/kit/tlm/target_port.hpp"
 #include "models/pcie/credit_pool.hpp"
 #include "models/pcie/packet_format.hpp"
 
@@ -49,7 +49,7 @@ class PcieLink : public sc_core::sc_module {
     Bytes length;
     PacketFormat::Cost request;
     PacketFormat::Cost completions;
-    Journey* journey = nullptr;  // the last part of a transfer tells its story
+    LatencyBreakdown* breakdown = nullptr;  // the last part of a transfer tells its story
   };
   // The reads, or the writes, of all channels.
   struct Stream {
@@ -76,7 +76,7 @@ class PcieLink : public sc_core::sc_module {
 
   Stream& stream(bool writes) { return writes ? writes_ : reads_; }
   bool take_transfer(bool by_write_socket, std::size_t channel, Payload& payload, Time offered);
-  void wake() { sender_.ring_by(std::max(now(), wire_free_)); }
+  void wake() { sender_.fire_by(std::max(now(), wire_free_)); }
   void send_next();
   std::optional<Part> sendable_part(bool writes);
   void send(bool writes, const Part& part);
@@ -107,7 +107,7 @@ class PcieLink : public sc_core::sc_module {
 
   Traffic traffic_;
   std::uint64_t completions_ = 0;
-  Alarm sender_{[this] { send_next(); }};
+  TimedEvent sender_{[this] { send_next(); }};
   TimedQueue<Event> events_{[this](const Event& event) { handle(event); }};
 };
 

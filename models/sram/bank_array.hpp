@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "models/kit/units.hpp"
+#include "models/kit/base/units.hpp"
 
 namespace millrace {
 

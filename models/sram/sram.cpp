@@ -53,27 +53,28 @@ void Sram::serve(const Request& request) {
     backlog_since_ = first;
     words_before_backlog_ = words_before;
   }
-  if (request.journey != nullptr) {
-    record(*request.journey, first, last, wait, banks_->words() - words_before);
+  if (request.breakdown != nullptr) {
+    record(*request.breakdown, first, last, wait, banks_->words() - words_before);
   }
   complete(request, clock().time_of(last + latency_));
 }
 
 // A wait is a conflict as far as other banks stood idle while the backlog lasted.
-void Sram::record(Journey& journey, Cycles first, Cycles last, Cycles wait,
+void Sram::record(LatencyBreakdown& breakdown, Cycles first, Cycles last, Cycles wait,
                   std::uint64_t words) const {
   const auto banks = static_cast<double>(params_.banks);
   if (wait != Cycles{}) {
     const double use = std::min(1.0, static_cast<double>(banks_->words() - words_before_backlog_) /
                                          (banks * ((last - backlog_since_).real() + 1)));
     const Time since = clock().time_of(backlog_since_);
-    journey.queue(causes_.bandwidth, wait.real() * period_ * use, since);
-    journey.queue(causes_.bank_conflicts, wait.real() * period_ * (1 - use), since);
+    breakdown.queue(causes_.bandwidth, wait.real() * period_ * use, since);
+    breakdown.queue(causes_.bank_conflicts, wait.real() * period_ * (1 - use), since);
   }
   const double service = static_cast<double>(words) / banks;
-  journey.serve(causes_.bandwidth, service * period_);
-  journey.travel(causes_.latency, ((last + latency_ - first - wait).real() + 1 - service) * period_,
-                 ordinary_cycles.real() * period_);
+  breakdown.serve(causes_.bandwidth, service * period_);
+  breakdown.travel(causes_.latency,
+                   ((last + latency_ - first - wait).real() + 1 - service) * period_,
+                   ordinary_cycles.real() * period_);
 }
 
 void Sram::serve_contenders() {

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "models/kit/memory.hpp"
+#include "models/kit/tlm/memory.hpp"
 #include "models/sram/bank_array.hpp"
 #include "models/sram/sram_params.hpp"
 
@@ -41,7 +41,8 @@ class Sram : public Memory {
   void enlist(const Request& request);
   void serve_contenders();
   Cause full_port_cause() const override { return causes_.full_port; }
-  void record(Journey& journey, Cycles first, Cycles last, Cycles wait, std::uint64_t words) const;
+  void record(LatencyBreakdown& breakdown, Cycles first, Cycles last, Cycles wait,
+              std::uint64_t words) const;
 
   SramParams params_;
   Cycles latency_;

@@ -7,11 +7,12 @@
 #include "sim/cli/outputs.hpp"
 #include "sim/cli/warnings.hpp"
 #include "sim/compile/compiler.hpp"
-#include "sim/compile/trace_writer.hpp"
-#include "sim/input/errors.hpp"
+#include "sim/frontend/address_trace/address_trace.hpp"
+#include "sim/frontend/open_workload.hpp"
+#include "sim/frontend/trace/trace_writer.hpp"
+#include "sim/io/errors.hpp"
 #include "sim/report/mapping_report.hpp"
-#include "sim/soc/task_graph.hpp"
-#include "sim/workload/address_trace.hpp"
+#include "sim/runtime/task_graph.hpp"
 
 namespace millrace {
 namespace {

@@ -4,8 +4,8 @@
 #include <nlohmann/json.hpp>
 #include <sstream>
 
-#include "sim/config/config.hpp"
-#include "sim/input/catalog.hpp"
+#include "sim/io/files/catalog.hpp"
+#include "sim/machine/config.hpp"
 
 namespace millrace {
 namespace {

@@ -6,8 +6,8 @@
 
 #include "sim/cli/outputs.hpp"
 #include "sim/cli/warnings.hpp"
-#include "sim/report/explain_report.hpp"
-#include "sim/report/progress_bar.hpp"
+#include "sim/io/process/progress_bar.hpp"
+#include "sim/report/study/explain_report.hpp"
 
 namespace millrace {
 

@@ -6,12 +6,12 @@
 #include "sim/cli/commands.hpp"
 #include "sim/cli/completion.hpp"
 #include "sim/cli/explain_command.hpp"
+#include "sim/cli/schema/schema.hpp"
 #include "sim/cli/study_options.hpp"
-#include "sim/input/errors.hpp"
-#include "sim/input/file_guard.hpp"
-#include "sim/report/output_file.hpp"
+#include "sim/io/errors.hpp"
+#include "sim/io/files/file_guard.hpp"
+#include "sim/io/files/output_file.hpp"
 #include "sim/report/result_files.hpp"
-#include "sim/schema/schema.hpp"
 
 // Declared here because the SystemC header is slow to compile.
 extern "C" int sc_elab_and_sim(int argc, char** argv);

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "sim/input/errors.hpp"
-#include "sim/input/file_guard.hpp"
+#include "sim/io/errors.hpp"
+#include "sim/io/files/file_guard.hpp"
 
 namespace millrace {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "sim/cli/commands.hpp"
-#include "sim/report/output_file.hpp"
+#include "sim/io/files/output_file.hpp"
 
 namespace millrace {
 

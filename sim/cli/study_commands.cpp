@@ -6,18 +6,18 @@
 #include <iostream>
 
 #include "sim/cli/outputs.hpp"
-#include "sim/cli/temporary_folder.hpp"
-#include "sim/input/errors.hpp"
-#include "sim/report/check_report.hpp"
-#include "sim/report/compare_report.hpp"
+#include "sim/io/errors.hpp"
+#include "sim/io/files/output_file.hpp"
+#include "sim/io/files/temporary_folder.hpp"
 #include "sim/report/html/pages.hpp"
-#include "sim/report/output_file.hpp"
-#include "sim/report/study_progress.hpp"
-#include "sim/report/sweep_report.hpp"
+#include "sim/report/study/check_report.hpp"
+#include "sim/report/study/compare_report.hpp"
+#include "sim/report/study/sweep_report.hpp"
 #include "sim/study/metric_names.hpp"
 #include "sim/study/metric_reference.hpp"
-#include "sim/study/slurm_tasks.hpp"
-#include "sim/study/sweep.hpp"
+#include "sim/study/slurm/slurm_tasks.hpp"
+#include "sim/study/sweep/study_progress.hpp"
+#include "sim/study/sweep/sweep.hpp"
 
 namespace millrace {
 namespace {

@@ -4,8 +4,8 @@
 
 #include <cmath>
 
-#include "sim/input/errors.hpp"
-#include "sim/input/quantity.hpp"
+#include "sim/io/errors.hpp"
+#include "sim/io/quantity.hpp"
 
 namespace millrace {
 namespace {

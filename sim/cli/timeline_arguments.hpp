@@ -1,7 +1,7 @@
 #pragma once
 
 #include "sim/cli/commands.hpp"
-#include "sim/record/recorder.hpp"
+#include "sim/soc/recorder.hpp"
 
 namespace millrace {
 

@@ -2,8 +2,8 @@
 
 #include <iostream>
 
-#include "sim/input/errors.hpp"
-#include "sim/workload/workload.hpp"
+#include "sim/io/errors.hpp"
+#include "sim/ir/workload.hpp"
 
 namespace millrace {
 

@@ -2,9 +2,9 @@
 
 #include <bit>
 
-#include "models/kit/random.hpp"
+#include "models/kit/base/random.hpp"
 #include "sim/compile/iteration_seed.hpp"
-#include "sim/workload/read_accesses.hpp"
+#include "sim/frontend/trace/read_accesses.hpp"
 
 namespace millrace {
 namespace {

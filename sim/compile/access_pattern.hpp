@@ -1,7 +1,7 @@
 #pragma once
 
 #include "models/core/access_job.hpp"
-#include "sim/workload/operation.hpp"
+#include "sim/ir/operation.hpp"
 
 namespace millrace {
 

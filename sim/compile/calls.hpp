@@ -4,7 +4,7 @@
 
 #include <set>
 #include "sim/compile/program.hpp"
-#include "sim/config/config.hpp"
+#include "sim/machine/config.hpp"
 
 namespace millrace {
 

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "sim/config/read_compile.hpp"
-#include "sim/input/errors.hpp"
+#include "sim/io/errors.hpp"
+#include "sim/machine/read_compile.hpp"
 
 namespace millrace {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "sim/config/config.hpp"
-#include "sim/workload/operation.hpp"
+#include "sim/ir/operation.hpp"
+#include "sim/machine/config.hpp"
 
 namespace millrace {
 

@@ -2,7 +2,7 @@
 
 #include "models/core/engine_model.hpp"
 #include "models/dma/descriptor.hpp"
-#include "sim/workload/operation.hpp"
+#include "sim/ir/operation.hpp"
 
 namespace millrace {
 

@@ -11,8 +11,8 @@
 #include "sim/compile/staged_matmul.hpp"
 #include "sim/compile/tiling.hpp"
 #include "sim/compile/work_limits.hpp"
-#include "sim/workload/check_operation.hpp"
-#include "sim/workload/held_operations.hpp"
+#include "sim/ir/check_operation.hpp"
+#include "sim/ir/held_operations.hpp"
 
 namespace millrace {
 namespace {

@@ -3,7 +3,7 @@
 #include <map>
 
 #include "sim/compile/placement.hpp"
-#include "sim/config/config.hpp"
+#include "sim/machine/config.hpp"
 
 namespace millrace {
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "sim/compile/compiler.hpp"
-#include "sim/config/capacity.hpp"
+#include "sim/machine/capacity.hpp"
 
 namespace millrace {
 namespace {

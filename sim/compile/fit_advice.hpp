@@ -1,8 +1,8 @@
 #pragma once
 
 #include "sim/compile/no_room.hpp"
-#include "sim/config/config.hpp"
-#include "sim/workload/workload.hpp"
+#include "sim/ir/workload.hpp"
+#include "sim/machine/config.hpp"
 
 namespace millrace {
 

@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "sim/workload/tensor.hpp"
+#include "sim/ir/tensor.hpp"
 
 namespace millrace {
 

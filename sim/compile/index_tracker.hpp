@@ -3,7 +3,7 @@
 #include <map>
 
 #include "models/dma/descriptor.hpp"
-#include "sim/workload/operation.hpp"
+#include "sim/ir/operation.hpp"
 
 namespace millrace {
 

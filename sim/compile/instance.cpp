@@ -109,7 +109,7 @@ Bytes Instance::most_transient_in(MemoryId memory) {
 
 void Instance::keep_weights_resident() {
   const MemoryMap& memories = context_.memories;
-  const std::optional<MemoryId> l2 = memories.find("l2");
+  const std::optional<MemoryId> l2 = memories.l2();
   if (!l2) return;
   std::vector<const Tensor*> weights;
   std::unordered_set<const Tensor*> seen;

@@ -4,7 +4,7 @@
 #include <set>
 
 #include "sim/compile/named_order.hpp"
-#include "sim/config/config.hpp"
+#include "sim/machine/config.hpp"
 
 namespace millrace {
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "sim/config/compile_params.hpp"
-#include "sim/workload/tensor.hpp"
+#include "sim/ir/tensor.hpp"
+#include "sim/machine/compile_params.hpp"
 
 namespace millrace {
 

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "models/core/engine_model.hpp"
-#include "sim/config/compile_params.hpp"
-#include "sim/workload/operation.hpp"
+#include "sim/ir/operation.hpp"
+#include "sim/machine/compile_params.hpp"
 
 namespace millrace {
 

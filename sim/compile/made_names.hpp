@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sim/workload/tensor.hpp"
+#include "sim/ir/tensor.hpp"
 
 // The names of the operations that the compiler adds, as a result shows them.
 namespace millrace {

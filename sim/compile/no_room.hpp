@@ -2,8 +2,8 @@
 
 #include <optional>
 
-#include "sim/config/memory_map.hpp"
-#include "sim/input/errors.hpp"
+#include "sim/io/errors.hpp"
+#include "sim/machine/memory_map.hpp"
 
 namespace millrace {
 

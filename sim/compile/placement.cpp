@@ -7,8 +7,8 @@
 #include <boost/icl/interval_set.hpp>
 
 #include "sim/compile/no_room.hpp"
-#include "sim/input/errors.hpp"
-#include "sim/input/quantity.hpp"
+#include "sim/io/errors.hpp"
+#include "sim/io/quantity.hpp"
 
 namespace millrace {
 namespace {

@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "sim/compile/footprint.hpp"
-#include "sim/workload/workload.hpp"
+#include "sim/ir/workload.hpp"
 
 namespace millrace {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "models/core/core_params.hpp"
-#include "sim/workload/operation.hpp"
+#include "sim/ir/operation.hpp"
 
 namespace millrace {
 

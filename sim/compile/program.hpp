@@ -2,7 +2,7 @@
 
 #include <unordered_map>
 
-#include "sim/workload/workload.hpp"
+#include "sim/ir/workload.hpp"
 
 namespace millrace {
 

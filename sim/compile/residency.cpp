@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "sim/compile/no_room.hpp"
-#include "sim/input/errors.hpp"
-#include "sim/input/quantity.hpp"
+#include "sim/io/errors.hpp"
+#include "sim/io/quantity.hpp"
 
 namespace millrace {
 

@@ -4,9 +4,9 @@
 #include <map>
 #include <unordered_map>
 
-#include "models/kit/counters.hpp"
+#include "models/kit/stats/counters.hpp"
 #include "sim/compile/placement.hpp"
-#include "sim/config/config.hpp"
+#include "sim/machine/config.hpp"
 
 namespace millrace {
 

@@ -6,7 +6,7 @@
 #include <charconv>
 #include <deque>
 
-#include "sim/input/errors.hpp"
+#include "sim/io/errors.hpp"
 
 namespace millrace {
 namespace {

@@ -3,8 +3,8 @@
 #include <array>
 
 #include "sim/compile/context.hpp"
-#include "sim/compile/unit.hpp"
-#include "sim/workload/operation.hpp"
+#include "sim/ir/operation.hpp"
+#include "sim/machine/unit.hpp"
 
 namespace millrace {
 

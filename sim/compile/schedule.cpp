@@ -8,14 +8,14 @@
 #include "sim/compile/fusion.hpp"
 #include "sim/compile/in_place.hpp"
 #include "sim/compile/weight_placement.hpp"
-#include "sim/input/errors.hpp"
+#include "sim/io/errors.hpp"
 
 namespace millrace {
 namespace {
 
 // DRAM, or without it the largest memory on the fabric, or the first core's L1.
 std::string home_of(const MemoryMap& memories) {
-  if (memories.find("dram")) return "dram";
+  if (memories.dram()) return "dram";
   const MemoryInfo* largest = nullptr;
   for (MemoryId id = 0; id < memories.size() && memories[id].kind == MemoryKind::shared; ++id) {
     if (largest == nullptr || memories[id].size > largest->size) largest = &memories[id];
@@ -46,7 +46,7 @@ Blueprint blueprint_of(Program program, const Schedule::Tools& tools) {
           near_host(tools.config, home),
           tools.placement,
           tools.book,
-          tools.config.compile.home == Home::l2 ? tools.memories.find("l2") : std::nullopt};
+          tools.config.compile.home == Home::l2 ? tools.memories.l2() : std::nullopt};
 }
 
 }  // namespace

@@ -6,7 +6,7 @@
 #include <numeric>
 
 #include "sim/compile/tiling.hpp"
-#include "sim/input/quantity.hpp"
+#include "sim/io/quantity.hpp"
 
 namespace millrace {
 namespace {

@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "sim/compile/context.hpp"
-#include "sim/compile/task.hpp"
+#include "sim/ir/task.hpp"
 
 namespace millrace {
 

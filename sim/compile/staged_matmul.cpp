@@ -6,7 +6,7 @@
 
 #include "sim/compile/no_room.hpp"
 #include "sim/compile/stage_kernel.hpp"
-#include "sim/input/quantity.hpp"
+#include "sim/io/quantity.hpp"
 
 namespace millrace {
 namespace {

@@ -15,7 +15,7 @@ double staging_gb_s(const CompileContext& context, MemoryId to) {
   const DmaParams& dma = context.config.system_dma.dma;
   const FabricParams& fabric = context.config.fabric;
   const double latency_ns =
-      to_ns(context.memories[*context.memories.find("dram")].idle_latency +
+      to_ns(context.memories[*context.memories.dram()].idle_latency +
             context.memories[to].idle_latency + to_time(fabric.latency, fabric.clock) * 4);
   const double piece = (dma.packet * packets_of_a_piece).real();
   const double each = std::min({dma.width.real() * dma.clock.gigahertz(), fabric.port_gb_s(),
@@ -113,7 +113,7 @@ std::optional<Block> halved(const Block& block, std::size_t output_loops, BlockR
 
 std::vector<Staged> staging_options(const CompileContext& context, const LoopNest& nest,
                                     const Choices& choices) {
-  const std::optional<MemoryId> l2 = context.memories.find("l2");
+  const std::optional<MemoryId> l2 = context.memories.l2();
   // On a core's DMA engine, a copy that runs ahead would hold up that core's tiles.
   if (!l2 || context.config.system_dma.count == 0 || nest.op().kind == OpKind::vector ||
       choices.staging == Staging::off || context.room(*l2).size == 0_B) {

@@ -10,7 +10,7 @@
 #include "sim/compile/no_room.hpp"
 #include "sim/compile/staging_plan.hpp"
 #include "sim/compile/tile_search.hpp"
-#include "sim/input/quantity.hpp"
+#include "sim/io/quantity.hpp"
 
 namespace millrace {
 namespace {

@@ -6,7 +6,7 @@
 
 #include "sim/compile/commands.hpp"
 #include "sim/compile/program.hpp"
-#include "sim/input/errors.hpp"
+#include "sim/io/errors.hpp"
 
 namespace millrace {
 namespace {

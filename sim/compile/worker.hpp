@@ -1,7 +1,7 @@
 #pragma once
 
 #include "sim/compile/context.hpp"
-#include "sim/compile/task.hpp"
+#include "sim/ir/task.hpp"
 
 namespace millrace {
 

@@ -1,6 +1,6 @@
 #include "sim/report/cache_report.hpp"
 
-#include "sim/report/format.hpp"
+#include "sim/io/format.hpp"
 
 namespace millrace {
 

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "sim/soc/result.hpp"
+#include "sim/result/result.hpp"
 
 namespace millrace {
 

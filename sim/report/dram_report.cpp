@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <array>
 
-#include "sim/report/format.hpp"
+#include "sim/io/format.hpp"
 
 namespace millrace {
 namespace {

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "models/dram/dram_command.hpp"
-#include "sim/soc/result.hpp"
+#include "sim/result/result.hpp"
 
 namespace millrace {
 

@@ -6,9 +6,9 @@
 #include <nlohmann/json.hpp>
 
 #include "models/dram/dram_params.hpp"
-#include "sim/input/json_text.hpp"
-#include "sim/input/quantity.hpp"
-#include "sim/report/format.hpp"
+#include "sim/io/format.hpp"
+#include "sim/io/json/json_text.hpp"
+#include "sim/io/quantity.hpp"
 
 namespace millrace {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sim/config/config.hpp"
+#include "sim/machine/config.hpp"
 
 namespace millrace {
 

@@ -4,8 +4,8 @@
 
 #include <nlohmann/json.hpp>
 
-#include "sim/report/document.hpp"
-#include "sim/report/format.hpp"
+#include "sim/io/format.hpp"
+#include "sim/io/json/document.hpp"
 
 namespace millrace {
 

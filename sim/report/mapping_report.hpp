@@ -2,7 +2,7 @@
 
 #include <ostream>
 
-#include "sim/compile/task.hpp"
+#include "sim/ir/task.hpp"
 
 namespace millrace {
 

@@ -3,9 +3,9 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
-#include "sim/input/json_text.hpp"
-#include "sim/report/csv.hpp"
-#include "sim/report/verdict_keys.hpp"
+#include "sim/io/files/csv.hpp"
+#include "sim/io/json/json_text.hpp"
+#include "sim/result/verdict_keys.hpp"
 
 namespace millrace {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <ostream>
 
-#include "sim/soc/result.hpp"
+#include "sim/result/result.hpp"
 
 namespace millrace {
 

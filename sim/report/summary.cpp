@@ -5,12 +5,12 @@
 #include <algorithm>
 #include <boost/algorithm/string/replace.hpp>
 
-#include "sim/input/errors.hpp"
+#include "sim/frontend/trace/expression.hpp"
+#include "sim/io/errors.hpp"
+#include "sim/io/format.hpp"
 #include "sim/report/cache_report.hpp"
 #include "sim/report/dram_report.hpp"
-#include "sim/report/format.hpp"
-#include "sim/report/verdict.hpp"
-#include "sim/workload/expression.hpp"
+#include "sim/result/verdict.hpp"
 
 namespace millrace {
 namespace {

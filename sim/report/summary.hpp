@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sim/soc/result.hpp"
+#include "sim/result/result.hpp"
 
 namespace millrace {
 

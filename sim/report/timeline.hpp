@@ -2,8 +2,8 @@
 
 #include <ostream>
 
-#include "sim/record/recorder.hpp"
-#include "sim/soc/result.hpp"
+#include "sim/result/result.hpp"
+#include "sim/soc/recorder.hpp"
 
 namespace millrace {
 

@@ -6,7 +6,7 @@
 #include <nlohmann/json.hpp>
 #include <numeric>
 #include <utility>
-#include "sim/input/json_text.hpp"
+#include "sim/io/json/json_text.hpp"
 
 namespace millrace {
 namespace {

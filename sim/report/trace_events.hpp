@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "models/kit/units.hpp"
-#include "sim/input/json.hpp"
+#include "models/kit/base/units.hpp"
+#include "sim/io/json/json.hpp"
 
 namespace millrace {
 

@@ -26,7 +26,7 @@ Soc::Soc(const sc_core::sc_module_name& name, const Config& config, const Memory
 }
 
 void Soc::log_dram_commands(DramCommandLog log) {
-  if (const auto dram = memory_map_.find("dram")) {
+  if (const auto dram = memory_map_.dram()) {
     static_cast<DramController&>(memory(*dram)).log_commands(std::move(log));
   }
 }
@@ -68,7 +68,7 @@ void Soc::build_requesters(const Binder& bind) {
     dmas_.push_back(&shared_dmas_.emplace_back(unique("system_dma"), config_.system_dma.dma));
   }
   if (config_.host_side) {
-    const AddressRange host = memory_map_[*memory_map_.find("host")].range();
+    const AddressRange host = memory_map_[*memory_map_.host()].range();
     for (std::size_t i = 0; i < config_.host_side->pcie.channels; ++i) {
       dmas_.push_back(&shared_dmas_.emplace_back(unique("pcie_dma"), config_.host_side->dma, host));
     }
@@ -122,11 +122,11 @@ void Soc::build_memories(const Binder& bind) {
 
 // The cache takes over DRAM's lanes on the fabric, and keeps them apart on its way to DRAM.
 void Soc::build_cache(const Binder& bind) {
-  const std::optional<MemoryId> l2 = memory_map_.find("l2");
+  const std::optional<MemoryId> l2 = memory_map_.l2();
   if (!l2) return;
   const SharedMemoryParams& params = config_.shared_memories[memory_map_[*l2].index];
   if (params.mode != MemoryMode::cache) return;
-  Memory& dram = memory(*memory_map_.find("dram"));
+  Memory& dram = memory(*memory_map_.dram());
   const std::size_t lanes = dram.port_count() / 2;
   auto cache = std::make_unique<Cache>("cache", params.cache,
                                        Cache::Sizes{params.cache_size(), config_.dram->capacity()},
@@ -165,7 +165,7 @@ void Soc::build_fabric(const Binder& bind) {
 
 void Soc::build_host_link(const Binder& bind) {
   pcie_ = std::make_unique<PcieLink>("pcie", config_.host_side->pcie);
-  Memory& host = memory(*memory_map_.find("host"));
+  Memory& host = memory(*memory_map_.host());
   for (const bool writes : {false, true}) {
     for (std::size_t i = 0; i < config_.host_side->pcie.channels; ++i) {
       bind(dma({Unit::Kind::pcie_dma, i}).socket(Side::local, writes),

@@ -7,8 +7,8 @@
 #include "models/dram/dram_command.hpp"
 #include "models/fabric/crossbar.hpp"
 #include "models/pcie/pcie_link.hpp"
-#include "sim/compile/unit.hpp"
-#include "sim/config/memory_map.hpp"
+#include "sim/machine/memory_map.hpp"
+#include "sim/machine/unit.hpp"
 
 namespace millrace {
 

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "models/kit/traffic.hpp"
+#include "models/kit/stats/traffic.hpp"
 
 namespace millrace {
 

@@ -5,13 +5,13 @@
 #include <algorithm>
 
 #include "models/dram/dram_params.hpp"
-#include "sim/compile/all_units.hpp"
-#include "sim/config/memory_map.hpp"
-#include "sim/input/errors.hpp"
-#include "sim/input/json_file.hpp"
-#include "sim/report/result_layout.hpp"
-#include "sim/soc/critical_path.hpp"
-#include "sim/study/children.hpp"
+#include "sim/io/errors.hpp"
+#include "sim/io/json/json_file.hpp"
+#include "sim/io/process/children.hpp"
+#include "sim/machine/all_units.hpp"
+#include "sim/machine/memory_map.hpp"
+#include "sim/result/critical_path.hpp"
+#include "sim/result/result_layout.hpp"
 #include "sim/study/metric_reference.hpp"
 
 namespace millrace {

@@ -3,7 +3,7 @@
 #include <map>
 #include <set>
 
-#include "sim/study/point_store.hpp"
+#include "sim/study/sweep/point_store.hpp"
 
 namespace millrace {
 

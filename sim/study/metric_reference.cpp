@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
-#include "sim/input/errors.hpp"
-#include "sim/soc/run.hpp"
-#include "sim/workload/trace_reader.hpp"
+#include "sim/frontend/trace/trace_reader.hpp"
+#include "sim/io/errors.hpp"
+#include "sim/runtime/run.hpp"
 
 namespace millrace {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <cmath>
 
-#include "sim/input/quantity.hpp"
+#include "sim/io/quantity.hpp"
 #include "sim/study/study.hpp"
 
 namespace millrace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sim/input/node.hpp"
+#include "sim/io/json/node.hpp"
 
 namespace millrace {
 

@@ -5,8 +5,8 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
-#include "sim/input/catalog.hpp"
-#include "sim/input/text_file.hpp"
+#include "sim/io/files/catalog.hpp"
+#include "sim/io/files/text_file.hpp"
 #include "sim/study/range.hpp"
 
 namespace millrace {

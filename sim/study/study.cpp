@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <limits>
 
-#include "sim/input/catalog.hpp"
-#include "sim/input/errors.hpp"
-#include "sim/input/json_file.hpp"
-#include "sim/input/quantity.hpp"
+#include "sim/io/errors.hpp"
+#include "sim/io/files/catalog.hpp"
+#include "sim/io/json/json_file.hpp"
+#include "sim/io/quantity.hpp"
 #include "sim/study/read_axes.hpp"
 
 namespace millrace {

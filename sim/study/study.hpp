@@ -2,8 +2,8 @@
 
 #include <chrono>
 
-#include "sim/study/limits.hpp"
-#include "sim/study/study_result.hpp"
+#include "sim/result/study/limits.hpp"
+#include "sim/result/study/study_result.hpp"
 
 namespace millrace {
 

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "sim/config/config.hpp"
+#include "sim/machine/config.hpp"
 #include "tests/models/dram/pattern.hpp"
 #include "tests/sim/support/scratch.hpp"
 

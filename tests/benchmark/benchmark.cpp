@@ -8,7 +8,7 @@
 #include <array>
 #include <charconv>
 
-#include "sim/input/errors.hpp"
+#include "sim/io/errors.hpp"
 #include "tests/benchmark/groups.hpp"
 #include "tests/sim/support/scratch.hpp"
 #include "tests/support/places.hpp"

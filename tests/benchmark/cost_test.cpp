@@ -4,9 +4,10 @@
 
 #include "models/dram/dram_controller.hpp"
 #include "models/dram/dram_replay.hpp"
-#include "sim/soc/run.hpp"
-#include "sim/soc/simulation.hpp"
-#include "sim/workload/address_trace.hpp"
+#include "sim/frontend/address_trace/address_trace.hpp"
+#include "sim/frontend/open_workload.hpp"
+#include "sim/runtime/run.hpp"
+#include "sim/runtime/simulation.hpp"
 #include "tests/benchmark/allocations.hpp"
 #include "tests/models/dram/devices.hpp"
 #include "tests/models/dram/pattern.hpp"
@@ -38,12 +39,12 @@ Counts count(const std::string& preset, const Words& settings, Workload& workloa
   const Time end = simulation.take_result().time;
 
   const Soc& soc = simulation.soc();
-  const auto& dram = static_cast<DramController&>(soc.memory(*soc.memory_map().find("dram")));
+  const auto& dram = static_cast<DramController&>(soc.memory(*soc.memory_map().dram()));
   const auto each = [&](std::uint64_t total) {
     return static_cast<double>(total) /
            static_cast<double>(dram.traffic().reads.issued + dram.traffic().writes.issued);
   };
-  const Counts counts{each(alarms_rung()), each(allocated_since),
+  const Counts counts{each(events_fired()), each(allocated_since),
                       each(dram.system().total(end).decisions)};
   fmt::print("{:.1f} alarms, {:.2f} allocations and {:.1f} DRAM decisions for each packet\n",
              counts.alarms, counts.allocations, counts.decisions);
@@ -53,14 +54,14 @@ Counts count(const std::string& preset, const Words& settings, Workload& workloa
 // A load has nine steps: its issue, a bid and an arrival each way across the fabric, the end of its
 // data in DRAM, the DMA's data path, and its arrival and end in L1. The rest is for waking the DRAM
 // controller and for queues that were full.
-constexpr double most_alarms = 16;
+constexpr double most_events = 16;
 
 void check_loads(int cores, int channels, double most_decisions) {
   const auto loads = benchmark_workload("loads.json", {fmt::format("cores={}", cores)});
   const Counts counts = count(
       "generic", {fmt::format("cores.count={}", cores), fmt::format("dram.channels={}", channels)},
       *loads);
-  CHECK(counts.alarms < most_alarms);
+  CHECK(counts.alarms < most_events);
   // Operations allocate, and so do queues that grow. One for each packet would exceed this.
   CHECK(counts.allocations < 1);
   CHECK(counts.decisions < most_decisions);
@@ -82,7 +83,7 @@ TEST_CASE("cost: decoding keeps most channels in lockstep") {
       "num_attention_heads": 32, "num_key_value_heads": 8, "vocab_size": 4096, "torch_dtype": "float16"})"),
                                    {});
   const Counts counts = count("onnxim-4core", {}, *layer);
-  CHECK(counts.alarms < most_alarms);
+  CHECK(counts.alarms < most_events);
   // Apart, they would need one or more for each of 128 bursts.
   CHECK(counts.decisions < 32);
 }
@@ -91,7 +92,7 @@ TEST_CASE("cost: a pause of 26,000 refresh intervals is one alarm and a few deci
   const auto pauses = benchmark_workload("pauses.json", {"us=100000"});
   const Counts counts = count("generic", {}, *pauses);
   // Nothing overlaps here, so each step has an alarm of its own, and so has each operation.
-  CHECK(counts.alarms < 2 * most_alarms);
+  CHECK(counts.alarms < 2 * most_events);
   CHECK(counts.decisions < 16 * 3);
 }
 

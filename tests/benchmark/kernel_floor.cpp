@@ -17,7 +17,7 @@ class Waker : public sc_core::sc_module {
   Waker(const sc_core::sc_module_name& name, long count) : sc_module(name), count_(count) {
     sc_core::sc_spawn_options options;
     options.spawn_method();
-    options.set_sensitivity(&alarm_);
+    options.set_sensitivity(&wakeup_);
     sc_core::sc_spawn([this] { wake(); }, "wake", &options);
   }
 
@@ -25,12 +25,12 @@ class Waker : public sc_core::sc_module {
 
  private:
   void wake() {
-    if (++done < count_) alarm_.notify(step_);
+    if (++done < count_) wakeup_.notify(step_);
   }
 
   long count_;
   sc_core::sc_time step_{1, sc_core::SC_NS};
-  sc_core::sc_event alarm_;
+  sc_core::sc_event wakeup_;
 };
 
 // Both ends of one hop. Each of the four phases goes through a stock payload event queue.

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "sim/report/format.hpp"
+#include "sim/io/format.hpp"
 #include "tests/benchmark/groups.hpp"
 #include "tests/benchmark/peers.hpp"
 #include "tests/support/places.hpp"

@@ -4,7 +4,7 @@
 
 #include <stdexcept>
 
-#include "sim/report/format.hpp"
+#include "sim/io/format.hpp"
 #include "tests/benchmark/address_trace.hpp"
 #include "tests/benchmark/groups.hpp"
 #include "tests/sim/support/scratch.hpp"

@@ -2,7 +2,7 @@
 
 #include <stdexcept>
 
-#include "sim/input/node.hpp"
+#include "sim/io/json/node.hpp"
 
 namespace millrace::test {
 

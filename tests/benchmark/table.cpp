@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "sim/report/format.hpp"
+#include "sim/io/format.hpp"
 
 namespace millrace::test {
 

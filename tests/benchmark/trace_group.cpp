@@ -7,7 +7,7 @@
 #include <cmath>
 #include <stdexcept>
 
-#include "sim/report/format.hpp"
+#include "sim/io/format.hpp"
 #include "tests/benchmark/groups.hpp"
 #include "tests/benchmark/peers.hpp"
 

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "models/kit/random.hpp"
+#include "models/kit/base/random.hpp"
 
 extern "C" std::size_t LLVMFuzzerMutate(std::uint8_t* data, std::size_t size, std::size_t room);
 

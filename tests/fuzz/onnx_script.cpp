@@ -3,7 +3,7 @@
 #include <iterator>
 #include <sstream>
 
-#include "sim/input/cells.hpp"
+#include "sim/io/files/cells.hpp"
 #include "tests/sim/support/onnx_file.hpp"
 
 namespace millrace::test {

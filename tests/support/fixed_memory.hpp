@@ -3,7 +3,7 @@
 #include <limits>
 #include <vector>
 
-#include "models/kit/memory.hpp"
+#include "models/kit/tlm/memory.hpp"
 
 namespace millrace::test {
 

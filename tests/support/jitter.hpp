@@ -1,9 +1,9 @@
 #pragma once
 
-#include "models/kit/fifo.hpp"
-#include "models/kit/payload.hpp"
-#include "models/kit/random.hpp"
-#include "models/kit/timed_queue.hpp"
+#include "models/kit/base/fifo.hpp"
+#include "models/kit/base/random.hpp"
+#include "models/kit/event/timed_queue.hpp"
+#include "models/kit/tlm/payload.hpp"
 
 namespace millrace::test {
 

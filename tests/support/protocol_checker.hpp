@@ -4,7 +4,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "models/kit/payload.hpp"
+#include "models/kit/tlm/payload.hpp"
 
 namespace millrace::test {
 

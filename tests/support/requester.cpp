@@ -16,7 +16,7 @@ Requester::Requester(const sc_core::sc_module_name& name)
                      .on_accepted =
                          [this] {
                            requests_[sent_ - 1].accepted = now();
-                           alarm_.ring_by(now());
+                           wakeup_.fire_by(now());
                          }}) {}
 
 std::size_t Requester::read(std::uint64_t address, Bytes length, Time when) {
@@ -37,7 +37,7 @@ void Requester::send_next() {
   if (sent_ == requests_.size()) return;
   const Request& request = requests_[sent_];
   if (request.when > now()) {
-    alarm_.ring_by(request.when);
+    wakeup_.fire_by(request.when);
     return;
   }
   port_.send(pool_.make(request.is_write, request.address, request.length, sent_++));

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "models/kit/initiator_port.hpp"
+#include "models/kit/tlm/initiator_port.hpp"
 
 namespace millrace::test {
 
@@ -36,14 +36,14 @@ class Requester : public sc_core::sc_module {
     tlm::tlm_response_status status = tlm::TLM_INCOMPLETE_RESPONSE;
   };
 
-  void start_of_simulation() override { alarm_.ring_by(Time{}); }
+  void start_of_simulation() override { wakeup_.fire_by(Time{}); }
   void send_next();
 
   std::vector<Request> requests_;
   std::size_t sent_ = 0;
   PacketPool pool_;
   InitiatorPort port_;
-  Alarm alarm_{[this] { send_next(); }};
+  TimedEvent wakeup_{[this] { send_next(); }};
 };
 
 }  // namespace millrace::test

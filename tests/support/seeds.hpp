@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "models/kit/random.hpp"
+#include "models/kit/base/random.hpp"
 
 namespace millrace::test {
 

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "models/kit/units.hpp"
+#include "models/kit/base/units.hpp"
 
 #ifdef MILLRACE_CATCH2_V3
 #include <catch2/catch_all.hpp>

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "sim/input/catalog.hpp"
-#include "sim/input/node.hpp"
-#include "sim/input/text_file.hpp"
+#include "sim/io/files/catalog.hpp"
+#include "sim/io/files/text_file.hpp"
+#include "sim/io/json/node.hpp"
 #include "tests/validation/chip.hpp"
 
 namespace millrace::test {

@@ -2,9 +2,9 @@
 
 #include <nlohmann/json.hpp>
 
-#include "sim/input/node.hpp"
-#include "sim/input/text_file.hpp"
-#include "sim/report/output_file.hpp"
+#include "sim/io/files/output_file.hpp"
+#include "sim/io/files/text_file.hpp"
+#include "sim/io/json/node.hpp"
 #include "tests/validation/chip.hpp"
 
 namespace millrace::test {

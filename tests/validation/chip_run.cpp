@@ -9,9 +9,9 @@
 #include <map>
 #include <sstream>
 
-#include "sim/input/errors.hpp"
-#include "sim/input/node.hpp"
-#include "sim/study/children.hpp"
+#include "sim/io/errors.hpp"
+#include "sim/io/json/node.hpp"
+#include "sim/io/process/children.hpp"
 #include "tests/support/places.hpp"
 #include "tests/validation/chip.hpp"
 

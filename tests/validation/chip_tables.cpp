@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "sim/report/format.hpp"
+#include "sim/io/format.hpp"
 #include "tests/support/errors.hpp"
 #include "tests/validation/chip_report.hpp"
 

@@ -1,6 +1,6 @@
 #include <fmt/core.h>
 
-#include "sim/input/sha256.hpp"
+#include "sim/io/sha256.hpp"
 #include "tests/models/dram/devices.hpp"
 #include "tests/models/dram/pattern.hpp"
 #include "tests/support/testing.hpp"

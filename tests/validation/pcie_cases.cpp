@@ -7,7 +7,8 @@
 #include <fstream>
 
 #include "models/host/host_memory.hpp"
-#include "sim/soc/simulation.hpp"
+#include "sim/frontend/open_workload.hpp"
+#include "sim/runtime/simulation.hpp"
 #include "tests/support/places.hpp"
 
 namespace millrace::test {
@@ -56,7 +57,7 @@ class LinkRig : public sc_core::sc_module {
  private:
   static constexpr std::size_t window = 8;
 
-  void start_of_simulation() override { alarm_.ring_by(Time{}); }
+  void start_of_simulation() override { wakeup_.fire_by(Time{}); }
   void start_rounds() {
     for (; started_ < std::min(answers_.size(), ends_.size() + window); ++started_) {
       for (const bool writes : ways_) {
@@ -66,7 +67,7 @@ class LinkRig : public sc_core::sc_module {
   }
   bool take_response(const Payload& response) {
     if (++answers_[PacketPool::tag_of(response)] == ways_.size()) ends_.push_back(now());
-    alarm_.ring_by(now());
+    wakeup_.fire_by(now());
     return true;
   }
 
@@ -80,7 +81,7 @@ class LinkRig : public sc_core::sc_module {
   InitiatorPort writer_{"writer", {std::bind_front(&LinkRig::take_response, this)}};
   PcieLink link_;
   HostMemory host_{"host", {.latency = 0_ns, .bandwidth = 1000_GBps}, 2};
-  Alarm alarm_{[this] { start_rounds(); }};
+  TimedEvent wakeup_{[this] { start_rounds(); }};
 };
 
 // The whole machine, as a user would run it.

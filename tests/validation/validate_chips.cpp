@@ -6,9 +6,9 @@
 #include <map>
 #include <span>
 
-#include "sim/input/errors.hpp"
-#include "sim/input/text_file.hpp"
-#include "sim/report/output_file.hpp"
+#include "sim/io/errors.hpp"
+#include "sim/io/files/output_file.hpp"
+#include "sim/io/files/text_file.hpp"
 #include "tests/support/places.hpp"
 #include "tests/validation/chip_report.hpp"
 

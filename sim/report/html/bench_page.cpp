@@ -1,9 +1,9 @@
 #include <nlohmann/json.hpp>
 #include <sstream>
 
-#include "sim/report/bench_report.hpp"
 #include "sim/report/html/page.hpp"
 #include "sim/report/html/pages.hpp"
+#include "sim/report/study/bench_report.hpp"
 
 namespace millrace {
 

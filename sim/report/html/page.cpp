@@ -3,7 +3,7 @@
 #include <boost/algorithm/string/replace.hpp>
 #include <nlohmann/json.hpp>
 
-#include "sim/input/json_text.hpp"
+#include "sim/io/json/json_text.hpp"
 #include "sim/report/html/page_files.hpp"
 #include "sim/report/result_files.hpp"
 

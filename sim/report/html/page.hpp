@@ -3,8 +3,8 @@
 #include <initializer_list>
 #include <ostream>
 
-#include "sim/input/json.hpp"
-#include "sim/report/metrics.hpp"
+#include "sim/io/json/json.hpp"
+#include "sim/result/metrics.hpp"
 
 namespace millrace {
 

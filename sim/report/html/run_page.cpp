@@ -1,12 +1,12 @@
 #include <nlohmann/json.hpp>
 #include <numeric>
 
-#include "sim/input/quantity.hpp"
-#include "sim/record/recorder.hpp"
+#include "sim/io/quantity.hpp"
 #include "sim/report/html/page.hpp"
 #include "sim/report/html/pages.hpp"
 #include "sim/report/result_files.hpp"
-#include "sim/report/verdict.hpp"
+#include "sim/result/verdict.hpp"
+#include "sim/soc/recorder.hpp"
 
 namespace millrace {
 namespace {

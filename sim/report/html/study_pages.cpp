@@ -1,11 +1,11 @@
 #include <nlohmann/json.hpp>
 #include <sstream>
 
-#include "sim/report/compare_report.hpp"
 #include "sim/report/html/page.hpp"
 #include "sim/report/html/pages.hpp"
-#include "sim/report/metric_format.hpp"
-#include "sim/study/study_result.hpp"
+#include "sim/report/study/compare_report.hpp"
+#include "sim/report/study/metric_format.hpp"
+#include "sim/result/study/study_result.hpp"
 
 namespace millrace {
 namespace {

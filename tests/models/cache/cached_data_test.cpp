@@ -1,7 +1,7 @@
 // A cache in front of a memory that others read and write too.
 
 #include "models/cache/cache.hpp"
-#include "models/kit/random.hpp"
+#include "models/kit/base/random.hpp"
 #include "tests/models/kit/foreign_platform.hpp"
 #include "tests/support/fixed_memory.hpp"
 

@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "models/kit/random.hpp"
+#include "models/kit/base/random.hpp"
 #include "tests/models/dram/devices.hpp"
 #include "tests/support/testing.hpp"
 

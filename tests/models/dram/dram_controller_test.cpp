@@ -3,7 +3,7 @@
 #include <deque>
 
 #include "models/dram/dram_replay.hpp"
-#include "models/kit/random.hpp"
+#include "models/kit/base/random.hpp"
 #include "tests/models/dram/devices.hpp"
 #include "tests/support/requester.hpp"
 #include "tests/support/testing.hpp"

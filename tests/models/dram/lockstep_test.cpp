@@ -1,6 +1,6 @@
 #include "models/dram/lockstep.hpp"
 
-#include "models/kit/random.hpp"
+#include "models/kit/base/random.hpp"
 #include "tests/models/dram/devices.hpp"
 #include "tests/support/errors.hpp"
 #include "tests/support/testing.hpp"

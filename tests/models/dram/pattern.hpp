@@ -3,7 +3,7 @@
 #include <string>
 
 #include "models/dram/dram_replay.hpp"
-#include "models/kit/random.hpp"
+#include "models/kit/base/random.hpp"
 
 namespace millrace::test {
 

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "models/kit/random.hpp"
+#include "models/kit/base/random.hpp"
 
 namespace millrace::test {
 

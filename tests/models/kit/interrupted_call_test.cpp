@@ -109,13 +109,13 @@ TEST_CASE("interrupted call: a thread may be killed between its response and its
   Access first(reading, 0, Data(4));
   sc_process_handle thread = sc_spawn([&] { processor.call(first); });
   bool was_answered = false;
-  Alarm killer([&] {
+  TimedEvent killer([&] {
     was_answered = first.is_response_ok() && !thread.terminated();
     thread.kill();
   });
   run_threads({[&] {
     wait_for(1_ns);
-    killer.ring_by(10_ns);
+    killer.fire_by(10_ns);
     Access second(reading, 0, Data(4));
     processor.call(second, 19_ns);
     CHECK(now() == 30_ns);

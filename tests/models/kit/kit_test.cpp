@@ -1,10 +1,10 @@
 #include <array>
 
-#include "models/kit/activity.hpp"
-#include "models/kit/clock.hpp"
-#include "models/kit/histogram.hpp"
-#include "models/kit/storage.hpp"
-#include "models/kit/wire.hpp"
+#include "models/kit/base/clock.hpp"
+#include "models/kit/base/storage.hpp"
+#include "models/kit/event/wire.hpp"
+#include "models/kit/stats/activity.hpp"
+#include "models/kit/stats/histogram.hpp"
 #include "tests/support/testing.hpp"
 
 namespace millrace {

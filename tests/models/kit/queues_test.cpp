@@ -2,10 +2,10 @@
 #include <map>
 #include <optional>
 
-#include "models/kit/agenda.hpp"
-#include "models/kit/random.hpp"
+#include "models/kit/base/random.hpp"
+#include "models/kit/event/event_queue.hpp"
+#include "models/kit/event/timed_queue.hpp"
 #include "models/kit/run_ahead.hpp"
-#include "models/kit/timed_queue.hpp"
 #include "tests/support/testing.hpp"
 
 namespace millrace::test {
@@ -29,46 +29,46 @@ TEST_CASE("kit: a fifo keeps its order as it wraps and grows") {
   }
 }
 
-TEST_CASE("kit: an agenda gives out by time, then by arrival, however many it holds") {
+TEST_CASE("kit: an queue gives out by time, then by arrival, however many it holds") {
   const std::uint64_t spread = GENERATE(1, 5, 1000);
   Random random(spread);
-  Agenda<int> agenda;
+  EventQueue<int> queue;
   std::multimap<Time, int> expected;
   Time present;
   for (int step = 0; step < 6000; ++step) {
     const bool is_filling = step / 300 % 2 == 0;
     if (expected.empty() || random.below(4) < (is_filling ? 3 : 1)) {
       const Time when = present + Time{random.below(spread)};
-      agenda.push(when, step);
+      queue.push(when, step);
       expected.emplace(when, step);
     } else {
-      present = agenda.next_time();
+      present = queue.next_time();
       REQUIRE(present == expected.begin()->first);
-      REQUIRE(agenda.pop() == expected.extract(expected.begin()).mapped());
+      REQUIRE(queue.pop() == expected.extract(expected.begin()).mapped());
     }
     if (step % 70 == 0) {
       const int modulus = 1 + step % 3;
-      agenda.erase_if([&](int item) { return item % modulus == 0; });
+      queue.erase_if([&](int item) { return item % modulus == 0; });
       std::erase_if(expected, [&](const auto& each) { return each.second % modulus == 0; });
     }
-    REQUIRE(agenda.empty() == expected.empty());
+    REQUIRE(queue.empty() == expected.empty());
   }
 }
 
 TEST_CASE("kit: an alarm that is destroyed does not ring, and the others do") {
   std::vector<int> rung;
-  std::array<std::optional<Alarm>, 100> alarms;
+  std::array<std::optional<TimedEvent>, 100> alarms;
   for (int i = 0; i < 100; ++i) {
     alarms[i].emplace([&rung, i] { rung.push_back(i); });
-    alarms[i]->ring_by(1_us);  // this request is outdated by the next, but stays in the queue
-    alarms[i]->ring_by(1_ns * (100 - i));
+    alarms[i]->fire_by(1_us);  // this request is outdated by the next, but stays in the queue
+    alarms[i]->fire_by(1_ns * (100 - i));
   }
-  Alarm destroyer([&] {
+  TimedEvent destroyer([&] {
     for (int i = 0; i < 100; ++i) {
       if (i % 30 != 0) alarms[i].reset();
     }
   });
-  destroyer.ring_by(2_ns);
+  destroyer.fire_by(2_ns);
   sc_core::sc_start();
   CHECK(rung == std::vector{99, 98, 90, 60, 30, 0});
 }

@@ -1,4 +1,4 @@
-#include "sim/config/config.hpp"
+#include "sim/machine/config.hpp"
 #include "tests/sim/support/lab.hpp"
 #include "tests/support/testing.hpp"
 

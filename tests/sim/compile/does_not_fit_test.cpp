@@ -1,6 +1,6 @@
 #include <sstream>
 
-#include "sim/input/errors.hpp"
+#include "sim/io/errors.hpp"
 #include "tests/sim/compile/compiled.hpp"
 #include "tests/sim/support/program.hpp"
 #include "tests/sim/support/scratch.hpp"

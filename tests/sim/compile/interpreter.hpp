@@ -3,7 +3,7 @@
 #include <map>
 #include <unordered_map>
 
-#include "sim/workload/operation.hpp"
+#include "sim/ir/operation.hpp"
 
 namespace millrace::test {
 

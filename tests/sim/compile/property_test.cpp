@@ -3,7 +3,7 @@
 #include <sstream>
 
 #include "models/dram/dram_params.hpp"
-#include "sim/compile/trace_writer.hpp"
+#include "sim/frontend/trace/trace_writer.hpp"
 #include "tests/sim/compile/compiled.hpp"
 #include "tests/sim/compile/interpreter.hpp"
 #include "tests/sim/compile/random_network.hpp"

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "models/kit/random.hpp"
+#include "models/kit/base/random.hpp"
 #include "tests/sim/support/lab.hpp"
 
 namespace millrace::test {

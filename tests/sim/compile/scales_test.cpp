@@ -1,4 +1,4 @@
-#include "sim/workload/check_operation.hpp"
+#include "sim/ir/check_operation.hpp"
 #include "tests/sim/compile/compiled.hpp"
 #include "tests/support/testing.hpp"
 

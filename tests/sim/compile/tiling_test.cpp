@@ -3,7 +3,7 @@
 #include <set>
 
 #include "sim/compile/commands.hpp"
-#include "sim/workload/check_operation.hpp"
+#include "sim/ir/check_operation.hpp"
 #include "tests/sim/compile/compiled.hpp"
 #include "tests/sim/support/random_traces.hpp"
 #include "tests/support/testing.hpp"

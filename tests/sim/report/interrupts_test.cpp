@@ -1,11 +1,11 @@
-#include "sim/report/interrupts.hpp"
+#include "sim/io/process/interrupts.hpp"
 
 #include <unistd.h>
 
 #include <csignal>
 #include <filesystem>
 
-#include "sim/study/children.hpp"
+#include "sim/io/process/children.hpp"
 #include "tests/sim/study/study_files.hpp"
 #include "tests/sim/support/scratch.hpp"
 #include "tests/support/testing.hpp"

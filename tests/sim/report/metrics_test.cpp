@@ -1,4 +1,4 @@
-#include "sim/report/metrics.hpp"
+#include "sim/result/metrics.hpp"
 
 #include <map>
 #include <nlohmann/json.hpp>
@@ -89,7 +89,7 @@ TEST_CASE("metrics: every key of a result is defined") {
     document["memories"]["dram"]["channels"][0]["stray"] = 1;
     Proofreader reader(metrics_of(result));
     reader.read(document, {"run"});
-    INFO("declare it in sim/report/metric_table.cpp");
+    INFO("declare it in sim/result/metric_table.cpp");
     CHECK(reader.undefined == Names{"stray"});
 
     for (const MetricGroup& group : metrics_of(result)) {

@@ -1,8 +1,8 @@
 #include <nlohmann/json.hpp>
 #include <sstream>
 
-#include "sim/input/errors.hpp"
-#include "sim/report/csv.hpp"
+#include "sim/io/errors.hpp"
+#include "sim/io/files/csv.hpp"
 #include "tests/sim/support/lab.hpp"
 #include "tests/sim/support/program.hpp"
 #include "tests/sim/support/scratch.hpp"

@@ -1,4 +1,4 @@
-#include "sim/report/output_file.hpp"
+#include "sim/io/files/output_file.hpp"
 
 #include <map>
 

@@ -1,9 +1,9 @@
 #include <sstream>
 
-#include "sim/input/errors.hpp"
-#include "sim/report/format.hpp"
-#include "sim/report/output_file.hpp"
-#include "sim/report/progress_bar.hpp"
+#include "sim/io/errors.hpp"
+#include "sim/io/files/output_file.hpp"
+#include "sim/io/format.hpp"
+#include "sim/io/process/progress_bar.hpp"
 #include "sim/report/result_files.hpp"
 #include "sim/report/summary.hpp"
 #include "tests/sim/support/scratch.hpp"

@@ -1,4 +1,4 @@
-#include "sim/study/children.hpp"
+#include "sim/io/process/children.hpp"
 
 #include <sys/resource.h>
 

@@ -1,8 +1,8 @@
-#include "sim/study/compare.hpp"
+#include "sim/result/study/compare.hpp"
 
 #include <algorithm>
 
-#include "sim/report/compare_report.hpp"
+#include "sim/report/study/compare_report.hpp"
 #include "tests/sim/study/study_files.hpp"
 #include "tests/sim/support/program.hpp"
 #include "tests/sim/support/scratch.hpp"

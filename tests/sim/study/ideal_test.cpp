@@ -6,8 +6,8 @@
 #include <set>
 #include <sstream>
 
-#include "sim/config/reference.hpp"
-#include "sim/study/resources.hpp"
+#include "sim/machine/reference.hpp"
+#include "sim/study/explain/resources.hpp"
 #include "tests/sim/support/program.hpp"
 #include "tests/sim/support/scratch.hpp"
 #include "tests/support/testing.hpp"

@@ -1,12 +1,12 @@
-#include "sim/study/points.hpp"
+#include "sim/study/sweep/points.hpp"
 
 #include <algorithm>
 #include <iostream>
 #include <set>
 
-#include "sim/input/catalog.hpp"
-#include "sim/report/study_progress.hpp"
-#include "sim/study/job.hpp"
+#include "sim/io/files/catalog.hpp"
+#include "sim/study/sweep/job.hpp"
+#include "sim/study/sweep/study_progress.hpp"
 #include "tests/sim/study/study_files.hpp"
 #include "tests/support/places.hpp"
 #include "tests/support/testing.hpp"

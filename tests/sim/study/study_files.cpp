@@ -6,7 +6,7 @@
 #include <cstdlib>
 #include <sstream>
 
-#include "sim/study/slurm_client.hpp"
+#include "sim/study/slurm/slurm_client.hpp"
 #include "tests/sim/support/scratch.hpp"
 #include "tests/support/places.hpp"
 

@@ -1,6 +1,6 @@
 #include <iostream>
 
-#include "sim/study/job.hpp"
+#include "sim/study/sweep/job.hpp"
 #include "tests/sim/study/study_files.hpp"
 #include "tests/sim/support/program.hpp"
 #include "tests/sim/support/scratch.hpp"

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "sim/config/config.hpp"
-#include "sim/soc/result.hpp"
+#include "sim/machine/config.hpp"
+#include "sim/result/result.hpp"
 
 namespace millrace::test {
 

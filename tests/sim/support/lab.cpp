@@ -2,7 +2,8 @@
 
 #include <algorithm>
 
-#include "sim/soc/simulation.hpp"
+#include "sim/frontend/open_workload.hpp"
+#include "sim/runtime/simulation.hpp"
 #include "tests/sim/support/scratch.hpp"
 #include "tests/support/wiring.hpp"
 

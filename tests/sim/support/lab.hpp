@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "sim/soc/result.hpp"
-#include "sim/workload/workload.hpp"
+#include "sim/ir/workload.hpp"
+#include "sim/result/result.hpp"
 
 namespace millrace::test {
 

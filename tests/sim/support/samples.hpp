@@ -2,7 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "sim/input/json.hpp"
+#include "sim/io/json/json.hpp"
 #include "tests/sim/support/scratch.hpp"
 #include "tests/support/places.hpp"
 

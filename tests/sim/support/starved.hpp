@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "models/kit/waits.hpp"
+#include "models/kit/stats/time_by_cause.hpp"
 
 namespace millrace::test {
 

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <optional>
+
+#include "models/kit/tlm/payload.hpp"
+
+namespace millrace {
+
+// A read or a write of consecutive bytes, without byte enables. Our own blocks send no others.
+inline bool is_plain(const Payload& payload) {
+  return payload.get_command() != tlm::TLM_IGNORE_COMMAND && payload.get_data_ptr() != nullptr &&
+         payload.get_byte_enable_ptr() == nullptr && payload.get_data_length() != 0 &&
+         payload.get_streaming_width() >= payload.get_data_length();
+}
+
+// The byte enables repeat if they are fewer than the data.
+inline bool is_enabled(const Payload& payload, std::size_t byte) {
+  const unsigned char* enables = payload.get_byte_enable_ptr();
+  return enables == nullptr || enables[byte % payload.get_byte_enable_length()] != 0;
+}
+
+// The status of a request that a target answers without carrying it out. None for any other.
+std::optional<tlm::tlm_response_status> immediate_status(const Payload& payload,
+                                                         bool allows_disabled_bytes);
+
+}  // namespace millrace

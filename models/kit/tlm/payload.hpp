@@ -1,0 +1,91 @@
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <tlm>
+#include <vector>
+
+#include "models/kit/base/units.hpp"
+
+namespace millrace {
+
+using Payload = tlm::tlm_generic_payload;
+using InitiatorSocket = tlm::tlm_initiator_socket<>;
+using TargetSocket = tlm::tlm_target_socket<>;
+
+// Joins two sockets. Blocks that are wired inside take one, so that a monitor can be put between.
+using Binder = std::function<void(InitiatorSocket&, TargetSocket&)>;
+inline void bind_directly(InitiatorSocket& from, TargetSocket& to) {
+  from.bind(to);
+}
+
+inline Address address_of(const Payload& payload) {
+  return Address{payload.get_address()};
+}
+inline Bytes length_of(const Payload& payload) {
+  return Bytes{payload.get_data_length()};
+}
+
+// TLM forbids a null data pointer, so payloads that only matter for their timing all point at one
+// buffer of this size, which nothing reads or writes.
+inline constexpr Bytes longest_timing_payload = 64_KiB;
+bool carries_data(const Payload& payload);
+
+class LatencyBreakdown;
+
+// Tells the blocks on a payload's way where to write down what it meets.
+struct BreakdownLink : tlm::tlm_extension<BreakdownLink> {
+  LatencyBreakdown* breakdown = nullptr;
+
+  tlm_extension_base* clone() const override { return new BreakdownLink(*this); }
+  void copy_from(const tlm_extension_base& other) override {
+    breakdown = static_cast<const BreakdownLink&>(other).breakdown;
+  }
+};
+
+// Null if its sender does not ask.
+inline LatencyBreakdown* breakdown_of(const Payload& payload) {
+  const auto* link = payload.get_extension<BreakdownLink>();
+  return link != nullptr ? link->breakdown : nullptr;
+}
+
+// A pooled payload, with a number for its sender to find its own record by.
+struct Packet : Payload {
+  explicit Packet(tlm::tlm_mm_interface* pool) : Payload(pool) { set_extension(&link); }
+  ~Packet() override { clear_extension(&link); }
+
+  // The breakdown must stay in its place until the response.
+  Packet& recording(LatencyBreakdown* breakdown) {
+    link.breakdown = breakdown;
+    return *this;
+  }
+
+  std::size_t tag = 0;
+  BreakdownLink link;
+};
+
+// A packet returns to its pool when the last port lets go of it.
+class PacketPool : private tlm::tlm_mm_interface {
+ public:
+  // Packets that other modules still hold stay valid. Their owner sees to their data and
+  // breakdowns.
+  ~PacketPool() override;
+
+  // `data` may be null for a packet that carries none.
+  Packet& make(bool is_write, Address address, Bytes length, std::size_t tag,
+               unsigned char* data = nullptr);
+  std::size_t in_use() const { return packets_.size() - spare_.size(); }
+
+  // Only for payloads that came from a pool.
+  static std::size_t tag_of(const Payload& payload) {
+    return static_cast<const Packet&>(payload).tag;
+  }
+
+ private:
+  void free(Payload* payload) override;
+
+  std::deque<Packet> packets_;
+  std::vector<Packet*> spare_;
+};
+
+}  // namespace millrace

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <array>
+#include <memory>
+#include <optional>
+
+#include "models/kit/tlm/initiator_port.hpp"
+
+namespace millrace {
+
+enum class Side { fabric, local };
+
+// The ports of a unit that reads and writes across the fabric, and perhaps in a memory of its own.
+// It must have room for a response before it sends the request.
+class RequesterPorts {
+ public:
+  // Addresses in `local` leave by the local sockets, as offsets. Without it there are none.
+  // A response with an error throws.
+  RequesterPorts(std::optional<AddressRange> local, std::function<void(const Payload&)> on_response,
+                 std::function<void()> on_accepted = {});
+
+  InitiatorSocket& socket(Side side, bool writes) { return port(side, writes).socket; }
+  void send(Payload& request);
+
+ private:
+  InitiatorPort& port(Side side, bool writes) {
+    return *ports_.at((side == Side::local ? 2 : 0) + (writes ? 1 : 0));
+  }
+
+  std::optional<AddressRange> local_;
+  std::array<std::unique_ptr<InitiatorPort>, 4> ports_;
+};
+
+}  // namespace millrace

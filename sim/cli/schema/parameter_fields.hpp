@@ -1,0 +1,19 @@
+#pragma once
+
+#include "models/kit/base/parameters.hpp"
+#include "sim/cli/schema/terms.hpp"
+
+namespace millrace::schema {
+
+struct ParameterUse {
+  bool has_defaults = true;      // false for a block that refines another
+  bool has_expressions = false;  // in a trace, any value may come from a `$parameter`
+};
+
+// The keys of a block, from the declarations of its parameters. Dotted keys become objects.
+Fields fields_of(const Parameters& parameters, ParameterUse use = {});
+
+// Any text that has a `$parameter` in it.
+Json expression();
+
+}  // namespace millrace::schema

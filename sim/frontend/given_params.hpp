@@ -1,0 +1,34 @@
+#pragma once
+
+#include "sim/io/json/node.hpp"
+#include "sim/ir/workload.hpp"
+
+namespace millrace {
+
+inline constexpr std::uint64_t most_iterations = 1'000'000;
+
+// The command line's NAME=VALUE pairs. A reader asks for those that it knows.
+class GivenParams {
+ public:
+  explicit GivenParams(const std::vector<std::string>& settings);
+
+  // Null if it is not given.
+  std::optional<Node> find(const std::string& name);
+  std::optional<std::uint64_t> count(const std::string& name, std::uint64_t min = 1,
+                                     std::uint64_t max = max_elements);
+  // The place of its value among `names`.
+  std::optional<std::size_t> choice(const std::string& name,
+                                    const std::vector<std::string_view>& names);
+  std::optional<DataType> dtype(const std::string& name);
+
+  // Fails on one that nobody asked for.
+  void check_all_known() const;
+
+ private:
+  std::map<std::string, Node> given_;
+  std::vector<std::string> known_;
+};
+
+std::vector<std::string_view> data_type_names();
+
+}  // namespace millrace

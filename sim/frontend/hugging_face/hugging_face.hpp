@@ -1,0 +1,13 @@
+#pragma once
+
+#include "sim/io/files/text_file.hpp"
+#include "sim/io/json/node.hpp"
+#include "sim/ir/workload.hpp"
+
+namespace millrace {
+
+// One step of inference on the model of a Hugging Face config.json, which was read from `file`.
+std::unique_ptr<Workload> read_hugging_face(const TextFile& file, const Node& config,
+                                            const std::vector<std::string>& params);
+
+}  // namespace millrace

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <filesystem>
+
+#include "sim/frontend/hugging_face/quantisation.hpp"
+
+namespace millrace {
+
+// A scheme to read, and what a method needs to know of the model besides.
+struct Scheme {
+  Node node;
+  DataType model_dtype;
+  bool ties_embeddings;
+  std::optional<std::filesystem::path> tensor_index;  // the checkpoint's list of its tensors
+  std::vector<std::string>& warnings;
+};
+
+using QuantisationRules = std::vector<Quantisation::Rule>;
+
+// Each gives the rules of one method.
+QuantisationRules read_gptq(const Scheme& scheme);
+QuantisationRules read_awq(const Scheme& scheme);
+QuantisationRules read_bitsandbytes(const Scheme& scheme);
+QuantisationRules read_fp8(const Scheme& scheme);
+QuantisationRules read_fbgemm_fp8(const Scheme& scheme);
+QuantisationRules read_modelopt(const Scheme& scheme);
+QuantisationRules read_mlx(const Scheme& scheme);
+QuantisationRules read_compressed_tensors(const Scheme& scheme);
+
+std::optional<CacheFormat> read_cache_format(const Node& scheme);
+
+DataType integer_of_bits(const Node& bits);
+// Of a `group_size`, where -1 stands for a whole row.
+std::uint64_t group_size_in(const Node& node);
+
+}  // namespace millrace

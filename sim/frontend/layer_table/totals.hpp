@@ -1,0 +1,19 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "sim/frontend/layer_table/read_rows.hpp"
+
+namespace millrace {
+
+// Whether the name is "Total" or the like, which no layer has.
+bool is_named_total(const std::string& name);
+
+// Takes out the rows that sum up others by both their values and their names. Where only one of
+// the two says so, `runs_doubtful` decides, and without it this throws an InputError.
+void remove_totals(std::vector<LayerRow>& rows, std::optional<bool> runs_doubtful,
+                   std::vector<std::string>& warnings);
+
+}  // namespace millrace

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <deque>
+#include <unordered_set>
+
+#include "sim/ir/workload.hpp"
+
+namespace millrace {
+
+// A workload that a reader of some other format builds whole. The compiler places its tensors.
+class Network : public Workload {
+ public:
+  // `name` is made unique, and fit for the trace language. `where` takes the blame for its size.
+  View declare(const std::string& name, const Shape& shape, DataType dtype, Role role,
+               const std::string& where, std::shared_ptr<const Values> values = nullptr);
+  // The same elements in another shape. It moves nothing, unless `view` has gaps.
+  View reshape(const View& view, const Shape& shape, const std::string& where);
+  // Of a tensor that is declared, and of its reshapes.
+  void set_role(const Tensor& root, Role role);
+  // Checks it.
+  void add(Operation op);
+
+  void describe(WorkloadInfo info) { info_ = std::move(info); }
+
+  std::optional<Statement> next() override;
+  double progress() const override;
+  WorkloadInfo info() const override { return info_; }
+
+ private:
+  std::shared_ptr<Tensor> add_tensor(Tensor tensor);
+
+  WorkloadInfo info_;
+  Declarations tensors_;
+  std::unordered_set<std::string> names_;
+  std::deque<Operation> ops_;
+  std::size_t handed_out_ = 0;
+};
+
+}  // namespace millrace

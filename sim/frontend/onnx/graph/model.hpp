@@ -1,0 +1,91 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <memory>
+#include <optional>
+
+#include "models/core/data_type.hpp"
+#include "sim/frontend/onnx/dims.hpp"
+
+// An ONNX file as plain structures, so that only load.cpp needs the protobuf headers.
+namespace millrace::onnx {
+
+using Numbers = std::vector<double>;
+
+// Larger constants are weights, whose values have no bearing on shapes or time.
+inline constexpr std::int64_t most_numbers = 1 << 16;
+
+struct Constant {
+  Dims dims;
+  DataType dtype = DataType::f32;
+  std::shared_ptr<const Numbers> numbers;  // null if they are absent, or not worth keeping
+};
+
+struct Graph;
+
+struct Attribute {
+  Numbers numbers;
+  std::string text;
+  std::optional<Constant> tensor;
+  std::shared_ptr<const Graph> graph;
+  std::string refers_to;  // an attribute of the function around it
+};
+using Attributes = std::map<std::string, Attribute, std::less<>>;
+
+struct GraphNode {
+  std::string name;
+  std::string type;
+  std::string domain;
+  std::string overload;
+  // One that is left out has an empty name.
+  std::vector<std::string> inputs;
+  std::vector<std::string> outputs;
+  Attributes attributes;
+  bool is_stand_in = false;  // the user chose its type, for one that is not modelled
+
+  std::string input(std::size_t i) const { return i < inputs.size() ? inputs[i] : ""; }
+};
+
+struct Input {
+  std::string name;
+  DataType dtype = DataType::f32;
+  Dims dims;                         // -1 where the file gives no number
+  std::vector<std::string> symbols;  // the names of those, if they have any
+  bool is_weights = false;
+  bool is_channels_last = false;
+};
+
+struct Graph {
+  std::vector<GraphNode> nodes;
+  std::vector<Input> inputs;  // without those that have an initialiser
+  std::vector<std::string> outputs;
+  std::map<std::string, Constant> constants;
+  std::map<std::string, std::size_t> declared_ranks;
+};
+
+struct Function {
+  std::vector<std::string> inputs;
+  Graph body;
+  Attributes defaults;
+};
+
+struct Model {
+  Graph graph;
+  std::map<std::string, Function> functions;
+  std::int64_t opset = 0;
+  std::string sha256;
+  std::optional<std::string> tensor_of_doubles;  // the first input or matrix of that type
+};
+
+inline std::string function_key(const std::string& domain, const std::string& name,
+                                const std::string& overload) {
+  return domain + ":" + name + ":" + overload;
+}
+
+// The nearest of our types to a TensorProto.DataType.
+DataType data_type_of(std::int64_t code);
+
+Model load_model(const std::filesystem::path& file);
+
+}  // namespace millrace::onnx

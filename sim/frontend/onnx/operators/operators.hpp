@@ -1,0 +1,94 @@
+#pragma once
+
+#include "sim/frontend/onnx/compute.hpp"
+
+namespace millrace::onnx {
+
+// A node with the values of its inputs.
+class Call {
+ public:
+  Call(Builder& target, const GraphNode& source, std::int64_t version, const ValueMap& values)
+      : builder(target), node(source), opset(version), values_(values) {}
+
+  bool has_input(std::size_t i) const { return !node.input(i).empty(); }
+  const Value& input(std::size_t i) const;
+  // Those that are given, of the places from `begin` to before `end`.
+  ValueList inputs(std::size_t begin = 0, std::size_t end = SIZE_MAX) const;
+  bool wants_output(std::size_t i) const {
+    return i < node.outputs.size() && !node.outputs[i].empty();
+  }
+  // Refuses an input that is not known before the run.
+  const Numbers& numbers(std::size_t i) const;
+  Dims integers(std::size_t i) const;
+
+  const Attribute* find(std::string_view attribute) const;
+  std::int64_t integer(std::string_view attribute,
+                       std::optional<std::int64_t> otherwise = {}) const;
+  double number(std::string_view attribute, double otherwise) const;
+  std::string text(std::string_view attribute, const std::string& otherwise = "") const;
+  // A text that must be one of `names`. The first is its default.
+  std::string choice(std::string_view attribute, const std::vector<std::string>& names) const;
+  Dims list(std::string_view attribute, const Dims& otherwise = {}) const;
+  // An attribute that later opsets made input `i`.
+  Dims list_or_input(std::string_view attribute, std::size_t i) const;
+  // The attribute `axis`, in the first input.
+  std::size_t axis(std::optional<std::int64_t> otherwise = {}) const;
+
+  Builder& builder;
+  const GraphNode& node;
+  std::int64_t opset;
+
+ private:
+  const ValueMap& values_;
+};
+
+// The attribute in which a convolution or a pool gets the pads of a Pad before it.
+inline constexpr std::string_view folded_pads = "folded pads";
+
+// Marks a Reshape or a Flatten whose readers' weights can take its features in any order.
+inline constexpr std::string_view any_order = "any order";
+
+using Lowering = std::function<ValueList(const Call&)>;
+
+// What an operator says about the graph inputs that reach it.
+enum class Layout {
+  any,
+  kept,     // its result lies as its operand does
+  spatial,  // it wants its first operand's channels last
+};
+enum class Arithmetic {
+  any,
+  quantised,
+  integers_as_floats,  // only Deeploy's integer networks have it
+};
+
+struct Operator {
+  Lowering lower;
+  Layout layout = Layout::any;
+  Dims weights;  // the inputs that are commonly weights
+  Arithmetic arithmetic = Arithmetic::any;
+};
+
+// By type. The domain is not asked, as tools put the same operator into several.
+using OperatorTable = std::map<std::string, Operator>;
+const OperatorTable& operator_table();
+// Null if it is not known.
+const Operator* find_operator(const GraphNode& node);
+
+void add_attention_operators(OperatorTable& table);
+void add_constant_operators(OperatorTable& table);
+void add_deeploy_operators(OperatorTable& table);
+void add_elementwise_operators(OperatorTable& table);
+void add_index_operators(OperatorTable& table);
+void add_matrix_operators(OperatorTable& table);
+void add_norm_operators(OperatorTable& table);
+void add_quantised_operators(OperatorTable& table);
+void add_reduce_operators(OperatorTable& table);
+void add_resize_operators(OperatorTable& table);
+void add_shape_operators(OperatorTable& table);
+void add_window_operators(OperatorTable& table);
+
+// The first result of another operator on `inputs`, with the attributes of `call`.
+Value lower_as(const std::string& type, const Call& call, const ValueList& inputs);
+
+}  // namespace millrace::onnx

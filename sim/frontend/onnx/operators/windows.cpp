@@ -1,0 +1,171 @@
+#include "sim/frontend/onnx/operators/windows.hpp"
+
+#include <algorithm>
+
+namespace millrace::onnx {
+namespace {
+
+constexpr std::int64_t most_taps = 1 << 24;
+
+// From N, C and the spatial extents. A line is an image of one row.
+Dims as_image(const Dims& dims) {
+  return {dims[0], dims.size() == 4 ? dims[2] : 1, dims.back(), dims[1]};
+}
+
+// Gives `op` its window and its input, and returns the shape of its result.
+Dims slide(Builder& builder, Value x, const Sweeps& sweeps, Operation& op) {
+  Dims dims = x.dims;
+  for (std::size_t i = 0; i < sweeps.size(); ++i) {
+    const Sweep& sweep = sweeps[i];
+    const std::int64_t padded = dims[2 + i] + sweep.before + sweep.after;
+    if (padded < sweep.reach()) {
+      refuse("the kernel spans {}, more than the {} of the padded input", sweep.reach(), padded);
+    }
+    dims[2 + i] = (padded - sweep.reach()) / sweep.stride + 1;
+    const std::int64_t before = std::max<std::int64_t>(sweep.before, 0);
+    const std::int64_t after = std::max<std::int64_t>(sweep.after, 0);
+    x = slice(builder, x, 2 + i, before - sweep.before, padded - before - after);
+    const std::size_t side = i + 2 - sweeps.size();
+    op.window.kernel[side] = sweep.kernel;
+    op.window.stride[side] = sweep.stride;
+    op.window.dilation[side] = sweep.dilation;
+    op.window.pad_before[side] = before;
+    op.window.pad_after[side] = after;
+  }
+  op.inputs = {builder.place(x, channels_last(x.rank()), as_image(x.dims))};
+  return dims;
+}
+
+}  // namespace
+
+Dims per_side(const Call& call, std::string_view name, std::size_t count, std::int64_t otherwise) {
+  Dims list = call.list(name, Dims(count, otherwise));
+  const auto is_bad = [&](std::int64_t each) { return each < otherwise || each > most_taps; };
+  if (list.size() != count || std::ranges::any_of(list, is_bad)) {
+    refuse("'{}' is {}; expected {} numbers from {} to {}", name, text_of(list), count, otherwise,
+           most_taps);
+  }
+  return list;
+}
+
+std::size_t sides_of(const Value& x) {
+  if (x.rank() != 3 && x.rank() != 4) {
+    refuse("its input is {}; only one or two spatial dimensions are modelled", text_of(x.dims));
+  }
+  if (x.count() == 0) refuse("its input {} is empty", text_of(x.dims));
+  return x.rank() - 2;
+}
+
+Sweeps stated_sweeps(const Call& call, const Dims& kernel) {
+  const std::size_t sides = kernel.size();
+  const Dims strides = per_side(call, "strides", sides, 1);
+  const Dims dilations = per_side(call, "dilations", sides, 1);
+  const Dims pads = per_side(call, "pads", 2 * sides, 0);
+  if (count_of(kernel) > most_taps) refuse("the kernel {} is too large", text_of(kernel));
+  Sweeps sweeps;
+  for (std::size_t i = 0; i < sides; ++i) {
+    sweeps.push_back({kernel[i], strides[i], dilations[i], pads[i], pads[sides + i]});
+  }
+  return sweeps;
+}
+
+bool pads_to_same(const Call& call) {
+  return call.choice("auto_pad", {"NOTSET", "VALID", "SAME_UPPER", "SAME_LOWER"})
+      .starts_with("SAME");
+}
+
+void share_padding(const Call& call, std::int64_t total, Sweep& sweep) {
+  sweep.before = call.text("auto_pad") == "SAME_UPPER" ? total / 2 : total - total / 2;
+  sweep.after = total - sweep.before;
+}
+
+Sweeps sweeps_of(const Call& call, const Dims& kernel) {
+  Sweeps sweeps = stated_sweeps(call, kernel);
+  const Dims folded = per_side(call, folded_pads, 2 * kernel.size(), 0);
+  for (std::size_t i = 0; i < sweeps.size(); ++i) {
+    Sweep& sweep = sweeps[i];
+    const std::int64_t extent = call.input(0).dims[2 + i] + folded[i] + folded[sweeps.size() + i];
+    const auto beyond = [&](std::int64_t steps) {
+      return std::max<std::int64_t>(steps * sweep.stride + sweep.reach() - extent - sweep.before,
+                                    0);
+    };
+    if (pads_to_same(call)) {
+      sweep.before = 0;
+      share_padding(call, beyond(divide_up(extent, sweep.stride) - 1), sweep);
+    } else if (call.integer("ceil_mode", 0) != 0) {
+      // The last window may run over the end, but must start before the padding there.
+      sweep.after = beyond(
+          std::min(divide_up(extent + sweep.before + sweep.after - sweep.reach(), sweep.stride),
+                   (extent + sweep.before - 1) / sweep.stride));
+    }
+    sweep.before += folded[i];
+    sweep.after += folded[sweeps.size() + i];
+  }
+  return sweeps;
+}
+
+std::int64_t conv_groups(const Call& call, bool is_transposed) {
+  const Value& x = call.input(0);
+  const Value& weights = call.input(1);
+  const std::int64_t groups = call.integer("group", 1);
+  if (x.count() == 0) refuse("its input {} is empty", text_of(x.dims));
+  if (x.rank() < 3 || weights.rank() != x.rank() || weights.count() == 0 || groups < 1 ||
+      weights.dims[0] % groups != 0 ||
+      x.dims[1] != (is_transposed ? weights.dims[0] : weights.dims[1] * groups)) {
+    refuse("the weights {} in {} groups do not fit the input {}", text_of(weights.dims), groups,
+           text_of(x.dims));
+  }
+  const Dims kernel = part(weights.dims, 2);
+  if (const Dims stated = call.list("kernel_shape", kernel); stated != kernel) {
+    refuse("'kernel_shape' is {}, but the weights are {}", text_of(stated), text_of(weights.dims));
+  }
+  return groups;
+}
+
+Value with_bias(const Call& call, const Value& sums) {
+  if (call.has_input(2)) {
+    return add_bias(call.builder, sums, per_channel(call.builder, call.input(2), sums));
+  }
+  return sums;
+}
+
+Value convolve(Builder& builder, const Value& x, Value weights, const Sweeps& sweeps,
+               std::int64_t groups) {
+  sides_of(x);
+  Operation op{.kind = OpKind::conv, .groups = static_cast<std::uint64_t>(groups)};
+  const Value image = without_scales(builder, x);
+  Dims dims = slide(builder, image, sweeps, op);
+  dims[1] = weights.dims[0];
+  const Dims order = channels_last(x.rank());
+  // The scales of a filter are spread over its input channels, so there cannot be more of them.
+  const auto per_filter = [](const Value& scales) { return scales.count() / scales.dims[0]; };
+  if (!weights.scales.empty() && per_filter(weights.scales[0]) > weights.dims[1]) {
+    weights = without_scales(builder, weights);
+  }
+  op.inputs.push_back(builder.place(weights, order, as_image(weights.dims)));
+  for (const Value& scales : weights.scales) {
+    op.inputs.push_back(place_scales(builder, scales, with_last(order, {0}),
+                                     {per_filter(scales), scales.dims[0]}, dims[1]));
+  }
+  Value result = fresh_sums(builder, image, weights, dims, order, as_image(dims));
+  op.output = result.storage->view;
+  builder.emit(std::move(op));
+  return result;
+}
+
+Value pool(Builder& builder, std::string_view function, Value x, const Sweeps& sweeps) {
+  x = without_scales(builder, x);
+  Operation op{.kind = OpKind::vector, .function = find_vector_function(function)};
+  const Dims dims = slide(builder, x, sweeps, op);
+  // A maximum is one of the inputs, so it stays quantised as they are.
+  const bool selects = function == "max_pool";
+  Value result =
+      builder.fresh(dims, channels_last(x.rank()), selects ? x.stored : x.dtype, as_image(dims));
+  result.dtype = x.dtype;
+  if (selects) result.scale_id = x.scale_id;
+  op.output = result.storage->view;
+  builder.emit(std::move(op));
+  return result;
+}
+
+}  // namespace millrace::onnx

@@ -1,0 +1,61 @@
+#include "sim/frontend/open_workload.hpp"
+
+#include <boost/algorithm/string/case_conv.hpp>
+
+#include "sim/frontend/address_trace/address_trace.hpp"
+#include "sim/frontend/hugging_face/hugging_face.hpp"
+#include "sim/frontend/layer_table/layer_table.hpp"
+#include "sim/frontend/onnx/reader.hpp"
+#include "sim/frontend/trace/trace_reader.hpp"
+#include "sim/io/errors.hpp"
+#include "sim/io/files/catalog.hpp"
+#include "sim/io/json/json_file.hpp"
+
+namespace millrace {
+namespace {
+
+std::unique_ptr<Workload> open_document(TextFile file, const std::vector<std::string>& params) {
+  const Node document = read_document(file);
+  // A config that has lost its `model_type` is told so.
+  if (document.find("model_type") || document.find("vocab_size")) {
+    return read_hugging_face(file, document, params);
+  }
+  return std::make_unique<TraceReader>(std::move(file), false, params, document);
+}
+
+std::unique_ptr<Workload> open_by_extension(const std::filesystem::path& file,
+                                            const std::vector<std::string>& params) {
+  const auto extension_of = [](const std::filesystem::path& path) {
+    return boost::to_lower_copy(path.extension().string());
+  };
+  const std::filesystem::path unpacked = unpacked_name(file);
+  const std::string extension = extension_of(unpacked);
+  if (is_address_trace(file)) {
+    return std::make_unique<AddressTrace>(file, unpacked.stem().string(), params);
+  }
+  if (extension == ".csv" || extension == ".tsv") {
+    return read_layer_table(TextFile(file), unpacked.stem().string(), params);
+  }
+  if (extension_of(file) == ".onnx") return read_onnx(file, params);
+  if (extension == ".json") return open_document(TextFile(file), params);
+  if (extension == ".jsonl") return std::make_unique<TraceReader>(TextFile(file), true, params);
+  throw InputError(file.string(),
+                   "there is no reader for '" + extension +
+                       "' files; a workload is a .json or .jsonl trace, a Hugging Face "
+                       "config.json, a .csv or .tsv layer table, or a .trace, .trc, .stl or .rstl "
+                       "address trace, any of them also with .gz or .zst; or an .onnx network");
+}
+
+}  // namespace
+
+std::unique_ptr<Workload> open_workload(const std::string& name,
+                                        const std::vector<std::string>& params) {
+  const std::filesystem::path file = workload_catalog.resolve(name, "WORKLOAD");
+  std::unique_ptr<Workload> workload = open_by_extension(file, params);
+  if (std::error_code gone; std::filesystem::is_regular_file(file, gone)) {
+    workload->reopen = [file, params] { return open_by_extension(file, params); };
+  }
+  return workload;
+}
+
+}  // namespace millrace

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <stdexcept>
+#include <string_view>
+
+#include "sim/ir/workload_info.hpp"
+
+namespace millrace {
+
+class ExpressionError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+// Arithmetic on numbers and $parameters: + - * / // % and brackets. Exact on integers, as no step
+// may reach 2^64.
+long double evaluate(std::string_view text, const ParamValues& params);
+
+// Replaces each $name and ${expression} by its value.
+std::string substitute(std::string_view text, const ParamValues& params);
+
+std::string to_text(const ParamValue& value);
+
+}  // namespace millrace

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <unordered_map>
+
+#include "sim/io/json/node.hpp"
+
+namespace millrace {
+
+// Of repeats and calls within each other.
+inline constexpr std::size_t deepest_unrolling = 64;
+
+// The `macros` of a trace.
+class Macros {
+ public:
+  Macros() = default;
+  explicit Macros(const Node& declared);
+
+  // `call` takes the blame for an unknown name.
+  const Node& named(const Node& call, std::string_view name) const;
+  // The entries that one call comes to, with one round of each repeat, and without the calls whose
+  // names depend on parameters.
+  double entries_of(const Node& macro, std::size_t depth = 0);
+
+ private:
+  double entries_in(const Node& ops, std::size_t depth);
+
+  std::vector<Node> macros_;
+  std::unordered_map<std::string, double> entries_;
+};
+
+}  // namespace millrace

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <filesystem>
+
+#include "sim/frontend/trace/scope.hpp"
+
+namespace millrace {
+
+// One member of `tensors`. Files that it names are relative to `folder`.
+std::shared_ptr<Tensor> read_tensor(const Node& node, const Scope& scope,
+                                    const std::filesystem::path& folder);
+
+}  // namespace millrace

@@ -1,0 +1,213 @@
+#include "sim/frontend/trace/trace_reader.hpp"
+
+#include <fmt/core.h>
+
+#include <boost/algorithm/string/predicate.hpp>
+
+#include <ranges>
+#include <utility>
+
+#include "sim/frontend/trace/read_accesses.hpp"
+#include "sim/frontend/trace/read_operation.hpp"
+#include "sim/frontend/trace/read_tensor.hpp"
+#include "sim/io/errors.hpp"
+#include "sim/io/files/cells.hpp"
+#include "sim/io/json/json_file.hpp"
+
+namespace millrace {
+namespace {
+
+constexpr std::uint64_t most_rounds = 1'000'000'000;
+constexpr double most_entries = 1e10;
+// Repeats and calls that come to nothing would otherwise keep the reader busy for hours.
+constexpr std::uint64_t most_idle_entries = 1'000'000;
+
+// For draws whose trace names no seed. The first is 0, and the others lie far above the seeds that
+// people type, so that no two draw the same.
+std::uint64_t next_default_seed(std::uint64_t& given_out) {
+  constexpr std::uint64_t far = 1ULL << 40U;
+  const std::uint64_t number = given_out++;
+  return number == 0 ? 0 : far + number;
+}
+
+}  // namespace
+
+double TraceReader::Loop::progress() const {
+  const auto length = static_cast<double>(ops.size());
+  return start + share * (static_cast<double>(round) * length + static_cast<double>(position)) /
+                     (static_cast<double>(rounds) * length);
+}
+
+TraceReader::TraceReader(TextFile file, bool is_streamed, const std::vector<std::string>& params,
+                         std::optional<Node> head)
+    : file_(std::move(file)),
+      folder_(std::filesystem::path(file_.name()).parent_path()),
+      name_(std::filesystem::path(file_.name()).stem().string()) {
+  if (!head) head = is_streamed ? next_line() : read_document(file_);
+  if (!head) throw InputError(file_.name(), "the file is empty");
+  if (is_streamed && (head->find("op") || head->find("ops"))) {
+    head->fail(
+        "the first line holds 'version', 'params' and 'tensors'; operations follow, one a line");
+  }
+  check_version(*head);
+  head->allow_only({"version", "description", "params", "macros", "tensors", "ops"});
+  if (const auto macros = head->find("macros")) macros_ = Macros(*macros);
+
+  GivenParams given(params);
+  scope_.define_params(head->find("params"), given);
+  params_ = scope_.params;
+  // A trace that has a parameter of this name gives it a meaning of its own.
+  if (!params_.contains("iterations")) {
+    if (const auto iterations = given.count("iterations", 1, most_iterations)) {
+      iterations_ = *iterations;
+      params_["iterations"] = static_cast<long double>(iterations_);
+    }
+  }
+  given.check_all_known();
+  if (const auto tensors = head->find("tensors")) first_tensors_ = read_tensors(*tensors);
+  if (!is_streamed) loops_.push_back({head->at("ops"), 1, "", 0, 1});
+}
+
+std::optional<Statement> TraceReader::next() {
+  if (first_tensors_) return *std::exchange(first_tensors_, std::nullopt);
+  for (std::uint64_t idle = 0;; ++idle) {
+    const double start = progress_;
+    std::optional<Node> node = next_in_loops();
+    if (!node) {
+      node = next_line();
+      progress_ = file_.fraction_read();
+      if (!node) return std::nullopt;
+    }
+    if (const auto tensors = node->find("tensors")) {
+      node->allow_only({"tensors"});
+      return read_tensors(*tensors);
+    }
+    if (idle == most_idle_entries) {
+      node->fail(fmt::format(
+          "{} repeats and calls in a row have given no operation, which is the limit", idle));
+    }
+    if (node->find("call")) {
+      enter_call(*node, start);
+    } else if (boost::iequals(scope_.text(node->at("op")), "repeat")) {
+      enter_repeat(*node, start);
+    } else {
+      return within_loops(with_seed(read_operation(*node, scope_), *node));
+    }
+  }
+}
+
+std::optional<Node> TraceReader::next_line() {
+  while (const auto line = file_.next_line()) {
+    if (!line->starts_with('{') && trimmed(without_comment(*line)).empty()) continue;
+    std::string where = file_.where();
+    JsonPtr document = parse_json(*line, where);
+    return Node(std::move(document), std::move(where));
+  }
+  return std::nullopt;
+}
+
+Declarations TraceReader::read_tensors(const Node& tensors) {
+  Declarations declared;
+  for (const Node& node : tensors.members()) {
+    Tensor& tensor = *declared.emplace_back(read_tensor(node, scope_, folder_));
+    if (tensor.values && tensor.values->kind != Values::Kind::listed &&
+        !node.at("values").find("seed")) {
+      Values values = *tensor.values;
+      values.seed = next_default_seed(seeded_tensors_);
+      tensor.values = std::make_shared<Values>(std::move(values));
+    }
+    scope_.declare(node, declared.back());
+  }
+  return declared;
+}
+
+Operation TraceReader::with_seed(Operation op, const Node& node) {
+  if (op.is_access() && !node.find("seed") && draws_its_places(op)) {
+    op.accesses.seed = next_default_seed(seeded_accesses_);
+  }
+  return op;
+}
+
+void TraceReader::enter_repeat(const Node& node, double start) {
+  node.allow_only({"op", "count", "index", "ops", "name", "part_of", "stream", "after"});
+  Loop loop{node.at("ops"), scope_.count(node.at("count"), 0, most_rounds), "", start,
+            progress_ - start};
+  if (const std::optional<Node> index = node.find("index")) {
+    loop.index = trimmed(index->text());
+    check_param_name(*index, loop.index);
+    if (scope_.params.contains(loop.index)) index->expected("a name that no parameter has yet");
+  }
+  read_order(node, scope_, loop.order);
+  const auto entries = static_cast<double>(loop.ops.size());
+  if (loop.rounds != 0 && entries != 0) enter(node, std::move(loop), entries);
+}
+
+void TraceReader::enter_call(const Node& node, double start) {
+  node.allow_only({"call", "with", "name", "part_of", "stream", "after"});
+  const Node name = node.at("call");
+  const Node& macro = macros_.named(name, scope_.text(name));
+  if (auto first = std::ranges::find(loops_, macro.key(), &Loop::macro); first != loops_.end()) {
+    std::string chain;
+    for (; first != loops_.end(); ++first) {
+      if (!first->macro.empty()) chain += first->macro + " -> ";
+    }
+    name.fail(fmt::format("'{0}' may not call itself: {1}{0}", macro.key(), chain));
+  }
+  Loop loop{macro.at("ops"), 1, "", start, progress_ - start};
+  read_order(node, scope_, loop.order);
+  ParamValues inner = scope_.params_of_call(node, macro.find("params"), params_);
+  if (loop.ops.size() == 0) return;
+  loop.macro = macro.key();
+  loop.callers_params = std::exchange(scope_.params, std::move(inner));
+  enter(node, std::move(loop), macros_.entries_of(macro));
+}
+
+void TraceReader::enter(const Node& node, Loop loop, double entries) {
+  if (loops_.size() > deepest_unrolling) {
+    node.fail(
+        fmt::format("repeats and calls are nested deeper than the limit of {}", deepest_unrolling));
+  }
+  entries *= static_cast<double>(loop.rounds);
+  for (const Loop& outer : loops_) entries *= static_cast<double>(outer.rounds);
+  if (entries > most_entries) {
+    node.fail(fmt::format(
+        "with the repeats around it, this unrolls to {:.3g} entries; the limit is {:.3g}", entries,
+        most_entries));
+  }
+  progress_ = loop.start;
+  loops_.push_back(std::move(loop));
+}
+
+Operation TraceReader::within_loops(Operation op) const {
+  for (const Loop& loop : std::views::reverse(loops_)) {
+    const Operation& order = loop.order;
+    if (op.part_of.empty()) op.part_of = order.part_of;
+    if (op.stream.empty()) op.stream = order.stream;
+    op.after.insert(op.after.end(), order.after.begin(), order.after.end());
+    if (!order.name.empty()) op.within.push_back(order.name);
+  }
+  return op;
+}
+
+std::optional<Node> TraceReader::next_in_loops() {
+  while (!loops_.empty()) {
+    Loop& loop = loops_.back();
+    if (loop.position == loop.ops.size()) {
+      loop.position = 0;
+      ++loop.round;
+    }
+    if (loop.round == loop.rounds) {
+      scope_.params.erase(loop.index);
+      if (!loop.macro.empty()) scope_.params = std::move(loop.callers_params);
+      loops_.pop_back();
+      continue;
+    }
+    if (!loop.index.empty()) scope_.params[loop.index] = static_cast<long double>(loop.round);
+    Node node = loop.ops.item(loop.position++);
+    progress_ = loop.progress();
+    return node;
+  }
+  return std::nullopt;
+}
+
+}  // namespace millrace

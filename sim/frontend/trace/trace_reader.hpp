@@ -1,0 +1,65 @@
+#pragma once
+
+#include <filesystem>
+
+#include "sim/frontend/trace/macros.hpp"
+#include "sim/frontend/trace/scope.hpp"
+#include "sim/io/files/text_file.hpp"
+
+namespace millrace {
+
+// Reads the trace language: one document, or a stream of lines. Repeats and calls are unrolled as
+// it goes.
+class TraceReader : public Workload {
+ public:
+  // `head` is the document, if the caller has already read it from the file.
+  TraceReader(TextFile file, bool is_streamed, const std::vector<std::string>& params,
+              std::optional<Node> head = std::nullopt);
+
+  std::optional<Statement> next() override;
+  double progress() const override { return progress_; }
+  WorkloadInfo info() const override { return {name_, params_, file_.sha256(), iterations_}; }
+
+ private:
+  // A list of operations that is being read, over a part of the whole workload's progress.
+  struct Loop {
+    Node ops;
+    std::uint64_t rounds;
+    std::string index;
+    double start, share;
+    std::uint64_t round = 0;
+    std::size_t position = 0;
+    Operation order;  // the fields that it hands down
+    // Of a call.
+    std::string macro;
+    ParamValues callers_params;
+
+    double progress() const;
+  };
+
+  std::optional<Node> next_line();
+  Declarations read_tensors(const Node& tensors);
+  Operation with_seed(Operation op, const Node& node);
+  void enter_repeat(const Node& node, double start);
+  void enter_call(const Node& node, double start);
+  // `entries` is what one of its rounds comes to, at least.
+  void enter(const Node& node, Loop loop, double entries);
+  std::optional<Node> next_in_loops();
+  Operation within_loops(Operation op) const;
+
+  TextFile file_;
+  std::filesystem::path folder_;
+  std::string name_;
+  Scope scope_;
+  ParamValues params_;
+  Macros macros_;
+  std::uint64_t iterations_ = 1;
+  std::optional<Declarations> first_tensors_;
+  std::vector<Loop> loops_;
+  double progress_ = 0;
+  // How many got a seed because the trace gave them none.
+  std::uint64_t seeded_tensors_ = 0;
+  std::uint64_t seeded_accesses_ = 0;
+};
+
+}  // namespace millrace

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "sim/io/files/byte_file.hpp"
+
+namespace millrace {
+
+// Streams the lines of a user's text file as UTF-8, whatever its byte-order mark, its line ends, or
+// whether it was saved as UTF-16 or packed with gzip or zstd.
+class TextFile {
+ public:
+  explicit TextFile(const std::filesystem::path& path);
+  // UTF-8 that is already in memory.
+  TextFile(std::string name, std::string content);
+
+  // Valid until the next call.
+  std::optional<std::string_view> next_line();
+  // All that has not been read, with "\n" between its lines.
+  std::string rest();
+  // For a reader that keeps what it reads: refuses a file of more text than this.
+  void limit_to(std::uint64_t bytes);
+
+  const std::string& name() const { return name_; }
+  std::uint64_t line_number() const { return line_number_; }
+  // "NAME:LINE", of the last line.
+  std::string where() const;
+  double fraction_read() const;
+  // Of the file's bytes, once all have been read.
+  std::string sha256() const { return file_ ? file_->sha256() : sha256_of_content_; }
+
+ private:
+  enum class Encoding { utf8, utf16_little, utf16_big };
+
+  bool read_more();
+  bool decode_more();
+  void check_text(std::size_t from);
+  void check_size() const;
+
+  std::string name_;
+  std::optional<ByteFile> file_;
+  std::string sha256_of_content_;
+  Encoding encoding_ = Encoding::utf8;
+  std::string undecoded_;
+  std::string buffer_;
+  std::size_t consumed_ = 0;
+  std::uint64_t bytes_of_text_ = 0;
+  std::uint64_t most_bytes_ = UINT64_MAX;
+  std::uint64_t line_number_ = 0;
+};
+
+// The most text of a file that is not streamed.
+inline constexpr std::uint64_t largest_document = 1U << 30U;
+
+// The bytes of a non-breaking, thin or zero-width space at the start of `text`, or 0.
+std::size_t unusual_space_at(std::string_view text);
+
+// Without blanks at either end, and with ordinary spaces for unusual ones.
+std::string trimmed(std::string_view text);
+
+}  // namespace millrace

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "sim/io/files/text_file.hpp"
+#include "sim/io/json/node.hpp"
+
+namespace millrace {
+
+// The JSON document that is the rest of the file.
+inline Node read_document(TextFile& file) {
+  return {parse_json(file.rest(), file.name()), file.name()};
+}
+
+inline Node read_document(const std::filesystem::path& path) {
+  TextFile file(path);
+  return read_document(file);
+}
+
+}  // namespace millrace

@@ -1,0 +1,52 @@
+#pragma once
+
+#include "models/kit/base/parameters.hpp"
+#include "sim/io/json/node.hpp"
+
+namespace millrace {
+
+using Keys = std::vector<std::string_view>;
+
+// Sets the parameters that `block` gives. Any key besides those and `other_keys` is an error.
+void apply(const Node& block, const Parameters& parameters, const Keys& other_keys = {});
+
+// Reads blocks of parameters, and writes down what they resolved to.
+class BlockReader {
+ public:
+  BlockReader();
+
+  // A block with its own defaults: all its keys are written down, but for an inherited clock.
+  void read(const Node& block, const Parameters& parameters, const Keys& other_keys = {});
+  // A block that refines another. Only its own keys are written down, so that it goes on
+  // following the other when the resolved config is edited.
+  void refine(const Node& block, const Parameters& parameters, const Keys& other_keys = {});
+  void keep(const Node& value);
+  void keep(const std::string& path, const Json& value);
+
+  JsonPtr resolved() const { return resolved_; }
+
+ private:
+  std::shared_ptr<Json> resolved_;
+};
+
+// `parent`'s member, or an empty block in its place.
+Node block_of(const Node& parent, std::string_view key);
+
+// Gives each of `given`, the list under `key`, its spelling among `allowed`, or fails.
+void match_names(const Node& block, std::string_view key, std::string_view what,
+                 std::vector<std::string>& given, const std::vector<std::string>& allowed);
+
+// The members of an object in which users name blocks, but for the removed ones.
+std::vector<Node> named_blocks(const Node& parent, std::string_view key);
+
+// Blames the block for a ParameterError.
+template <class Params>
+void check(const Node& block, const Params& params) {
+  try {
+    params.check();
+  } catch (const ParameterError& error) {
+    block.fail_at(error.key(), error.what());
+  }
+}
+
+}  // namespace millrace

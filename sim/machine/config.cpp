@@ -1,0 +1,68 @@
+#include "sim/machine/config.hpp"
+
+#include <algorithm>
+
+#include "sim/io/quantity.hpp"
+
+namespace millrace {
+
+Parameters SharedMemoryParams::parameters() {
+  Parameters list = sram.parameters();
+  list.push_back({"ports", param::Count{&ports, 1, 1024},
+                  "Fabric ports. Each requester spreads its packets evenly over them."});
+  list.push_back({"mode", param::Choice{&mode, {"scratchpad", "cache"}},
+                  "A scratchpad holds the tensors placed in it. A cache, which only `l2` can "
+                  "be, stands in front of DRAM."});
+  return list;
+}
+
+Parameters SharedMemoryParams::cache_parameters() {
+  Parameters list = cache.parameters();
+  list.push_back({"scratchpad", param::Size{&scratchpad, 0_B, 1024_GiB},
+                  "The part of `size` that stays a scratchpad, for tensors in `l2`."});
+  return list;
+}
+
+void SharedMemoryParams::check() const {
+  if (mode != MemoryMode::cache) return;
+  if (name != "l2") throw ParameterError("mode", "only l2 can be a 'cache'; use 'scratchpad'");
+  if (scratchpad >= sram.size) {
+    throw ParameterError("scratchpad", to_text(scratchpad) +
+                                           " leave no room for the cache; give less than the "
+                                           "size of " +
+                                           to_text(sram.size));
+  }
+  cache.check(cache_size());
+}
+
+Parameters SystemDmaParams::parameters() {
+  return {{"count", param::Count{&count, 0, 1024},
+           "DMA engines on the fabric. With none, the cores' engines do their work."}};
+}
+
+Parameters PoolParams::parameters() {
+  return {
+      {"slots", param::Count{&slots, 1, 65536},
+       "Tensors that `cache` keeps in each device memory. A slot takes its room when first used."},
+      {"slot_size", param::Size{&slot_size, 1_B, 1024_GiB},
+       "The largest tensor that a slot holds."},
+      {"replacement", param::Choice{&replacement, {"fifo", "lru"}},
+       "Who loses its slot: the tensor that claimed one first, or the one unused for longest."},
+  };
+}
+
+std::vector<std::string> Config::engine_names() const {
+  std::vector<std::string> names;
+  for (const CoreParams& core : cores) {
+    for (const NamedEngine& engine : core.engines) {
+      if (std::ranges::count(names, engine.name) == 0) names.push_back(engine.name);
+    }
+  }
+  return names;
+}
+
+Parameter core_count_parameter(std::uint64_t& count) {
+  return {"count", param::Count{&count, 1, 1024}, "Cores."};
+}
+
+}  // namespace millrace

@@ -1,0 +1,90 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "models/cache/cache_params.hpp"
+#include "models/core/core_params.hpp"
+#include "models/fabric/fabric_params.hpp"
+#include "models/host/host_params.hpp"
+#include "models/pcie/pcie_params.hpp"
+#include "sim/io/json/json.hpp"
+#include "sim/machine/compile_params.hpp"
+#include "sim/machine/energy_params.hpp"
+
+namespace millrace {
+
+struct DramParams;
+
+enum class MemoryMode { scratchpad, cache };
+
+// L2, or a further on-chip memory on the fabric.
+struct SharedMemoryParams {
+  std::string name;
+  SramParams sram;
+  std::uint64_t ports = 1;
+  MemoryMode mode = MemoryMode::scratchpad;
+  // These two count only in cache mode.
+  CacheParams cache;
+  Bytes scratchpad;
+
+  Parameters parameters();
+  // The keys that only L2 has.
+  Parameters cache_parameters();
+  void check() const;
+
+  // The two parts of its size.
+  Bytes cache_size() const { return mode == MemoryMode::cache ? sram.size - scratchpad : 0_B; }
+  Bytes scratchpad_size() const { return sram.size - cache_size(); }
+};
+
+struct SystemDmaParams {
+  DmaParams dma;
+  std::uint64_t count = 1;
+
+  Parameters parameters();
+};
+
+struct HostSide {
+  HostParams host;
+  PcieParams pcie;
+  DmaParams dma;
+};
+
+enum class PoolReplacement { fifo, lru };
+
+// Room on the device that mirrored tensors borrow.
+struct PoolParams {
+  std::uint64_t slots = 16;
+  Bytes slot_size = 32_MiB;
+  PoolReplacement replacement = PoolReplacement::fifo;
+
+  Parameters parameters();
+};
+
+Parameter core_count_parameter(std::uint64_t& count);
+
+// A machine, checked and with every default filled in.
+struct Config {
+  std::string name;
+  Clock clock;  // the cores', where they do not differ
+  std::vector<CoreParams> cores;
+  FabricParams fabric;
+  std::vector<SharedMemoryParams> shared_memories;
+  std::shared_ptr<const DramParams> dram;  // null without DRAM
+  SystemDmaParams system_dma;
+  std::optional<HostSide> host_side;
+  EnergyParams energy;
+  PoolParams pool;
+  CompileParams compile;
+  JsonPtr resolved;  // itself valid as a config
+
+  std::vector<std::string> engine_names() const;
+};
+
+// `name` is a preset's name or a path; each of `settings` is KEY=VALUE.
+Config load_config(const std::string& name, const std::vector<std::string>& settings = {});
+
+}  // namespace millrace

@@ -1,0 +1,73 @@
+#include "sim/machine/memory_map.hpp"
+
+#include <algorithm>
+
+#include "models/dram/address_map.hpp"
+#include "sim/machine/config.hpp"
+
+namespace millrace {
+namespace {
+
+constexpr Bytes page_alignment = 4_KiB;
+
+MemoryInfo describe_sram(std::string name, MemoryKind kind, std::size_t index,
+                         const SramParams& sram) {
+  // An "ideal" memory with huge words should not lose its room to alignment.
+  const Bytes alignment = sram.bank_width <= 512_B ? sram.bank_width : 64_B;
+  return {std::move(name),
+          kind,
+          index,
+          sram.size,
+          alignment,
+          sram.bank_width,
+          sram.peak_gb_s(),
+          to_time(sram.latency, sram.clock)};
+}
+
+}  // namespace
+
+MemoryMap::MemoryMap(const Config& config) {
+  for (std::size_t i = 0; i < config.shared_memories.size(); ++i) {
+    const SharedMemoryParams& memory = config.shared_memories[i];
+    MemoryInfo info = describe_sram(memory.name, MemoryKind::shared, i, memory.sram);
+    info.size = memory.scratchpad_size();
+    info.ports_gb_s = config.fabric.port_gb_s() * static_cast<double>(memory.ports);
+    add(std::move(info));
+  }
+  if (const auto& dram = config.dram) {
+    // A run has to open a row, and keeps one channel waiting meanwhile.
+    const Time latency = dram->idle_read_latency();
+    const Bytes stripe = dram->hash.empty() ? dram->burst_size() * AddressMap(*dram).stripe() : 1_B;
+    add({"dram", MemoryKind::dram, 0, dram->capacity(), page_alignment, dram->access_size(),
+         dram->peak_gb_s(), latency, Time{latency.count() / dram->channels}, stripe,
+         dram->hash.empty() ? stripe * dram->channels : 1_B});
+  }
+  if (config.host_side) {
+    const HostParams& host = config.host_side->host;
+    add({"host", MemoryKind::host, 0, host.size, page_alignment, 1_B, host.peak_gb_s(),
+         to_time(host.latency, host.clock)});
+  }
+  first_l1_ = memories_.size();
+  for (std::size_t core = 0; core < config.cores.size(); ++core) {
+    add(describe_sram("l1:" + std::to_string(core), MemoryKind::l1, core, config.cores[core].l1));
+  }
+}
+
+void MemoryMap::add(MemoryInfo memory) {
+  memory.base = Address{} + largest_memory * memories_.size();
+  memories_.push_back(std::move(memory));
+}
+
+std::optional<MemoryId> MemoryMap::find(const std::string& name) const {
+  const auto found = std::ranges::find(memories_, name, &MemoryInfo::name);
+  if (found == memories_.end()) return std::nullopt;
+  return found - memories_.begin();
+}
+
+std::vector<std::string> MemoryMap::names() const {
+  std::vector<std::string> all(memories_.size());
+  std::ranges::transform(memories_, all.begin(), &MemoryInfo::name);
+  return all;
+}
+
+}  // namespace millrace

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+
+#include "models/kit/base/parameters.hpp"
+#include "sim/io/json/node.hpp"
+
+namespace millrace {
+
+// Sets the parameter from `node`, or fails with what is allowed.
+void read_value(const Parameter& parameter, const Node& node);
+
+// The present value, in the form that read_value() takes.
+JsonPtr value_of(const Parameter& parameter);
+
+// False while a required parameter still has its initial value.
+bool has_allowed_value(const Parameter& parameter);
+
+// "a power of two from 128 B to 4 KiB"
+std::string allowed_values(const Parameter& parameter);
+
+}  // namespace millrace

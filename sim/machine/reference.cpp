@@ -1,0 +1,73 @@
+#include "sim/machine/reference.hpp"
+
+#include <fmt/core.h>
+
+#include <nlohmann/json.hpp>
+
+#include "models/dram/dram_params.hpp"
+#include "sim/machine/config.hpp"
+#include "sim/machine/parameter_text.hpp"
+
+namespace millrace {
+namespace {
+
+std::string default_of(const Parameter& parameter, std::string_view block) {
+  if (parameter.key == "clock" && block != "`cores`") return "the cores'";
+  if (!has_allowed_value(parameter)) return block == "`dram`" ? "the device's" : "required";
+  const JsonPtr value = value_of(parameter);
+  return value->is_string() ? value->get<std::string>() : value->dump();
+}
+
+std::string section(std::string_view block, const Parameters& parameters,
+                    std::string_view note = "") {
+  std::string text = fmt::format("\n## {}\n\n{}{}", block, note, note.empty() ? "" : "\n\n");
+  text += "| Key | Default | Allowed | Meaning |\n|---|---|---|---|\n";
+  for (const Parameter& parameter : parameters) {
+    text += fmt::format("| `{}` | {} | {} | {} |\n", parameter.key, default_of(parameter, block),
+                        allowed_values(parameter), parameter.description);
+  }
+  return text;
+}
+
+}  // namespace
+
+std::string key_reference() {
+  std::string text = "# Config keys\n\nThis page is the output of `millrace list --keys`.\n";
+  std::uint64_t count = 1;
+  CoreParams core;
+  Parameters core_parameters = core.parameters();
+  core_parameters.insert(core_parameters.begin(), core_count_parameter(count));
+  text += section("`cores`", core_parameters);
+  text += section("`cores.l1`", core.l1.parameters());
+  for (const EngineKind& kind : engine_kinds()) {
+    text += section(fmt::format("`cores.engines.NAME` of `kind` {}", kind.name),
+                    kind.make()->parameters());
+  }
+  EngineRules rules;
+  EnginePorts ports;
+  Parameters of_any_kind = rules.parameters();
+  std::ranges::move(ports.parameters(), std::back_inserter(of_any_kind));
+  text += section("`cores.engines.NAME` of any kind", of_any_kind);
+  text += section("`l2` and `memories.NAME`", SharedMemoryParams{}.parameters());
+  text += section("`l2` as a cache", SharedMemoryParams{}.cache_parameters(),
+                  "These keys of `l2` count when its `mode` is `cache`.");
+  text += section("`fabric`", FabricParams{}.parameters());
+  text +=
+      section("`dma`", DmaParams{}.parameters(),
+              "`cores.dma`, `dma.system` and `pcie.dma` take the same keys, and override these.");
+  text += section("`dma.system`", SystemDmaParams{}.parameters());
+  text +=
+      section("`dram`", DramParams{}.parameters(),
+              "`device` names a shipped device or a file, whose values replace these defaults. "
+              "`clock` may stand for `tck`, which is then its period rounded up to a picosecond.");
+  text += section("`pcie`", PcieParams{}.parameters());
+  text += section("`host`", HostParams{}.parameters());
+  text += section("`energy`", EnergyParams{}.parameters(),
+                  "[Energy](energy.md) gives the source of each default.");
+  text += section("`pool`", PoolParams{}.parameters());
+  return text + section("`compile`", CompileParams{}.parameters(),
+                        "`compile.ops.NAME` takes the keys above `window`, for the "
+                        "operations of that name; `*` matches anything.");
+}
+
+}  // namespace millrace

@@ -1,0 +1,27 @@
+#include "sim/machine/unit.hpp"
+
+#include <fmt/core.h>
+
+namespace millrace {
+
+std::string Unit::name(const Config& config) const {
+  if (kind == Kind::pcie_dma) return index == 0 ? "pcie.dma" : fmt::format("pcie{}.dma", index);
+  if (kind == Kind::system_dma) return fmt::format("system{}.dma", index);
+  if (kind == Kind::accesses) return fmt::format("core{}.accesses", index);
+  return fmt::format("core{}.{}", index,
+                     kind == Kind::engine ? config.cores[index].engines[engine].name : "dma");
+}
+
+std::vector<Unit> dma_units(const Config& config) {
+  std::vector<Unit> units;
+  for (std::size_t i = 0; i < config.cores.size(); ++i) units.push_back(Unit::dma_of(i));
+  for (std::size_t i = 0; i < config.system_dma.count; ++i) {
+    units.push_back({Unit::Kind::system_dma, i});
+  }
+  for (std::size_t i = 0; config.host_side && i < config.host_side->pcie.channels; ++i) {
+    units.push_back({Unit::Kind::pcie_dma, i});
+  }
+  return units;
+}
+
+}  // namespace millrace

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <ostream>
+#include <vector>
+
+#include "sim/machine/config.hpp"
+#include "sim/result/study/bench_point.hpp"
+
+namespace millrace {
+
+std::string summary_of(const std::vector<BenchResult>& results);
+void write_json(std::ostream& out, const Config& config, const std::vector<BenchResult>& results);
+void write_csv(std::ostream& out, const std::vector<BenchResult>& results);
+
+}  // namespace millrace

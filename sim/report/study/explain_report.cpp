@@ -1,0 +1,143 @@
+#include "sim/report/study/explain_report.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "sim/io/errors.hpp"
+#include "sim/io/format.hpp"
+#include "sim/io/json/document.hpp"
+#include "sim/result/verdict.hpp"
+
+namespace millrace {
+namespace {
+
+// Ready for a shell. Only a range of cores can hold a character that needs quotes: a space.
+std::string flags_of(const WhatIf& change) {
+  std::vector<std::string> flags;
+  for (const std::string& setting : change.settings) {
+    const char* quote = setting.find_first_of(" \t") == std::string::npos ? "" : "'";
+    flags.push_back(fmt::format("--set {0}{1}{0}", quote, setting));
+  }
+  return printable(fmt::format("{}", fmt::join(flags, " ")));
+}
+
+std::string speedup_of(const Trial& trial) {
+  return fmt::format("{:.2f}x", trial.speedup);
+}
+
+std::string trial_row(const Trial& trial, std::string_view label) {
+  return fmt::format("  {:<9}{:>9}{:>10}  {:<10}  {}\n", label, speedup_of(trial),
+                     rounded(*trial.time), trial.bottleneck, flags_of(trial.change));
+}
+
+// The flags come last and are not aligned, since some lines of them are long.
+template <class Filter>
+std::string trial_table(std::string_view title, const std::vector<Trial>& trials, Filter is_shown) {
+  std::string rows;
+  for (const Trial& trial : trials) {
+    if (trial.time && is_shown(trial)) rows += trial_row(trial, info(trial.change.part).name);
+  }
+  if (rows.empty()) return fmt::format("\n{}: nothing.\n", title);
+  return fmt::format("\n{}\n  {:<9}{:>9}{:>10}  {:<10}  {}\n{}", title, "part", "speed-up", "time",
+                     "bottleneck", "change", rows);
+}
+
+std::string failed_trials(const std::vector<Trial>& trials) {
+  std::string text;
+  std::vector<std::string> at_limit;
+  for (const Trial& trial : trials) {
+    if (!trial.change.refusal.empty()) {
+      at_limit.push_back(trial.change.resource);
+    } else if (!trial.time) {
+      text += fmt::format("  Failed with {}: {}\n", flags_of(trial.change),
+                          printable(trial.failure.substr(0, trial.failure.find('\n'))));
+    }
+  }
+  if (at_limit.empty()) return text;
+  return text +
+         printable(fmt::format("  The config allows no more of: {}", fmt::join(at_limit, ", "))) +
+         '\n';
+}
+
+std::string advice_of(const Explanation& explanation) {
+  const Trial& most = explanation.ideal.front();
+  std::string text = most.gains()
+                         ? fmt::format("Most to gain: {}, up to {} if it were ideal.\n",
+                                       info(most.change.part).name, speedup_of(most))
+                         : "No part gains more than 0.5% on its own, even if it were ideal.\n";
+  const Trial* step = explanation.best_step();
+  if (step == nullptr) return text;
+  text += fmt::format("Next step: {} gives {}.\n", flags_of(step->change), speedup_of(*step));
+  if (const Trial& first = explanation.doubled.front(); first.speedup > step->speedup) {
+    text +=
+        fmt::format("In another part, {} gives {}.\n", flags_of(first.change), speedup_of(first));
+  }
+  return text;
+}
+
+Json trial_json(const Trial& trial) {
+  Json json{{"part", info(trial.change.part).name},
+            {"resource", trial.change.resource},
+            {"set", trial.change.settings}};
+  if (!trial.time) {
+    json.update({{"status", trial.change.refusal.empty() ? "failed" : "refused"},
+                 {"error", trial.failure}});
+    return json;
+  }
+  json.update({{"status", "ok"},
+               {"speedup", trial.speedup},
+               {"time_ns", to_ns(*trial.time)},
+               {"energy_pj", trial.energy_pj},
+               {"bottleneck", trial.bottleneck.empty() ? Json() : Json(trial.bottleneck)}});
+  return json;
+}
+
+}  // namespace
+
+std::string summary_of(const Explanation& explanation) {
+  const auto any = [](const Trial&) { return true; };
+  std::string text =
+      printable(explanation.title) + "\n\n" +
+      wrapped(explanation.verdict.empty() ? "It takes no time." : explanation.verdict) + '\n' +
+      advice_of(explanation);
+  text += trial_table("Each part made ideal", explanation.ideal, any) +
+          failed_trials(explanation.ideal);
+  text += trial_table("Each resource doubled, or delay halved", explanation.doubled, any) +
+          failed_trials(explanation.doubled);
+  text += trial_table("Could be halved at no cost (within 0.5%)", explanation.halved,
+                      std::mem_fn(&Trial::is_free));
+  if (const std::optional<Trial>& all = explanation.all_free_halvings) {
+    text += all->time ? fmt::format("  All of these at once: {}, {}\n", speedup_of(*all),
+                                    rounded(*all->time))
+                      : "  All of these at once do not run.\n";
+  }
+  return text;
+}
+
+void write_json(std::ostream& out, const Explanation& explanation) {
+  Json json;
+  for (const char* key : {"version", "program", "workload", "time_ns", "energy_pj", "bottleneck",
+                          "bottleneck_cause", "critical_path_ns"}) {
+    json[key] = explanation.baseline->at(key);
+  }
+  const Trial* best = explanation.best_step();
+  json["best"] = best != nullptr ? trial_json(*best) : Json();
+  for (const char* key : {"ideal", "doubled", "halved"}) json[key] = Json::array();
+  for (const Trial& trial : explanation.ideal) json["ideal"].push_back(trial_json(trial));
+  for (const Trial& trial : explanation.doubled) json["doubled"].push_back(trial_json(trial));
+  for (const Trial& trial : explanation.halved) {
+    json["halved"].emplace_back(trial_json(trial))["free"] = trial.is_free();
+  }
+  Json& together = json["all_free_halvings"];
+  if (explanation.all_free_halvings) {
+    together = trial_json(*explanation.all_free_halvings);
+    together.erase("part");
+    together.erase("resource");
+  }
+  json["config"] = explanation.baseline->at("config");
+  write_document(out, json);
+}
+
+}  // namespace millrace

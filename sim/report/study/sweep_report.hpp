@@ -1,0 +1,14 @@
+#pragma once
+
+#include <ostream>
+
+#include "sim/result/study/study_result.hpp"
+
+namespace millrace {
+
+// The best points of each workload, its Pareto front, and what failed.
+std::string summary_of(const StudyResult& result);
+void write_csv(std::ostream& out, const StudyResult& result);
+void write_json(std::ostream& out, const StudyResult& result);
+
+}  // namespace millrace

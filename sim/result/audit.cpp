@@ -1,0 +1,110 @@
+#include "sim/result/audit.hpp"
+
+#include <fmt/core.h>
+
+#include "sim/io/errors.hpp"
+
+namespace millrace {
+namespace {
+
+template <class... Arguments>
+void require(bool holds, fmt::format_string<Arguments...> message, Arguments&&... arguments) {
+  if (holds) return;
+  throw SimulationError("the result is inconsistent, which is a fault in millrace: " +
+                        fmt::format(message, std::forward<Arguments>(arguments)...));
+}
+
+void audit_requests(const std::string& name, const TrafficResult& traffic) {
+  for (const FlowResult& flow : {traffic.reads, traffic.writes}) {
+    require(flow.issued == flow.completed, "{} completed {} of {} requests", name, flow.completed,
+            flow.issued);
+  }
+}
+
+void audit_bandwidth(const std::string& name, Bytes bytes, Time time, double peak_gb_s) {
+  constexpr double rounding = 1 + 1e-9;
+  require(bytes.real() <= peak_gb_s * to_ns(time) * rounding,
+          "{} moved {} B in {} ns, above its peak of {} GB/s", name, bytes.count(), to_ns(time),
+          peak_gb_s);
+}
+
+void audit_requester(const RequesterResult& requester, Time total) {
+  audit_requests(requester.name, requester.traffic);
+  const auto [busy, stalled, idle] = requester.time;
+  // A share that was found by subtraction would wrap around, and the sum would still hold.
+  require(std::max({busy, stalled, idle}) <= total && busy + stalled + idle == total,
+          "{} was busy {}, stalled {} and idle {} of {} ns", requester.name, to_ns(busy),
+          to_ns(stalled), to_ns(idle), to_ns(total));
+  const Bytes data_read = requester.traffic.reads.bytes - requester.index_bytes;
+  require(!requester.is_dma || data_read == requester.traffic.writes.bytes,
+          "{} read {} B of data but wrote {} B", requester.name, data_read.count(),
+          requester.traffic.writes.bytes.count());
+}
+
+// All of DRAM's traffic is the cache's, and no dirty line is lost.
+void audit_cache(const CacheStats& cache, const TrafficResult& dram) {
+  require(cache.read_from_memory() == dram.reads.bytes,
+          "the cache fetched {} B, and dram read {} B", cache.read_from_memory().count(),
+          dram.reads.bytes.count());
+  require(cache.written_to_memory() == dram.writes.bytes,
+          "the cache wrote out {} B, and dram took {} B", cache.written_to_memory().count(),
+          dram.writes.bytes.count());
+  require(cache.dirtied == cache.write_backs + cache.dirty_lines,
+          "the cache dirtied {} lines, wrote back {} and holds {}", cache.dirtied,
+          cache.write_backs, cache.dirty_lines);
+}
+
+void audit_conservation(const Result& result) {
+  for (const auto flow : {&TrafficResult::reads, &TrafficResult::writes}) {
+    Bytes requested;
+    Bytes served;
+    if (const std::optional<CacheStats>& cache = result.cache) {
+      requested =
+          flow == &TrafficResult::reads ? cache->read_from_memory() : cache->written_to_memory();
+    }
+    for (const RequesterResult& each : result.requesters) requested += (each.traffic.*flow).bytes;
+    for (const MemoryResult& each : result.memories) served += (each.traffic.*flow).bytes;
+    require(requested == served, "requesters asked for {} B, and memories served {} B",
+            requested.count(), served.count());
+  }
+  Bytes owed;
+  Bytes moved;
+  for (const OperationResult& op : result.ops) {
+    owed += op.bytes + op.relayed;
+    if (op.accesses) moved += op.accesses->bytes();
+  }
+  for (const RequesterResult& each : result.requesters) {
+    if (each.is_dma) moved += each.traffic.writes.bytes;
+  }
+  require(owed == moved, "the operations name {} B, and cores and DMA engines moved {} B",
+          owed.count(), moved.count());
+}
+
+void audit_operation(const OperationResult& op, Time total) {
+  require(op.end <= total, "{} '{}' ended at {} of {} ns", op.op, op.name, to_ns(op.end),
+          to_ns(total));
+  require(adds_up_to(op.path.total(), op.duration()),
+          "the critical path of {} '{}' has {} of {} ns", op.op, op.name, op.path.total() / 1e3,
+          to_ns(op.duration()));
+}
+
+}  // namespace
+
+void audit(const Result& result) {
+  for (const MemoryResult& memory : result.memories) {
+    audit_requests(memory.name, memory.traffic);
+    audit_bandwidth(memory.name, memory.data_path_bytes, result.time, memory.peak_gb_s);
+    if (result.cache && memory.name == "dram") audit_cache(*result.cache, memory.traffic);
+  }
+  for (const LinkResult& link : result.links) {
+    audit_requests(link.name, link.traffic);
+    audit_bandwidth(link.name, std::max(link.traffic.reads.bytes, link.traffic.writes.bytes),
+                    result.time, link.peak_gb_s);
+  }
+  for (const RequesterResult& requester : result.requesters)
+    audit_requester(requester, result.time);
+  audit_conservation(result);
+  for (const OperationResult& op : result.ops) audit_operation(op, result.time);
+}
+
+}  // namespace millrace

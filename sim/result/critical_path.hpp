@@ -1,0 +1,84 @@
+#pragma once
+
+#include <array>
+#include <optional>
+#include <string_view>
+
+#include "models/kit/base/units.hpp"
+#include "models/kit/stats/time_by_cause.hpp"
+
+namespace millrace {
+
+enum class SocPart : std::uint8_t { compute, l1, l2, fabric, dma, dram, pcie, host };
+
+struct PartInfo {
+  SocPart part;
+  std::string_view name;   // in results
+  std::string_view title;  // in sentences
+  std::string_view description;
+};
+
+struct CauseInfo {
+  Cause cause;
+  SocPart part;
+  std::string_view name;
+  std::string_view phrase;  // follows a share in a sentence
+  std::string_view description;
+};
+
+inline constexpr std::size_t part_count = 8;
+// In the order of their enumerations.
+extern const std::array<PartInfo, part_count> all_parts;
+extern const std::array<CauseInfo, cause_count> all_causes;
+
+inline const PartInfo& info(SocPart part) {
+  return all_parts[static_cast<std::size_t>(part)];
+}
+inline const CauseInfo& info(Cause cause) {
+  return all_causes[static_cast<std::size_t>(cause)];
+}
+
+using PartTimes = std::array<Time, part_count>;
+
+// The first of the largest, or none if all are zero.
+std::optional<SocPart> bottleneck_of(const PartTimes& times);
+
+// Whether picoseconds that were shared out in fractions make up `time`, but for their rounding.
+bool adds_up_to(double picoseconds, Time time);
+
+// What a run waited for, in whole picoseconds.
+class CriticalPath {
+ public:
+  CriticalPath() = default;
+  // Throws SimulationError unless `waits` add up to `total`.
+  CriticalPath(const TimeByCause& waits, Time total);
+
+  Time operator[](Cause cause) const { return times_[static_cast<std::size_t>(cause)]; }
+  Time operator[](SocPart part) const { return by_part()[static_cast<std::size_t>(part)]; }
+  PartTimes by_part() const;
+  std::optional<SocPart> bottleneck() const { return bottleneck_of(by_part()); }
+  Cause main_cause(SocPart part) const;
+
+ private:
+  std::array<Time, cause_count> times_{};
+};
+
+// What an operation waited for, in little room, since there may be millions: each part's time,
+// and its main cause.
+class BriefPath {
+ public:
+  BriefPath() = default;
+  explicit BriefPath(const TimeByCause& waits);
+
+  double total() const;
+  // Rounds them to whole picoseconds that add up to `total`. The audit holds total() against that.
+  PartTimes by_part(Time total) const;
+  Cause main_cause(SocPart part) const { return main_[static_cast<std::size_t>(part)]; }
+  TimeByCause waits() const;
+
+ private:
+  std::array<float, part_count> times_{};
+  std::array<Cause, part_count> main_{};
+};
+
+}  // namespace millrace

@@ -1,0 +1,123 @@
+#pragma once
+
+#include <deque>
+#include <memory>
+#include <optional>
+
+#include "models/cache/cache_stats.hpp"
+#include "models/kit/stats/activity.hpp"
+#include "models/kit/stats/counters.hpp"
+#include "models/kit/stats/traffic.hpp"
+#include "sim/io/json/json.hpp"
+#include "sim/ir/workload_info.hpp"
+#include "sim/result/critical_path.hpp"
+
+namespace millrace {
+
+struct FlowResult {
+  std::uint64_t issued = 0;
+  std::uint64_t completed = 0;
+  Bytes bytes;
+  double mean_ns = 0;
+  Time p50, p99, max;
+};
+
+struct TrafficResult {
+  FlowResult reads, writes;
+
+  Bytes bytes() const { return reads.bytes + writes.bytes; }
+};
+
+FlowResult summarise(const Flow& flow);
+TrafficResult summarise(const Traffic& traffic);
+
+struct MemoryResult {
+  std::string name;
+  TrafficResult traffic;
+  Bytes data_path_bytes;
+  double peak_gb_s;
+  Counters counters;
+  std::vector<Counters> channels;
+};
+
+// Reads and writes each have a direction of their own, with this peak.
+struct LinkResult {
+  std::string name;
+  TrafficResult traffic;
+  double peak_gb_s;
+};
+
+struct RequesterResult {
+  std::string name;
+  bool is_dma;
+  TrafficResult traffic;
+  Bytes index_bytes;
+  TimeSplit time;
+  Counters counters;
+};
+
+struct OperationResult {
+  std::string name;
+  std::string_view op;
+  Time start = Time::max();
+  Time end;
+  std::uint64_t macs = 0;
+  Cycles compute_cycles;
+  Bytes bytes;
+  std::shared_ptr<Traffic> accesses;  // a core's own
+  Bytes relayed;                      // what those loaded for copies
+  std::uint64_t iteration = 0;
+  BriefPath path;
+  double energy_pj = 0;
+
+  Time duration() const { return start < end ? end - start : Time{}; }
+};
+
+// In picojoules.
+struct Energy {
+  struct Dram {
+    double activate = 0, read = 0, write = 0, refresh = 0, background = 0;
+
+    double total() const { return activate + read + write + refresh + background; }
+  };
+
+  double compute = 0, l1 = 0, l2 = 0, fabric = 0, pcie = 0, leakage = 0;
+  Dram dram;
+
+  double total() const { return compute + l1 + l2 + fabric + dram.total() + pcie + leakage; }
+};
+
+// All zero for a single one.
+struct IterationsResult {
+  std::uint64_t count = 0;
+  std::uint64_t instances = 0;
+  double per_second = 0;
+  Time first_latency, worst_latency;
+  double mean_latency_ns = 0;
+  double device_latency_ns = 0;
+};
+
+// All that a run found. Every report is a function of this alone.
+struct Result {
+  WorkloadInfo workload;
+  std::string config_name;
+  JsonPtr config;
+  Time time;
+  Cycles cycles;
+  std::uint64_t macs = 0;
+  std::vector<MemoryResult> memories;
+  std::vector<LinkResult> links;
+  std::vector<RequesterResult> requesters;
+  Counters pcie;
+  Counters residency;
+  std::optional<CacheStats> cache;  // its requests count among those of l2
+  std::deque<OperationResult> ops;
+  IterationsResult iterations;
+  std::optional<Bytes> verified;
+  CriticalPath critical_path;
+  Energy energy;
+
+  double average_power_w() const { return time == Time{} ? 0 : energy.total() / time.real(); }
+};
+
+}  // namespace millrace

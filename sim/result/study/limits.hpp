@@ -1,0 +1,41 @@
+#pragma once
+
+#include "sim/io/json/node.hpp"
+#include "sim/result/study/setting.hpp"
+
+namespace millrace {
+
+// A number with a unit that a metric's path can end in, or else in the metric's own unit.
+struct Amount {
+  double value = 0;
+  std::string suffix;  // "_ns", "_bytes", "_gb_s" or none
+
+  bool suits(std::string_view metric) const;
+};
+
+// How far the metrics that match `pattern` may move from their baseline.
+struct Tolerance {
+  std::string pattern;
+  double share = 0;
+  Amount amount;
+  std::string where;
+};
+
+struct Budget {
+  std::string metric;  // a pattern
+  std::optional<double> min;
+  std::optional<double> max;
+  Settings points;  // it holds for those that have these
+  std::string where;
+};
+
+// "1%", "20 ns" or 0.
+Tolerance read_tolerance(const std::string& pattern, const Node& value);
+// By the longest pattern that matches, and of those the last.
+double allowed_move(const std::vector<Tolerance>& tolerances, std::string_view metric,
+                    double baseline);
+
+// All but its `points`.
+Budget read_budget(const Node& node);
+
+}  // namespace millrace

@@ -1,0 +1,87 @@
+#include "sim/result/verdict.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "sim/io/format.hpp"
+#include "sim/result/energy_components.hpp"
+
+namespace millrace {
+namespace {
+
+using Shares = std::vector<std::pair<std::string_view, double>>;
+
+// "DRAM 52%, L1 7%": largest first, and none below 1%.
+std::string listed(Shares shares, double whole) {
+  std::ranges::stable_sort(shares, std::greater{}, &Shares::value_type::second);
+  std::vector<std::string> items;
+  for (const auto& [name, share] : shares) {
+    if (share > 0 && share >= whole / 100)
+      items.push_back(fmt::format("{} {}", name, percent(share, whole)));
+  }
+  return fmt::format("{}", fmt::join(items, ", "));
+}
+
+// How hard the bottleneck worked, where one figure tells.
+std::string load_of(SocPart part, const Result& result) {
+  const auto at = [](double gb_s, double peak) {
+    return fmt::format(" Over the whole run it moved {} of {} GB/s.", rounded(gb_s), rounded(peak));
+  };
+  for (const MemoryResult& memory : result.memories) {
+    if (memory.name == info(part).name && memory.data_path_bytes != Bytes{}) {
+      return at(gb_per_s(memory.data_path_bytes, result.time), memory.peak_gb_s);
+    }
+  }
+  const auto bytes = [&](const LinkResult& link) {
+    return link.name.starts_with(info(part).name)
+               ? std::max(link.traffic.reads.bytes, link.traffic.writes.bytes)
+               : Bytes{};
+  };
+  const auto busiest = std::ranges::max_element(result.links, {}, bytes);
+  if (busiest == result.links.end() || bytes(*busiest) == Bytes{}) return "";
+  return fmt::format(" Over the whole run {} carried {} of {} GB/s.", busiest->name,
+                     rounded(gb_per_s(bytes(*busiest), result.time)), rounded(busiest->peak_gb_s));
+}
+
+}  // namespace
+
+std::string bottleneck_sentence(const Result& result) {
+  const CriticalPath& path = result.critical_path;
+  const std::optional<SocPart> worst = path.bottleneck();
+  if (!worst) return "";
+  const double whole = result.time.real();
+  Shares within;
+  for (const CauseInfo& each : all_causes) {
+    if (each.part == *worst) within.emplace_back(each.phrase, path[each.cause].real());
+  }
+  Shares others;
+  for (const PartInfo& each : all_parts) {
+    if (each.part != *worst) others.emplace_back(each.title, path[each.part].real());
+  }
+  const std::string rest = listed(others, whole);
+  return fmt::format("The bottleneck is {}, with {} of the critical path ({} of {}): {}.{}{}",
+                     info(*worst).title, percent(path[*worst].real(), whole), rounded(path[*worst]),
+                     rounded(result.time), listed(within, whole), load_of(*worst, result),
+                     rest.empty() ? "" : " The rest: " + rest + ".");
+}
+
+std::string energy_sentence(const Result& result) {
+  const double total = result.energy.total();
+  if (total == 0) return "";
+  Shares shares;
+  for (const EnergyComponent& each : components_of(result.energy))
+    shares.emplace_back(each.title, each.pj);
+  return fmt::format("Energy: {}, or {} W on average: {}.", rounded_energy(total),
+                     rounded(result.average_power_w()), listed(shares, total));
+}
+
+std::string verdict_summary(const Result& result) {
+  std::string text;
+  for (const std::string& sentence : {energy_sentence(result), bottleneck_sentence(result)}) {
+    if (!sentence.empty()) text += '\n' + wrapped(sentence);
+  }
+  return text;
+}
+
+}  // namespace millrace

@@ -1,0 +1,148 @@
+#include "sim/runtime/energy.hpp"
+
+#include <algorithm>
+
+#include "models/dram/dram_params.hpp"
+
+namespace millrace {
+namespace {
+
+double count_of(const Counters& counters, std::string_view name) {
+  const auto counter = std::ranges::find(counters, name, &Counter::name);
+  if (counter == counters.end()) throw std::logic_error("no counter " + std::string(name));
+  return static_cast<double>(std::get<std::uint64_t>(counter->value));
+}
+
+// A milliwatt is a picojoule in each nanosecond.
+Energy::Dram dram_energy(const DramParams& dram, const Counters& counters, Time time) {
+  const DramEnergyParams& cost = dram.energy;
+  const double burst = dram.burst_size().real();
+  const bool per_bank = dram.controller.refresh == DramPolicyParams::Refresh::per_bank;
+  return {
+      .activate = cost.activate_pj *
+                  (count_of(counters, "row_misses") + count_of(counters, "row_conflicts")),
+      .read = cost.read_pj_per_byte * burst * count_of(counters, "read_bursts"),
+      .write = cost.write_pj_per_byte * burst * count_of(counters, "write_bursts"),
+      .refresh = cost.refresh_pj * count_of(counters, "refreshes") /
+                 static_cast<double>(per_bank ? dram.banks_per_rank() : 1),
+      .background = cost.background_mw *
+                    static_cast<double>(dram.channels * dram.ranks_per_channel()) * to_ns(time),
+  };
+}
+
+double leakage_mw(const Config& config) {
+  Bytes sram;
+  for (const CoreParams& core : config.cores) sram += core.l1.size;
+  for (const SharedMemoryParams& memory : config.shared_memories) sram += memory.sram.size;
+  return config.energy.core_leakage_mw * static_cast<double>(config.cores.size()) +
+         config.energy.sram_leakage_mw_per_mib * sram.real() / (1_MiB).real();
+}
+
+// Each byte crosses at the port of its requester, and again at that of an on-chip memory.
+Bytes fabric_bytes(const Result& result) {
+  Bytes bytes;
+  for (const LinkResult& link : result.links) {
+    if (link.name.ends_with(".dma") || link.name.ends_with(".accesses"))
+      bytes += link.traffic.bytes();
+  }
+  return bytes;
+}
+
+}  // namespace
+
+Energy energy_of_traffic(const Config& config, const Result& result) {
+  const EnergyParams& cost = config.energy;
+  Energy energy;
+  for (const MemoryResult& memory : result.memories) {
+    if (memory.name == "dram") {
+      energy.dram = dram_energy(*config.dram, memory.counters, result.time);
+    } else if (memory.name == "l1") {
+      energy.l1 = cost.l1_pj_per_byte * count_of(memory.counters, "bank_bytes");
+      // An address trace that is offered straight to DRAM has no chip around it.
+      energy.leakage = leakage_mw(config) * to_ns(result.time);
+    } else if (memory.name != "host") {
+      energy.l2 += cost.l2_pj_per_byte * count_of(memory.counters, "bank_bytes");
+    }
+  }
+  energy.fabric = cost.fabric_pj_per_byte * fabric_bytes(result).real();
+  if (!result.pcie.empty()) {
+    energy.pcie = cost.pcie_pj_per_byte * (count_of(result.pcie, "to_device_wire_bytes") +
+                                           count_of(result.pcie, "to_host_wire_bytes"));
+  }
+  return energy;
+}
+
+EnergyMeter::Usage& EnergyMeter::usage_of(std::size_t row) {
+  if (row >= usage_.size()) usage_.resize(row + 1);
+  return usage_[row];
+}
+
+void EnergyMeter::count_tile(std::size_t row, const Work& work, const EngineCost& cost,
+                             const PortLoads& ported) {
+  Usage& usage = usage_of(row);
+  Bytes outside;
+  for (const PortLoad& load : ported) outside += load.read + load.written;
+  usage.bytes[l1] += (cost.read + cost.written - outside).real();
+  usage.bytes[l2] += outside.real();
+  if (const auto* matrix = std::get_if<MatrixWork>(&work)) {
+    const auto& mac_pj = config_.energy.mac_pj;
+    usage.compute_pj +=
+        static_cast<double>(macs_of(work)) * std::max(mac_pj[static_cast<std::size_t>(matrix->a)],
+                                                      mac_pj[static_cast<std::size_t>(matrix->b)]);
+    return;
+  }
+  for (const VectorWork::Step& step : std::get<VectorWork>(work).steps) {
+    usage.compute_pj +=
+        config_.energy.vector_pj * static_cast<double>(step.elements * step.function->passes);
+  }
+}
+
+void EnergyMeter::count_move(std::size_t row, const Task& task) {
+  Usage& usage = usage_of(row);
+  const Operation& op = task.op;
+  const Bytes bytes = op.is_access() ? op.accesses.size * op.accesses.count : op.moved_bytes();
+  if (op.output) count_access(usage, task.unit, op.output, bytes);
+  for (std::size_t i = 0; i < op.inputs.size(); ++i) {
+    count_access(usage, task.unit, op.inputs[i], i == 0 ? bytes : op.inputs[i].bytes());
+  }
+}
+
+void EnergyMeter::count_access(Usage& usage, Unit unit, const View& view, Bytes bytes) const {
+  const MemoryInfo& memory = memories_[view.memory()];
+  const auto add = [&](Place place) { usage.bytes[place] += bytes.real(); };
+  if (memory.kind == MemoryKind::host) return add(pcie);
+  add(memory.kind == MemoryKind::l1 ? l1 : memory.kind == MemoryKind::dram ? dram : l2);
+  if (memory.kind != MemoryKind::l1 || unit.core() != memory.index) add(fabric);
+  const auto& shared = config_.shared_memories;
+  if (memory.kind == MemoryKind::dram && !shared.empty() && shared[0].mode == MemoryMode::cache)
+    add(l2);
+}
+
+void EnergyMeter::settle(Result& result) const {
+  Energy& energy = result.energy = energy_of_traffic(config_, result);
+  std::array<double, places> bytes{};
+  for (const Usage& usage : usage_) {
+    energy.compute += usage.compute_pj;
+    for (std::size_t place = 0; place < places; ++place) bytes[place] += usage.bytes[place];
+  }
+  double durations = 0;
+  for (const OperationResult& op : result.ops) durations += op.duration().real();
+
+  const Energy::Dram& of_dram = energy.dram;
+  const std::array<double, places> costs{energy.l1, energy.l2, energy.fabric,
+                                         of_dram.activate + of_dram.read + of_dram.write,
+                                         energy.pcie};
+  const double standing = energy.leakage + of_dram.refresh + of_dram.background;
+  for (std::size_t row = 0; row < result.ops.size(); ++row) {
+    OperationResult& op = result.ops[row];
+    op.energy_pj = standing * (durations > 0 ? op.duration().real() / durations
+                                             : 1 / static_cast<double>(result.ops.size()));
+    if (row >= usage_.size()) continue;
+    op.energy_pj += usage_[row].compute_pj;
+    for (std::size_t place = 0; place < places; ++place) {
+      if (bytes[place] > 0) op.energy_pj += costs[place] * usage_[row].bytes[place] / bytes[place];
+    }
+  }
+}
+
+}  // namespace millrace

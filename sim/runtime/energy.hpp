@@ -1,0 +1,45 @@
+#pragma once
+
+#include <array>
+#include <deque>
+
+#include "models/core/engine_model.hpp"
+#include "models/core/engine_ports.hpp"
+#include "sim/ir/task.hpp"
+#include "sim/machine/memory_map.hpp"
+#include "sim/result/result.hpp"
+
+namespace millrace {
+
+// Prices what a result's memories and links counted, and the time that it took.
+Energy energy_of_traffic(const Config& config, const Result& result);
+
+// Notes what each operation does, to price its arithmetic and to give it its share of the rest.
+class EnergyMeter {
+ public:
+  EnergyMeter(const Config& config, const MemoryMap& memories)
+      : config_(config), memories_(memories) {}
+
+  void count_tile(std::size_t row, const Work& work, const EngineCost& cost,
+                  const PortLoads& ported);
+  // A copy, gather or scatter, or a core's own accesses.
+  void count_move(std::size_t row, const Task& task);
+  // Sets the energy of a result that is otherwise complete, and of its operations.
+  void settle(Result& result) const;
+
+ private:
+  enum Place { l1, l2, fabric, dram, pcie, places };
+  struct Usage {
+    double compute_pj = 0;
+    std::array<double, places> bytes{};
+  };
+
+  Usage& usage_of(std::size_t row);
+  void count_access(Usage& usage, Unit unit, const View& view, Bytes bytes) const;
+
+  const Config& config_;
+  const MemoryMap& memories_;
+  std::deque<Usage> usage_;  // by row
+};
+
+}  // namespace millrace

@@ -1,0 +1,42 @@
+#include "sim/runtime/operation_log.hpp"
+
+#include <fmt/core.h>
+
+#include "sim/ir/operation.hpp"
+
+namespace millrace {
+
+std::size_t OperationLog::row_for(const Operation& op) {
+  if (op.continues_last && !rows_.empty()) return last_row_;
+  return last_row_ = find_or_add(op);
+}
+
+std::size_t OperationLog::find_or_add(const Operation& op) {
+  const auto key = [&op](const std::string& name) {
+    return op.iteration == 0 ? name : fmt::format("{}{}{}", name, '\0', op.iteration);
+  };
+  if (const auto whole = latest_named_.find(key(op.part_of)); whole != latest_named_.end()) {
+    // A tiled convolution is a convolution, though it begins with a load or a change of layout.
+    OperationResult& row = rows_[whole->second];
+    if (row.op == "copy" || (row.op == "transpose" && op.is_compute())) row.op = op.op_name();
+    return whole->second;
+  }
+  const std::string& name = op.part_of.empty() ? op.name : op.part_of;
+  if (!name.empty()) latest_named_[key(name)] = rows_.size();
+  rows_.push_back({.name = name, .op = op.op_name(), .iteration = op.iteration});
+  return rows_.size() - 1;
+}
+
+std::deque<OperationResult> OperationLog::take_rows() {
+  // A group may hold nothing, or only loads that ran ahead.
+  for (OperationResult& row : rows_) row.start = std::min(row.start, row.end);
+  return std::move(rows_);
+}
+
+std::string OperationLog::describe(std::size_t row) const {
+  const OperationResult& op = rows_[row];
+  return fmt::format("operation {} ({}{})", row + 1, op.op,
+                     op.name.empty() ? "" : " '" + op.name + "'");
+}
+
+}  // namespace millrace

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <unordered_map>
+
+#include "sim/result/result.hpp"
+
+namespace millrace {
+
+struct Operation;
+
+// The result's `ops`: a row for each operation as its user wrote it.
+class OperationLog {
+ public:
+  // A new row, or the one that the operation is `part_of`.
+  std::size_t row_for(const Operation& op);
+  OperationResult& operator[](std::size_t row) { return rows_[row]; }
+  // "operation 3 (conv 'conv1')"
+  std::string describe(std::size_t row) const;
+
+  std::deque<OperationResult> take_rows();
+
+ private:
+  std::size_t find_or_add(const Operation& op);
+
+  std::deque<OperationResult> rows_;
+  std::size_t last_row_ = 0;
+  std::unordered_map<std::string, std::size_t> latest_named_;
+};
+
+}  // namespace millrace

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <deque>
+
+#include "sim/ir/task.hpp"
+
+namespace millrace {
+
+// Bounds the unfinished tasks that the sequencer looks ahead over. Instances take turns an
+// operation at a time, so a long operation of one would hide the work of the others. The window
+// therefore stretches over one turn of each.
+class TaskWindow {
+ public:
+  explicit TaskWindow(const CompileParams& params)
+      : size_(params.window * params.instances), instances_(params.instances) {}
+
+  // Call for each operation, before its tasks enter.
+  void begin(const Operation& op);
+  // Returns the turn that the task belongs to, for leave().
+  std::uint64_t enter();
+  void leave(std::uint64_t turn);
+  bool is_full() const;
+
+ private:
+  void drop_finished_turns();
+
+  std::uint64_t size_;
+  std::uint64_t instances_;
+  bool has_turns_ = false;  // an iteration other than the first has shown
+  std::uint64_t iteration_ = 0;
+  std::uint64_t unfinished_ = 0;
+  std::uint64_t first_turn_ = 0;
+  std::deque<std::uint64_t> turns_{0};  // the unfinished tasks of each, from the oldest with any
+};
+
+}  // namespace millrace

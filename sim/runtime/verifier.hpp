@@ -1,0 +1,47 @@
+#pragma once
+
+#include <vector>
+
+#include "models/kit/base/storage.hpp"
+#include "sim/ir/task.hpp"
+
+namespace millrace {
+
+// Checks the bytes that the machine moves against a plain reference, which runs the same tasks one
+// after another on memories of its own. Arithmetic is not executed: its results are noise, the
+// same in both. So a task that ran too early shows, as does a packet that went astray.
+class Verifier {
+ public:
+  // `machine` has the contents of each memory of the map. They are reset.
+  Verifier(const MemoryMap& memories, std::vector<SparseStorage*> machine);
+
+  // Runs a task on the reference; call in the order of the trace. The result is for confirm().
+  std::uint64_t expect(const Task& task);
+  // When the machine has run it. False if it left other bytes than the reference did.
+  bool confirm(const Task& task, std::uint64_t expected);
+  // Throws VerificationError if any memory differs from the reference, anywhere.
+  void compare_all() const;
+
+  Bytes verified() const { return verified_; }
+
+ private:
+  using Data = std::vector<unsigned char>;
+  using Contents = std::vector<SparseStorage*>;
+
+  template <class Visit>
+  void for_each_piece(const View& view, Visit visit) const;
+  Data read(const Contents& contents, const View& view) const;
+  void write(const Contents& contents, const View& view, const Data& data) const;
+  std::vector<View> named_rows(const Contents& contents, const Task& task) const;
+  void move(const Task& task) const;
+  std::uint64_t digest(const Contents& contents, const Task& task) const;
+
+  const MemoryMap& memories_;
+  Contents machine_;
+  std::vector<SparseStorage> storage_;
+  Contents reference_;
+  std::uint64_t results_ = 0;
+  Bytes verified_;
+};
+
+}  // namespace millrace

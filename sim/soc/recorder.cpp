@@ -1,0 +1,94 @@
+#include "sim/soc/recorder.hpp"
+
+#include <tuple>
+
+#include "sim/compile/commands.hpp"
+#include "sim/ir/task.hpp"
+#include "sim/machine/all_units.hpp"
+
+namespace millrace {
+namespace {
+
+// Core by core, then the shared DMA engines.
+auto rank_of(const Unit& unit) {
+  return std::tuple(unit.core().value_or(SIZE_MAX), unit.kind, unit.index, unit.engine);
+}
+
+Recording empty_recording(const Config& config, const TimelineOptions& options) {
+  std::vector<Unit> units = all_units(config);
+  std::ranges::sort(units, {}, rank_of);
+  return {options, units, SliceLog(units.size(), options.window, options.slices)};
+}
+
+std::vector<Time> percentiles_of(const Flow& flow) {
+  std::vector<Time> times;
+  for (unsigned percent = 0; flow.completed() != 0 && percent <= 100; ++percent) {
+    times.push_back(flow.latency.percentile(percent));
+  }
+  return times;
+}
+
+// Of the memories, the host link, and all requesters' ports together.
+std::vector<LatencyCurves> latencies_of(const std::vector<Tap>& taps) {
+  std::vector<LatencyCurves> curves;
+  const auto add = [&curves](const std::string& name, const Traffic& traffic) {
+    if (traffic.bytes() == Bytes{}) return;
+    curves.push_back({name, percentiles_of(traffic.reads), percentiles_of(traffic.writes)});
+  };
+  Traffic fabric;
+  for (const Tap& tap : taps) {
+    if (tap.kind == Tap::Kind::requester_port) {
+      fabric.merge(tap.total());
+    } else if (tap.kind != Tap::Kind::memory_port) {
+      add(tap.name, tap.total());
+    }
+  }
+  add("fabric", fabric);
+  return curves;
+}
+
+}  // namespace
+
+Recorder::Recorder(const Config& config, const TimelineOptions& options)
+    : recording_(empty_recording(config, options)) {}
+
+void Recorder::watch(const std::vector<Tap>& taps) {
+  taps_ = taps;
+  samplers_.emplace_back(taps, TimeWindow{});
+  const TimeWindow window = recording_.options.window;
+  if (window != TimeWindow{}) samplers_.emplace_back(taps, window);
+}
+
+Time Recorder::due() const {
+  return std::min(samplers_.front().due(), samplers_.back().due());
+}
+
+void Recorder::reach(Time time) {
+  for (Sampler& sampler : samplers_) sampler.reach(time);
+}
+
+SliceMark Recorder::note(const Task& task, std::size_t row, Time start, Time end, SliceMark cause) {
+  const Operation& op = task.op;
+  Slice slice{.start = start, .end = end, .row = row, .op = op.op_name(), .cause = cause};
+  if (op.is_compute()) {
+    slice.macs = macs_of(work_of(op));
+  } else {
+    slice.bytes = op.is_access() ? op.accesses.size * op.accesses.count : op.moved_bytes();
+  }
+  return recording_.commands.add(track_of(task.unit), slice);
+}
+
+void Recorder::finish(Time end) {
+  recording_.whole_run = samplers_.front().finish(end);
+  recording_.in_window =
+      samplers_.size() == 1 ? recording_.whole_run : samplers_.back().finish(end);
+  recording_.latencies = latencies_of(taps_);
+}
+
+std::size_t Recorder::track_of(Unit unit) const {
+  if (unit.kind != Unit::Kind::engine) unit.engine = 0;
+  const std::vector<Unit>& units = recording_.units;
+  return std::ranges::lower_bound(units, rank_of(unit), {}, rank_of) - units.begin();
+}
+
+}  // namespace millrace

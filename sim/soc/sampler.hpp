@@ -1,0 +1,57 @@
+#pragma once
+
+#include "sim/result/time_window.hpp"
+#include "sim/soc/taps.hpp"
+
+namespace millrace {
+
+// A tap at one moment. The bytes are those of all requests that have completed.
+struct Sample {
+  Bytes read, written;
+  std::uint64_t in_flight = 0;
+};
+
+struct Series {
+  Tap::Kind kind;
+  std::string name;
+  double peak_gb_s;
+  std::vector<Sample> samples;
+
+  bool is_used() const;
+};
+
+struct Samples {
+  std::vector<Time> times;
+  std::vector<Series> series;
+
+  // Joins the intervals in pairs. One that is left over joins the last pair.
+  void halve();
+};
+
+// Reads taps at even intervals. It doubles the interval as the run goes on, to bound their number.
+class Sampler {
+ public:
+  static constexpr Time shortest_interval = 125_ns;
+  static constexpr std::size_t most_intervals = 512;
+
+  Sampler(std::vector<Tap> taps, TimeWindow window);
+
+  // Time::max() once the window has ended.
+  Time due() const { return due_; }
+  // All that happens before `time` has happened, and nothing else.
+  void reach(Time time);
+  // The last interval ends at `end`, or with the window.
+  Samples finish(Time end);
+
+ private:
+  void take(Time time);
+  void drop_last();
+
+  std::vector<Tap> taps_;
+  TimeWindow window_;
+  Time interval_ = shortest_interval;
+  Time due_;
+  Samples samples_;
+};
+
+}  // namespace millrace

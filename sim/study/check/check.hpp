@@ -1,0 +1,41 @@
+#pragma once
+
+#include "sim/result/study/compare.hpp"
+#include "sim/study/check/baseline.hpp"
+
+namespace millrace {
+
+struct PointCheck {
+  std::string label;
+  std::string failure;        // of its simulation
+  bool is_new = false;        // the baseline lacks it
+  bool is_missing = false;    // the study lacks it
+  std::vector<Change> moved;  // from the baseline, by more than the tolerance
+  std::size_t tolerated = 0;  // how many moved by less
+  std::vector<std::string> broken_budgets;
+
+  bool differs() const { return is_new || is_missing || !moved.empty(); }
+};
+
+struct CheckResult {
+  std::string study;
+  std::string baseline;
+  std::vector<PointCheck> points;
+  bool accepts_changes = false;  // as --update does
+  bool is_updated = false;       // the baseline was rewritten
+
+  bool passes(const PointCheck& point) const {
+    return point.failure.empty() && point.broken_budgets.empty() &&
+           (accepts_changes || !point.differs());
+  }
+  std::size_t failed() const;
+};
+
+// The patterns of all that check_study() looks at.
+std::vector<std::string> checked_metrics(const Study& study);
+
+// Throws if a tolerance or a budget applies to nothing.
+std::vector<PointCheck> check_study(const Study& study, const StudyResult& result,
+                                    const Baseline& baseline);
+
+}  // namespace millrace

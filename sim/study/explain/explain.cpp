@@ -1,0 +1,135 @@
+#include "sim/study/explain/explain.hpp"
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "sim/frontend/address_trace/address_trace.hpp"
+#include "sim/frontend/open_workload.hpp"
+#include "sim/io/errors.hpp"
+#include "sim/io/files/catalog.hpp"
+#include "sim/io/json/json_text.hpp"
+#include "sim/io/process/children.hpp"
+#include "sim/report/result_files.hpp"
+#include "sim/result/verdict.hpp"
+#include "sim/runtime/run.hpp"
+
+namespace millrace {
+namespace {
+
+class Explainer {
+ public:
+  Explainer(const ExplainRequest& request, const AddressTrace* trace)
+      : request_(request),
+        resources_(request.config, request.settings, trace != nullptr),
+        only_dram_(trace != nullptr && !trace->core()) {}
+
+  Explanation explain();
+
+ private:
+  Result simulate(const std::vector<std::string>& changes) const {
+    return run(resources_.load(changes), *open_workload(request_.workload, request_.params));
+  }
+  Explanation run_as_given();
+  std::vector<Trial> try_each(std::vector<WhatIf> changes) const;
+
+  const ExplainRequest& request_;
+  Resources resources_;
+  bool only_dram_;  // the trace goes straight to the controller
+  Time time_;
+};
+
+Explanation Explainer::run_as_given() {
+  const ChildOutcome outcome =
+      run_in_children(1, [this](std::size_t) {
+        try {
+          const Result result = simulate({});
+          return json_text({{"result", head_json(result)},
+                            {"time", result.time.count()},
+                            {"verdict", bottleneck_sentence(result)},
+                            {"title", result.workload.name + " on " + result.config_name}});
+        } catch (const InputError& error) {
+          return json_text({{"bad_input", error.what()}});
+        }
+      }).front();
+  if (!outcome.succeeded) throw SimulationError(outcome.output);
+  const Json answer = Json::parse(outcome.output);
+  if (answer.contains("bad_input")) throw InputError("explain", answer["bad_input"]);
+  time_ = Time{answer["time"].get<std::uint64_t>()};
+  return {std::make_shared<Json>(answer["result"]), answer["title"], answer["verdict"]};
+}
+
+std::vector<Trial> Explainer::try_each(std::vector<WhatIf> changes) const {
+  if (only_dram_)
+    std::erase_if(changes, [](const WhatIf& each) { return each.part != SocPart::dram; });
+  std::vector<Trial> trials(changes.size());
+  const auto job = [&](std::size_t index) {
+    if (!changes[index].refusal.empty()) throw std::runtime_error(changes[index].refusal);
+    const Result result = simulate(changes[index].settings);
+    const std::optional<SocPart> part = result.critical_path.bottleneck();
+    return json_text({result.time.count(), result.energy.total(), part ? info(*part).name : ""});
+  };
+  std::size_t done = 0;
+  run_in_children(changes.size(), job, {.at_once = request_.jobs},
+                  [&](std::size_t index, const ChildOutcome& outcome) {
+                    Trial& trial = trials[index] = {changes[index]};
+                    if (outcome.succeeded) {
+                      const Json figures = Json::parse(outcome.output);
+                      trial.time = Time{figures[0].get<std::uint64_t>()};
+                      trial.speedup = time_ == *trial.time
+                                          ? 1
+                                          : time_.real() / std::max(1.0, trial.time->real());
+                      trial.energy_pj = figures[1];
+                      trial.bottleneck = figures[2];
+                    } else {
+                      trial.failure = outcome.output;
+                    }
+                    if (request_.on_progress) request_.on_progress(++done, changes.size());
+                  });
+  std::ranges::stable_sort(trials, std::greater{}, &Trial::speedup);
+  return trials;
+}
+
+Explanation Explainer::explain() {
+  Explanation found = run_as_given();
+  for (Trial& trial : try_each(resources_.ideal())) {
+    const bool has_faster_form = std::ranges::any_of(found.ideal, [&trial](const Trial& other) {
+      return other.change.resource == trial.change.resource;
+    });
+    if (!has_faster_form) found.ideal.push_back(std::move(trial));
+  }
+  found.doubled = try_each(resources_.doubled(found.ideal.front().change.part));
+  found.halved = try_each(resources_.halved());
+
+  WhatIf together{found.ideal.front().change.part, "all of these"};
+  for (const Trial& trial : found.halved) {
+    if (trial.is_free())
+      std::ranges::copy(trial.change.settings, std::back_inserter(together.settings));
+  }
+  if (std::ranges::count_if(found.halved, &Trial::is_free) > 1)
+    found.all_free_halvings = try_each({together}).front();
+  return found;
+}
+
+}  // namespace
+
+const Trial* Explanation::best_step() const {
+  const auto best = std::ranges::find_if(doubled, [this](const Trial& trial) {
+    return trial.gains() && trial.change.part == ideal.front().change.part;
+  });
+  // Another tiling, or more contention, can make a part that is ideal slower than one that is
+  // doubled.
+  const bool is_outdone = !doubled.empty() && doubled.front().speedup > ideal.front().speedup;
+  if (best != doubled.end() && !is_outdone) return &*best;
+  return !doubled.empty() && doubled.front().gains() ? &doubled.front() : nullptr;
+}
+
+Explanation explain(const ExplainRequest& request) {
+  if (!std::filesystem::is_regular_file(workload_catalog.resolve(request.workload, "WORKLOAD"))) {
+    throw InputError(request.workload, "explain reads a workload many times, so it must be a file");
+  }
+  const std::unique_ptr<Workload> workload = open_workload(request.workload, request.params);
+  if (request.on_open) request.on_open(*workload);
+  return Explainer(request, dynamic_cast<const AddressTrace*>(workload.get())).explain();
+}
+
+}  // namespace millrace

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "sim/study/explain/resources.hpp"
+
+namespace millrace {
+
+class Workload;
+
+// A change, and what came of running with it.
+struct Trial {
+  WhatIf change;
+  std::optional<Time> time;  // none if it was refused or failed
+  double speedup = 0;
+  double energy_pj = 0;
+  std::string bottleneck;
+  std::string failure;
+
+  // Less than half a percent is within what a change of tiles or of alignment does.
+  bool gains() const { return speedup > 1.005; }
+  bool is_free() const { return speedup >= 1 / 1.005; }
+};
+
+struct Explanation {
+  JsonPtr baseline;  // the result as given, without `ops`
+  std::string title;
+  std::string verdict;
+  // Each by speed-up, the best first.
+  std::vector<Trial> ideal, doubled, halved;
+  std::optional<Trial> all_free_halvings;  // if there are several
+
+  // The best doubling in the part that gains most from being ideal, or failing that, of any part.
+  const Trial* best_step() const;
+};
+
+struct ExplainRequest {
+  std::string config;
+  std::string workload;
+  std::vector<std::string> settings;
+  std::vector<std::string> params;
+  std::size_t jobs = 0;  // 0 is one for each processor
+  std::function<void(const Workload&)> on_open;
+  std::function<void(std::size_t done, std::size_t count)> on_progress;
+};
+
+// Runs the workload as given and with each change, each in a child process. Throws as `run` would
+// if the first of those fails.
+Explanation explain(const ExplainRequest& request);
+
+}  // namespace millrace

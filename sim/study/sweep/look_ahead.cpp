@@ -1,0 +1,33 @@
+#include "sim/study/sweep/look_ahead.hpp"
+
+#include <boost/algorithm/string/predicate.hpp>
+#include <set>
+
+#include "sim/frontend/open_workload.hpp"
+#include "sim/io/errors.hpp"
+#include "sim/io/files/byte_file.hpp"
+
+namespace millrace {
+
+void look_for_named_files(const std::vector<Job>& jobs) {
+  constexpr std::size_t most_of_one = 100'000;
+  std::size_t left_of_all = 1'000'000;
+  std::set<std::pair<std::string, std::vector<std::string>>> seen;
+  for (const Job& job : jobs) {
+    const bool may_be_trace =
+        boost::istarts_with(unpacked_name(job.workload).extension().string(), ".json");
+    if (left_of_all == 0) return;
+    if (!may_be_trace || !seen.emplace(job.workload, job.params).second) continue;
+    try {
+      const std::unique_ptr<Workload> workload = open_workload(job.workload, job.params);
+      for (std::size_t count = 0; count < most_of_one && left_of_all > 0 && workload->next();
+           ++count) {
+        --left_of_all;
+      }
+    } catch (const InputError&) {
+      continue;  // the point reports it, when it gets there
+    }
+  }
+}
+
+}  // namespace millrace

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+
+#include "sim/study/sweep/job.hpp"
+
+namespace millrace {
+
+// The fingerprint of each file that a simulation read, by its absolute path.
+using Inputs = std::map<std::string, std::string>;
+
+struct JobOutcome {
+  std::string result;  // the text of its result.json
+  std::string failure;
+};
+
+// A study's output folder. `points/` holds results. For each, `records/` says what it was made
+// from and how it should read; a result counts only while all of that holds.
+class PointStore {
+ public:
+  explicit PointStore(std::filesystem::path folder, bool is_kept = true)
+      : folder_(std::move(folder)), is_kept_(is_kept) {}
+
+  const std::filesystem::path& folder() const { return folder_; }
+  // Whether the folder outlasts the command, so that the study can be resumed.
+  bool is_kept() const { return is_kept_; }
+  // Relative to folder().
+  static std::string result_file(const Job& job) { return "points/" + job.name + ".json"; }
+
+  // Throws if `file` is an input of the command, or the file of another of its flags.
+  void check_unused(const std::filesystem::path& file) const;
+  // The same for the files of these jobs.
+  void check_unused(const std::vector<Job>& jobs) const;
+  // Makes the folders, and removes all that earlier runs left of these jobs.
+  void prepare(const std::vector<Job>& jobs) const;
+  void save(const Job& job, const Inputs& inputs, const JobOutcome& outcome) const;
+  // Nothing if it has not run, or if its outcome is stale or damaged. The files that were read for
+  // it, by whichever process, count as inputs of this command.
+  std::optional<JobOutcome> find(const Job& job) const;
+  // How many of these have a record, stale or not.
+  std::size_t count_recorded(const std::vector<Job>& jobs) const;
+
+ private:
+  std::filesystem::path record_file(const Job& job) const;
+
+  std::filesystem::path folder_;
+  bool is_kept_;
+};
+
+// Makes shards that end together take turns to write the table, so that the last has every row.
+class TableLock {
+ public:
+  explicit TableLock(const PointStore& store);
+  TableLock(const TableLock&) = delete;
+  TableLock& operator=(const TableLock&) = delete;
+  ~TableLock();
+
+ private:
+  int descriptor_;
+};
+
+// Just the job's workload.
+Inputs first_inputs(const Job& job);
+
+}  // namespace millrace

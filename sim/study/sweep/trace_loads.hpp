@@ -1,0 +1,26 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+
+#include "models/kit/base/units.hpp"
+#include "sim/study/sweep/job.hpp"
+
+namespace millrace {
+
+// By default, the stamps of an address trace count DRAM cycles and a request is a burst. A study
+// whose points differ in those would offer each point another load, and is refused.
+class TraceLoads {
+ public:
+  // Throws an InputError that names the parameters to give.
+  void add(const Job& job, const Config& config);
+
+ private:
+  // Of the first point that leaves each to its DRAM, by workload.
+  std::map<std::string, Time> periods_;
+  std::map<std::string, Bytes> bursts_;
+  std::set<std::string> checked_;
+};
+
+}  // namespace millrace

@@ -1,0 +1,116 @@
+#include "sim/study/sweep/workload_trials.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "sim/compile/choices.hpp"
+#include "sim/compile/made_names.hpp"
+#include "sim/compile/placement.hpp"
+#include "sim/frontend/address_trace/address_trace.hpp"
+#include "sim/frontend/open_workload.hpp"
+#include "sim/io/errors.hpp"
+#include "sim/io/quantity.hpp"
+
+namespace millrace {
+namespace {
+
+// Beyond these, a typo is left for the points to find.
+constexpr std::size_t most_statements = 100'000;
+constexpr std::size_t most_names = 20'000;
+constexpr std::size_t most_effort = 1'000'000;
+constexpr std::size_t effort_of_opening = 1'000;
+
+std::vector<std::string> words_of(const Job& job, const Config& config) {
+  std::vector<std::string> words;
+  for (const std::string& param : job.params) {
+    if (!parse_number(param.substr(param.find('=') + 1))) words.push_back("params." + param);
+  }
+  for (const auto& choices : config.compile.ops) words.push_back("compile.ops." + choices.pattern);
+  return words;
+}
+
+void check_memories(const Tensor& tensor, const Placement& placement) {
+  if (!tensor.base && tensor.in != automatic_memory) {
+    placement.find_memory(tensor.in, tensor.where + ".in");
+  }
+  if (!tensor.mirror.empty()) placement.find_memory(tensor.mirror, tensor.where + ".mirror");
+}
+
+}  // namespace
+
+void WorkloadTrials::add(std::size_t point, const Job& job, const Config& config) {
+  std::vector<std::string> words = words_of(job, config);
+  std::erase_if(words, [this](const std::string& word) { return sound_words_.contains(word); });
+  if (words.empty() && !collects_names_) return;
+  const std::string all_that_counts = fmt::format(
+      "{}\n{}\n{}\n{}\n{}", job.workload, fmt::join(job.params, "\n"), fmt::join(words, "\n"),
+      fmt::join(MemoryMap(config).names(), " "), fmt::join(config.engine_names(), " "));
+  if (!tried_.insert(all_that_counts).second) return;
+  try {
+    effort_ += effort_of_opening;
+    if (effort_ < most_effort) {
+      read_through(job, config);
+    } else {
+      collects_names_ = false;
+    }
+    sound_words_.insert(words.begin(), words.end());
+  } catch (const InputError& error) {
+    collects_names_ = false;
+    for (const std::string& word : words) failed_words_.emplace(word, Failure{point, error.what()});
+  }
+}
+
+void WorkloadTrials::read_through(const Job& job, const Config& config) {
+  const std::unique_ptr<Workload> workload = open_workload(job.workload, job.params);
+  if (dynamic_cast<const AddressTrace*>(workload.get()) != nullptr) return;
+  const MemoryMap memories(config);
+  const Placement placement(memories);
+  const std::vector<std::string> engines = config.engine_names();
+  ChoiceBook book(config);
+  bool is_compiled = false;
+  const auto note = [this](std::string_view name) {
+    if (collects_names_ && !name.empty()) row_names_.emplace(name);
+    if (row_names_.size() > most_names) collects_names_ = false;
+  };
+  for (std::size_t count = 0; count < most_statements; ++count, ++effort_) {
+    const std::optional<Statement> statement = workload->next();
+    if (!statement) {
+      if (!is_compiled) book.check_all_used();
+      return;
+    }
+    if (const auto* op = std::get_if<Operation>(&*statement)) {
+      is_compiled = is_compiled || op->kind == OpKind::begin;
+      if (op->needs_a_unit()) book.of(*op);
+      if (!op->engine.empty() && std::ranges::count(engines, op->engine) == 0) {
+        op->fail(unknown_name("engine", op->engine, engines));
+      }
+      note(op->name);
+      note(op->part_of);
+      note(op->op_name());
+      continue;
+    }
+    for (const std::shared_ptr<Tensor>& tensor : std::get<Declarations>(*statement)) {
+      check_memories(*tensor, placement);
+      if (tensor->role == Role::input || tensor->role == Role::output) note(transfer_name(*tensor));
+    }
+  }
+  collects_names_ = false;
+}
+
+std::optional<WorkloadTrials::Failure> WorkloadTrials::first_failure() const {
+  std::optional<Failure> first;
+  for (const auto& [word, failure] : failed_words_) {
+    if (!sound_words_.contains(word) && (!first || failure.point < first->point)) first = failure;
+  }
+  return first;
+}
+
+std::optional<std::set<std::string>> WorkloadTrials::row_names() const {
+  if (!collects_names_) return std::nullopt;
+  std::set<std::string> names = row_names_;
+  names.insert({host_call_name, resident_weights_name});
+  return names;
+}
+
+}  // namespace millrace
