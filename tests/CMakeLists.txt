@@ -67,7 +67,7 @@ set_tests_properties("slurm: a study gives the same table through job arrays"
 
 add_test(NAME "docs: the commands that the pages show work, and print what is shown"
   COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/docs/commands_test.sh $<TARGET_FILE:millrace>
-          README.md docs/tutorial.md docs/extending.md docs/editors.md
+          README.md docs/guide/machine.md docs/guide/studies.md docs/extending.md
   WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 set_tests_properties("docs: the commands that the pages show work, and print what is shown"
   PROPERTIES LABELS slow)

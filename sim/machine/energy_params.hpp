@@ -7,8 +7,8 @@
 
 namespace millrace {
 
-// What each event costs. docs/energy.md gives the source of each default. DRAM's costs belong to
-// its device.
+// What each event costs. docs/how-it-works/hardware.md gives the source of each default. DRAM's
+// costs belong to its device.
 struct EnergyParams {
   // In the order of DataType.
   std::array<double, data_types.size()> mac_pj{0.035, 0.05, 0.1,  0.1,  0.45, 0.31,

@@ -63,7 +63,7 @@ std::string key_reference() {
   text += section("`pcie`", PcieParams{}.parameters());
   text += section("`host`", HostParams{}.parameters());
   text += section("`energy`", EnergyParams{}.parameters(),
-                  "[Energy](energy.md) gives the source of each default.");
+                  "[Energy](../how-it-works/hardware.md#energy) gives the source of each default.");
   text += section("`pool`", PoolParams{}.parameters());
   return text + section("`compile`", CompileParams{}.parameters(),
                         "`compile.ops.NAME` takes the keys above `window`, for the "

@@ -1,4 +1,4 @@
-// docs/metrics.md and the HTML reports take their units and definitions from here.
+// docs/reference/metrics.md and the HTML reports take their units and definitions from here.
 #include "sim/result/metrics.hpp"
 #include "sim/result/verdict_keys.hpp"
 

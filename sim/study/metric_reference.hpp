@@ -10,7 +10,7 @@ namespace millrace {
 
 // With the counters of every model; without those if the preset `generic` cannot be found.
 std::vector<MetricGroup> every_metric();
-// The page docs/metrics.md.
+// The page docs/reference/metrics.md.
 std::string metric_reference();
 
 }  // namespace millrace

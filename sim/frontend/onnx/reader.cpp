@@ -150,7 +150,7 @@ class Reader {
     for (const auto& [type, count] : unknown_) {
       list.push_back(fmt::format("{} ({} node{})", type, count, count > 1 ? "s" : ""));
     }
-    refuse("{} not modelled: {}; docs/onnx.md lists those that are",
+    refuse("{} not modelled: {}; docs/reference/model-files.md lists those that are",
            list.size() > 1 ? "these operators are" : "this operator is", fmt::join(list, ", "));
   }
 

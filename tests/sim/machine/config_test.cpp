@@ -162,8 +162,9 @@ TEST_CASE("config: a bad file is refused by its name") {
 }
 
 TEST_CASE("config: the page of keys is what the declarations say") {
-  INFO("rewrite it with: build/millrace list --keys > docs/config-keys.md");
-  const bool is_current = read_whole(source_path("docs/config-keys.md")) == key_reference();
+  INFO("rewrite it with: build/millrace list --keys > docs/reference/config-keys.md");
+  const bool is_current =
+      read_whole(source_path("docs/reference/config-keys.md")) == key_reference();
   CHECK(is_current);
 }
 

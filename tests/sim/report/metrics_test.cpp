@@ -70,9 +70,9 @@ class Proofreader {
 };
 
 TEST_CASE("metrics: the page is what the declarations say") {
-  INFO("rewrite it with: build/millrace list --metrics > docs/metrics.md");
-  const bool is_current =
-      read_whole(source_path("docs/metrics.md")) == run_program({"list", "--metrics"}).out;
+  INFO("rewrite it with: build/millrace list --metrics > docs/reference/metrics.md");
+  const bool is_current = read_whole(source_path("docs/reference/metrics.md")) ==
+                          run_program({"list", "--metrics"}).out;
   CHECK(is_current);
 }
 
@@ -80,7 +80,7 @@ TEST_CASE("metrics: every key of a result is defined") {
   const std::string own_reads =
       trace(tensor("a", "4096", "host", "i8", R"("mirror": "dram")") + tensor("b", "4096", "dram"),
             R"({"op": "prefetch", "tensor": "a", "to": "device"}, {"op": "read", "tensor": "b"})");
-  const std::string page = read_whole(source_path("docs/metrics.md"));
+  const std::string page = read_whole(source_path("docs/reference/metrics.md"));
   for (const Result& result :
        run_all({{"dlrm", {}, {"batch=8"}}, {own_reads, {"l2.mode=cache"}}})) {
     std::ostringstream text;
