@@ -24,6 +24,7 @@
 #include "sim/report/summary.hpp"
 #include "sim/report/timeline.hpp"
 #include "sim/runtime/run.hpp"
+#include "sim/soc/recorder.hpp"
 #include "sim/study/bench/bench.hpp"
 #include "sim/study/metric_reference.hpp"
 

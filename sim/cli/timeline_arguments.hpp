@@ -1,7 +1,7 @@
 #pragma once
 
 #include "sim/cli/commands.hpp"
-#include "sim/soc/recorder.hpp"
+#include "sim/result/recording.hpp"
 
 namespace millrace {
 

@@ -17,7 +17,7 @@ namespace {
 std::string home_of(const MemoryMap& memories) {
   if (memories.dram()) return "dram";
   const MemoryInfo* largest = nullptr;
-  for (MemoryId id = 0; id < memories.size() && memories[id].kind == MemoryKind::shared; ++id) {
+  for (MemoryId id = 0; id < memories.size() && memories[id].is_shared_sram(); ++id) {
     if (largest == nullptr || memories[id].size > largest->size) largest = &memories[id];
   }
   return largest != nullptr ? largest->name : first_l1;

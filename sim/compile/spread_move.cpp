@@ -58,7 +58,7 @@ Cut find_cut(const Operation& op, std::size_t cores) {
 bool is_between_shared_memories(const CompileContext& context, const Operation& op) {
   const auto is_shared = [&](const View& view) {
     const MemoryKind kind = context.memories[view.memory()].kind;
-    return kind == MemoryKind::shared || kind == MemoryKind::dram;
+    return kind == MemoryKind::l2 || kind == MemoryKind::sram || kind == MemoryKind::dram;
   };
   return is_shared(op.output) && std::ranges::all_of(op.inputs, is_shared);
 }

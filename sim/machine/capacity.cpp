@@ -81,7 +81,7 @@ CapacitySettings settings_to_hold(const Config& config, const MemoryInfo& memory
     return {{"l2.scratchpad", doubled_to_hold(least, size)},
             {"l2.size", doubled_to_hold(least, size, shared.cache_size())}};
   }
-  return {{memory.name == "l2" ? "l2.size" : fmt::format("memories.{}.size", memory.name),
+  return {{shared.is_l2 ? "l2.size" : fmt::format("memories.{}.size", memory.name),
            doubled_to_hold(memory.size, size)}};
 }
 

@@ -25,7 +25,7 @@ Parameters SharedMemoryParams::cache_parameters() {
 
 void SharedMemoryParams::check() const {
   if (mode != MemoryMode::cache) return;
-  if (name != "l2") throw ParameterError("mode", "only l2 can be a 'cache'; use 'scratchpad'");
+  if (!is_l2) throw ParameterError("mode", "only l2 can be a 'cache'; use 'scratchpad'");
   if (scratchpad >= sram.size) {
     throw ParameterError("scratchpad", to_text(scratchpad) +
                                            " leave no room for the cache; give less than the "
@@ -49,6 +49,14 @@ Parameters PoolParams::parameters() {
       {"replacement", param::Choice{&replacement, {"fifo", "lru"}},
        "Who loses its slot: the tensor that claimed one first, or the one unused for longest."},
   };
+}
+
+const SharedMemoryParams* Config::l2() const {
+  return !shared_memories.empty() && shared_memories[0].is_l2 ? shared_memories.data() : nullptr;
+}
+
+bool Config::has_cache() const {
+  return l2() != nullptr && l2()->mode == MemoryMode::cache;
 }
 
 std::vector<std::string> Config::engine_names() const {

@@ -23,6 +23,7 @@ enum class MemoryMode { scratchpad, cache };
 // L2, or a further on-chip memory on the fabric.
 struct SharedMemoryParams {
   std::string name;
+  bool is_l2 = false;
   SramParams sram;
   std::uint64_t ports = 1;
   MemoryMode mode = MemoryMode::scratchpad;
@@ -72,8 +73,8 @@ struct Config {
   Clock clock;  // the cores', where they do not differ
   std::vector<CoreParams> cores;
   FabricParams fabric;
-  std::vector<SharedMemoryParams> shared_memories;
-  std::shared_ptr<const DramParams> dram;  // null without DRAM
+  std::vector<SharedMemoryParams> shared_memories;  // L2 first, if there is one
+  std::shared_ptr<const DramParams> dram;           // null without DRAM
   SystemDmaParams system_dma;
   std::optional<HostSide> host_side;
   EnergyParams energy;
@@ -81,10 +82,17 @@ struct Config {
   CompileParams compile;
   JsonPtr resolved;  // itself valid as a config
 
+  // Null if the machine has no L2.
+  const SharedMemoryParams* l2() const;
+  // Whether L2 is a cache in front of DRAM.
+  bool has_cache() const;
   std::vector<std::string> engine_names() const;
 };
 
 // `name` is a preset's name or a path; each of `settings` is KEY=VALUE.
 Config load_config(const std::string& name, const std::vector<std::string>& settings = {});
+
+// The resolved config, as the text of a config file.
+std::string resolved_text(const Config& config);
 
 }  // namespace millrace

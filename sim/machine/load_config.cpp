@@ -4,6 +4,7 @@
 #include "models/dram/timing_floors.hpp"
 #include "sim/io/files/catalog.hpp"
 #include "sim/io/json/json_file.hpp"
+#include "sim/io/json/json_text.hpp"
 #include "sim/io/quantity.hpp"
 #include "sim/machine/capacity.hpp"
 #include "sim/machine/config.hpp"
@@ -17,10 +18,10 @@ namespace millrace {
 namespace {
 
 SharedMemoryParams read_shared_memory(const Node& block, Clock clock, BlockReader& reader) {
-  SharedMemoryParams memory{.name = block.key(), .sram = {.clock = clock}};
+  SharedMemoryParams memory{
+      .name = block.key(), .is_l2 = block.path() == "l2", .sram = {.clock = clock}};
   Parameters parameters = memory.parameters();
-  if (block.path() == "l2")
-    std::ranges::move(memory.cache_parameters(), std::back_inserter(parameters));
+  if (memory.is_l2) std::ranges::move(memory.cache_parameters(), std::back_inserter(parameters));
   reader.read(block, parameters);
   check(block, memory);
   return memory;
@@ -29,7 +30,7 @@ SharedMemoryParams read_shared_memory(const Node& block, Clock clock, BlockReade
 void read_shared_memories(const Node& root, Config& config, BlockReader& reader) {
   if (const std::optional<Node> l2 = root.find("l2")) {
     config.shared_memories.push_back(read_shared_memory(*l2, config.clock, reader));
-    if (config.shared_memories[0].mode == MemoryMode::cache && !root.find("dram")) {
+    if (config.has_cache() && !root.find("dram")) {
       l2->fail_at("mode", "a 'cache' stands in front of DRAM; add 'dram', or use 'scratchpad'");
     }
   }
@@ -123,13 +124,12 @@ std::optional<HostSide> read_host_side(const Node& root, const Config& config,
 
 // A miss fetches a whole line, even at the end of DRAM.
 void check_last_line(const Node& root, const Config& config) {
-  for (const SharedMemoryParams& memory : config.shared_memories) {
-    if (memory.mode != MemoryMode::cache) continue;
-    const Bytes capacity = config.dram->capacity();
-    if (capacity.count() % memory.cache.line.count() == 0) continue;
-    root.at("l2").fail_at("line", to_text(memory.cache.line) + " does not divide the " +
-                                      to_text(capacity) + " of DRAM; give a shorter line");
-  }
+  if (!config.has_cache()) return;
+  const Bytes capacity = config.dram->capacity();
+  const Bytes line = config.l2()->cache.line;
+  if (capacity.count() % line.count() == 0) return;
+  root.at("l2").fail_at("line", to_text(line) + " does not divide the " + to_text(capacity) +
+                                    " of DRAM; give a shorter line");
 }
 
 void check_chips(const Node& root) {
@@ -177,6 +177,10 @@ Config with_settings(const Config& config, const CapacitySettings& settings) {
   Node root(config.resolved, config.name);
   for (const auto& [key, value] : settings) root = with_setting(root, (key + '=').append(value));
   return read_config(root, config.name);
+}
+
+std::string resolved_text(const Config& config) {
+  return json_text(*config.resolved, 2) + "\n";
 }
 
 }  // namespace millrace

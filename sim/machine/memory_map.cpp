@@ -29,23 +29,25 @@ MemoryInfo describe_sram(std::string name, MemoryKind kind, std::size_t index,
 MemoryMap::MemoryMap(const Config& config) {
   for (std::size_t i = 0; i < config.shared_memories.size(); ++i) {
     const SharedMemoryParams& memory = config.shared_memories[i];
-    MemoryInfo info = describe_sram(memory.name, MemoryKind::shared, i, memory.sram);
+    const MemoryKind kind = memory.is_l2 ? MemoryKind::l2 : MemoryKind::sram;
+    MemoryInfo info = describe_sram(memory.name, kind, i, memory.sram);
     info.size = memory.scratchpad_size();
     info.ports_gb_s = config.fabric.port_gb_s() * static_cast<double>(memory.ports);
-    add(std::move(info));
+    const MemoryId id = add(std::move(info));
+    if (memory.is_l2) l2_ = id;
   }
   if (const auto& dram = config.dram) {
     // A run has to open a row, and keeps one channel waiting meanwhile.
     const Time latency = dram->idle_read_latency();
     const Bytes stripe = dram->hash.empty() ? dram->burst_size() * AddressMap(*dram).stripe() : 1_B;
-    add({"dram", MemoryKind::dram, 0, dram->capacity(), page_alignment, dram->access_size(),
-         dram->peak_gb_s(), latency, Time{latency.count() / dram->channels}, stripe,
-         dram->hash.empty() ? stripe * dram->channels : 1_B});
+    dram_ = add({"dram", MemoryKind::dram, 0, dram->capacity(), page_alignment, dram->access_size(),
+                 dram->peak_gb_s(), latency, Time{latency.count() / dram->channels}, stripe,
+                 dram->hash.empty() ? stripe * dram->channels : 1_B});
   }
   if (config.host_side) {
     const HostParams& host = config.host_side->host;
-    add({"host", MemoryKind::host, 0, host.size, page_alignment, 1_B, host.peak_gb_s(),
-         to_time(host.latency, host.clock)});
+    host_ = add({"host", MemoryKind::host, 0, host.size, page_alignment, 1_B, host.peak_gb_s(),
+                 to_time(host.latency, host.clock)});
   }
   first_l1_ = memories_.size();
   for (std::size_t core = 0; core < config.cores.size(); ++core) {
@@ -53,15 +55,31 @@ MemoryMap::MemoryMap(const Config& config) {
   }
 }
 
-void MemoryMap::add(MemoryInfo memory) {
+MemoryId MemoryMap::add(MemoryInfo memory) {
   memory.base = Address{} + largest_memory * memories_.size();
   memories_.push_back(std::move(memory));
+  return memories_.size() - 1;
 }
 
 std::optional<MemoryId> MemoryMap::find(const std::string& name) const {
   const auto found = std::ranges::find(memories_, name, &MemoryInfo::name);
   if (found == memories_.end()) return std::nullopt;
   return found - memories_.begin();
+}
+
+std::vector<MemoryId> MemoryMap::resolve(const std::vector<std::string>& names,
+                                         std::size_t first_core,
+                                         std::optional<std::size_t> cores) const {
+  const MemoryId l1s_end = cores ? l1_of(first_core + *cores) : size();
+  std::vector<MemoryId> ids;
+  for (const std::string& name : names) {
+    if (name == "l1") {
+      for (MemoryId id = l1_of(first_core); id < l1s_end; ++id) ids.push_back(id);
+    } else if (const std::optional<MemoryId> id = find(name)) {
+      ids.push_back(*id);
+    }
+  }
+  return ids;
 }
 
 std::vector<std::string> MemoryMap::names() const {

@@ -12,29 +12,38 @@ namespace millrace {
 struct Config;
 
 using MemoryId = std::size_t;
-enum class MemoryKind { shared, dram, host, l1 };
+
+enum class MemoryKind {
+  l1,
+  l2,
+  sram,  // a further on-chip memory, from the config's `memories`
+  dram,
+  host,
+};
 
 struct MemoryInfo {
   std::string name;  // as a tensor's `in` gives it
   MemoryKind kind;
-  std::size_t index;  // of its core, or among the shared memories
-  Bytes size;         // for tensors: none of a cache
+  std::size_t index;  // of an L1's core, or in Config::shared_memories
+  Bytes size;         // the room for tensors, which leaves out a cache
   Bytes alignment;    // of the tensors placed in it
-  Bytes access_size;  // the least that an access costs
+  Bytes access_size;  // a shorter access costs as much as one of this size
   double peak_gb_s;
   Time idle_latency;
-  Time run_overhead;  // what each contiguous run costs it besides its bytes
-  // Where addresses take the channels in turn: the bytes of one turn, and of a whole round.
+  Time run_overhead;  // the cost of each contiguous run, besides that of its bytes
+  // Consecutive addresses stay in one DRAM channel for a stripe, and pass all channels in a round.
   Bytes stripe = 1_B, round = 1_B;
-  double ports_gb_s = std::numeric_limits<double>::infinity();  // what the fabric lets through
+  double ports_gb_s = std::numeric_limits<double>::infinity();  // the peak of its fabric ports
   Address base;
 
   AddressRange range() const { return {base, size}; }
+  bool is_shared_sram() const { return kind == MemoryKind::l2 || kind == MemoryKind::sram; }
   // The name that configs and results use, where all L1s count as one.
   std::string group() const { return kind == MemoryKind::l1 ? "l1" : name; }
 };
 
-// A machine's memories, each with its own part of one address space.
+// A machine's memories, each with its own part of one address space. The shared on-chip memories
+// come first, then DRAM, the host's memory and the L1s.
 class MemoryMap {
  public:
   static constexpr Bytes largest_memory{1ULL << 48U};
@@ -44,16 +53,24 @@ class MemoryMap {
   const MemoryInfo& operator[](MemoryId id) const { return memories_[id]; }
   std::size_t size() const { return memories_.size(); }
   MemoryId l1_of(std::size_t core) const { return first_l1_ + core; }
-  std::optional<MemoryId> l2() const { return find("l2"); }
-  std::optional<MemoryId> dram() const { return find("dram"); }
-  std::optional<MemoryId> host() const { return find("host"); }
+  std::optional<MemoryId> l2() const { return l2_; }
+  std::optional<MemoryId> dram() const { return dram_; }
+  std::optional<MemoryId> host() const { return host_; }
+
+  // The two lookups by name are for the places that read a name from a trace or a config.
   std::optional<MemoryId> find(const std::string& name) const;
+  // The memories in a config's list, such as `host.reaches` or `activations_in`, in its order.
+  // "l1" stands for the L1s of `cores` cores from `first_core` on, by default of all. A memory that
+  // this machine lacks is left out, since a default list is the same for every machine.
+  std::vector<MemoryId> resolve(const std::vector<std::string>& names, std::size_t first_core = 0,
+                                std::optional<std::size_t> cores = std::nullopt) const;
   std::vector<std::string> names() const;
 
  private:
-  void add(MemoryInfo memory);
+  MemoryId add(MemoryInfo memory);
 
   std::vector<MemoryInfo> memories_;
+  std::optional<MemoryId> l2_, dram_, host_;
   MemoryId first_l1_ = 0;
 };
 

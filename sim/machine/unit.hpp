@@ -8,22 +8,26 @@
 
 namespace millrace {
 
-// Something that runs commands.
+// A requester: a part of the machine that runs commands. `accesses` is the part of a core that
+// issues its own loads and stores.
 struct Unit {
   enum class Kind { core_dma, system_dma, pcie_dma, engine, accesses };
   Kind kind = Kind::core_dma;
-  std::size_t index = 0;  // of the core, or among the system's or PCIe's DMA engines
-  std::size_t engine = 0;
+  std::size_t index = 0;   // of the core, or among the system's or PCIe's DMA engines
+  std::size_t engine = 0;  // among those of its core
 
   static Unit dma_of(std::size_t core) { return {Kind::core_dma, core}; }
   std::optional<std::size_t> core() const {
     return kind == Kind::system_dma || kind == Kind::pcie_dma ? std::nullopt : std::optional(index);
   }
-  // As `via` and results give it: core0.dma, core0.matrix, system0.dma, pcie.dma, pcie1.dma.
+  bool is_dma() const { return kind != Kind::engine && kind != Kind::accesses; }
+  // The name that `via` and results use: core0.dma, core0.matrix, system0.dma, pcie.dma, pcie1.dma.
   std::string name(const Config& config) const;
 };
 
-// The cores' first, then the system's, then PCIe's.
+// Lists the cores' DMA engines, then the system's, then PCIe's.
 std::vector<Unit> dma_units(const Config& config);
+// Lists the DMA engines, then each core's accesses and engines.
+std::vector<Unit> all_units(const Config& config);
 
 }  // namespace millrace

@@ -7,7 +7,6 @@
 
 #include "models/dram/dram_params.hpp"
 #include "sim/io/format.hpp"
-#include "sim/io/json/json_text.hpp"
 #include "sim/io/quantity.hpp"
 
 namespace millrace {
@@ -93,10 +92,6 @@ std::string summary_of(const Config& config) {
                rate_text(side->host.peak_gb_s())});
   }
   return table.text();
-}
-
-std::string resolved_text(const Config& config) {
-  return json_text(*config.resolved, 2) + "\n";
 }
 
 }  // namespace millrace

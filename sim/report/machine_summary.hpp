@@ -7,7 +7,4 @@ namespace millrace {
 // A machine's parts with their peak rates, for the terminal.
 std::string summary_of(const Config& config);
 
-// The resolved config, as a config file.
-std::string resolved_text(const Config& config);
-
 }  // namespace millrace

@@ -69,7 +69,8 @@ Json result_json(const LinkResult& link, Time time) {
 }
 
 Json result_json(const RequesterResult& requester, Time time) {
-  const Bytes bytes = requester.is_dma ? requester.traffic.writes.bytes : requester.traffic.bytes();
+  const Bytes bytes =
+      requester.is_dma() ? requester.traffic.writes.bytes : requester.traffic.bytes();
   return with_counters(
       result_json(requester.traffic, {{"bandwidth_gb_s", gb_per_s(bytes, time)},
                                       {"busy_ns", to_ns(requester.time.busy)},

@@ -121,7 +121,7 @@ std::string units(const Result& result) {
   Bytes moved;
   Time computed;
   for (const RequesterResult& unit : result.requesters) {
-    if (unit.is_dma) {
+    if (unit.is_dma()) {
       moved += unit.traffic.writes.bytes;
     } else {
       computed += unit.time.busy;
@@ -137,7 +137,7 @@ std::string units(const Result& result) {
              Table({"DMA engine", "moved", "share", "GB/s", "busy", "stalled", "idle"}),
              result.requesters, 10,
              [](const RequesterResult& unit) {
-               return unit.is_dma ? unit.traffic.writes.bytes.real() : 0;
+               return unit.is_dma() ? unit.traffic.writes.bytes.real() : 0;
              },
              [&](const RequesterResult& unit) {
                const Bytes bytes = unit.traffic.writes.bytes;
@@ -148,7 +148,7 @@ std::string units(const Result& result) {
          busiest(
              Table({"Engine", "computing", "share", "busy", "stalled", "idle"}), result.requesters,
              16,
-             [](const RequesterResult& unit) { return unit.is_dma ? 0 : unit.time.busy.real(); },
+             [](const RequesterResult& unit) { return unit.is_dma() ? 0 : unit.time.busy.real(); },
              [&](const RequesterResult& unit) {
                return with_time({unit.name, rounded(unit.time.busy),
                                  percent(unit.time.busy.real(), computed.real())},

@@ -133,7 +133,7 @@ void write_memories_and_links(TraceEvents& events, const Recording& recording) {
   const std::size_t memories = events.add_group("Memories");
   const std::size_t links = events.add_group("Links");
   for (const Series& series : samples.series) {
-    const bool is_link = series.kind != Tap::Kind::memory;
+    const bool is_link = series.link.has_value();
     if (is_link) write_link(events, links, series, samples.times);
     if (series.is_used()) write_counters(events, is_link ? links : memories, series, samples.times);
   }

@@ -2,8 +2,8 @@
 
 #include <ostream>
 
+#include "sim/result/recording.hpp"
 #include "sim/result/result.hpp"
-#include "sim/soc/recorder.hpp"
 
 namespace millrace {
 

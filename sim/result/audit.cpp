@@ -36,7 +36,7 @@ void audit_requester(const RequesterResult& requester, Time total) {
           "{} was busy {}, stalled {} and idle {} of {} ns", requester.name, to_ns(busy),
           to_ns(stalled), to_ns(idle), to_ns(total));
   const Bytes data_read = requester.traffic.reads.bytes - requester.index_bytes;
-  require(!requester.is_dma || data_read == requester.traffic.writes.bytes,
+  require(!requester.is_dma() || data_read == requester.traffic.writes.bytes,
           "{} read {} B of data but wrote {} B", requester.name, data_read.count(),
           requester.traffic.writes.bytes.count());
 }
@@ -74,7 +74,7 @@ void audit_conservation(const Result& result) {
     if (op.accesses) moved += op.accesses->bytes();
   }
   for (const RequesterResult& each : result.requesters) {
-    if (each.is_dma) moved += each.traffic.writes.bytes;
+    if (each.is_dma()) moved += each.traffic.writes.bytes;
   }
   require(owed == moved, "the operations name {} B, and cores and DMA engines moved {} B",
           owed.count(), moved.count());
@@ -94,7 +94,7 @@ void audit(const Result& result) {
   for (const MemoryResult& memory : result.memories) {
     audit_requests(memory.name, memory.traffic);
     audit_bandwidth(memory.name, memory.data_path_bytes, result.time, memory.peak_gb_s);
-    if (result.cache && memory.name == "dram") audit_cache(*result.cache, memory.traffic);
+    if (result.cache && memory.kind == MemoryKind::dram) audit_cache(*result.cache, memory.traffic);
   }
   for (const LinkResult& link : result.links) {
     audit_requests(link.name, link.traffic);

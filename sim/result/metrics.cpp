@@ -33,7 +33,7 @@ std::vector<MetricGroup> metrics_of(const Result& result) {
     add(memory.channels.empty() ? "on_chip" : "dram", memory.counters);
   }
   for (const RequesterResult& requester : result.requesters) {
-    add(requester.is_dma ? "dma" : "engine", requester.counters);
+    add(requester.is_dma() ? "dma" : "engine", requester.counters);
   }
   add("pcie", result.pcie);
   add("residency", result.residency);

@@ -10,6 +10,7 @@
 #include "models/kit/stats/traffic.hpp"
 #include "sim/io/json/json.hpp"
 #include "sim/ir/workload_info.hpp"
+#include "sim/machine/topology.hpp"
 #include "sim/result/critical_path.hpp"
 
 namespace millrace {
@@ -31,8 +32,11 @@ struct TrafficResult {
 FlowResult summarise(const Flow& flow);
 TrafficResult summarise(const Traffic& traffic);
 
+// One memory, or all L1s together.
 struct MemoryResult {
   std::string name;
+  MemoryKind kind;
+  std::size_t index;  // as in MemoryInfo
   TrafficResult traffic;
   Bytes data_path_bytes;
   double peak_gb_s;
@@ -40,20 +44,19 @@ struct MemoryResult {
   std::vector<Counters> channels;
 };
 
-// Reads and writes each have a direction of their own, with this peak.
-struct LinkResult {
-  std::string name;
+struct LinkResult : LinkInfo {
   TrafficResult traffic;
-  double peak_gb_s;
 };
 
 struct RequesterResult {
   std::string name;
-  bool is_dma;
+  std::optional<Unit> unit;  // none for an address trace that is offered straight to DRAM
   TrafficResult traffic;
   Bytes index_bytes;
   TimeSplit time;
   Counters counters;
+
+  bool is_dma() const { return unit && unit->is_dma(); }
 };
 
 struct OperationResult {

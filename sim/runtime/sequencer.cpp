@@ -30,6 +30,18 @@ const Traffic& traffic_of(const Soc& soc, Unit unit) {
   return soc.dma(unit).traffic();
 }
 
+// Describes a task that ends now, for the timeline.
+Slice slice_of(const Task& task, std::size_t row, Time start, SliceMark cause) {
+  const Operation& op = task.op;
+  Slice slice{.start = start, .end = now(), .row = row, .op = op.op_name(), .cause = cause};
+  if (op.is_compute()) {
+    slice.macs = macs_of(work_of(op));
+  } else {
+    slice.bytes = op.is_access() ? op.accesses.size * op.accesses.count : op.moved_bytes();
+  }
+  return slice;
+}
+
 }  // namespace
 
 Sequencer::Sequencer(const sc_core::sc_module_name& name, Soc& soc, Compiler& compiler,
@@ -162,9 +174,11 @@ void Sequencer::start(Id id) {
   Completion completion = [this, id](const Ending& ending) {
     note_end(id, ending.started);
     Entry& entry = entries_[id];
-    entry.mark = recorder_ == nullptr ? entry.age
-                                      : recorder_->note(graph_.task(id), entry.row, ending.started,
-                                                        now(), graph_.released_by(id));
+    entry.mark = recorder_ == nullptr
+                     ? entry.age
+                     : recorder_->note(graph_.task(id).unit,
+                                       slice_of(graph_.task(id), entry.row, ending.started,
+                                                graph_.released_by(id)));
     path_.end({id, graph_.task(id).unit}, entry.mark, ending, entry.row, log_[entry.row]);
     finished_.push_back(id);
     wakeup_.fire_by(now());

@@ -8,17 +8,18 @@ namespace millrace {
 
 Simulation::Simulation(const Config& config, Workload& workload, bool verify, const Binder& bind)
     : workload_(workload),
-      memories_(config),
-      compiler_(config, memories_, workload),
-      soc_(sc_core::sc_gen_unique_name("soc"), config, memories_, bind),
+      topology_(config),
+      compiler_(config, topology_.memories(), workload),
+      soc_(sc_core::sc_gen_unique_name("soc"), config, topology_, bind),
       verifier_(verify ? make_verifier() : nullptr),
       sequencer_(sc_core::sc_gen_unique_name("sequencer"), soc_, compiler_, verifier_.get()) {}
 
 std::unique_ptr<Verifier> Simulation::make_verifier() {
   for (DmaEngine* dma : soc_.dmas()) dma->carry_data();
   std::vector<SparseStorage*> contents;
-  for (MemoryId id = 0; id < memories_.size(); ++id) contents.push_back(&soc_.contents(id));
-  return std::make_unique<Verifier>(memories_, std::move(contents));
+  for (MemoryId id = 0; id < topology_.memories().size(); ++id)
+    contents.push_back(&soc_.contents(id));
+  return std::make_unique<Verifier>(topology_.memories(), std::move(contents));
 }
 
 Result Simulation::take_result() {

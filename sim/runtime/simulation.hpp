@@ -22,7 +22,7 @@ class Simulation {
   std::unique_ptr<Verifier> make_verifier();
 
   Workload& workload_;
-  MemoryMap memories_;
+  Topology topology_;
   Compiler compiler_;
   Soc soc_;
   std::unique_ptr<Verifier> verifier_;

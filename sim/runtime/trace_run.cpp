@@ -115,7 +115,7 @@ Result replay_at_dram(const Config& config, AddressTrace& trace, const RunOption
   replay.system().log_commands(options.dram_log);
   if (options.recorder != nullptr) {
     options.recorder->watch(
-        {{Tap::Kind::memory, "dram", config.dram->peak_gb_s(), {&replay.traffic()}}});
+        {{"dram", std::nullopt, config.dram->peak_gb_s(), {&replay.traffic()}}});
   }
   for (std::uint64_t count = 1; const auto line = trace.next_request(); ++count) {
     const AddressRange range = placer.place(*line);
@@ -133,11 +133,11 @@ Result replay_at_dram(const Config& config, AddressTrace& trace, const RunOption
   const DramSystem& dram = replay.system();
   const TrafficResult traffic = summarise(replay.traffic());
   Result result = empty_result(config, placer, end);
-  result.memories.push_back({"dram", traffic, dram.total(end).wanted, config.dram->peak_gb_s(),
-                             dram.counters(end), dram.channel_counters(end)});
+  result.memories.push_back({"dram", MemoryKind::dram, 0, traffic, dram.total(end).wanted,
+                             config.dram->peak_gb_s(), dram.counters(end),
+                             dram.channel_counters(end)});
   result.requesters.push_back(
       {.name = "trace",
-       .is_dma = false,
        .traffic = traffic,
        .time = {.stalled = replay.blocked(), .idle = end - replay.blocked()}});
   result.critical_path = {replay.waits(), end};
@@ -150,9 +150,9 @@ TraceSimulation::TraceSimulation(const Config& config, AddressTrace& trace, cons
     : config_(config),
       trace_(trace),
       placer_(*config.dram, trace),
-      memories_(config),
-      dram_base_(memories_[*memories_.dram()].base),
-      soc_(sc_core::sc_gen_unique_name("soc"), config, memories_, bind) {
+      topology_(config),
+      dram_base_(topology_.memories()[*topology_.memories().dram()].base),
+      soc_(sc_core::sc_gen_unique_name("soc"), config, topology_, bind) {
   soc_.core(*trace.core())
       .submit({.next = [this] { return next_access(); },
                .most_in_flight = trace.params().in_flight,

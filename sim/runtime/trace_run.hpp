@@ -62,7 +62,7 @@ class TraceSimulation {
   const Config& config_;
   AddressTrace& trace_;
   TracePlacer placer_;
-  MemoryMap memories_;
+  Topology topology_;
   Address dram_base_;
   // An exception that left a process would lose its type.
   std::exception_ptr failure_;

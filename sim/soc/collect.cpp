@@ -9,9 +9,13 @@
 namespace millrace {
 namespace {
 
-// Memories of one kind, reported as one. Their counters are all counts.
+// Reports the memories from `first` up to `end` as one. If they are several, all their counters
+// must be counts, which add up.
 MemoryResult collect_memory(const Soc& soc, MemoryId first, MemoryId end, Time time) {
-  MemoryResult result{.name = soc.memory_map()[first].group(),
+  const MemoryInfo& info = soc.memory_map()[first];
+  MemoryResult result{.name = info.group(),
+                      .kind = info.kind,
+                      .index = info.index,
                       .counters = soc.memory(first).counters(time),
                       .channels = soc.memory(first).channel_counters(time)};
   Traffic traffic;
@@ -26,7 +30,8 @@ MemoryResult collect_memory(const Soc& soc, MemoryId first, MemoryId end, Time t
       std::get<std::uint64_t>(result.counters[i].value) += std::get<std::uint64_t>(more[i].value);
     }
   }
-  if (const Cache* cache = soc.cache(); cache != nullptr && result.name == "l2") {
+  if (first == soc.topology().cache()) {
+    const Cache* cache = soc.cache();
     traffic.merge(cache->traffic());
     result.data_path_bytes += cache->data_path_bytes();
     std::ranges::move(cache->counters(time), std::back_inserter(result.counters));
@@ -35,10 +40,11 @@ MemoryResult collect_memory(const Soc& soc, MemoryId first, MemoryId end, Time t
   return result;
 }
 
-// From the host inwards.
+// A result lists the memories from the host inwards.
 void collect_memories(const Soc& soc, Result& result) {
   const MemoryMap& map = soc.memory_map();
-  for (const MemoryKind kind : {MemoryKind::host, MemoryKind::dram, MemoryKind::shared}) {
+  for (const MemoryKind kind :
+       {MemoryKind::host, MemoryKind::dram, MemoryKind::l2, MemoryKind::sram}) {
     for (MemoryId id = 0; id < map.l1_of(0); ++id) {
       if (map[id].kind == kind)
         result.memories.push_back(collect_memory(soc, id, id + 1, result.time));
@@ -48,8 +54,8 @@ void collect_memories(const Soc& soc, Result& result) {
 }
 
 void collect_links(const Soc& soc, Result& result) {
-  for (const Tap& link : link_taps(soc)) {
-    result.links.push_back({link.name, summarise(link.total()), link.peak_gb_s});
+  for (const LinkInfo& link : soc.topology().links()) {
+    result.links.push_back({link, summarise(tap_of(soc, link).total())});
   }
   if (const PcieLink* pcie = soc.pcie()) result.pcie = pcie->counters();
 }
@@ -58,19 +64,21 @@ void collect_requesters(const Soc& soc, Result& result) {
   const Config& config = soc.config();
   for (const Unit unit : dma_units(config)) {
     const DmaEngine& dma = soc.dma(unit);
-    result.requesters.push_back({unit.name(config), true, summarise(dma.traffic()),
+    result.requesters.push_back({unit.name(config), unit, summarise(dma.traffic()),
                                  dma.index_bytes(), dma.activity().split_at(result.time),
                                  dma.counters()});
     if (!unit.core()) continue;
     const AccessUnit& accesses = soc.core(unit.index).accesses();
-    result.requesters.push_back({Unit{Unit::Kind::accesses, unit.index}.name(config), false,
+    const Unit of_accesses{Unit::Kind::accesses, unit.index};
+    result.requesters.push_back({of_accesses.name(config), of_accesses,
                                  summarise(accesses.traffic()), Bytes{},
                                  accesses.activity().split_at(result.time)});
     for (std::size_t i = 0; i < config.cores[unit.index].engines.size(); ++i) {
       const Engine& engine = soc.core(unit.index).engine(i);
-      result.requesters.push_back({Unit{Unit::Kind::engine, unit.index, i}.name(config), false,
-                                   summarise(engine.traffic()), Bytes{},
-                                   engine.activity().split_at(result.time), engine.counters()});
+      const Unit of_engine{Unit::Kind::engine, unit.index, i};
+      result.requesters.push_back({of_engine.name(config), of_engine, summarise(engine.traffic()),
+                                   Bytes{}, engine.activity().split_at(result.time),
+                                   engine.counters()});
     }
   }
 }

@@ -2,14 +2,10 @@
 
 #include <tuple>
 
-#include "sim/compile/commands.hpp"
-#include "sim/ir/task.hpp"
-#include "sim/machine/all_units.hpp"
-
 namespace millrace {
 namespace {
 
-// Core by core, then the shared DMA engines.
+// The tracks go core by core, and those of the shared DMA engines come last.
 auto rank_of(const Unit& unit) {
   return std::tuple(unit.core().value_or(SIZE_MAX), unit.kind, unit.index, unit.engine);
 }
@@ -28,7 +24,7 @@ std::vector<Time> percentiles_of(const Flow& flow) {
   return times;
 }
 
-// Of the memories, the host link, and all requesters' ports together.
+// Each memory and the host link get curves of their own, and the requesters' ports share theirs.
 std::vector<LatencyCurves> latencies_of(const std::vector<Tap>& taps) {
   std::vector<LatencyCurves> curves;
   const auto add = [&curves](const std::string& name, const Traffic& traffic) {
@@ -37,9 +33,9 @@ std::vector<LatencyCurves> latencies_of(const std::vector<Tap>& taps) {
   };
   Traffic fabric;
   for (const Tap& tap : taps) {
-    if (tap.kind == Tap::Kind::requester_port) {
+    if (tap.link == LinkKind::requester_port) {
       fabric.merge(tap.total());
-    } else if (tap.kind != Tap::Kind::memory_port) {
+    } else if (tap.link != LinkKind::memory_port) {
       add(tap.name, tap.total());
     }
   }
@@ -67,15 +63,8 @@ void Recorder::reach(Time time) {
   for (Sampler& sampler : samplers_) sampler.reach(time);
 }
 
-SliceMark Recorder::note(const Task& task, std::size_t row, Time start, Time end, SliceMark cause) {
-  const Operation& op = task.op;
-  Slice slice{.start = start, .end = end, .row = row, .op = op.op_name(), .cause = cause};
-  if (op.is_compute()) {
-    slice.macs = macs_of(work_of(op));
-  } else {
-    slice.bytes = op.is_access() ? op.accesses.size * op.accesses.count : op.moved_bytes();
-  }
-  return recording_.commands.add(track_of(task.unit), slice);
+SliceMark Recorder::note(Unit unit, const Slice& slice) {
+  return recording_.commands.add(track_of(unit), slice);
 }
 
 void Recorder::finish(Time end) {

@@ -1,32 +1,9 @@
 #pragma once
 
-#include "sim/result/time_window.hpp"
+#include "sim/result/recording.hpp"
 #include "sim/soc/taps.hpp"
 
 namespace millrace {
-
-// A tap at one moment. The bytes are those of all requests that have completed.
-struct Sample {
-  Bytes read, written;
-  std::uint64_t in_flight = 0;
-};
-
-struct Series {
-  Tap::Kind kind;
-  std::string name;
-  double peak_gb_s;
-  std::vector<Sample> samples;
-
-  bool is_used() const;
-};
-
-struct Samples {
-  std::vector<Time> times;
-  std::vector<Series> series;
-
-  // Joins the intervals in pairs. One that is left over joins the last pair.
-  void halve();
-};
 
 // Reads taps at even intervals. It doubles the interval as the run goes on, to bound their number.
 class Sampler {

@@ -15,9 +15,9 @@ const char* unique(const char* name) {
 
 }  // namespace
 
-Soc::Soc(const sc_core::sc_module_name& name, const Config& config, const MemoryMap& memories,
+Soc::Soc(const sc_core::sc_module_name& name, const Config& config, const Topology& topology,
          const Binder& bind)
-    : sc_module(name), config_(config), memory_map_(memories) {
+    : sc_module(name), config_(config), topology_(topology) {
   build_requesters(bind);
   build_memories(bind);
   build_cache(bind);
@@ -26,7 +26,7 @@ Soc::Soc(const sc_core::sc_module_name& name, const Config& config, const Memory
 }
 
 void Soc::log_dram_commands(DramCommandLog log) {
-  if (const auto dram = memory_map_.dram()) {
+  if (const auto dram = memory_map().dram()) {
     static_cast<DramController&>(memory(*dram)).log_commands(std::move(log));
   }
 }
@@ -43,23 +43,18 @@ Time Soc::settled(Time end) const {
 }
 
 Memory& Soc::entrance(MemoryId id) const {
-  return cache_ != nullptr && memory_map_[id].kind == MemoryKind::dram ? *cache_ : memory(id);
-}
-
-bool Soc::l1_is_open() const {
-  return std::ranges::any_of(config_.cores, &CoreParams::reaches_other_l1) ||
-         (config_.host_side && std::ranges::count(config_.host_side->host.reaches, "l1") != 0);
+  return cache_ != nullptr && memory_map()[id].kind == MemoryKind::dram ? *cache_ : memory(id);
 }
 
 void Soc::build_requesters(const Binder& bind) {
-  const bool is_open = l1_is_open();
+  const bool is_open = topology_.l1s_are_on_fabric();
   for (const CoreParams& params : config_.cores) {
-    const Address l1 = memory_map_[memory_map_.l1_of(cores_.size())].base;
+    const Address l1 = memory_map()[memory_map().l1_of(cores_.size())].base;
     dmas_.push_back(&cores_.emplace_back(unique("core"), params, l1, is_open, bind).dma());
     for (std::size_t i = 0; i < params.engines.size(); ++i) {
       const EnginePorts& ports = params.engines[i].ports;
       for (const std::string& name : ports.memories) {
-        const std::size_t index = memory_map_[*memory_map_.find(name)].index;
+        const std::size_t index = memory_map()[*memory_map().find(name)].index;
         cores_.back().engine(i).add_port(config_.shared_memories[index].sram, ports.width);
       }
     }
@@ -68,7 +63,7 @@ void Soc::build_requesters(const Binder& bind) {
     dmas_.push_back(&shared_dmas_.emplace_back(unique("system_dma"), config_.system_dma.dma));
   }
   if (config_.host_side) {
-    const AddressRange host = memory_map_[*memory_map_.host()].range();
+    const AddressRange host = memory_map()[*memory_map().host()].range();
     for (std::size_t i = 0; i < config_.host_side->pcie.channels; ++i) {
       dmas_.push_back(&shared_dmas_.emplace_back(unique("pcie_dma"), config_.host_side->dma, host));
     }
@@ -97,22 +92,18 @@ std::unique_ptr<Memory> Soc::build_shared_memory(const SharedMemoryParams& param
 
 // Each of a memory's fabric ports is two sockets: one for reads, one for writes.
 void Soc::build_memories(const Binder& bind) {
-  const bool is_open = l1_is_open();
-  for (MemoryId id = 0; id < memory_map_.size(); ++id) {
-    const MemoryInfo& info = memory_map_[id];
+  for (MemoryId id = 0; id < memory_map().size(); ++id) {
+    const MemoryInfo& info = memory_map()[id];
     if (info.kind == MemoryKind::l1) {
       memories_.push_back(&cores_[info.index].l1());
-      if (is_open) destinations_.push_back({id, {info.range(), 1}});
       continue;
     }
     std::unique_ptr<Memory> memory;
-    if (info.kind == MemoryKind::shared) {
+    if (info.is_shared_sram()) {
       const SharedMemoryParams& params = config_.shared_memories[info.index];
       memory = build_shared_memory(params, bind);
-      destinations_.push_back({id, {info.range(), params.ports}});
     } else if (info.kind == MemoryKind::dram) {
       memory = std::make_unique<DramController>("dram", *config_.dram, 2 * requester_count());
-      destinations_.push_back({id, {info.range(), std::nullopt}});
     } else {
       memory = std::make_unique<HostMemory>("host", config_.host_side->host, 2);
     }
@@ -122,11 +113,11 @@ void Soc::build_memories(const Binder& bind) {
 
 // The cache takes over DRAM's lanes on the fabric, and keeps them apart on its way to DRAM.
 void Soc::build_cache(const Binder& bind) {
-  const std::optional<MemoryId> l2 = memory_map_.l2();
+  const std::optional<MemoryId> l2 = memory_map().l2();
   if (!l2) return;
-  const SharedMemoryParams& params = config_.shared_memories[memory_map_[*l2].index];
+  const SharedMemoryParams& params = config_.shared_memories[memory_map()[*l2].index];
   if (params.mode != MemoryMode::cache) return;
-  Memory& dram = memory(*memory_map_.dram());
+  Memory& dram = memory(*memory_map().dram());
   const std::size_t lanes = dram.port_count() / 2;
   auto cache = std::make_unique<Cache>("cache", params.cache,
                                        Cache::Sizes{params.cache_size(), config_.dram->capacity()},
@@ -140,8 +131,10 @@ void Soc::build_cache(const Binder& bind) {
 }
 
 void Soc::build_fabric(const Binder& bind) {
-  std::vector<Crossbar::Route> routes(destinations_.size());
-  std::ranges::transform(destinations_, routes.begin(), &Destination::route);
+  std::vector<Crossbar::Route> routes;
+  for (const auto& [memory, shared_ports] : topology_.fabric_targets()) {
+    routes.push_back({memory_map()[memory].range(), shared_ports});
+  }
   for (const bool writes : {false, true}) {
     Crossbar& crossbar = crossbars_.emplace_back(writes ? "write_fabric" : "read_fabric",
                                                  config_.fabric, requester_count(), routes);
@@ -152,8 +145,8 @@ void Soc::build_fabric(const Binder& bind) {
       bind(cores_[i].accesses().socket(Side::fabric, writes), crossbar.input(dmas_.size() + i));
     }
     for (std::size_t route = 0; route < routes.size(); ++route) {
-      const MemoryId id = destinations_[route].memory;
-      const MemoryInfo& info = memory_map_[id];
+      const MemoryId id = topology_.fabric_targets()[route].memory;
+      const MemoryInfo& info = memory_map()[id];
       for (std::size_t port = 0; port < crossbar.output_count(route); ++port) {
         bind(crossbar.output(route, port), info.kind == MemoryKind::l1
                                                ? cores_[info.index].l1_socket(writes)
@@ -165,7 +158,7 @@ void Soc::build_fabric(const Binder& bind) {
 
 void Soc::build_host_link(const Binder& bind) {
   pcie_ = std::make_unique<PcieLink>("pcie", config_.host_side->pcie);
-  Memory& host = memory(*memory_map_.host());
+  Memory& host = memory(*memory_map().host());
   for (const bool writes : {false, true}) {
     for (std::size_t i = 0; i < config_.host_side->pcie.channels; ++i) {
       bind(dma({Unit::Kind::pcie_dma, i}).socket(Side::local, writes),

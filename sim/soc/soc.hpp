@@ -7,8 +7,7 @@
 #include "models/dram/dram_command.hpp"
 #include "models/fabric/crossbar.hpp"
 #include "models/pcie/pcie_link.hpp"
-#include "sim/machine/memory_map.hpp"
-#include "sim/machine/unit.hpp"
+#include "sim/machine/topology.hpp"
 
 namespace millrace {
 
@@ -18,19 +17,14 @@ struct SharedMemoryParams;
 // The modules of a machine, bound together.
 class Soc : public sc_core::sc_module {
  public:
-  // A memory as the fabric sees it.
-  struct Destination {
-    MemoryId memory;
-    Crossbar::Route route;
-  };
-
-  Soc(const sc_core::sc_module_name& name, const Config& config, const MemoryMap& memories,
+  Soc(const sc_core::sc_module_name& name, const Config& config, const Topology& topology,
       const Binder& bind);
 
   void log_dram_commands(DramCommandLog log);
 
   const Config& config() const { return config_; }
-  const MemoryMap& memory_map() const { return memory_map_; }
+  const Topology& topology() const { return topology_; }
+  const MemoryMap& memory_map() const { return topology_.memories(); }
   Core& core(std::size_t index) { return cores_[index]; }
   const Core& core(std::size_t index) const { return cores_[index]; }
   Memory& memory(MemoryId id) const { return *memories_[id]; }
@@ -43,13 +37,11 @@ class Soc : public sc_core::sc_module {
   // In the order of dma_units(). The fabric's requesters are these, then each core's accesses.
   const std::vector<DmaEngine*>& dmas() const { return dmas_; }
   DmaEngine& dma(Unit unit) const;
-  const std::vector<Destination>& destinations() const { return destinations_; }
   const Crossbar& crossbar(bool writes) const { return crossbars_[writes ? 1 : 0]; }
   const PcieLink* pcie() const { return pcie_.get(); }
 
  private:
-  bool l1_is_open() const;
-  std::size_t requester_count() const { return dmas_.size() + cores_.size(); }
+  std::size_t requester_count() const { return topology_.fabric_requesters().size(); }
   void build_requesters(const Binder& bind);
   void build_memories(const Binder& bind);
   std::unique_ptr<Memory> build_shared_memory(const SharedMemoryParams& params, const Binder& bind);
@@ -59,7 +51,7 @@ class Soc : public sc_core::sc_module {
   void build_host_link(const Binder& bind);
 
   const Config& config_;
-  const MemoryMap& memory_map_;
+  const Topology& topology_;
 
   std::deque<Core> cores_;
   std::deque<DmaEngine> shared_dmas_;
@@ -67,7 +59,6 @@ class Soc : public sc_core::sc_module {
   std::vector<std::unique_ptr<Memory>> shared_memories_;
   std::vector<Memory*> memories_;
   Cache* cache_ = nullptr;
-  std::vector<Destination> destinations_;
   std::deque<Crossbar> crossbars_;
   std::unique_ptr<PcieLink> pcie_;
 };

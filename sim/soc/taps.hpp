@@ -1,9 +1,11 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "models/kit/stats/traffic.hpp"
+#include "sim/machine/topology.hpp"
 
 namespace millrace {
 
@@ -11,17 +13,15 @@ class Soc;
 
 // A memory or a link, with the live counts that make up its traffic. It is named as in the result.
 struct Tap {
-  enum class Kind { memory, host_link, requester_port, memory_port };
-
-  Kind kind;
   std::string name;
+  std::optional<LinkKind> link;  // none for a memory
   double peak_gb_s;
   std::vector<const Traffic*> sources;
 
   Traffic total() const;
 };
 
-std::vector<Tap> link_taps(const Soc& soc);
+Tap tap_of(const Soc& soc, const LinkInfo& link);
 // The memories, with all L1s as one, and then the links.
 std::vector<Tap> all_taps(const Soc& soc);
 

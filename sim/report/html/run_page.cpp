@@ -5,8 +5,8 @@
 #include "sim/report/html/page.hpp"
 #include "sim/report/html/pages.hpp"
 #include "sim/report/result_files.hpp"
+#include "sim/result/recording.hpp"
 #include "sim/result/verdict.hpp"
-#include "sim/soc/recorder.hpp"
 
 namespace millrace {
 namespace {
@@ -61,15 +61,15 @@ Json operations_of(const Result& result) {
 // The memories, the host link, and the requesters' ports as one.
 std::vector<Series> overview_of(const Samples& samples) {
   std::vector<Series> overview;
-  Series fabric{Tap::Kind::requester_port, "fabric", 0, std::vector<Sample>(samples.times.size())};
+  Series fabric{"fabric", LinkKind::requester_port, 0, std::vector<Sample>(samples.times.size())};
   for (const Series& series : samples.series) {
-    if (series.kind == Tap::Kind::requester_port) {
+    if (series.link == LinkKind::requester_port) {
       for (std::size_t i = 0; i < series.samples.size(); ++i) {
         fabric.samples[i].read += series.samples[i].read;
         fabric.samples[i].written += series.samples[i].written;
         fabric.samples[i].in_flight += series.samples[i].in_flight;
       }
-    } else if (series.kind != Tap::Kind::memory_port && series.is_used()) {
+    } else if (series.link != LinkKind::memory_port && series.is_used()) {
       overview.push_back(series);
     }
   }
@@ -92,7 +92,7 @@ Json history_of(Samples samples) {
       rows.push_back({read.count(), written.count(), in_flight});
     }
     places.push_back({{"name", series.name},
-                      {"is_duplex", series.kind == Tap::Kind::host_link},
+                      {"is_duplex", series.link == LinkKind::host},
                       {"peak_gb_s", series.peak_gb_s},
                       {"samples", rows}});
   }

@@ -24,7 +24,7 @@ BenchKit::BenchKit(const Config& machine) : config(machine), memories_(machine),
     if (memory.mode != MemoryMode::cache) continue;
     const SramParams& sram = memory.sram;
     cache_ = {.name = "dram",
-              .kind = MemoryKind::shared,
+              .kind = MemoryKind::l2,
               .size = memory.cache_size(),
               .peak_gb_s = sram.peak_gb_s(),
               .idle_latency = to_time(sram.latency, sram.clock)};

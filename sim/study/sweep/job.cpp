@@ -10,7 +10,6 @@
 #include "sim/io/errors.hpp"
 #include "sim/io/files/opened_files.hpp"
 #include "sim/machine/config.hpp"
-#include "sim/report/machine_summary.hpp"
 #include "sim/study/metric_names.hpp"
 #include "sim/study/sweep/fingerprint.hpp"
 #include "sim/study/sweep/trace_loads.hpp"

@@ -1,0 +1,83 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "sim/machine/memory_map.hpp"
+#include "sim/machine/unit.hpp"
+
+namespace millrace {
+
+enum class LinkKind {
+  host,            // PCIe
+  requester_port,  // between a requester and the fabric
+  memory_port,     // between the fabric and an on-chip memory
+};
+
+// A connection whose traffic is reported. Reads and writes each have a direction of their own.
+struct LinkInfo {
+  std::string name;  // as results give it
+  LinkKind kind;
+  std::size_t index = 0;  // in fabric_requesters() or fabric_targets(), for a port of the fabric
+  std::size_t port = 0;   // among those of one memory
+  double peak_gb_s;       // in each direction
+};
+
+// A memory that the fabric leads to.
+struct FabricTarget {
+  MemoryId memory;
+  // All requesters share this many ports. Without a number, each requester has a lane of its own.
+  std::optional<std::size_t> shared_ports;
+};
+
+// Says who is where in a machine, and who reaches what. It is plain data, which the compiler plans
+// with and from which the Soc is built, and all names of the config are resolved in it.
+class Topology {
+ public:
+  explicit Topology(const Config& config);
+
+  const MemoryMap& memories() const { return memories_; }
+  // The memory that holds the cache in front of DRAM, if there is one.
+  std::optional<MemoryId> cache() const { return cache_; }
+
+  // The DMA engines in the order of dma_units(), then each core's accesses. A requester's position
+  // is its number on the fabric, and likewise a target's.
+  const std::vector<Unit>& fabric_requesters() const { return fabric_requesters_; }
+  // In the order of their addresses.
+  const std::vector<FabricTarget>& fabric_targets() const { return fabric_targets_; }
+  // The host link, then the requesters' ports, then the memories' shared ports.
+  const std::vector<LinkInfo>& links() const { return links_; }
+
+  // Whether `unit` can read and write `memory` itself, with no copy between.
+  bool reaches(Unit unit, MemoryId memory) const;
+  // The device's memories that PCIe's DMA engines reach, in the order of `host.reaches`.
+  const std::vector<MemoryId>& reached_by_host() const { return reached_by_host_; }
+  // The memories to which an engine has a port of its own, in the order of its ports.
+  const std::vector<MemoryId>& ports_of(Unit engine) const {
+    return cores_[engine.index].engine_ports[engine.engine];
+  }
+  // The L1s are on the fabric only if another core or the host reaches one of them.
+  bool l1s_are_on_fabric() const { return l1s_are_on_fabric_; }
+
+ private:
+  struct CoreReach {
+    bool reaches_other_l1;
+    std::vector<std::vector<MemoryId>> engine_ports;
+  };
+
+  void resolve_reach(const Config& config);
+  void place_on_fabric(const Config& config);
+  void list_links(const Config& config);
+
+  MemoryMap memories_;
+  std::optional<MemoryId> cache_;
+  std::vector<CoreReach> cores_;
+  std::vector<MemoryId> reached_by_host_;
+  bool l1s_are_on_fabric_ = false;
+  std::vector<Unit> fabric_requesters_;
+  std::vector<FabricTarget> fabric_targets_;
+  std::vector<LinkInfo> links_;
+};
+
+}  // namespace millrace
