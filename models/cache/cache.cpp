@@ -5,6 +5,7 @@
 #include <string>
 
 #include "models/kit/base/lasting.hpp"
+#include "models/sram/sram_causes.hpp"
 
 namespace millrace {
 
@@ -245,7 +246,7 @@ void Cache::resume_blocked() {
   while (!blocked_.empty()) {
     Job& job = jobs_[blocked_.front()];
     if (LatencyBreakdown* breakdown = job.request.breakdown) {
-      breakdown->enter_slot(Cause::l2_in_flight);
+      breakdown->enter_slot(cause::l2_in_flight);
       breakdown->follow(last_ended_, (now() - std::exchange(job.waits_since, now())).real(), now());
     }
     if (!look_up(blocked_.front(), true)) return;

@@ -6,18 +6,21 @@ namespace millrace {
 
 Parameters CacheParams::parameters() {
   return {
-      {"line", param::Size{&line, 16_B, 4_KiB, true}, "What one tag covers, and one miss fetches."},
+      {"line", param::Size{&line, 16_B, 4_KiB, true}, "What one tag covers, and one miss fetches.",
+       no_role},
       {"ways", param::Count{&ways, 1, 1024},
-       "Lines in a set. The number of sets follows from the size."},
+       "Lines in a set. The number of sets follows from the size.", no_role},
       {"replacement", param::Choice{&replacement, {"lru", "fifo", "random"}},
-       "Which line leaves a full set."},
+       "Which line leaves a full set.", no_role},
       {"write_policy", param::Choice{&write_policy, {"write_back", "write_through"}},
-       "Whether written data goes to DRAM when its line is evicted, or at once."},
+       "Whether written data goes to DRAM when its line is evicted, or at once.", no_role},
       {"write_allocate", param::Flag{&write_allocate},
-       "Whether a write that misses takes a line. If not, it goes to DRAM."},
+       "Whether a write that misses takes a line. If not, it goes to DRAM.", no_role},
       {"miss_registers", param::Count{&miss_registers, 1, 1U << 20U},
-       "Lines on their way from DRAM. Further accesses to such a line share its register."},
-      {"write_buffers", param::Count{&write_buffers, 1, 1U << 20U}, "Lines on their way to DRAM."},
+       "Lines on their way from DRAM. Further accesses to such a line share its register.",
+       KeyRole{Scaling::hardware, ideal::Most{}}},
+      {"write_buffers", param::Count{&write_buffers, 1, 1U << 20U}, "Lines on their way to DRAM.",
+       KeyRole{Scaling::hardware, ideal::Most{}}},
   };
 }
 

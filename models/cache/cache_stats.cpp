@@ -2,21 +2,28 @@
 
 namespace millrace {
 
-Counters CacheStats::counters() const {
-  return {
-      {"hits", reads.hits + writes.hits, "Accesses to a line that was there."},
-      {"misses", reads.misses + writes.misses, "Accesses to a line that was not."},
-      {"merged_misses", reads.merged + writes.merged, "Accesses to a line that was on its way."},
-      {"read_hits", reads.hits, "The hits of reads."},
-      {"read_misses", reads.misses, "The misses of reads."},
-      {"fills", fills, "Lines fetched."},
-      {"evictions", evictions, "Lines replaced, clean or dirty."},
-      {"write_backs", write_backs, "Dirty lines written out."},
-      {"dirty_lines", dirty_lines, "Dirty lines left at the end."},
-      {"write_through_bytes", written_through.count(), "Bytes of writes passed straight on."},
-      {"blocked_ns", to_ns(blocked),
-       "Time in which a request waited for a miss register or a write buffer."},
+const CounterTable<CacheStats>& CacheStats::counter_table() {
+  static const CounterTable<CacheStats> table{
+      {"hits", "", "Accesses to a line that was there.",
+       [](const CacheStats& cache) { return cache.reads.hits + cache.writes.hits; }},
+      {"misses", "", "Accesses to a line that was not.",
+       [](const CacheStats& cache) { return cache.reads.misses + cache.writes.misses; }},
+      {"merged_misses", "", "Accesses to a line that was on its way.",
+       [](const CacheStats& cache) { return cache.reads.merged + cache.writes.merged; }},
+      {"read_hits", "", "The hits of reads.",
+       [](const CacheStats& cache) { return cache.reads.hits; }},
+      {"read_misses", "", "The misses of reads.",
+       [](const CacheStats& cache) { return cache.reads.misses; }},
+      {"fills", "", "Lines fetched.", &CacheStats::fills},
+      {"evictions", "", "Lines replaced, clean or dirty.", &CacheStats::evictions},
+      {"write_backs", "", "Dirty lines written out.", &CacheStats::write_backs},
+      {"dirty_lines", "", "Dirty lines left at the end.", &CacheStats::dirty_lines},
+      {"write_through_bytes", "B", "Bytes of writes passed straight on.",
+       [](const CacheStats& cache) { return cache.written_through.count(); }},
+      {"blocked_ns", "ns", "Time in which a request waited for a miss register or a write buffer.",
+       [](const CacheStats& cache) { return to_ns(cache.blocked); }},
   };
+  return table;
 }
 
 }  // namespace millrace

@@ -28,7 +28,8 @@ struct CacheStats {
 
   Bytes read_from_memory() const { return line * fills; }
   Bytes written_to_memory() const { return line * write_backs + written_through; }
-  Counters counters() const;
+  static const CounterTable<CacheStats>& counter_table();
+  Counters counters() const { return read_counters(*this); }
 };
 
 }  // namespace millrace

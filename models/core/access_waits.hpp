@@ -4,6 +4,7 @@
 #include <utility>
 #include <vector>
 
+#include "models/core/core_causes.hpp"
 #include "models/kit/stats/completion.hpp"
 #include "models/kit/stats/latency_breakdown.hpp"
 #include "models/kit/tlm/payload.hpp"
@@ -28,12 +29,12 @@ class AccessWaits {
     } else {
       pacing_ = 0;
     }
-    breakdown.occupy(Cause::core_issue, period);
+    breakdown.occupy(cause::core_issue, period);
     packet.recording(&breakdown);
   }
   void complete(const Payload& response, Time now) {
     spare_.push_back(breakdown_of(response));
-    stalls_.charge(*spare_.back(), now, Cause::pacing, pacing_, std::nullopt);
+    stalls_.charge(*spare_.back(), now, cause::pacing, pacing_, std::nullopt);
   }
   Ending ending() const { return {stalls_.since(), stalls_.since(), stalls_.waits()}; }
 

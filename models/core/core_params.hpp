@@ -26,11 +26,13 @@ struct CoreParams {
   // The core's own; its parts declare theirs.
   Parameters parameters() {
     return {
-        {"clock", param::Frequency{&clock}, "The core's clock, and the default of every other."},
+        {"clock", param::Frequency{&clock}, "The core's clock, and the default of every other.",
+         no_role},
         {"queue", param::Count{&queue, 1, 65536},
-         "Commands that the core holds, waiting or running. With 1, nothing in it overlaps."},
+         "Commands that the core holds, waiting or running. With 1, nothing in it overlaps.",
+         KeyRole{Scaling::detail, ideal::Most{}}},
         {"reaches_other_l1", param::Flag{&reaches_other_l1},
-         "Whether the core's DMA may address the L1 of other cores."},
+         "Whether the core's DMA may address the L1 of other cores.", no_role},
     };
   }
 };

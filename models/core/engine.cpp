@@ -1,5 +1,6 @@
 #include "models/core/engine.hpp"
 
+#include "models/core/core_causes.hpp"
 #include "models/kit/base/lasting.hpp"
 
 namespace millrace {
@@ -31,16 +32,19 @@ Engine::~Engine() {
   for (Path& path : paths_) keep_until_exit(std::move(path.breakdowns));
 }
 
-void Engine::add_port(const SramParams& memory, Bytes width) {
+void Engine::add_port(const SramParams& memory, Bytes width, Cause cause) {
+  port_cause_ = cause;
   paths_.emplace_back(*this, memory, paths_.front().interval_bytes).width = width;
 }
 
-Counters Engine::counters() const {
-  return {
-      {"tiles", tiles_, "Commands run."},
-      {"macs", macs_, "Useful multiply-accumulates."},
-      {"compute_cycles", compute_cycles_.count(), "Cycles without stalls, of the engine's clock."},
+const CounterTable<Engine>& Engine::counter_table() {
+  static const CounterTable<Engine> table{
+      {"tiles", "", "Commands run.", &Engine::tiles_},
+      {"macs", "MAC", "Useful multiply-accumulates.", &Engine::macs_},
+      {"compute_cycles", "cycles", "Cycles without stalls, of the engine's clock.",
+       [](const Engine& engine) { return engine.compute_cycles_.count(); }},
   };
+  return table;
 }
 
 void Engine::submit(const Work& work, const EngineCost& cost, Completion completion,
@@ -103,7 +107,7 @@ void Engine::finish_interval() {
   const Accesses& accesses = accesses_[interval_ % 2];
   if (std::max(accesses.answered, accesses.carried) <= computed_) return;
   const double time = (now() - interval_began_).real();
-  if (accesses.carried > accesses.answered) return memory_waits_.add(Cause::fabric_bandwidth, time);
+  if (accesses.carried > accesses.answered) return memory_waits_.add(port_cause_, time);
   accesses.latest->share_out(memory_waits_, time, accesses.answered);
 }
 
@@ -115,8 +119,8 @@ void Engine::finish_job() {
   TimeByCause waits = memory_waits_;
   memory_waits_.clear();
   const double computing = (now() - since_).real() - waits.total();
-  waits.add(job.array_use ? Cause::macs : Cause::vector, computing * job.array_use.value_or(1));
-  waits.add(Cause::array_under_use, computing * (1 - job.array_use.value_or(1)));
+  waits.add(job.array_use ? cause::macs : cause::vector, computing * job.array_use.value_or(1));
+  waits.add(cause::array_under_use, computing * (1 - job.array_use.value_or(1)));
   job.completion({started_, std::exchange(since_, now()), waits});
   intervals_ = 0;
 }

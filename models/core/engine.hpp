@@ -26,8 +26,9 @@ class Engine : public sc_core::sc_module {
   ~Engine() override;
 
   InitiatorSocket& socket() { return paths_.front().port.socket; }
-  // A further port, which carries `width` in a cycle. Only before the simulation starts.
-  void add_port(const SramParams& memory, Bytes width);
+  // Adds a port that carries `width` in a cycle. Time in which a port holds the engine up is
+  // charged to `cause`. Only before the simulation starts.
+  void add_port(const SramParams& memory, Bytes width, Cause cause);
   InitiatorSocket& port(std::size_t index) { return paths_.at(index + 1).port.socket; }
   // What `ported` leaves of the work's traffic goes to L1.
   void submit(const Work& work, Completion completion, const PortLoads& ported = {}) {
@@ -39,7 +40,8 @@ class Engine : public sc_core::sc_module {
 
   const Traffic& traffic() const { return traffic_; }
   const Activity& activity() const { return activity_; }
-  Counters counters() const;
+  static const CounterTable<Engine>& counter_table();
+  Counters counters() const { return read_counters(*this); }
 
  private:
   // To L1, or to another memory.
@@ -85,6 +87,7 @@ class Engine : public sc_core::sc_module {
   std::shared_ptr<const EngineModel> model_;
   PacketPool pool_;
   std::deque<Path> paths_;
+  Cause port_cause_{};
 
   Fifo<Job> jobs_;
   Time started_;

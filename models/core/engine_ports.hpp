@@ -13,8 +13,10 @@ struct EnginePorts {
     return {
         {"ports.memories", param::Names{&memories},
          "The on-chip memories to which it has a port of its own. It reads the second operand of a "
-         "product there in place, and any operand of an operation in `compile.untiled`."},
-        {"ports.width", param::Width{&width}, "What each such port carries in a cycle."},
+         "product there in place, and any operand of an operation in `compile.untiled`.",
+         no_role},
+        {"ports.width", param::Width{&width}, "What each such port carries in a cycle.",
+         KeyRole{.scaling = Scaling::hardware, .ideal = ideal::Most{}, .part = "fabric"}},
     };
   }
 };

@@ -16,13 +16,14 @@ param::CycleCount cycle_count(Cycles& value) {
   return {&value, 0_cycles, Cycles{65536}};
 }
 
-Parameters mode_parameters(PixelArrayModel::Mode& mode, std::string_view kind) {
+Parameters mode_parameters(PixelArrayModel::Mode& mode, std::string_view kind, KeyRole channels) {
   return {
       {"channels", param::Count{&mode.channels, 1, 4096},
-       fmt::format("Input channels of a {} pass.", kind)},
-      {"load", cycle_count(mode.load), "What its load takes, besides a cycle for each word."},
-      {"compute", cycle_count(mode.compute), "What it computes for, besides its steps."},
-      {"store", cycle_count(mode.store), "What a block's store takes, besides its words."},
+       fmt::format("Input channels of a {} pass.", kind), channels},
+      {"load", cycle_count(mode.load), "What its load takes, besides a cycle for each word.",
+       no_role},
+      {"compute", cycle_count(mode.compute), "What it computes for, besides its steps.", no_role},
+      {"store", cycle_count(mode.store), "What a block's store takes, besides its words.", no_role},
   };
 }
 
@@ -39,33 +40,39 @@ std::array<Pieces, 2> cut(std::uint64_t extent, std::uint64_t size) {
 
 Parameters PixelArrayModel::parameters() {
   Parameters list{
-      {"rows", param::Count{&rows, 1, 1024}, "Rows of elements, each with one output pixel."},
-      {"columns", param::Count{&columns, 1, 1024}, "Columns of elements."},
-      {"outputs", param::Count{&outputs, 1, 4096}, "Output channels that an element sums at once."},
+      {"rows", param::Count{&rows, 1, 1024}, "Rows of elements, each with one output pixel.",
+       KeyRole{Scaling::hardware}},
+      {"columns", param::Count{&columns, 1, 1024}, "Columns of elements.",
+       KeyRole{Scaling::hardware}},
+      {"outputs", param::Count{&outputs, 1, 4096}, "Output channels that an element sums at once.",
+       no_role},
       {"kernel", param::Count{&kernel, 2, 15},
-       "The side of the one square kernel that it runs besides 1 x 1."},
+       "The side of the one square kernel that it runs besides 1 x 1.", no_role},
       {"weight_bits", param::Count{&weight_bits, fewest_weight_bits, 8},
-       "Bits of a weight, unless its type has fewer."},
-      {"word", param::Width{&word}, "What it loads or stores in a cycle."},
+       "Bits of a weight, unless its type has fewer.", no_role},
+      {"word", param::Width{&word}, "What it loads or stores in a cycle.", no_role},
       {"prefetch", param::Flag{&prefetch},
-       "Whether a pass loads its pixels while the one before computes."},
+       "Whether a pass loads its pixels while the one before computes.", no_role},
       {"prefetch_overhead", cycle_count(prefetch_overhead),
-       "What each pass takes in addition, with `prefetch`."},
+       "What each pass takes in addition, with `prefetch`.", no_role},
       {"reshape_pointwise", param::Flag{&reshape_pointwise},
        "Whether the pixels of a 1 x 1 convolution, and the rows of a matmul, form the rectangle "
-       "that needs fewest blocks."},
+       "that needs fewest blocks.",
+       no_role},
       {"requantize.setup", cycle_count(requantize.setup),
-       "What requantising a block takes, besides reading its scales."},
-      {"requantize.bias", cycle_count(requantize.bias), "What a bias adds to that."},
-      {"requantize.shift", cycle_count(requantize.shift), "What a shift for each channel adds."},
+       "What requantising a block takes, besides reading its scales.", no_role},
+      {"requantize.bias", cycle_count(requantize.bias), "What a bias adds to that.", no_role},
+      {"requantize.shift", cycle_count(requantize.shift), "What a shift for each channel adds.",
+       no_role},
       {"requantize.scale_bits", param::Count{&requantize.scale_bits, 1, 64},
-       "Bits of a channel's scale."},
-      {"requantize.width", param::Width{&requantize.width}, "The scales that it reads in a cycle."},
+       "Bits of a channel's scale.", no_role},
+      {"requantize.width", param::Width{&requantize.width}, "The scales that it reads in a cycle.",
+       no_role},
       clock_parameter(clock),
   };
-  nest(list, "dense", mode_parameters(dense, "dense"));
-  nest(list, "pointwise", mode_parameters(pointwise, "1 x 1"));
-  nest(list, "depthwise", mode_parameters(depthwise, "depthwise"));
+  nest(list, "dense", mode_parameters(dense, "dense", KeyRole{Scaling::hardware}));
+  nest(list, "pointwise", mode_parameters(pointwise, "1 x 1", no_role));
+  nest(list, "depthwise", mode_parameters(depthwise, "depthwise", no_role));
   return list;
 }
 

@@ -15,36 +15,43 @@ constexpr std::array<std::string_view, 3> dataflow_names{"ws", "os", "is"};
 
 Parameters SystolicModel::parameters() {
   Parameters list{
-      {"rows", param::Count{&rows, 1, 65536}, "Rows of cells."},
-      {"columns", param::Count{&columns, 1, 65536}, "Columns of cells."},
+      {"rows", param::Count{&rows, 1, 65536}, "Rows of cells.", KeyRole{Scaling::hardware}},
+      {"columns", param::Count{&columns, 1, 65536}, "Columns of cells.",
+       KeyRole{Scaling::hardware}},
       {"arrays", param::Count{&arrays, 1, 64},
        "Arrays of that size. They share out a tile's folds or, for `ws` and `is` where that is "
-       "faster, each fold's stream."},
+       "faster, each fold's stream.",
+       KeyRole{Scaling::hardware}},
       {"dataflow", param::Choice{&dataflow, {dataflow_names.begin(), dataflow_names.end()}},
-       "What stays in the array: weights, outputs or inputs."},
+       "What stays in the array: weights, outputs or inputs.", no_role},
       {"overlap_folds", param::Flag{&overlap_folds},
-       "Whether a fold fills while the one before drains. `false` counts as SCALE-Sim does."},
+       "Whether a fold fills while the one before drains. `false` counts as SCALE-Sim does.",
+       no_role},
       {"pack_groups", param::Flag{&pack_groups},
        "Whether small groups of a convolution share a fold, along its diagonal. It counts for `ws` "
-       "with `overlap_folds`."},
+       "with `overlap_folds`.",
+       no_role},
       {"pack_taps", param::Flag{&pack_taps},
        "Whether a fold of `ws` or `is` may hold channels of several taps of a convolution. With "
-       "`false`, each tap's channels are folded by themselves."},
+       "`false`, each tap's channels are folded by themselves.",
+       no_role},
       {"instruction_length", param::Count{&instruction_length, 0, 1U << 20U},
        "The most vectors that one instruction streams, and with `ws` only from one row of a "
-       "convolution's output. 0: one instruction streams a whole fold."},
+       "convolution's output. 0: one instruction streams a whole fold.",
+       no_role},
       {"issue_interval", param::Count{&issue_interval, 1, 65536},
-       "The least cycles from one instruction to the next."},
+       "The least cycles from one instruction to the next.", no_role},
       {"partial_sums", param::Choice{&partial_sums, {"accumulator", "l1"}},
-       "Where 32-bit sums wait between the folds of a `ws` or `is` reduction."},
+       "Where 32-bit sums wait between the folds of a `ws` or `is` reduction.", no_role},
       {"accumulator", param::Size{&accumulator, 4_B, 1_GiB},
-       "The engine's own room for partial sums. A longer stream is cut into passes that fit."},
+       "The engine's own room for partial sums. A longer stream is cut into passes that fit.",
+       no_role},
       clock_parameter(clock),
   };
   for (std::size_t type = 0; type < data_types.size(); ++type) {
     list.push_back({fmt::format("mac_rate.{}", data_types[type].name),
                     param::Real{&mac_rate[type], 0, 64},
-                    "Multiply-accumulates of a cell in a cycle; 0 refuses the type."});
+                    "Multiply-accumulates of a cell in a cycle; 0 refuses the type.", no_role});
   }
   return list;
 }

@@ -14,17 +14,20 @@ VectorModel::VectorModel() {
 Parameters VectorModel::parameters() {
   Parameters list{
       {"lanes", param::Count{&lanes, 1, 1U << 20U},
-       "Elements of up to 32 bits that one operation handles in a cycle."},
+       "Elements of up to 32 bits that one operation handles in a cycle.",
+       KeyRole{Scaling::hardware}},
       {"mac_rate", param::Real{&mac_rate, 0, 64},
-       "Multiply-accumulates of a lane in a cycle, for convolutions and matmuls; 0 refuses those."},
+       "Multiply-accumulates of a lane in a cycle, for convolutions and matmuls; 0 refuses those.",
+       no_role},
       {"mac_bits", param::Count{&mac_bits, 2, 64},
-       "The widest operands that have `mac_rate`. Those of twice the bits have half of it."},
+       "The widest operands that have `mac_rate`. Those of twice the bits have half of it.",
+       no_role},
       clock_parameter(clock),
   };
   for (std::size_t i = 0; i < vector_functions.size(); ++i) {
-    list.push_back({fmt::format("passes.{}", vector_functions[i].name),
-                    param::Count{&passes[i], 1, 1024},
-                    fmt::format("Lane operations for an element: {}.", vector_functions[i].steps)});
+    list.push_back(
+        {fmt::format("passes.{}", vector_functions[i].name), param::Count{&passes[i], 1, 1024},
+         fmt::format("Lane operations for an element: {}.", vector_functions[i].steps), no_role});
   }
   return list;
 }

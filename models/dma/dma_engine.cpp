@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "models/dma/dma_causes.hpp"
 #include "models/kit/base/lasting.hpp"
 
 namespace millrace {
@@ -19,11 +20,13 @@ DmaEngine::~DmaEngine() {
   keep_until_exit(std::move(breakdowns_));
 }
 
-Counters DmaEngine::counters() const {
-  return {
-      {"descriptors", descriptors_, "Descriptors run; each paid the start-up."},
-      {"index_bytes", index_bytes_.count(), "The part of `read_bytes` that was indices."},
+const CounterTable<DmaEngine>& DmaEngine::counter_table() {
+  static const CounterTable<DmaEngine> table{
+      {"descriptors", "", "Descriptors run; each paid the start-up.", &DmaEngine::descriptors_},
+      {"index_bytes", "B", "The part of `read_bytes` that was indices.",
+       [](const DmaEngine& dma) { return dma.index_bytes_.count(); }},
   };
+  return table;
 }
 
 void DmaEngine::submit(Descriptor descriptor, Completion completion) {
@@ -105,7 +108,7 @@ void DmaEngine::begin_breakdown(std::size_t buffer) {
   LatencyBreakdown& breakdown = *breakdowns_[buffer];
   const Time present = now();
   breakdown.begin(present);
-  breakdown.occupy(Cause::dma_issue, period_);
+  breakdown.occupy(cause::dma_issue, period_);
   if (buffers_.size() == 1 && params_.clock.time_of(next_issue_) == present) awaiting_reads_ = 0;
   buffers_[buffer].was_awaited = awaiting_reads_ != 0;
   if (awaiting_reads_ != 0) --awaiting_reads_;
@@ -138,8 +141,8 @@ void DmaEngine::take_response(const Payload& response) {
     return;
   }
 
-  stalls_.charge(*breakdowns_[id], present, Cause::dma_startup, jobs_[buffer.job].startup,
-                 buffer.was_awaited ? std::optional(Cause::dma_in_flight) : std::nullopt);
+  stalls_.charge(*breakdowns_[id], present, cause::dma_startup, jobs_[buffer.job].startup,
+                 buffer.was_awaited ? std::optional<Cause>(cause::dma_in_flight) : std::nullopt);
   if (response.is_write()) {
     finish_part_of(buffer.job);
   } else {
@@ -167,9 +170,9 @@ void DmaEngine::move_filled_buffers() {
 
     LatencyBreakdown& breakdown = *breakdowns_[buffer];
     breakdown.excuse((present - buffers_[buffer].filled_at).real());
-    breakdown.queue(Cause::dma_bandwidth, (start - edge).real() * period_,
+    breakdown.queue(cause::dma_bandwidth, (start - edge).real() * period_,
                     backlog_.note(present, start > edge));
-    breakdown.serve(Cause::dma_bandwidth, (data_path_free_ - start).real() * period_);
+    breakdown.serve(cause::dma_bandwidth, (data_path_free_ - start).real() * period_);
   }
 }
 

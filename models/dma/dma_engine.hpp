@@ -35,7 +35,8 @@ class DmaEngine : public sc_core::sc_module {
   const Activity& activity() const { return activity_; }
   // Read, but never written.
   Bytes index_bytes() const { return index_bytes_; }
-  Counters counters() const;
+  static const CounterTable<DmaEngine>& counter_table();
+  Counters counters() const { return read_counters(*this); }
 
  private:
   struct Job {

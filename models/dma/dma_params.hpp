@@ -19,22 +19,31 @@ struct DmaParams {
 
   Parameters parameters() {
     return {
-        {"packet", param::Size{&packet, 8_B, 64_KiB}, "The most that one request moves."},
+        // Every block takes in a whole packet before it passes it on, so larger may be slower.
+        {"packet", param::Size{&packet, 8_B, 64_KiB}, "The most that one request moves.",
+         KeyRole{Scaling::speed, ideal::AtLeast{(4_KiB).count()}}},
         {"outstanding", param::Count{&outstanding, 1, 65536},
-         "Packets in flight, each from the start of its read to the end of its write."},
-        {"startup", param::Latency{&startup}, "From taking a descriptor to its first request."},
-        {"width", param::Width{&width}, "What the engine's data path moves in a cycle."},
+         "Packets in flight, each from the start of its read to the end of its write.",
+         KeyRole{.scaling = Scaling::hardware, .ideal = ideal::Most{}, .ideal_order = -1}},
+        {"startup", param::Latency{&startup}, "From taking a descriptor to its first request.",
+         KeyRole{.scaling = Scaling::delay, .ideal = ideal::Least{}, .scaling_order = 1}},
+        {"width", param::Width{&width}, "What the engine's data path moves in a cycle.",
+         KeyRole{.scaling = Scaling::hardware, .ideal = ideal::Most{}, .scaling_order = 1}},
         {"buffer", param::Size{&buffer, 0_B, 1_GiB},
-         "No read is issued while this many bytes are in flight. 0 is no limit."},
+         "No read is issued while this many bytes are in flight. 0 is no limit.",
+         KeyRole{.scaling = Scaling::hardware, .ideal = ideal::Least{}, .ideal_order = -1}},
         {"aligned", param::Flag{&aligned},
          "Whether a packet takes a cycle for each aligned block of `width` that it touches outside "
-         "the engine's own L1."},
+         "the engine's own L1.",
+         KeyRole{.ideal = ideal::Least{}}},
         {"l1_duplex", param::Flag{&l1_duplex},
          "Whether the engine can read and write its own L1 at once. If not, a copy within it takes "
-         "the data path twice."},
+         "the data path twice.",
+         KeyRole{.ideal = ideal::Most{}}},
         {"order", param::Choice{&order, {"source", "l1"}},
          "Whose addresses a copy with `permute` follows: the source's, or the destination's if "
-         "that is the engine's own L1."},
+         "that is the engine's own L1.",
+         no_role},
         clock_parameter(clock),
     };
   }

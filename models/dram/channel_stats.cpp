@@ -23,6 +23,34 @@ ChannelStats combined(ChannelStats stats, const ChannelStats& other, Combine com
   return stats;
 }
 
+double ratio(double part, double whole) {
+  return whole == 0 ? 0.0 : part / whole;
+}
+
+std::uint64_t all_bursts(const ChannelRun& run) {
+  return run.stats.bursts[reading] + run.stats.bursts[writing];
+}
+
+Bytes moved_bytes(const ChannelRun& run) {
+  return run.params.burst_size() * all_bursts(run);
+}
+
+double mean_queue(const ChannelRun& run, Direction direction) {
+  const double ticks = run.end.real() / run.params.tck.real() * ticks_per_cycle;
+  return ratio(static_cast<double>(run.stats.queued[direction]),
+               ticks * static_cast<double>(run.stats.channels));
+}
+
+double mean_refresh_ns(const ChannelRun& run) {
+  const DramParams& params = run.params;
+  const Cycles bank_cycles =
+      params.controller.refresh == DramPolicyParams::Refresh::per_bank
+          ? params.timing.rfc_pb * run.stats.refreshes
+          : params.timing.rfc * run.stats.refreshes * params.banks_per_rank();
+  return bank_cycles.real() * to_ns(params.tck) /
+         static_cast<double>(run.stats.channels * params.banks_per_channel());
+}
+
 }  // namespace
 
 void ChannelStats::merge(const ChannelStats& other) {
@@ -39,41 +67,50 @@ ChannelStats ChannelStats::lead_over(const ChannelStats& other) const {
   return lead;
 }
 
-Counters ChannelStats::counters(const DramParams& params, Time end) const {
-  const auto ratio = [](double part, double whole) { return whole == 0 ? 0.0 : part / whole; };
-  const std::uint64_t all_bursts = bursts[reading] + bursts[writing];
-  const Bytes moved = params.burst_size() * all_bursts;
-  const double ticks = end.real() / params.tck.real() * ticks_per_cycle;
-  const auto occupancy = [&](Direction direction) {
-    return ratio(static_cast<double>(queued[direction]), ticks * static_cast<double>(channels));
+const CounterTable<ChannelRun>& ChannelRun::counter_table() {
+  static const CounterTable<ChannelRun> table{
+      {"wanted_bytes", "B", "Requested bytes that crossed the pins.",
+       [](const ChannelRun& run) { return run.stats.wanted.count(); }},
+      {"moved_bytes", "B",
+       "All bytes that crossed the pins: also padding, and the reads of read-modify-writes.",
+       [](const ChannelRun& run) { return moved_bytes(run).count(); }},
+      {"wanted_gb_s", "GB/s", "Bandwidth in wanted bytes.",
+       [](const ChannelRun& run) { return gb_per_s(run.stats.wanted, run.end); }},
+      {"moved_gb_s", "GB/s", "Bandwidth in moved bytes.",
+       [](const ChannelRun& run) { return gb_per_s(moved_bytes(run), run.end); }},
+      {"read_bursts", "", "Read commands.",
+       [](const ChannelRun& run) { return run.stats.bursts[reading]; }},
+      {"write_bursts", "", "Write commands.",
+       [](const ChannelRun& run) { return run.stats.bursts[writing]; }},
+      {"row_hits", "", "Bursts that found their row open.",
+       [](const ChannelRun& run) { return run.stats.row_hits; }},
+      {"row_misses", "", "Bursts that found their bank closed.",
+       [](const ChannelRun& run) { return run.stats.row_misses; }},
+      {"row_conflicts", "", "Bursts for which another row had to be closed.",
+       [](const ChannelRun& run) { return run.stats.row_conflicts; }},
+      {"row_hit_rate", "ratio", "Row hits over all bursts.",
+       [](const ChannelRun& run) {
+         return ratio(static_cast<double>(run.stats.row_hits),
+                      static_cast<double>(all_bursts(run)));
+       }},
+      {"turnarounds", "", "Changes of a data bus between reading and writing.",
+       [](const ChannelRun& run) { return run.stats.turnarounds; }},
+      {"refreshes", "", "Refresh commands.",
+       [](const ChannelRun& run) { return run.stats.refreshes; }},
+      {"refresh_ns", "ns", "The time that a bank spent refreshing, on average.",
+       [](const ChannelRun& run) { return mean_refresh_ns(run); }},
+      {"read_queue_mean", "", "Bursts in a read queue, on average over the run.",
+       [](const ChannelRun& run) { return mean_queue(run, reading); }},
+      {"write_queue_mean", "", "Bursts in a write queue, on average over the run.",
+       [](const ChannelRun& run) { return mean_queue(run, writing); }},
+      {"forwarded_reads", "", "Read bursts answered from the write queue.",
+       [](const ChannelRun& run) { return run.stats.forwarded; }},
+      {"merged_writes", "", "Write bursts absorbed by a queued write to the same address.",
+       [](const ChannelRun& run) { return run.stats.merged; }},
+      {"read_modify_writes", "", "Write bursts that had to be read first.",
+       [](const ChannelRun& run) { return run.stats.read_modify_writes; }},
   };
-  const Cycles bank_cycles = params.controller.refresh == DramPolicyParams::Refresh::per_bank
-                                 ? params.timing.rfc_pb * refreshes
-                                 : params.timing.rfc * refreshes * params.banks_per_rank();
-  const double refresh_ns = bank_cycles.real() * to_ns(params.tck) /
-                            static_cast<double>(channels * params.banks_per_channel());
-  return {
-      {"wanted_bytes", wanted.count(), "Requested bytes that crossed the pins."},
-      {"moved_bytes", moved.count(),
-       "All bytes that crossed the pins: also padding, and the reads of read-modify-writes."},
-      {"wanted_gb_s", gb_per_s(wanted, end), "Bandwidth in wanted bytes."},
-      {"moved_gb_s", gb_per_s(moved, end), "Bandwidth in moved bytes."},
-      {"read_bursts", bursts[reading], "Read commands."},
-      {"write_bursts", bursts[writing], "Write commands."},
-      {"row_hits", row_hits, "Bursts that found their row open."},
-      {"row_misses", row_misses, "Bursts that found their bank closed."},
-      {"row_conflicts", row_conflicts, "Bursts for which another row had to be closed."},
-      {"row_hit_rate", ratio(static_cast<double>(row_hits), static_cast<double>(all_bursts)),
-       "Row hits over all bursts."},
-      {"turnarounds", turnarounds, "Changes of a data bus between reading and writing."},
-      {"refreshes", refreshes, "Refresh commands."},
-      {"refresh_ns", refresh_ns, "The time that a bank spent refreshing, on average."},
-      {"read_queue_mean", occupancy(reading), "Bursts in a read queue, on average over the run."},
-      {"write_queue_mean", occupancy(writing), "Bursts in a write queue, on average over the run."},
-      {"forwarded_reads", forwarded, "Read bursts answered from the write queue."},
-      {"merged_writes", merged, "Write bursts absorbed by a queued write to the same address."},
-      {"read_modify_writes", read_modify_writes, "Write bursts that had to be read first."},
-  };
+  return table;
 }
 
 }  // namespace millrace::dram

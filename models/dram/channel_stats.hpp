@@ -8,7 +8,7 @@
 
 namespace millrace::dram {
 
-// What one channel did, or several together. counters() describes each figure.
+// What one channel did, or several together. ChannelRun describes each figure.
 struct ChannelStats {
   std::uint64_t channels = 1;
   std::array<std::uint64_t, 2> bursts{};
@@ -23,7 +23,15 @@ struct ChannelStats {
   // What to merge into `other` to get this. Counts may wrap around. Bursts that neither has yet
   // found to be hits or misses count as the most common of those.
   ChannelStats lead_over(const ChannelStats& other) const;
-  Counters counters(const DramParams& params, Time end) const;
+};
+
+// Those statistics at the end of a run, with all else that their counters are worked out from.
+struct ChannelRun {
+  ChannelStats stats;
+  const DramParams& params;
+  Time end;
+
+  static const CounterTable<ChannelRun>& counter_table();
 };
 
 }  // namespace millrace::dram

@@ -97,8 +97,8 @@ void DramController::record(const Pending& pending, Time end) {
     });
   }
   const double service = std::min(took, on_one_channel / channels);
-  breakdown->serve(Cause::dram_bandwidth, service);
-  breakdown->travel(Cause::dram_latency, took - wait - service, ordinary_latency.real());
+  breakdown->serve(cause::dram_bandwidth, service);
+  breakdown->travel(cause::dram_latency, took - wait - service, ordinary_latency.real());
 }
 
 }  // namespace millrace

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "models/dram/dram_causes.hpp"
 #include "models/dram/lockstep.hpp"
 #include "models/kit/tlm/memory.hpp"
 
@@ -43,7 +44,7 @@ class DramController : public Memory {
   void catch_up();
   void finish(std::uint32_t tag, dram::Tick data_end);
   void record(const Pending& pending, Time end);
-  Cause full_port_cause() const override { return Cause::dram_latency; }
+  Cause full_port_cause() const override { return cause::dram_latency; }
   void wake_for(dram::Tick data_end) { wakeup_.fire_by(system_.response_time(data_end)); }
 
   DramSystem system_;

@@ -13,9 +13,14 @@ namespace {
 
 constexpr Cycles longest_timing{100'000};
 
-Parameter rule(const char* key, Cycles& value, const char* description, Cycles min = {},
-               Cycles max = longest_timing) {
-  return {key, param::CycleCount{&value, min, max}, description};
+// The role of a timing: an ideal DRAM whose clock has to stay has the shortest.
+constexpr KeyRole shortest(int order = 0) {
+  return {.ideal = ideal::Least{}, .ideal_if = IdealIf::clock_stays, .ideal_order = order};
+}
+
+Parameter rule(const char* key, Cycles& value, const char* description, KeyRole role = shortest(),
+               Cycles min = {}, Cycles max = longest_timing) {
+  return {key, param::CycleCount{&value, min, max}, description, role};
 }
 
 void check_organisation(const DramParams& dram) {
@@ -50,13 +55,13 @@ void check_commands(const DramParams& dram) {
     }
   }
   const Cycles aad = dram.timing.aad;
-  const Cycles shortest{static_cast<std::uint64_t>(std::ceil(commands.activate))};
+  const Cycles fewest{static_cast<std::uint64_t>(std::ceil(commands.activate))};
   const Cycles longest = std::min(dram.timing.rcd_rd, dram.timing.rcd_wr);
-  if (aad != Cycles{} && (aad < shortest || aad > longest)) {
+  if (aad != Cycles{} && (aad < fewest || aad > longest)) {
     throw ParameterError("timing.AAD",
                          fmt::format("{} must be 0, or from commands.activate ({}) to the lesser "
                                      "of RCD_RD and RCD_WR ({})",
-                                     aad.count(), shortest.count(), longest.count()));
+                                     aad.count(), fewest.count(), longest.count()));
   }
 }
 
@@ -88,12 +93,13 @@ void check_refresh(const DramParams& dram) {
 
 Parameters DramTimingParams::parameters() {
   return {
-      rule("burst", burst, "How long one burst holds the data bus.", 1_cycles, 256_cycles),
+      rule("burst", burst, "How long one burst holds the data bus.", shortest(-1), 1_cycles,
+           256_cycles),
       rule("burst_L", burst_l,
            "The burst's length in the write-to-read delay within a bank group, where that is "
            "longer (LPDDR5). 0: as `burst`."),
-      rule("CL", cl, "Read command to its first data.", 1_cycles),
-      rule("CWL", cwl, "Write command to its first data.", 1_cycles),
+      rule("CL", cl, "Read command to its first data.", shortest(-1), 1_cycles),
+      rule("CWL", cwl, "Write command to its first data.", shortest(-1), 1_cycles),
       rule("RCD_RD", rcd_rd, "Activate to read."),
       rule("RCD_WR", rcd_wr, "Activate to write."),
       rule("RP", rp, "Precharge to activate."),
@@ -116,30 +122,36 @@ Parameters DramTimingParams::parameters() {
       rule("WR", wr, "End of write data to precharge."),
       rule("RTP", rtp, "Read to precharge."),
       rule("PPD", ppd, "Precharge to precharge in one rank."),
-      rule("RFC", rfc, "How long an all-bank refresh takes."),
-      rule("REFI", refi, "The interval in which each bank is refreshed once.", 1_cycles,
+      // An ideal DRAM does not refresh, and its data clock never stops.
+      rule("RFC", rfc, "How long an all-bank refresh takes.", no_role),
+      rule("REFI", refi, "The interval in which each bank is refreshed once.", no_role, 1_cycles,
            Cycles{1'000'000'000}),
-      rule("RFC_PB", rfc_pb, "How long a per-bank refresh takes. 0: the device has none."),
-      rule("RREFD", rrefd, "Per-bank refresh to an activate or refresh of another bank."),
+      rule("RFC_PB", rfc_pb, "How long a per-bank refresh takes. 0: the device has none.", no_role),
+      rule("RREFD", rrefd, "Per-bank refresh to an activate or refresh of another bank.", no_role),
       rule("AAD", aad,
            "Where an activate is two commands (LPDDR5), the most cycles between them. 0: it is "
            "one."),
       rule("WCKPST", wckpst,
-           "With `commands.clock_sync`, how long the data clock runs on after a burst."),
+           "With `commands.clock_sync`, how long the data clock runs on after a burst.", no_role),
   };
 }
 
 Parameters DramCommandParams::parameters() {
   return {
       {"row_bus", param::Flag{&row_bus},
-       "Row commands have a bus of their own (HBM). A channel's pseudo-channels share its buses."},
-      {"activate", param::Real{&activate, 1, 8}, "Cycles that an activate holds its bus."},
+       "Row commands have a bus of their own (HBM). A channel's pseudo-channels share its buses.",
+       KeyRole{.ideal = ideal::Most{}, .ideal_if = IdealIf::clock_stays, .ideal_order = -2}},
+      {"activate", param::Real{&activate, 1, 8}, "Cycles that an activate holds its bus.",
+       shortest(-3)},
       {"precharge", param::Real{&precharge, 0.5, 8},
-       "Cycles that a precharge holds its bus. At 0.5 it may start on either clock edge."},
-      {"column", param::Real{&column, 1, 8}, "Cycles that a read or write holds its bus."},
-      {"refresh", param::Real{&refresh, 0.5, 8}, "Cycles that a refresh holds its bus."},
+       "Cycles that a precharge holds its bus. At 0.5 it may start on either clock edge.",
+       shortest(-3)},
+      {"column", param::Real{&column, 1, 8}, "Cycles that a read or write holds its bus.",
+       shortest(-3)},
+      {"refresh", param::Real{&refresh, 0.5, 8}, "Cycles that a refresh holds its bus.", no_role},
       {"clock_sync", param::Flag{&clock_sync},
-       "Once the data clock has stopped, a CAS command must precede a read or write (LPDDR5)."},
+       "Once the data clock has stopped, a CAS command must precede a read or write (LPDDR5).",
+       shortest(-2)},
   };
 }
 
@@ -147,79 +159,101 @@ Parameters DramPolicyParams::parameters() {
   return {
       {"scheduler", param::Choice{&scheduler, {"fr_fcfs", "fcfs"}},
        "`fr_fcfs` serves the oldest request whose next command is ready, reads and writes in "
-       "batches. `fcfs` serves them in order of arrival."},
+       "batches. `fcfs` serves them in order of arrival.",
+       KeyRole{.ideal = ideal::Option{"fr_fcfs"}, .ideal_order = 3}},
       {"page_policy", param::Choice{&page_policy, {"open", "closed"}},
-       "`open` keeps a row until another is needed. `closed` precharges after every burst."},
+       "`open` keeps a row until another is needed. `closed` precharges after every burst.",
+       KeyRole{.ideal = ideal::Option{"open"}, .ideal_order = 3}},
       {"refresh", param::Choice{&refresh, {"all_bank", "per_bank", "off"}},
-       "Whether a refresh stops a whole rank or one bank at a time."},
+       "Whether a refresh stops a whole rank or one bank at a time.",
+       KeyRole{.ideal = ideal::Option{"off"}, .ideal_order = 2}},
       {"partial_writes", param::Choice{&partial_writes, {"read_modify_write", "masked"}},
-       "Whether a write of less than the smallest access first reads it, or uses a data mask."},
+       "Whether a write of less than the smallest access first reads it, or uses a data mask.",
+       KeyRole{.ideal = ideal::Option{"masked"}, .ideal_order = 6}},
       {"partial_writes_block", param::Flag{&partial_writes_block},
        "Whether a port that takes a write with a partial access takes nothing more until it is "
-       "done."},
-      {"read_queue", param::Count{&read_queue, 1, 4096}, "Read bursts that wait in each channel."},
+       "done.",
+       KeyRole{.ideal = ideal::Least{}, .ideal_order = 6}},
+      {"read_queue", param::Count{&read_queue, 1, 4096}, "Read bursts that wait in each channel.",
+       KeyRole{.scaling = Scaling::detail, .ideal = ideal::Most{}, .ideal_order = 5}},
       {"write_queue", param::Count{&write_queue, 1, 4096},
-       "Write bursts that wait in each channel."},
+       "Write bursts that wait in each channel.",
+       KeyRole{.scaling = Scaling::detail, .ideal = ideal::Most{}, .ideal_order = 5}},
       {"write_high", param::Count{&write_high, 1, 4096},
        "This many waiting writes start a drain. If `write_queue` is smaller, both watermarks "
-       "shrink in proportion."},
+       "shrink in proportion.",
+       no_role},
       {"write_low", param::Count{&write_low, 0, 4095},
        "With this many writes or fewer, a waiting read ends the drain. The default gives way to a "
-       "lower `write_high`."},
+       "lower `write_high`.",
+       no_role},
       {"starvation_limit", param::Count{&starvation_limit, 1, 1'000'000'000},
-       "Bursts that may pass a request which waits for the other direction or for another row."},
+       "Bursts that may pass a request which waits for the other direction or for another row.",
+       no_role},
       {"port_queue", param::Count{&port_queue, 1, 65536},
-       "Packets that each port holds, from acceptance to response."},
+       "Packets that each port holds, from acceptance to response.",
+       KeyRole{.scaling = Scaling::detail, .ideal = ideal::Most{}, .ideal_order = 4}},
       {"port_turn", param::Size{&port_turn, 1_B, 1_GiB},
        "What one port may put into a channel's queue while others wait. Longer turns keep rows "
-       "open; shorter ones cut the wait."},
+       "open; shorter ones cut the wait.",
+       no_role},
       {"min_access", param::Size{&min_access, 0_B, 64_KiB},
-       "The smallest access, a whole number of bursts. 0: one burst."},
+       "The smallest access, a whole number of bursts. 0: one burst.",
+       KeyRole{.ideal = ideal::Least{}, .ideal_order = 6}},
       {"units", param::Flag{&units},
-       "Schedule a packet's bursts to open rows as one unit, which simulates faster."},
+       "Schedule a packet's bursts to open rows as one unit, which simulates faster.", no_role},
       {"lockstep", param::Flag{&lockstep},
-       "Simulate channels that are given the same work only once, which is faster."},
+       "Simulate channels that are given the same work only once, which is faster.", no_role},
       {"latency", param::Latency{&latency},
-       "The fixed delay of the front end and the PHY, added to every request."},
+       "The fixed delay of the front end and the PHY, added to every request.",
+       KeyRole{.scaling = Scaling::delay, .ideal = ideal::Least{}, .ideal_order = 1}},
   };
 }
 
 Parameters DramEnergyParams::parameters() {
   const auto cost = [](double& value) { return param::Real{&value, 0, 1e9}; };
   return {
-      {"activate_pj", cost(activate_pj), "Opening a row and closing it again."},
+      {"activate_pj", cost(activate_pj), "Opening a row and closing it again.", no_role},
       {"read_pj_per_byte", cost(read_pj_per_byte),
-       "A byte of a read burst, wanted or not, with its way over the pins."},
-      {"write_pj_per_byte", cost(write_pj_per_byte), "The same for a write burst."},
+       "A byte of a read burst, wanted or not, with its way over the pins.", no_role},
+      {"write_pj_per_byte", cost(write_pj_per_byte), "The same for a write burst.", no_role},
       {"refresh_pj", cost(refresh_pj),
        "Refreshing all banks of a rank of one data bus. A per-bank refresh costs its bank's "
-       "share."},
-      {"background_mw", cost(background_mw), "Standby power of such a rank."},
+       "share.",
+       no_role},
+      {"background_mw", cost(background_mw), "Standby power of such a rank.", no_role},
   };
 }
 
 Parameters DramParams::parameters() {
   Parameters all = {
       {"channels", param::Count{&channels, 1, 1024},
-       "Independent channels, each with its own queues. Any number, not only a power of two."},
+       "Independent channels, each with its own queues. Any number, not only a power of two.",
+       KeyRole{.scaling = Scaling::hardware, .ideal = ideal::Times{4, 64}, .ideal_order = -4}},
       {"pseudo_channels", param::Count{&pseudo_channels, 1, 4},
-       "Data buses in each channel, each with its own banks."},
-      {"ranks", param::Count{&ranks, 1, 16}, "Ranks (or HBM stack IDs) that share a data bus."},
-      {"bank_groups", param::Count{&bank_groups, 1, 16}, "Bank groups in a rank."},
-      {"banks_per_group", param::Count{&banks_per_group, 1, 16}, "Banks in a bank group."},
-      {"rows", param::Count{&rows, 1, 1U << 22U}, "Rows in a bank."},
-      {"columns", param::Count{&columns, 1, 1U << 14U}, "Words of `data_bus_bits` in a row."},
-      {"data_bus_bits", param::Count{&data_bus_bits, 8, 1024, true}, "The width of a data bus."},
+       "Data buses in each channel, each with its own banks.", no_role},
+      {"ranks", param::Count{&ranks, 1, 16}, "Ranks (or HBM stack IDs) that share a data bus.",
+       KeyRole{Scaling::detail}},
+      {"bank_groups", param::Count{&bank_groups, 1, 16}, "Bank groups in a rank.", no_role},
+      {"banks_per_group", param::Count{&banks_per_group, 1, 16}, "Banks in a bank group.", no_role},
+      {"rows", param::Count{&rows, 1, 1U << 22U}, "Rows in a bank.", no_role},
+      {"columns", param::Count{&columns, 1, 1U << 14U}, "Words of `data_bus_bits` in a row.",
+       no_role},
+      {"data_bus_bits", param::Count{&data_bus_bits, 8, 1024, true}, "The width of a data bus.",
+       no_role},
       {"burst_length", param::Count{&burst_length, 1, 64, true},
-       "Words in a burst. Change `timing.burst` with it, or the data rate changes."},
-      {"tck", param::Period{&tck, 10_ps, 1_us}, "The period of the command clock."},
+       "Words in a burst. Change `timing.burst` with it, or the data rate changes.", no_role},
+      {"tck", param::Period{&tck, 10_ps, 1_us}, "The period of the command clock.",
+       KeyRole{.ideal = ideal::Least{}, .ideal_if = IdealIf::clock_may_change}},
       {"mapping", param::Names{&mapping},
        "Address fields from the lowest bit up: byte, column, channel, pseudo_channel, rank, "
        "bank_group, bank, row. `column:2` gives a width in bits; a field without one takes all it "
-       "has left."},
+       "has left.",
+       no_role},
       {"hash", param::Names{&hash},
        "XOR terms. `9^13^21` XORs address bits 13 and 21 into bit 9. `bank^row` folds the row "
-       "into the bank."},
+       "into the bank.",
+       no_role},
   };
   nest(all, "timing", timing.parameters());
   nest(all, "commands", commands.parameters());

@@ -84,8 +84,8 @@ TimeByCause DramReplay::waits() const {
   const Time paced = system_.params().tck * dram::to_cycles(paced_until_).count();
   const Time latency = std::min(end_ - paced, system_.params().idle_read_latency());
   TimeByCause waits;
-  waits.add(Cause::pacing, paced.real());
-  waits.add(Cause::dram_latency, latency.real());
+  waits.add(cause::pacing, paced.real());
+  waits.add(cause::dram_latency, latency.real());
   system_.pin_time().share_out(pins_when_paced_, (end_ - paced - latency).real(),
                                [&](Cause cause, double part) { waits.add(cause, part); });
   return waits;

@@ -44,7 +44,7 @@ std::vector<Counters> DramSystem::channel_counters(Time end) const {
   std::vector<Counters> all;
   all.reserve(channels_.size());
   for (std::size_t index = 0; index < channels_.size(); ++index) {
-    all.push_back(stats_of(index, end).counters(params_, end));
+    all.push_back(read_counters(dram::ChannelRun{stats_of(index, end), params_, end}));
   }
   return all;
 }

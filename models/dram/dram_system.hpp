@@ -78,7 +78,9 @@ class DramSystem {
   // For a run that ended at `end`.
   dram::ChannelStats stats_of(std::size_t index, Time end) const;
   dram::ChannelStats total(Time end) const;
-  Counters counters(Time end) const { return total(end).counters(params_, end); }
+  Counters counters(Time end) const {
+    return read_counters(dram::ChannelRun{total(end), params_, end});
+  }
   std::vector<Counters> channel_counters(Time end) const;
 
  private:

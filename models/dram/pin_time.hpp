@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "models/dram/dram_causes.hpp"
 #include "models/dram/tick.hpp"
 #include "models/kit/stats/time_by_cause.hpp"
 
@@ -28,10 +29,10 @@ struct PinTime {
     const double turns = turning - earlier.turning;
     const double whole = moving - earlier.moving + rows + refresh + turns;
     const double scale = whole > 0 ? time / whole : 0;
-    take(Cause::dram_bandwidth, time - (rows + refresh + turns) * scale);
-    take(Cause::dram_row_conflicts, rows * scale);
-    take(Cause::dram_refresh, refresh * scale);
-    take(Cause::dram_turnarounds, turns * scale);
+    take(cause::dram_bandwidth, time - (rows + refresh + turns) * scale);
+    take(cause::dram_row_conflicts, rows * scale);
+    take(cause::dram_refresh, refresh * scale);
+    take(cause::dram_turnarounds, turns * scale);
   }
 };
 

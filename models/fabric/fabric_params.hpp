@@ -17,15 +17,19 @@ struct FabricParams {
 
   Parameters parameters() {
     return {
-        {"kind", param::Choice{&kind, {"crossbar"}}, "Topology."},
-        {"width", param::Width{&width}, "What a port carries in a cycle, in each direction."},
+        {"kind", param::Choice{&kind, {"crossbar"}}, "Topology.", no_role},
+        {"width", param::Width{&width}, "What a port carries in a cycle, in each direction.",
+         KeyRole{Scaling::hardware, ideal::Most{}}},
         {"latency", param::Latency{&latency},
-         "One crossing. A request and its response each pay it."},
+         "One crossing. A request and its response each pay it.",
+         KeyRole{Scaling::delay, ideal::Least{}}},
         {"arbitration", param::Choice{&arbitration, {"round_robin", "interleaved", "priority"}},
          "Who gets a contested port: each in turn for a packet, each in turn for a cycle, or the "
-         "lowest-numbered."},
+         "lowest-numbered.",
+         no_role},
         {"queue", param::Count{&queue, 1, 65536},
-         "Packets that may wait at each entry and at each exit."},
+         "Packets that may wait at each entry and at each exit.",
+         KeyRole{.scaling = Scaling::detail, .ideal = ideal::Most{}, .ideal_order = 1}},
         clock_parameter(clock),
     };
   }

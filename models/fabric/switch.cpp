@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "models/fabric/fabric_causes.hpp"
+
 namespace millrace {
 
 Switch::Switch(const FabricParams& params, std::size_t sources, std::size_t sinks,
@@ -95,11 +97,11 @@ void Switch::record(const Message& message, Source& source, Sink& sink) const {
   const Time backlog = sink.backlog.note(now(), start > message.eligible);
   if (message.breakdown == nullptr) return;
   if (start > unhindered) {
-    message.breakdown->queue(Cause::fabric_bandwidth, (start - unhindered).real() * period_,
+    message.breakdown->queue(cause::fabric_bandwidth, (start - unhindered).real() * period_,
                              backlog);
   }
-  message.breakdown->serve(Cause::fabric_bandwidth, message.beats.real() * period_);
-  message.breakdown->travel(Cause::fabric_latency, latency_.real() * period_,
+  message.breakdown->serve(cause::fabric_bandwidth, message.beats.real() * period_);
+  message.breakdown->travel(cause::fabric_latency, latency_.real() * period_,
                             ordinary_cycles.real() * period_);
 }
 

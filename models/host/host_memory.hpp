@@ -1,5 +1,6 @@
 #pragma once
 
+#include "models/host/host_causes.hpp"
 #include "models/host/host_params.hpp"
 #include "models/kit/event/wire.hpp"
 #include "models/kit/tlm/memory.hpp"
@@ -24,14 +25,14 @@ class HostMemory : public Memory {
     const Time backlog = backlog_.note(now(), waited);
     if (LatencyBreakdown* breakdown = request.breakdown) {
       const double service = data_path_.ps_for(request.length());
-      if (waited) breakdown->queue(Cause::host_bandwidth, (sent - now()).real() - service, backlog);
-      breakdown->serve(Cause::host_bandwidth, service);
-      breakdown->travel(Cause::host_latency, latency_.real(), ordinary_latency.real());
+      if (waited) breakdown->queue(cause::host_bandwidth, (sent - now()).real() - service, backlog);
+      breakdown->serve(cause::host_bandwidth, service);
+      breakdown->travel(cause::host_latency, latency_.real(), ordinary_latency.real());
     }
     complete(request, sent + latency_);
     return true;
   }
-  Cause full_port_cause() const override { return Cause::host_latency; }
+  Cause full_port_cause() const override { return cause::host_latency; }
 
   static constexpr Time ordinary_latency = 1_us;
 

@@ -18,27 +18,36 @@ struct HostParams {
 
   Parameters parameters() {
     return {
-        {"size", param::Size{&size, 4_KiB, 65536_GiB}, "Capacity of host memory."},
+        {"size", param::Size{&size, 4_KiB, 65536_GiB}, "Capacity of host memory.", no_role},
         {"latency", param::Latency{&latency},
-         "What a read or a write takes beyond the link: root complex and memory."},
+         "What a read or a write takes beyond the link: root complex and memory.",
+         KeyRole{Scaling::delay, ideal::Least{}}},
         {"bandwidth", param::Rate{&bandwidth, Bandwidth{1'000'000}, 1'000'000_GBps},
-         "Of host memory, reads and writes together."},
+         "Of host memory, reads and writes together.",
+         KeyRole{.scaling = Scaling::speed, .ideal = ideal::Most{}, .scaling_order = 1}},
         {"queue", param::Count{&queue, 1, 65536},
-         "Reads, and writes, that the host may have in progress."},
+         "Reads, and writes, that the host may have in progress.",
+         KeyRole{.scaling = Scaling::detail, .ideal = ideal::Most{}, .ideal_order = 1}},
         {"reaches", param::Names{&reaches},
          "The device memories that the PCIe DMA may address: `dram`, `l2`, `l1` or a name from "
-         "`memories`."},
+         "`memories`.",
+         no_role},
         {"launch", param::Latency{&launch},
-         "What the host takes to launch one operation. It launches them one after another."},
+         "What the host takes to launch one operation. It launches them one after another.",
+         KeyRole{Scaling::delay, ideal::Least{}}},
         {"notice", param::Latency{&notice},
-         "From the end of work that the host waits for until it knows: an interrupt or a poll."},
+         "From the end of work that the host waits for until it knows: an interrupt or a poll.",
+         KeyRole{Scaling::delay, ideal::Least{}}},
         {"call", param::Latency{&call},
          "The host's time for each iteration that uploads or downloads. Unless it is 0, an "
-         "instance's iteration begins only so long after its last has ended."},
+         "instance's iteration begins only so long after its last has ended.",
+         KeyRole{Scaling::delay, ideal::Least{}}},
         {"call_start", param::Latency{&call_start},
          "The device's time to start an iteration's list of tasks, once its first uploads and the "
-         "work of the iteration before have ended."},
-        clock_parameter(clock),
+         "work of the iteration before have ended.",
+         KeyRole{Scaling::delay, ideal::Least{}}},
+        // This clock counts only delays, which have roles of their own.
+        clock_parameter(clock, no_role),
     };
   }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "models/kit/tlm/attributes.hpp"
+#include "models/pcie/pcie_causes.hpp"
 
 namespace millrace {
 
@@ -50,17 +51,23 @@ PcieLink::PcieLink(const sc_core::sc_module_name& name, const PcieParams& params
   params.check();
 }
 
-Counters PcieLink::counters() const {
-  return {
-      {"to_device_bytes", traffic_.reads.bytes.count(), "Data moved from host to device."},
-      {"to_host_bytes", traffic_.writes.bytes.count(), "Data moved from device to host."},
-      {"to_device_wire_bytes", to_device_.sent().count(), "That data with its packet overhead."},
-      {"to_host_wire_bytes", to_host_.sent().count(),
-       "That data with its packet overhead, and the read requests."},
-      {"read_request_packets", reads_.packets, "Read requests sent to the host."},
-      {"completion_packets", completions_, "Completions that answered them."},
-      {"write_packets", writes_.packets, "Write packets sent to the host."},
+const CounterTable<PcieLink>& PcieLink::counter_table() {
+  static const CounterTable<PcieLink> table{
+      {"to_device_bytes", "B", "Data moved from host to device.",
+       [](const PcieLink& link) { return link.traffic_.reads.bytes.count(); }},
+      {"to_host_bytes", "B", "Data moved from device to host.",
+       [](const PcieLink& link) { return link.traffic_.writes.bytes.count(); }},
+      {"to_device_wire_bytes", "B", "That data with its packet overhead.",
+       [](const PcieLink& link) { return link.to_device_.sent().count(); }},
+      {"to_host_wire_bytes", "B", "That data with its packet overhead, and the read requests.",
+       [](const PcieLink& link) { return link.to_host_.sent().count(); }},
+      {"read_request_packets", "", "Read requests sent to the host.",
+       [](const PcieLink& link) { return link.reads_.packets; }},
+      {"completion_packets", "", "Completions that answered them.", &PcieLink::completions_},
+      {"write_packets", "", "Write packets sent to the host.",
+       [](const PcieLink& link) { return link.writes_.packets; }},
   };
+  return table;
 }
 
 bool PcieLink::take_transfer(bool by_write_socket, std::size_t channel, Payload& payload,
@@ -152,18 +159,18 @@ void PcieLink::record_sending(bool writes, Part& last) {
   if (breakdown == nullptr) return;
   const Time took = wire_free_ - transfer.offered;
   if (stream(writes).starved >= transfer.offered) {
-    breakdown->enter_slot(Cause::pcie_in_flight);
+    breakdown->enter_slot(cause::pcie_in_flight);
   } else if (writes) {
     record_wire(writes, last, took);
   } else {
     // Only a transfer before it, or writes on the wire, can have kept it from starting at once.
     const double own = std::max(to_host_.ps_for(last.request.wire), params_.read_interval.real()) *
                        length_of(*transfer.payload).real() / last.length.real();
-    breakdown->serve(Cause::pcie_bandwidth, std::min(own, took.real()));
-    breakdown->queue(Cause::pcie_bandwidth, took.real() - own, transfer.offered + 1_ps);
+    breakdown->serve(cause::pcie_bandwidth, std::min(own, took.real()));
+    breakdown->queue(cause::pcie_bandwidth, took.real() - own, transfer.offered + 1_ps);
   }
   const double crossings = writes ? 1 : 2;
-  breakdown->travel(Cause::pcie_latency, params_.latency.real() * crossings,
+  breakdown->travel(cause::pcie_latency, params_.latency.real() * crossings,
                     ordinary_crossing.real() * crossings);
 }
 
@@ -173,8 +180,8 @@ void PcieLink::record_wire(bool writes, const Part& last, Time took) {
   const double own = std::min(
       took.real(), to_host_.ps_for((writes ? last.request : last.completions).wire) * parts);
   const double wait = took.real() - own;
-  last.breakdown->queue(Cause::pcie_bandwidth, wait, stream(writes).backlog.note(now(), wait > 1));
-  last.breakdown->serve(Cause::pcie_bandwidth, own);
+  last.breakdown->queue(cause::pcie_bandwidth, wait, stream(writes).backlog.note(now(), wait > 1));
+  last.breakdown->serve(cause::pcie_bandwidth, own);
 }
 
 // A receiver can check a flit, and so use its packets, only once it has all of it.

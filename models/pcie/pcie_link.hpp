@@ -30,7 +30,8 @@ class PcieLink : public sc_core::sc_module {
 
   // Reads bring data to the device, writes to the host.
   const Traffic& traffic() const { return traffic_; }
-  Counters counters() const;
+  static const CounterTable<PcieLink>& counter_table();
+  Counters counters() const { return read_counters(*this); }
 
  private:
   // A transaction from the device.

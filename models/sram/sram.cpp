@@ -20,13 +20,15 @@ Sram::Sram(const sc_core::sc_module_name& name, const Sram& other, Bytes capacit
       banks_(other.banks_),
       causes_(other.causes_) {}
 
-Counters Sram::counters(Time /*end*/) const {
-  return {
-      {"bank_bytes", (params_.bank_width * banks_->words()).count(),
-       "Bytes that the banks accessed, counting whole words."},
-      {"bank_conflict_cycles", banks_->conflict_delay().count(),
-       "Cycles by which requests ended later than on free banks, summed over requests."},
+const CounterTable<Sram>& Sram::counter_table() {
+  static const CounterTable<Sram> table{
+      {"bank_bytes", "B", "Bytes that the banks accessed, counting whole words.",
+       [](const Sram& sram) { return (sram.params_.bank_width * sram.banks_->words()).count(); }},
+      {"bank_conflict_cycles", "cycles",
+       "Cycles by which requests ended later than on free banks, summed over requests.",
+       [](const Sram& sram) { return sram.banks_->conflict_delay().count(); }},
   };
+  return table;
 }
 
 bool Sram::accept(const Request& request) {

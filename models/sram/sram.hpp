@@ -4,6 +4,7 @@
 
 #include "models/kit/tlm/memory.hpp"
 #include "models/sram/bank_array.hpp"
+#include "models/sram/sram_causes.hpp"
 #include "models/sram/sram_params.hpp"
 
 namespace millrace {
@@ -16,16 +17,17 @@ class Sram : public Memory {
   struct Causes {
     Cause bandwidth, bank_conflicts, latency, full_port;
   };
-  static constexpr Causes as_l1{Cause::l1_bandwidth, Cause::l1_bank_conflicts, Cause::l1_latency,
-                                Cause::l1_latency};
-  static constexpr Causes as_l2{Cause::l2_bandwidth, Cause::l2_bank_conflicts, Cause::l2_latency,
-                                Cause::l2_in_flight};
+  static constexpr Causes as_l1{cause::l1_bandwidth, cause::l1_bank_conflicts, cause::l1_latency,
+                                cause::l1_latency};
+  static constexpr Causes as_l2{cause::l2_bandwidth, cause::l2_bank_conflicts, cause::l2_latency,
+                                cause::l2_in_flight};
 
   Sram(const sc_core::sc_module_name& name, const SramParams& params, std::size_t ports,
        Causes causes = as_l2);
 
   double peak_gb_s() const override { return params_.peak_gb_s(); }
-  Counters counters(Time end) const override;
+  static const CounterTable<Sram>& counter_table();
+  Counters counters(Time /*end*/) const override { return read_counters(*this); }
 
  protected:
   // Another `capacity` of addresses, served by the banks of `other`.

@@ -41,16 +41,20 @@ void Residency::declare(const std::shared_ptr<Tensor>& tensor) {
   mirrors_.emplace(tensor.get(), Mirror{tensor, memory});
 }
 
-Counters Residency::counters() const {
-  if (mirrors_.empty()) return {};
-  return {
-      {"copies_to_device", copies_to_device_, "Mirrored tensors uploaded."},
-      {"copies_to_host", copies_to_host_, "Mirrored tensors downloaded, write-backs included."},
-      {"saved_copies", saved_copies_, "Prefetches and fetches that found their side current."},
-      {"saved_bytes", saved_bytes_.count(), "What those would have moved."},
-      {"evictions", evictions_, "Tensors that lost their slot to another."},
-      {"write_backs", write_backs_, "Downloads that a tensor needed before it lost its room."},
+const CounterTable<Residency>& Residency::counter_table() {
+  static const CounterTable<Residency> table{
+      {"copies_to_device", "", "Mirrored tensors uploaded.", &Residency::copies_to_device_},
+      {"copies_to_host", "", "Mirrored tensors downloaded, write-backs included.",
+       &Residency::copies_to_host_},
+      {"saved_copies", "", "Prefetches and fetches that found their side current.",
+       &Residency::saved_copies_},
+      {"saved_bytes", "B", "What those would have moved.",
+       [](const Residency& residency) { return residency.saved_bytes_.count(); }},
+      {"evictions", "", "Tensors that lost their slot to another.", &Residency::evictions_},
+      {"write_backs", "", "Downloads that a tensor needed before it lost its room.",
+       &Residency::write_backs_},
   };
+  return table;
 }
 
 Residency::Mirror* Residency::mirror_of(const View& view) {

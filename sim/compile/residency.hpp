@@ -23,8 +23,9 @@ class Residency {
   // Adds what `op` comes to: itself or its copy, after any write-back.
   void rewrite(Operation op, std::deque<Operation>& into);
 
+  static const CounterTable<Residency>& counter_table();
   // None if no tensor is mirrored.
-  Counters counters() const;
+  Counters counters() const { return mirrors_.empty() ? Counters{} : read_counters(*this); }
 
  private:
   struct Mirror {

@@ -9,17 +9,19 @@ namespace millrace {
 Parameters SharedMemoryParams::parameters() {
   Parameters list = sram.parameters();
   list.push_back({"ports", param::Count{&ports, 1, 1024},
-                  "Fabric ports. Each requester spreads its packets evenly over them."});
+                  "Fabric ports. Each requester spreads its packets evenly over them.",
+                  KeyRole{.scaling = Scaling::hardware, .part = "fabric"}});
   list.push_back({"mode", param::Choice{&mode, {"scratchpad", "cache"}},
                   "A scratchpad holds the tensors placed in it. A cache, which only `l2` can "
-                  "be, stands in front of DRAM."});
+                  "be, stands in front of DRAM.",
+                  no_role});
   return list;
 }
 
 Parameters SharedMemoryParams::cache_parameters() {
   Parameters list = cache.parameters();
   list.push_back({"scratchpad", param::Size{&scratchpad, 0_B, 1024_GiB},
-                  "The part of `size` that stays a scratchpad, for tensors in `l2`."});
+                  "The part of `size` that stays a scratchpad, for tensors in `l2`.", no_role});
   return list;
 }
 
@@ -37,7 +39,8 @@ void SharedMemoryParams::check() const {
 
 Parameters SystemDmaParams::parameters() {
   return {{"count", param::Count{&count, 0, 1024},
-           "DMA engines on the fabric. With none, the cores' engines do their work."}};
+           "DMA engines on the fabric. With none, the cores' engines do their work.",
+           KeyRole{.scaling = Scaling::hardware, .scaling_order = 1}}};
 }
 
 Parameters PoolParams::parameters() {
@@ -70,7 +73,7 @@ std::vector<std::string> Config::engine_names() const {
 }
 
 Parameter core_count_parameter(std::uint64_t& count) {
-  return {"count", param::Count{&count, 1, 1024}, "Cores."};
+  return {"count", param::Count{&count, 1, 1024}, "Cores.", KeyRole{Scaling::hardware}};
 }
 
 }  // namespace millrace

@@ -2,41 +2,12 @@
 
 #include <array>
 #include <optional>
-#include <string_view>
 
 #include "models/kit/base/units.hpp"
 #include "models/kit/stats/time_by_cause.hpp"
+#include "sim/result/causes.hpp"
 
 namespace millrace {
-
-enum class SocPart : std::uint8_t { compute, l1, l2, fabric, dma, dram, pcie, host };
-
-struct PartInfo {
-  SocPart part;
-  std::string_view name;   // in results
-  std::string_view title;  // in sentences
-  std::string_view description;
-};
-
-struct CauseInfo {
-  Cause cause;
-  SocPart part;
-  std::string_view name;
-  std::string_view phrase;  // follows a share in a sentence
-  std::string_view description;
-};
-
-inline constexpr std::size_t part_count = 8;
-// In the order of their enumerations.
-extern const std::array<PartInfo, part_count> all_parts;
-extern const std::array<CauseInfo, cause_count> all_causes;
-
-inline const PartInfo& info(SocPart part) {
-  return all_parts[static_cast<std::size_t>(part)];
-}
-inline const CauseInfo& info(Cause cause) {
-  return all_causes[static_cast<std::size_t>(cause)];
-}
 
 using PartTimes = std::array<Time, part_count>;
 
@@ -60,7 +31,7 @@ class CriticalPath {
   Cause main_cause(SocPart part) const;
 
  private:
-  std::array<Time, cause_count> times_{};
+  std::array<Time, cause_slots> times_{};
 };
 
 // What an operation waited for, in little room, since there may be millions: each part's time,

@@ -26,7 +26,7 @@ std::vector<MetricGroup> metrics_of(const Result& result) {
     std::vector<Metric>& metrics = std::ranges::find(groups, id, &MetricGroup::id)->metrics;
     for (const Counter& counter : counters) {
       if (std::ranges::count(metrics, counter.name, &Metric::key) != 0) continue;
-      metrics.push_back({counter.name, unit_of(counter.name), counter.description});
+      metrics.push_back({counter.name, unit_of(counter.name), std::string(counter.description)});
     }
   };
   for (const MemoryResult& memory : result.memories) {

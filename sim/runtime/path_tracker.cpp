@@ -37,8 +37,8 @@ PathTracker::Path PathTracker::host_path(Time now) const {
   const Time span = now - host_base_.time;
   const Time noticing = std::min(span, notices_);
   Path path{now, host_base_.whole};
-  path.own.add(Cause::host_notice, noticing.real());
-  path.own.add(Cause::host_launch, (span - noticing).real());
+  path.own.add(cause::host_notice, noticing.real());
+  path.own.add(cause::host_launch, (span - noticing).real());
   path.whole.add(path.own);
   return path;
 }
@@ -114,8 +114,8 @@ void PathTracker::host_waits(Time now) {
 CriticalPath PathTracker::finish(Time work_end, Time noticed, Time settled) const {
   const Path* last = ended_at(work_end, 0, std::nullopt);
   TimeByCause waits = last != nullptr ? last->whole : host_path(work_end).whole;
-  waits.add(Cause::host_notice, (noticed - work_end).real());
-  waits.add(Cause::dram_bandwidth, (settled - noticed).real());
+  waits.add(cause::host_notice, (noticed - work_end).real());
+  waits.add(cause::dram_bandwidth, (settled - noticed).real());
   return {waits, settled};
 }
 

@@ -223,8 +223,8 @@ void Sequencer::end_pause(Id id) {
   const Time started = now() - op.duration;
   const Time notice = has_a_row(op) ? Time{} : std::min(op.duration, host_.notice());
   TimeByCause waits;
-  waits.add(Cause::host_notice, notice.real());
-  waits.add(op.on_device ? Cause::pacing : Cause::host_launch, (op.duration - notice).real());
+  waits.add(cause::host_notice, notice.real());
+  waits.add(op.on_device ? cause::pacing : cause::host_launch, (op.duration - notice).real());
   if (has_a_row(op)) note_end(id, started);
   OperationResult unlisted{.start = started, .end = now()};
   const Entry& entry = entries_[id];

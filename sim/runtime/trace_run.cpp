@@ -186,7 +186,7 @@ Result TraceSimulation::take_result() {
   }
   Result result = empty_result(config_, placer_, soc_.settled(*end_));
   collect(soc_, result);
-  waits_.add(Cause::dram_bandwidth, (result.time - *end_).real());
+  waits_.add(cause::dram_bandwidth, (result.time - *end_).real());
   result.critical_path = {waits_, result.time};
   result.energy = energy_of_traffic(config_, result);
   audit(result);

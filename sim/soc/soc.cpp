@@ -4,6 +4,7 @@
 
 #include "models/cache/cache.hpp"
 #include "models/dram/dram_controller.hpp"
+#include "models/fabric/fabric_causes.hpp"
 #include "models/host/host_memory.hpp"
 
 namespace millrace {
@@ -55,7 +56,8 @@ void Soc::build_requesters(const Binder& bind) {
       const EnginePorts& ports = params.engines[i].ports;
       for (const std::string& name : ports.memories) {
         const std::size_t index = memory_map()[*memory_map().find(name)].index;
-        cores_.back().engine(i).add_port(config_.shared_memories[index].sram, ports.width);
+        cores_.back().engine(i).add_port(config_.shared_memories[index].sram, ports.width,
+                                         cause::fabric_bandwidth);
       }
     }
   }

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "models/kit/tlm/memory.hpp"
+#include "models/sram/sram_causes.hpp"
 
 namespace millrace::test {
 
@@ -31,6 +32,7 @@ class FixedMemory : public Memory {
     complete(request, now() + latency_);
     return true;
   }
+  Cause full_port_cause() const override { return cause::l2_in_flight; }
 
   Time latency_;
 };

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -8,6 +9,7 @@
 #include <vector>
 
 #include "models/kit/base/clock.hpp"
+#include "models/kit/base/key_role.hpp"
 
 namespace millrace {
 
@@ -75,7 +77,8 @@ struct Choice {
 
 }  // namespace param
 
-// The one declaration of a parameter. Parsing, messages and the reference page derive from it.
+// The one declaration of a parameter. Parsing, messages, the reference page and the trials of
+// `millrace explain` derive from it.
 struct Parameter {
   std::string key;  // dotted where it is nested: "timing.CL"
   std::variant<param::Count, param::Real, param::Size, param::Width, param::Rate, param::CycleCount,
@@ -83,12 +86,14 @@ struct Parameter {
                param::Choice>
       field;
   std::string description;
+  // Every parameter of the hardware states one, if only `no_role`.
+  std::optional<KeyRole> role = std::nullopt;
 };
 
 using Parameters = std::vector<Parameter>;
 
-inline Parameter clock_parameter(Clock& clock) {
-  return {"clock", param::Frequency{&clock}, "The clock that this block's cycles count."};
+inline Parameter clock_parameter(Clock& clock, KeyRole role = {Scaling::speed, ideal::Most{}}) {
+  return {"clock", param::Frequency{&clock}, "The clock that this block's cycles count.", role};
 }
 
 // Adds `inner` to `outer`, under `prefix`.

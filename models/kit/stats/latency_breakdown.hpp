@@ -88,7 +88,7 @@ class LatencyBreakdown {
   TimeByCause transit_;  // the rest
   double excused_ = 0;
   double longest_service_ = 0;
-  Cause longest_server_ = Cause::dma_issue;
+  Cause longest_server_{};
   std::optional<Cause> slot_;
   bool is_saturated_ = false;  // it met a queue that had not run dry since it was issued
 };

@@ -5,42 +5,9 @@
 #include <cstddef>
 #include <cstdint>
 
-namespace millrace {
+#include "models/kit/stats/cause.hpp"
 
-// What time is spent on. Those of one part of the machine stand together.
-enum class Cause : std::uint8_t {
-  macs,
-  array_under_use,
-  vector,
-  core_issue,
-  pacing,
-  l1_bandwidth,
-  l1_bank_conflicts,
-  l1_latency,
-  l2_bandwidth,
-  l2_bank_conflicts,
-  l2_latency,
-  l2_in_flight,
-  fabric_bandwidth,
-  fabric_latency,
-  dma_bandwidth,
-  dma_issue,
-  dma_startup,
-  dma_in_flight,
-  dram_bandwidth,
-  dram_row_conflicts,
-  dram_refresh,
-  dram_turnarounds,
-  dram_latency,
-  pcie_bandwidth,
-  pcie_latency,
-  pcie_in_flight,
-  host_bandwidth,
-  host_latency,
-  host_launch,
-  host_notice,
-};
-inline constexpr std::size_t cause_count = static_cast<std::size_t>(Cause::host_notice) + 1;
+namespace millrace {
 
 // A stretch of time, split by cause. It counts picoseconds, with fractions, since time is shared
 // out in proportions. Work follows the causes in use, because every packet pays for it.
@@ -52,7 +19,7 @@ class TimeByCause {
   // Calls visit(cause, time) for each cause in use.
   template <class Visit>
   void for_each(Visit visit) const {
-    for (std::uint32_t left = used_; left != 0; left &= left - 1) {
+    for (std::uint64_t left = used_; left != 0; left &= left - 1) {
       visit(static_cast<Cause>(std::countr_zero(left)), times_[std::countr_zero(left)]);
     }
   }
@@ -60,7 +27,7 @@ class TimeByCause {
   void add(Cause cause, double time) {
     if (time <= 0) return;
     times_[static_cast<std::size_t>(cause)] += time;
-    used_ |= 1U << static_cast<unsigned>(cause);
+    used_ |= std::uint64_t{1} << static_cast<unsigned>(cause);
     total_ += time;
   }
   void add(const TimeByCause& other, double scale = 1) {
@@ -79,10 +46,10 @@ class TimeByCause {
   }
 
  private:
-  static_assert(cause_count <= 32);
+  static_assert(cause_slots <= 64);
 
-  std::array<double, cause_count> times_{};
-  std::uint32_t used_ = 0;
+  std::array<double, cause_slots> times_{};
+  std::uint64_t used_ = 0;
   double total_ = 0;
 };
 

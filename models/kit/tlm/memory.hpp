@@ -47,7 +47,7 @@ class Memory : public sc_core::sc_module {
   // Takes a request on, or returns false and calls retry() once it has room.
   virtual bool accept(const Request& request) = 0;
   // What a request that waited for room in its port is charged to.
-  virtual Cause full_port_cause() const { return Cause::l2_in_flight; }
+  virtual Cause full_port_cause() const = 0;
   // False if a write with disabled bytes would cost more than a whole one. It is then refused.
   virtual bool masks_writes() const { return true; }
   // Called before contents() are read or written, for a memory that holds them for another.

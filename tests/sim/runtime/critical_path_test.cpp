@@ -46,20 +46,20 @@ TEST_CASE("critical path: back-pressure is charged to its cause") {
   const std::vector<std::string> slow_l2{"l2.banks=4", "l2.ports=1", "l2.queue=4"};
   const std::vector<std::string> slow_fabric{"fabric.width=128B", "l2.ports=1", "fabric.queue=2"};
   check_blame({
-      {Cause::l2_bandwidth, trace(tensors, loads), slow_l2},
-      {Cause::l2_bandwidth, trace(tensors, stores), slow_l2},
-      {Cause::fabric_bandwidth, trace(tensors, loads), slow_fabric},
-      {Cause::fabric_bandwidth, trace(tensors, stores), slow_fabric},
+      {cause::l2_bandwidth, trace(tensors, loads), slow_l2},
+      {cause::l2_bandwidth, trace(tensors, stores), slow_l2},
+      {cause::fabric_bandwidth, trace(tensors, loads), slow_fabric},
+      {cause::fabric_bandwidth, trace(tensors, stores), slow_fabric},
       // The link runs out of tags, or of credits, only because the host is slow.
-      {Cause::host_latency, one_copy("host", "dram"), {"host.latency=50us", "pcie.tags=16"}},
-      {Cause::host_bandwidth,
+      {cause::host_latency, one_copy("host", "dram"), {"host.latency=50us", "pcie.tags=16"}},
+      {cause::host_bandwidth,
        one_copy("dram", "host"),
        {"host.bandwidth=1GB/s", "host.queue=16", "pcie.credits.posted_headers=8"}},
       // And the cache runs out of room only because DRAM is.
-      {Cause::dram_bandwidth,
+      {cause::dram_bandwidth,
        one_copy("dram", "l1:0"),
        {"l2.mode=cache", "dram.channels=1", "l2.miss_registers=128"}},
-      {Cause::dram_bandwidth,
+      {cause::dram_bandwidth,
        one_copy("l1:0", "dram"),
        {"l2.mode=cache", "dram.channels=1", "l2.size=32KiB", "l2.write_buffers=128"}},
   });
@@ -74,18 +74,18 @@ TEST_CASE("critical path: one level deeper") {
       tensor("a", "4096, 8", "l1:0") + tensor("b", "8, 8", "l1:0") + tensor("c", "4096, 8", "l1:0"),
       R"({"op": "matmul", "a": "a", "b": "b", "to": "c"})");
   check_blame({
-      {Cause::array_under_use, narrow},
-      {Cause::l2_bank_conflicts,
+      {cause::array_under_use, narrow},
+      {cause::l2_bank_conflicts,
        reads("l2", R"("stride": "1 KiB", "size": "64 B", "in_flight": 64)"),
        {"l2.clock=200MHz", "l2.latency=1cycles"}},
       // Each access is another row of one bank.
-      {Cause::dram_row_conflicts, reads("dram", R"("stride": "256 KiB", "size": "32 B")")},
-      {Cause::dram_refresh, one_copy("dram", "l1:0"), {"dram.channels=1", "dram.timing.RFC=3000"}},
-      {Cause::dram_latency, reads("dram", R"("pattern": "dependent")")},
-      {Cause::pacing, reads("dram", R"("rate": "1 GB/s")")},
-      {Cause::l2_in_flight, one_copy("dram", "l1:0"), {"l2.mode=cache", "l2.miss_registers=2"}},
-      {Cause::pcie_in_flight, one_copy("host", "dram"), {"pcie.tags=2"}},
-      {Cause::dma_bandwidth,
+      {cause::dram_row_conflicts, reads("dram", R"("stride": "256 KiB", "size": "32 B")")},
+      {cause::dram_refresh, one_copy("dram", "l1:0"), {"dram.channels=1", "dram.timing.RFC=3000"}},
+      {cause::dram_latency, reads("dram", R"("pattern": "dependent")")},
+      {cause::pacing, reads("dram", R"("rate": "1 GB/s")")},
+      {cause::l2_in_flight, one_copy("dram", "l1:0"), {"l2.mode=cache", "l2.miss_registers=2"}},
+      {cause::pcie_in_flight, one_copy("host", "dram"), {"pcie.tags=2"}},
+      {cause::dma_bandwidth,
        trace(tensor("a", "128, 128", "l1:0") + tensor("b", "128, 128", "l1:0"),
              R"({"op": "copy", "from": "a", "to": "b", "permute": [1, 0]})")},
   });
@@ -99,20 +99,20 @@ TEST_CASE("critical path: one packet and one tile, by hand") {
       run_all({{one_copy("l2", "l1:0", "4096"), {"host.launch=1us", "host.notice=2us"}}, {tile}});
 
   const CriticalPath& load = results[0].critical_path;
-  CHECK(load[Cause::host_launch] == 1_us);
-  CHECK(load[Cause::host_notice] == 2_us);
-  CHECK(load[Cause::dma_startup] == 100_ns);
-  CHECK(load[Cause::dma_bandwidth] == 8_ns);  // 4 KiB at 512 B a cycle
-  CHECK(load[Cause::fabric_bandwidth] == 1_ns + 8_ns);
-  CHECK(load[Cause::fabric_latency] == 8_ns + 8_ns);
-  CHECK(load[Cause::l2_bandwidth] == 4_ns);  // 64 words in 16 banks
-  CHECK(load[Cause::l2_latency] == 10_ns);
+  CHECK(load[cause::host_launch] == 1_us);
+  CHECK(load[cause::host_notice] == 2_us);
+  CHECK(load[cause::dma_startup] == 100_ns);
+  CHECK(load[cause::dma_bandwidth] == 8_ns);  // 4 KiB at 512 B a cycle
+  CHECK(load[cause::fabric_bandwidth] == 1_ns + 8_ns);
+  CHECK(load[cause::fabric_latency] == 8_ns + 8_ns);
+  CHECK(load[cause::l2_bandwidth] == 4_ns);  // 64 words in 16 banks
+  CHECK(load[cause::l2_latency] == 10_ns);
   CHECK(load[SocPart::l1] == 4_ns + 2_ns);
 
   // One fold streams 256 rows through half of the columns, and takes 382 cycles to fill and drain.
   const CriticalPath& product = results[1].critical_path;
-  CHECK(product[Cause::macs] == 128_ns);
-  CHECK(product[Cause::array_under_use] == 128_ns + 382_ns);
+  CHECK(product[cause::macs] == 128_ns);
+  CHECK(product[cause::array_under_use] == 128_ns + 382_ns);
 }
 
 TEST_CASE("critical path: an operation's own, by hand") {
@@ -128,8 +128,8 @@ TEST_CASE("critical path: an operation's own, by hand") {
     const OperationResult& row = op(results[2 - loads], "row");
     const TimeByCause waits = row.path.waits();
     CHECK(row.duration() == 153_ns * loads + 1_us);
-    CHECK(waits[Cause::dma_startup] == Approx((108_ns * loads).real()));  // with its data path
-    CHECK(waits[Cause::host_launch] + waits[Cause::pacing] == Approx((1_us).real()));
+    CHECK(waits[cause::dma_startup] == Approx((108_ns * loads).real()));  // with its data path
+    CHECK(waits[cause::host_launch] + waits[cause::pacing] == Approx((1_us).real()));
   }
 }
 
@@ -150,9 +150,9 @@ TEST_CASE("critical path: work that nothing waits for is left out") {
   CHECK(results[0].critical_path[SocPart::compute] == Time{});
   CHECK(results[0].critical_path.bottleneck() == SocPart::pcie);
   CHECK(results[1].critical_path[SocPart::pcie] == Time{});
-  CHECK(results[1].critical_path[Cause::vector] == 256_ns * 100);
+  CHECK(results[1].critical_path[cause::vector] == 256_ns * 100);
   CHECK(results[2].critical_path[SocPart::pcie] == results[0].critical_path[SocPart::pcie]);
-  CHECK(results[2].critical_path[Cause::vector] == 256_ns * 20);
+  CHECK(results[2].critical_path[cause::vector] == 256_ns * 20);
   for (const Result& result : results) {
     CHECK(bottleneck(op(result, "upload")) == SocPart::pcie);
     CHECK(bottleneck(op(result, "load")) == SocPart::dma);
@@ -166,9 +166,9 @@ TEST_CASE("critical path: the host's costs add up over waits") {
   const Result result = run_one(
       {trace(tensor("a", "4096", "l2") + tensor("b", "4096", "l1:0"), round + round + round),
        {"host.launch=1us", "host.notice=2us"}});
-  CHECK(result.critical_path[Cause::host_launch] == 3_us);
-  CHECK(result.critical_path[Cause::host_notice] == 6_us);
-  CHECK(result.critical_path[Cause::dma_startup] == 300_ns);
+  CHECK(result.critical_path[cause::host_launch] == 3_us);
+  CHECK(result.critical_path[cause::host_notice] == 6_us);
+  CHECK(result.critical_path[cause::dma_startup] == 300_ns);
   CHECK(bottleneck(result.ops.back()) == std::nullopt);
 }
 

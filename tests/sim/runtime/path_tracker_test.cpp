@@ -35,31 +35,31 @@ TEST_CASE("critical path: of a load that ran ahead only the part in its operatio
   TrackedOperation tracked;
   tracked.start(0, 0_ns);
   tracked.start(1, 60_ns);
-  tracked.end(1, 80_ns, Cause::macs, 20_ns);
-  tracked.end(0, 100_ns, Cause::dram_bandwidth, 100_ns, true);
-  CHECK(tracked.ns_of(Cause::dram_bandwidth) == Approx(40));
+  tracked.end(1, 80_ns, cause::macs, 20_ns);
+  tracked.end(0, 100_ns, cause::dram_bandwidth, 100_ns, true);
+  CHECK(tracked.ns_of(cause::dram_bandwidth) == Approx(40));
 
   tracked.start(2, 100_ns);
-  tracked.end(2, 130_ns, Cause::macs, 30_ns);
-  CHECK(tracked.ns_of(Cause::dram_bandwidth) == Approx(40));
-  CHECK(tracked.ns_of(Cause::macs) == Approx(30));
+  tracked.end(2, 130_ns, cause::macs, 30_ns);
+  CHECK(tracked.ns_of(cause::dram_bandwidth) == Approx(40));
+  CHECK(tracked.ns_of(cause::macs) == Approx(30));
 }
 
 TEST_CASE("critical path: a task that began first explains the start of its operation") {
   TrackedOperation tracked;
   tracked.start(0, 0_ns);
   tracked.start(1, 30_ns);
-  tracked.end(1, 40_ns, Cause::macs, 10_ns);
+  tracked.end(1, 40_ns, cause::macs, 10_ns);
   tracked.start(2, 40_ns);
-  tracked.end(0, 50_ns, Cause::dram_bandwidth, 50_ns);
-  tracked.end(2, 100_ns, Cause::macs, 60_ns);
-  CHECK(tracked.ns_of(Cause::dram_bandwidth) == Approx(30));
-  CHECK(tracked.ns_of(Cause::macs) == Approx(70));
+  tracked.end(0, 50_ns, cause::dram_bandwidth, 50_ns);
+  tracked.end(2, 100_ns, cause::macs, 60_ns);
+  CHECK(tracked.ns_of(cause::dram_bandwidth) == Approx(30));
+  CHECK(tracked.ns_of(cause::macs) == Approx(70));
 }
 
 TEST_CASE("critical path: waits that do not add up are refused, not stretched") {
   TimeByCause waits;
-  waits.add(Cause::macs, (99_ns).real());
+  waits.add(cause::macs, (99_ns).real());
   CHECK_THROWS_WITH(CriticalPath(waits, 100_ns), Catch::Contains("has 99 of 100 ns"));
 }
 

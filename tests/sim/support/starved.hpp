@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "models/kit/stats/time_by_cause.hpp"
+#include "sim/result/causes.hpp"
 
 namespace millrace::test {
 
