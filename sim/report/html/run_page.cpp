@@ -11,7 +11,7 @@
 namespace millrace {
 namespace {
 
-constexpr std::size_t most_operations = 200'000;
+constexpr std::size_t most_listed_rows = 200'000;
 constexpr std::size_t most_intervals = 300;  // a few pixels each
 
 Json cores_of(const Config& config) {
@@ -33,10 +33,10 @@ Json cores_of(const Config& config) {
 std::vector<std::size_t> listed_rows(const Result& result) {
   std::vector<std::size_t> rows(result.ops.size());
   std::iota(rows.begin(), rows.end(), 0);
-  if (rows.size() <= most_operations) return rows;
+  if (rows.size() <= most_listed_rows) return rows;
   std::ranges::stable_sort(rows, std::greater(),
                            [&result](std::size_t row) { return result.ops[row].duration(); });
-  rows.resize(most_operations);
+  rows.resize(most_listed_rows);
   std::ranges::sort(rows);
   return rows;
 }
