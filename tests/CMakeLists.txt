@@ -67,10 +67,14 @@ set_tests_properties("slurm: a study gives the same table through job arrays"
 
 add_test(NAME "docs: the commands that the pages show work, and print what is shown"
   COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/docs/commands_test.sh $<TARGET_FILE:millrace>
-          README.md docs/guide/machine.md docs/guide/studies.md docs/extending.md
+          README.md docs/guide/first-run.md docs/guide/machine.md docs/guide/workloads.md
+          docs/guide/studies.md docs/guide/results.md docs/extending.md
   WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 set_tests_properties("docs: the commands that the pages show work, and print what is shown"
   PROPERTIES LABELS slow)
+
+add_test(NAME "docs: every link leads to a page and a heading"
+  COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/docs/links_test.sh WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 
 add_test(NAME "layout: each folder uses only those before it"
   COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/layout/layout_test.sh WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})

@@ -47,8 +47,8 @@ bool compare_with_peers(const std::string& title, const std::string& file, bool 
 
 bool compare_units_with_bursts() {
   fmt::print(
-      "### Units against single bursts\n\n| Device | Cases | Time error, mean | worst | Targets "
-      "|\n|---|--:|--:|--:|---|\n");
+      "### Burst batches against single bursts\n\n"
+      "| Device | Cases | Time error, mean | worst | Targets |\n|---|--:|--:|--:|---|\n");
   bool all_met = true;
   for (const char* name : shipped_devices) {
     const Errors errors = unit_errors(name, 8_MiB);
