@@ -1,4 +1,4 @@
-# A platform of your own with Millrace's models in it. docs/library.md explains it.
+# A platform of your own with Millrace's models in it. docs/reference/library.md explains it.
 cmake_minimum_required(VERSION 3.22)
 project(platform LANGUAGES CXX)
 
