@@ -3,6 +3,7 @@
 #include <memory>
 #include <optional>
 
+#include "models/fabric/fabric.hpp"
 #include "models/fabric/port_balancer.hpp"
 #include "models/fabric/switch.hpp"
 #include "models/kit/base/slots.hpp"
@@ -17,32 +18,36 @@ namespace millrace {
 // should not wait behind its writes uses a crossbar for each.
 class Crossbar : public sc_core::sc_module {
  public:
+  // A range of addresses that leads to one memory, which is the endpoint of the same number.
   struct Route {
     AddressRange range;  // the memory sees offsets into this
-    // Ports of one memory, over which all requesters spread their packets. Without: a lane for each
-    // requester.
+    // All requesters spread their packets over this many ports of the memory. Without a number,
+    // each requester has a lane of its own.
     std::optional<std::size_t> shared_ports;
   };
   static constexpr Bytes port_interleave = 4_KiB;
 
   // `routes` are in the order of their addresses, and do not overlap.
   Crossbar(const sc_core::sc_module_name& name, const FabricParams& params, std::size_t requesters,
-           std::vector<Route> routes);
+           const std::vector<Route>& routes);
+  // A layout can also interleave a range over several endpoints. A request must stay in one stripe.
+  Crossbar(const sc_core::sc_module_name& name, const FabricParams& params,
+           const FabricLayout& layout);
 
   TargetSocket& input(std::size_t requester) { return inputs_.at(requester)->port.socket; }
-  std::size_t output_count(std::size_t route) const {
-    return first_output_.at(route + 1) - first_output_.at(route);
+  std::size_t output_count(std::size_t endpoint) const {
+    return first_output_.at(endpoint + 1) - first_output_.at(endpoint);
   }
-  InitiatorSocket& output(std::size_t route, std::size_t port) {
-    return outputs_.at(first_output_.at(route) + port)->port.socket;
+  InitiatorSocket& output(std::size_t endpoint, std::size_t port) {
+    return outputs_.at(first_output_.at(endpoint) + port)->port.socket;
   }
 
   // Latencies run from a request's offer until its response has crossed back.
   const Traffic& input_traffic(std::size_t requester) const {
     return inputs_.at(requester)->traffic;
   }
-  const Traffic& output_traffic(std::size_t route, std::size_t port) const {
-    return outputs_.at(first_output_.at(route) + port)->traffic;
+  const Traffic& output_traffic(std::size_t endpoint, std::size_t port) const {
+    return outputs_.at(first_output_.at(endpoint) + port)->traffic;
   }
 
  private:
@@ -62,16 +67,13 @@ class Crossbar : public sc_core::sc_module {
     Output(Crossbar& crossbar, std::size_t index);
     InitiatorPort port;
     Traffic traffic;
-    std::vector<std::size_t> awaited;
+    std::vector<std::size_t> awaited;  // the transactions whose responses are still to come
   };
 
-  // Null if the address is unmapped.
-  const Route* route_at(Address address) const;
-  // Makes the address an offset into its memory. None unless one route holds all that it touches.
-  std::optional<std::size_t> route_to_output(std::size_t input, Payload& payload) const;
+  // The output that an address asks for, before any balancing.
+  std::size_t preferred_output(std::size_t input, const AddressDecoder::Location& location) const;
   unsigned debug(std::size_t input, Payload& payload);
   bool take_request(std::size_t input, Payload& payload, Time offered);
-  std::size_t balance(std::size_t input, const Payload& payload, std::size_t output);
   bool take_response(std::size_t output, const Payload& payload);
   void deliver_response(std::size_t id);
   Cycles beats_of(const Payload& payload, bool has_data) const {
@@ -79,8 +81,9 @@ class Crossbar : public sc_core::sc_module {
   }
 
   Bytes width_;
-  std::vector<Route> routes_;
-  std::vector<std::size_t> first_output_;
+  AddressDecoder decoder_;
+  std::vector<std::optional<std::size_t>> shared_ports_;  // for each endpoint
+  std::vector<std::size_t> first_output_;  // for each endpoint, and then the number of outputs
   std::vector<std::unique_ptr<Input>> inputs_;
   std::vector<std::unique_ptr<Output>> outputs_;
   Slots<Transaction> transactions_;

@@ -4,12 +4,14 @@
 
 namespace millrace {
 
-enum class FabricKind { crossbar };
+// The values of `fabric.kind`, from the table in fabric_kinds.cpp.
+std::vector<std::string_view> fabric_kind_names();
+
 enum class Arbitration { round_robin, interleaved, priority };
 
 struct FabricParams {
   Clock clock;
-  FabricKind kind = FabricKind::crossbar;
+  std::size_t kind = 0;  // an index into fabric_kind_names()
   Bytes width = 512_B;
   Delay latency = 8_cycles;
   Arbitration arbitration = Arbitration::round_robin;
@@ -17,7 +19,7 @@ struct FabricParams {
 
   Parameters parameters() {
     return {
-        {"kind", param::Choice{&kind, {"crossbar"}}, "Topology.", no_role},
+        {"kind", param::Choice{&kind, fabric_kind_names()}, "Topology.", no_role},
         {"width", param::Width{&width}, "What a port carries in a cycle, in each direction.",
          KeyRole{Scaling::hardware, ideal::Most{}}},
         {"latency", param::Latency{&latency},

@@ -17,9 +17,9 @@ class PortBalancer {
     std::size_t first, count;
   };
 
-  // The output for `payload`, whose address asks for `preferred`. It is the first from there on
-  // that is not a whole such packet ahead of the least used. A packet that shares bytes with one in
-  // flight, where either writes, follows that one instead, so that it cannot overtake it.
+  // Chooses the output for `payload`. Starting at `preferred`, it takes the first port whose lead
+  // over the least used one is less than the packet's length. A packet that overlaps one in flight,
+  // where either is a write, takes that one's port instead, so that it cannot overtake it.
   std::size_t choose(const Payload& payload, Ports ports, std::size_t preferred);
   // Call when the response to `payload` has come back.
   void complete(const Payload& payload);
@@ -35,8 +35,9 @@ class PortBalancer {
                                             AddressRange range);
   std::size_t take_turn(Ports ports, std::size_t preferred, Bytes length);
 
-  std::map<std::size_t, std::vector<Bytes>> sent_;  // to each port, by its memory's first output
-  std::vector<InFlight> reads_, writes_;            // oldest first
+  // The bytes sent to each port of a memory, under the memory's first output.
+  std::map<std::size_t, std::vector<Bytes>> sent_;
+  std::vector<InFlight> reads_, writes_;  // oldest first
 };
 
 }  // namespace millrace

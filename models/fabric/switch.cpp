@@ -89,7 +89,8 @@ void Switch::arbitrate(std::size_t sink_index, Cycles edge) {
   schedule_review(sink_index, sink.free);
 }
 
-// The wait for a full exit is left out: what lies behind the exit is to blame for it.
+// Adds a message's crossing to its latency breakdown. The wait for a full exit is left out, since
+// the memory or requester behind that exit causes it.
 void Switch::record(const Message& message, Source& source, Sink& sink) const {
   source.reopened = std::max(source.reopened, sink.reopened);
   const Cycles start = sink.free - message.beats;

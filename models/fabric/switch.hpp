@@ -21,10 +21,10 @@ class Switch {
   Switch(const FabricParams& params, std::size_t sources, std::size_t sinks, Handlers handlers);
 
   bool has_room(std::size_t source) const { return sources_[source].queue.size() < params_.queue; }
-  // `breakdown` may be null.
+  // Queues a message. Its waits are added to `breakdown`, unless that is null.
   void push(std::size_t source, std::size_t sink, Cycles beats, std::size_t message,
             LatencyBreakdown* breakdown = nullptr);
-  // A message that arrived at `sink` has been taken from it.
+  // Call when a message that arrived at `sink` has been taken from it.
   void release(std::size_t sink);
 
  private:
@@ -39,15 +39,15 @@ class Switch {
   struct Source {
     Fifo<Message> queue;
     Cycles free;
-    Cycles reopened;  // of the exits that its messages went to
+    Cycles reopened;  // the latest `reopened` among the sinks that its messages went to
   };
   struct Sink {
     std::vector<std::size_t> bidders;
-    std::size_t favoured = 0;
-    std::size_t untaken = 0;
+    std::size_t favoured = 0;  // the source that round robin tries first
+    std::size_t untaken = 0;   // messages that have arrived and are not yet released
     Cycles free;
     bool review_due = false;
-    Cycles reopened;  // when it last ceased to be full
+    Cycles reopened;  // the cycle in which the sink last ceased to be full
     Backlog backlog;
   };
   enum class Step { bid, review, arrive };

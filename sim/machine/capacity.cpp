@@ -28,8 +28,8 @@ std::string l1_size_key(const Config& config, std::size_t core) {
              : "cores.l1.size";
 }
 
-// Three ranks that a mapping splits must keep the second highest address bit, so further row bits
-// go below it. Nothing for any other mapping.
+// A mapping that splits the field of three ranks must keep the second highest address bit for them,
+// so further row bits go below it. Any other mapping needs no change, and nothing is returned.
 std::optional<std::string> mapping_for_more_rows(const DramParams& dram, std::uint64_t rows) {
   std::vector<std::string> mapping = dram.mapping;
   const auto low_rows = std::ranges::find_if(
@@ -50,7 +50,7 @@ std::string as_setting(Bytes size) {
   return text;
 }
 
-// More rows change no timing. Only where there can be no more do channels grow.
+// More rows change no timing, so the channels grow only once the rows are at their limit.
 CapacitySettings settings_to_hold(const DramParams& dram, Bytes size) {
   DramParams grown = dram;
   const Parameters parameters = grown.parameters();

@@ -10,17 +10,18 @@ namespace millrace {
 // Config keys with their values, as --set takes them.
 using CapacitySettings = std::map<std::string, std::string>;
 
-// Without a blank, so that a shell takes it as one word.
+// Writes a size without a blank, so that a shell takes it as one word.
 std::string as_setting(Bytes size);
 
-// What doubles a memory until it has `size` for tensors, and leaves its speed as it is if it can.
+// Finds settings that double a memory until it has `size` for tensors, and that leave its speed as
+// it is if they can. There are none if the memory cannot grow so far.
 CapacitySettings settings_to_hold(const Config& config, const MemoryInfo& memory, Bytes size);
 CapacitySettings settings_to_hold(const DramParams& dram, Bytes size);
 
-// "It fits with --set dram.rows=65536"
+// Offers the settings to the user: "It fits with --set dram.rows=65536"
 std::string offer_of(const CapacitySettings& settings);
 
-// `config` as it would have been loaded with these too. Throws InputError if they are not allowed.
+// Loads `config` again with `settings` on top. Throws InputError if they are not allowed.
 Config with_settings(const Config& config, const CapacitySettings& settings);
 
 }  // namespace millrace

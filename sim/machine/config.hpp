@@ -36,7 +36,7 @@ struct SharedMemoryParams {
   Parameters cache_parameters();
   void check() const;
 
-  // The two parts of its size.
+  // The memory's size is the sum of these two.
   Bytes cache_size() const { return mode == MemoryMode::cache ? sram.size - scratchpad : 0_B; }
   Bytes scratchpad_size() const { return sram.size - cache_size(); }
 };
@@ -70,7 +70,7 @@ Parameter core_count_parameter(std::uint64_t& count);
 // A machine, checked and with every default filled in.
 struct Config {
   std::string name;
-  Clock clock;  // the cores', where they do not differ
+  Clock clock;  // `cores.clock`, before any override
   std::vector<CoreParams> cores;
   FabricParams fabric;
   std::vector<SharedMemoryParams> shared_memories;  // L2 first, if there is one
@@ -80,7 +80,7 @@ struct Config {
   EnergyParams energy;
   PoolParams pool;
   CompileParams compile;
-  JsonPtr resolved;  // itself valid as a config
+  JsonPtr resolved;  // every key with its value, which is itself a valid config
 
   // Null if the machine has no L2.
   const SharedMemoryParams* l2() const;
@@ -89,7 +89,7 @@ struct Config {
   std::vector<std::string> engine_names() const;
 };
 
-// `name` is a preset's name or a path; each of `settings` is KEY=VALUE.
+// Reads and checks a machine. `name` is a preset's name or a path; each of `settings` is KEY=VALUE.
 Config load_config(const std::string& name, const std::vector<std::string>& settings = {});
 
 // The resolved config, as the text of a config file.

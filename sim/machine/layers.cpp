@@ -26,12 +26,13 @@ std::vector<std::string> split_key(const std::string& dotted) {
   return keys;
 }
 
-// Users choose the names in these, so no list of keys would catch a misspelt removal.
+// Users choose the names in these blocks, so no list of keys would catch a misspelt removal.
 bool holds_named_blocks(const Node& node) {
   return node.key() == "engines" || node.path() == "memories";
 }
 
-// A block of another kind has other keys.
+// A patch that changes a block's kind replaces the block, since another kind has other keys. All
+// kinds of fabric share theirs.
 bool changes_kind(const Json& target, const Node& patch) {
   const std::optional<Node> kind = patch.find("kind");
   if (!kind || !target.contains("kind") || patch.path() == "fabric") return false;
@@ -65,7 +66,7 @@ void anchor_device_path(Json& content, const Node& document, const fs::path& fol
       device_catalog.resolve(device->text(), device->where(), folder).string();
 }
 
-// The most basic first.
+// Reads a file and those that it extends, and returns the most basic first.
 std::vector<Layer> read_files(fs::path file) {
   std::vector<Layer> layers;
   std::vector<fs::path> seen;
@@ -108,7 +109,7 @@ Layer read_setting(const std::string& setting) {
   return layer;
 }
 
-// The last layer that has the most of `path`.
+// Names the layer that gave a value: the last of those that hold the longest part of `path`.
 std::string blame(const std::vector<Layer>& layers, const std::string& path) {
   const std::vector<std::string> keys = split_key(path.substr(0, path.find('[')));
   const auto depth = [&keys](const Layer& layer) {

@@ -8,14 +8,14 @@
 
 namespace millrace {
 
-// A config file on top of those it extends, with the --set flags on top of all. In the result a
-// removed key is null, and each value is blamed on the layer that gave it.
+// Lays a config file over those that it extends, with the --set flags on top of all. In the result
+// a removed key is null, and each value is blamed on the layer that gave it.
 Node merge_layers(const std::filesystem::path& file, const std::vector<std::string>& settings);
 
-// `base` with a --set flag on top.
+// Returns `base` with a --set flag on top.
 Node with_setting(const Node& base, const std::string& setting);
 
-// `base` with `patch` laid over it, and blamed as `patch` is.
+// Returns `base` with `patch` laid over it. Errors in the result are blamed on the patch.
 Node patched(const Node& base, const Node& patch);
 
 }  // namespace millrace

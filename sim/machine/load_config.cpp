@@ -72,7 +72,8 @@ DramParams read_dram(const Node& block, BlockReader& reader) {
     const Node defaults = read_document(device_catalog.resolve(device->text(), device->where()));
     check_version(defaults);
     apply(defaults, parameters, {"version", "description", "source"});
-    // A path would not hold elsewhere, and all that the file gave is written down anyway.
+    // The resolved config names only a shipped device. A path would not hold in another folder, and
+    // the file's values are written down anyway.
     if (std::ranges::count(device_catalog.names(), device->text()) != 0) reader.keep(*device);
   } else if (!block.find("tck")) {
     block.fail("the key 'device' is missing; `millrace list` shows the devices");
@@ -83,7 +84,8 @@ DramParams read_dram(const Node& block, BlockReader& reader) {
         read_dram_clock(*frequency, *std::ranges::find(parameters, "tck", &Parameter::key));
     dram.tck = clock.time_of(1_cycles);
   }
-  // Only defaults follow: reading the block puts back any timing that it gives.
+  // Timings that depend on a changed one follow it. Reading the block again then puts back any
+  // timing that the block gives itself.
   const DramTimingParams of_device = dram.timing;
   apply(block, parameters, {"device", "clock"});
   dram::follow_changes(dram.timing, of_device);
@@ -103,7 +105,7 @@ void check_reaches(const Node& block, HostParams& host, const Config& config) {
   match_names(block, "reaches", "memory", host.reaches, names);
 }
 
-// Without either block the machine has no host. What the other says is still checked.
+// A machine has a host only with both `pcie` and `host`. A lone one of them is still checked.
 std::optional<HostSide> read_host_side(const Node& root, const Config& config,
                                        BlockReader& reader) {
   const bool is_present = root.find("pcie") && root.find("host");

@@ -83,7 +83,7 @@ CoreParams read_core(const Node& root, const Node& block, BlockReader& reader,
   return core;
 }
 
-// "3", "0-1" or "0,4-7".
+// Reads the key of an override, such as "3", "0-1" or "0,4-7", into a flag for each core.
 std::vector<bool> cores_named_by(const Node& patch, std::size_t count) {
   std::string key = trimmed(patch.key());
   std::erase(key, ' ');

@@ -38,7 +38,7 @@ std::string channel_summary(const Result& result) {
                "turnarounds", "refreshing", "queued reads / writes"});
   for (const MemoryResult& memory : result.memories) {
     const std::vector<Counters>& channels = memory.channels;
-    if (channels.empty() || memory.traffic.bytes() == Bytes{}) continue;
+    if (memory.kind != MemoryKind::dram || memory.traffic.bytes() == Bytes{}) continue;
     const auto add = [&](auto channel, std::string_view note) {
       table.add(channel_row(fmt::format("{}{}", channel - channels.begin(), note), *channel,
                             result.time));

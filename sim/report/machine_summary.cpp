@@ -44,7 +44,7 @@ std::vector<Table::Row> core_rows(const CoreParams& core) {
   return rows;
 }
 
-// Neighbours that are alike share their rows.
+// Consecutive cores that are alike share their rows.
 void add_cores(Table& table, const std::vector<CoreParams>& cores) {
   for (std::size_t first = 0, end = 0; first < cores.size(); first = end) {
     std::vector<Table::Row> rows = core_rows(cores[first]);

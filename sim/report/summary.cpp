@@ -15,7 +15,8 @@
 namespace millrace {
 namespace {
 
-// The `most` items of greatest weight, heaviest first, but none of weight zero.
+// Returns the indices of the `most` items of greatest weight, heaviest first. An item of weight
+// zero is left out.
 template <class Items, class Weight>
 std::vector<std::size_t> heaviest(const Items& items, std::size_t most, Weight weight) {
   std::vector<std::size_t> chosen;

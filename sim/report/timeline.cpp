@@ -52,7 +52,7 @@ SliceLog log_of_operations(const Result& result, const TimelineOptions& options)
   return log;
 }
 
-// One command may release a unit's whole queue. Only the first in it gets an arrow.
+// One command may release a unit's whole queue. Only the first command of the queue gets an arrow.
 void write_flows(TraceEvents& events, const SliceLog& log, const std::vector<Lanes>& lanes) {
   for (std::size_t track = 0; track < lanes.size(); ++track) {
     const std::vector<Slice>& slices = log.track(track);
@@ -80,7 +80,7 @@ void write_units(TraceEvents& events, const Config& config, const Result& result
   write_flows(events, recording.commands, lanes);
 }
 
-// A slice for each run of intervals in which the link had traffic.
+// Writes a slice for each run of intervals in which the link had traffic.
 void write_link(TraceEvents& events, std::size_t group, const Series& link,
                 const std::vector<Time>& times) {
   const std::vector<Sample>& samples = link.samples;

@@ -7,7 +7,7 @@
 
 namespace millrace {
 
-// timeline.json, which Perfetto opens.
+// Writes timeline.json, which Perfetto opens.
 void write_timeline(std::ostream& out, const Config& config, const Result& result,
                     const Recording& recording);
 

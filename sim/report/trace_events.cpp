@@ -82,8 +82,9 @@ void TraceEvents::slice(Lane lane, Span span, const std::string& name, std::stri
   write(event);
 }
 
-// Each end belongs to the slice that holds its time: the last nanosecond of one, and the first of
-// the other. Slices that were joined may overlap, and an arrow cannot go back.
+// A viewer ties each end of an arrow to the slice that holds its time, so the arrow leaves in the
+// last nanosecond of `from` and arrives in the first of `to`. Joined slices may overlap; an arrow
+// that would go back in time is left out.
 void TraceEvents::flow(Lane from_lane, Span from, Lane to_lane, Span to) {
   const std::uint64_t arrives = whole_ns(to.start);
   if (whole_ns(from.start) >= std::min(whole_ns(from.end), arrives)) return;

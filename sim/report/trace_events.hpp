@@ -31,11 +31,11 @@ class TraceEvents {
 
   void slice(Lane lane, Span span, const std::string& name, std::string_view category,
              const Json& details);
-  // An arrow between two slices that have been written.
+  // Draws an arrow between two slices that have been written.
   void flow(Lane from_lane, Span from, Lane to_lane, Span to);
-  // Each member of `values` is a curve, which stays there until the next call.
+  // Each member of `values` sets a curve, which keeps that value until the next call.
   void counter(std::size_t group, const std::string& name, Time time, const Json& values);
-  // `notes` describe the whole trace.
+  // Ends the file, with `notes` that describe the whole trace.
   void finish(const Json& notes);
 
  private:

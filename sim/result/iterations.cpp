@@ -35,7 +35,8 @@ double steady_rate(const std::map<std::uint64_t, Span>& spans, std::uint64_t ins
   return slowest * static_cast<double>(ends.size());
 }
 
-// Of the iterations from `first` on.
+// Averages the time from first to last operation, without copies and pauses, over the iterations
+// from `first` on.
 double mean_device_ns(const Result& result, std::uint64_t first) {
   std::map<std::uint64_t, Span> spans;
   for (const OperationResult& op : result.ops) {

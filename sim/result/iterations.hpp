@@ -4,7 +4,8 @@
 
 namespace millrace {
 
-// From the rows of `ops`. Iteration i ran on instance i modulo `instances`.
+// Works out the rate and the latencies from `result.ops`. Iteration i ran on instance i modulo
+// `instances`.
 IterationsResult summarise_iterations(const Result& result, std::uint64_t instances);
 
 }  // namespace millrace

@@ -13,9 +13,10 @@ class Sampler {
 
   Sampler(std::vector<Tap> taps, TimeWindow window);
 
-  // Time::max() once the window has ended.
+  // The time of the next sample, or Time::max() once the window has ended.
   Time due() const { return due_; }
-  // All that happens before `time` has happened, and nothing else.
+  // Takes the samples up to `time`. Call it when all events before that time have run, and no
+  // other.
   void reach(Time time);
   // The last interval ends at `end`, or with the window.
   Samples finish(Time end);

@@ -14,6 +14,15 @@ const char* unique(const char* name) {
   return sc_core::sc_gen_unique_name(name);
 }
 
+FabricLayout fabric_layout(const Topology& topology) {
+  FabricLayout layout{.requesters = topology.fabric_requesters().size()};
+  for (const auto& [memory, shared_ports] : topology.fabric_targets()) {
+    layout.routes.push_back({topology.memories()[memory].range()});
+    layout.shared_ports.push_back(shared_ports);
+  }
+  return layout;
+}
+
 }  // namespace
 
 Soc::Soc(const sc_core::sc_module_name& name, const Config& config, const Topology& topology,
@@ -43,21 +52,20 @@ Time Soc::settled(Time end) const {
   return cache_ != nullptr ? std::max(end, cache_->last_write_end()) : end;
 }
 
-Memory& Soc::entrance(MemoryId id) const {
+Memory& Soc::front_of(MemoryId id) const {
   return cache_ != nullptr && memory_map()[id].kind == MemoryKind::dram ? *cache_ : memory(id);
 }
 
 void Soc::build_requesters(const Binder& bind) {
   const bool is_open = topology_.l1s_are_on_fabric();
-  for (const CoreParams& params : config_.cores) {
-    const Address l1 = memory_map()[memory_map().l1_of(cores_.size())].base;
+  for (std::size_t core = 0; core < config_.cores.size(); ++core) {
+    const CoreParams& params = config_.cores[core];
+    const Address l1 = memory_map()[memory_map().l1_of(core)].base;
     dmas_.push_back(&cores_.emplace_back(unique("core"), params, l1, is_open, bind).dma());
     for (std::size_t i = 0; i < params.engines.size(); ++i) {
-      const EnginePorts& ports = params.engines[i].ports;
-      for (const std::string& name : ports.memories) {
-        const std::size_t index = memory_map()[*memory_map().find(name)].index;
-        cores_.back().engine(i).add_port(config_.shared_memories[index].sram, ports.width,
-                                         cause::fabric_bandwidth);
+      for (const MemoryId id : topology_.ports_of({Unit::Kind::engine, core, i})) {
+        cores_[core].engine(i).add_port(config_.shared_memories[memory_map()[id].index].sram,
+                                        params.engines[i].ports.width, cause::fabric_bandwidth);
       }
     }
   }
@@ -73,16 +81,15 @@ void Soc::build_requesters(const Binder& bind) {
   for (DmaEngine* dma : dmas_) dma->carry_data(false);
 }
 
-// After the fabric's sockets comes one for each engine that has a port to it.
-std::unique_ptr<Memory> Soc::build_shared_memory(const SharedMemoryParams& params,
-                                                 const Binder& bind) {
+// The memory's first sockets are the fabric's. Then comes one for each engine with a port to it.
+std::unique_ptr<Memory> Soc::build_shared_memory(MemoryId id, const Binder& bind) {
+  const SharedMemoryParams& params = config_.shared_memories[memory_map()[id].index];
   std::vector<InitiatorSocket*> engines;
   for (std::size_t core = 0; core < cores_.size(); ++core) {
     for (std::size_t i = 0; i < config_.cores[core].engines.size(); ++i) {
-      const EnginePorts& ports = config_.cores[core].engines[i].ports;
-      if (const auto port = std::ranges::find(ports.memories, params.name);
-          port != ports.memories.end()) {
-        engines.push_back(&cores_[core].engine(i).port(port - ports.memories.begin()));
+      const std::vector<MemoryId>& ports = topology_.ports_of({Unit::Kind::engine, core, i});
+      if (const auto port = std::ranges::find(ports, id); port != ports.end()) {
+        engines.push_back(&cores_[core].engine(i).port(port - ports.begin()));
       }
     }
   }
@@ -102,23 +109,22 @@ void Soc::build_memories(const Binder& bind) {
     }
     std::unique_ptr<Memory> memory;
     if (info.is_shared_sram()) {
-      const SharedMemoryParams& params = config_.shared_memories[info.index];
-      memory = build_shared_memory(params, bind);
+      memory = build_shared_memory(id, bind);
     } else if (info.kind == MemoryKind::dram) {
-      memory = std::make_unique<DramController>("dram", *config_.dram, 2 * requester_count());
+      memory = std::make_unique<DramController>("dram", *config_.dram,
+                                                2 * topology_.fabric_requesters().size());
     } else {
       memory = std::make_unique<HostMemory>("host", config_.host_side->host, 2);
     }
-    memories_.push_back(shared_memories_.emplace_back(std::move(memory)).get());
+    memories_.push_back(owned_memories_.emplace_back(std::move(memory)).get());
   }
 }
 
 // The cache takes over DRAM's lanes on the fabric, and keeps them apart on its way to DRAM.
 void Soc::build_cache(const Binder& bind) {
-  const std::optional<MemoryId> l2 = memory_map().l2();
+  const std::optional<MemoryId> l2 = topology_.cache();
   if (!l2) return;
-  const SharedMemoryParams& params = config_.shared_memories[memory_map()[*l2].index];
-  if (params.mode != MemoryMode::cache) return;
+  const SharedMemoryParams& params = *config_.l2();
   Memory& dram = memory(*memory_map().dram());
   const std::size_t lanes = dram.port_count() / 2;
   auto cache = std::make_unique<Cache>("cache", params.cache,
@@ -129,30 +135,32 @@ void Soc::build_cache(const Binder& bind) {
   }
   cache->carry_data(false);
   cache_ = cache.get();
-  shared_memories_.push_back(std::move(cache));
+  owned_memories_.push_back(std::move(cache));
+}
+
+InitiatorSocket& Soc::requester_socket(Unit unit, bool writes) {
+  return unit.is_dma() ? dma(unit).socket(Side::fabric, writes)
+                       : cores_[unit.index].accesses().socket(Side::fabric, writes);
+}
+
+TargetSocket& Soc::memory_socket(MemoryId id, std::size_t port, bool writes) {
+  const MemoryInfo& info = memory_map()[id];
+  return info.kind == MemoryKind::l1 ? cores_[info.index].l1_socket(writes)
+                                     : front_of(id).socket(2 * port + (writes ? 1 : 0));
 }
 
 void Soc::build_fabric(const Binder& bind) {
-  std::vector<Crossbar::Route> routes;
-  for (const auto& [memory, shared_ports] : topology_.fabric_targets()) {
-    routes.push_back({memory_map()[memory].range(), shared_ports});
-  }
+  const std::vector<Unit>& requesters = topology_.fabric_requesters();
+  const std::vector<FabricTarget>& targets = topology_.fabric_targets();
+  const FabricLayout layout = fabric_layout(topology_);
+  fabric_ = make_fabric(config_.fabric, layout);
   for (const bool writes : {false, true}) {
-    Crossbar& crossbar = crossbars_.emplace_back(writes ? "write_fabric" : "read_fabric",
-                                                 config_.fabric, requester_count(), routes);
-    for (std::size_t i = 0; i < dmas_.size(); ++i) {
-      bind(dmas_[i]->socket(Side::fabric, writes), crossbar.input(i));
+    for (std::size_t i = 0; i < requesters.size(); ++i) {
+      bind(requester_socket(requesters[i], writes), fabric_->input(i, writes));
     }
-    for (std::size_t i = 0; i < cores_.size(); ++i) {
-      bind(cores_[i].accesses().socket(Side::fabric, writes), crossbar.input(dmas_.size() + i));
-    }
-    for (std::size_t route = 0; route < routes.size(); ++route) {
-      const MemoryId id = topology_.fabric_targets()[route].memory;
-      const MemoryInfo& info = memory_map()[id];
-      for (std::size_t port = 0; port < crossbar.output_count(route); ++port) {
-        bind(crossbar.output(route, port), info.kind == MemoryKind::l1
-                                               ? cores_[info.index].l1_socket(writes)
-                                               : entrance(id).socket(2 * port + (writes ? 1 : 0)));
+    for (std::size_t i = 0; i < targets.size(); ++i) {
+      for (std::size_t port = 0; port < layout.port_count(i); ++port) {
+        bind(fabric_->output(i, port, writes), memory_socket(targets[i].memory, port, writes));
       }
     }
   }

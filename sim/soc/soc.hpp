@@ -5,16 +5,16 @@
 
 #include "models/core/core.hpp"
 #include "models/dram/dram_command.hpp"
-#include "models/fabric/crossbar.hpp"
+#include "models/fabric/fabric.hpp"
 #include "models/pcie/pcie_link.hpp"
 #include "sim/machine/topology.hpp"
 
 namespace millrace {
 
 class Cache;
-struct SharedMemoryParams;
 
-// The modules of a machine, bound together.
+// Builds the modules of a machine and binds them, as its topology says. The config and the topology
+// must outlive it.
 class Soc : public sc_core::sc_module {
  public:
   Soc(const sc_core::sc_module_name& name, const Config& config, const Topology& topology,
@@ -28,27 +28,30 @@ class Soc : public sc_core::sc_module {
   Core& core(std::size_t index) { return cores_[index]; }
   const Core& core(std::size_t index) const { return cores_[index]; }
   Memory& memory(MemoryId id) const { return *memories_[id]; }
-  // What requesters see in a memory: for DRAM, through the cache if there is one.
-  SparseStorage& contents(MemoryId id) const { return entrance(id).contents(); }
+  // The bytes that requesters see in a memory. For DRAM behind a cache, they are the cache's view.
+  SparseStorage& contents(MemoryId id) const { return front_of(id).contents(); }
   // Null unless L2 is a cache.
   const Cache* cache() const { return cache_; }
   // The later of `end` and the end of the cache's last write-back.
   Time settled(Time end) const;
-  // In the order of dma_units(). The fabric's requesters are these, then each core's accesses.
+  // The DMA engines, in the order of dma_units().
   const std::vector<DmaEngine*>& dmas() const { return dmas_; }
   DmaEngine& dma(Unit unit) const;
-  const Crossbar& crossbar(bool writes) const { return crossbars_[writes ? 1 : 0]; }
+  const Fabric& fabric() const { return *fabric_; }
+  // Null without a host.
   const PcieLink* pcie() const { return pcie_.get(); }
 
  private:
-  std::size_t requester_count() const { return topology_.fabric_requesters().size(); }
   void build_requesters(const Binder& bind);
   void build_memories(const Binder& bind);
-  std::unique_ptr<Memory> build_shared_memory(const SharedMemoryParams& params, const Binder& bind);
+  std::unique_ptr<Memory> build_shared_memory(MemoryId id, const Binder& bind);
   void build_cache(const Binder& bind);
-  Memory& entrance(MemoryId id) const;
   void build_fabric(const Binder& bind);
   void build_host_link(const Binder& bind);
+  // The module that takes the requests for a memory: the memory itself, or the cache before it.
+  Memory& front_of(MemoryId id) const;
+  InitiatorSocket& requester_socket(Unit unit, bool writes);
+  TargetSocket& memory_socket(MemoryId id, std::size_t port, bool writes);
 
   const Config& config_;
   const Topology& topology_;
@@ -56,10 +59,10 @@ class Soc : public sc_core::sc_module {
   std::deque<Core> cores_;
   std::deque<DmaEngine> shared_dmas_;
   std::vector<DmaEngine*> dmas_;
-  std::vector<std::unique_ptr<Memory>> shared_memories_;
-  std::vector<Memory*> memories_;
+  std::vector<std::unique_ptr<Memory>> owned_memories_;  // all but the L1s, which the cores own
+  std::vector<Memory*> memories_;                        // by MemoryId
   Cache* cache_ = nullptr;
-  std::deque<Crossbar> crossbars_;
+  std::unique_ptr<Fabric> fabric_;
   std::unique_ptr<PcieLink> pcie_;
 };
 

@@ -12,18 +12,12 @@ Traffic Tap::total() const {
 }
 
 Tap tap_of(const Soc& soc, const LinkInfo& link) {
-  Tap tap{link.name, link.kind, link.peak_gb_s};
-  if (link.kind == LinkKind::host) {
-    tap.sources = {&soc.pcie()->traffic()};
-    return tap;
-  }
-  for (const bool writes : {false, true}) {
-    const Crossbar& crossbar = soc.crossbar(writes);
-    tap.sources.push_back(link.kind == LinkKind::requester_port
-                              ? &crossbar.input_traffic(link.index)
-                              : &crossbar.output_traffic(link.index, link.port));
-  }
-  return tap;
+  const auto sources = [&]() -> std::vector<const Traffic*> {
+    if (link.kind == LinkKind::host) return {&soc.pcie()->traffic()};
+    if (link.kind == LinkKind::requester_port) return soc.fabric().input_traffic(link.index);
+    return soc.fabric().output_traffic(link.index, link.port);
+  };
+  return {link.name, link.kind, link.peak_gb_s, sources()};
 }
 
 std::vector<Tap> all_taps(const Soc& soc) {

@@ -22,7 +22,7 @@ struct Tap {
 };
 
 Tap tap_of(const Soc& soc, const LinkInfo& link);
-// The memories, with all L1s as one, and then the links.
+// Taps the memories, with all L1s as one, and then the links.
 std::vector<Tap> all_taps(const Soc& soc);
 
 }  // namespace millrace

@@ -13,7 +13,7 @@ struct Recording;
 struct Result;
 struct StudyResult;
 
-// The report.html of each command.
+// These write the report.html of each command.
 void write_run_page(std::ostream& out, const Config& config, const Result& result,
                     const Recording& recording);
 void write_bench_page(std::ostream& out, const Config& config,

@@ -29,7 +29,7 @@ Json cores_of(const Config& config) {
   return cores;
 }
 
-// All of them, or the longest.
+// The page lists all operations, or only the longest if there are too many.
 std::vector<std::size_t> listed_rows(const Result& result) {
   std::vector<std::size_t> rows(result.ops.size());
   std::iota(rows.begin(), rows.end(), 0);
@@ -58,7 +58,7 @@ Json operations_of(const Result& result) {
   return {{"count", result.ops.size()}, {"keys", keys}, {"rows", std::move(rows)}};
 }
 
-// The memories, the host link, and the requesters' ports as one.
+// The page plots the memories, the host link, and the sum of the requesters' ports.
 std::vector<Series> overview_of(const Samples& samples) {
   std::vector<Series> overview;
   Series fabric{"fabric", LinkKind::requester_port, 0, std::vector<Sample>(samples.times.size())};

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "models/kit/base/units.hpp"
+#include "sim/machine/memory_map.hpp"
 
 namespace millrace {
 
@@ -19,6 +20,8 @@ struct BenchPoint {
 
   std::string benchmark;
   std::string memory;
+  MemoryKind memory_kind;
+  std::size_t memory_index;  // as in MemoryResult
   std::string label;
   std::string trace;
   double peak_gb_s;

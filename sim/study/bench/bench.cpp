@@ -35,7 +35,8 @@ bool selects(const std::string& name, const BenchPoint& point) {
   return (point.id() + "/").starts_with(name + "/");
 }
 
-// What could stand in the place of `name`: the points of its benchmark, or else the benchmarks.
+// Lists the names to suggest for an unknown one: the points of its benchmark, or else the
+// benchmarks.
 std::vector<std::string> names_like(const std::string& name,
                                     const std::vector<BenchPoint>& points) {
   const std::string benchmark = name.substr(0, name.find('/'));
@@ -49,19 +50,21 @@ std::vector<std::string> names_like(const std::string& name,
 }
 
 const MemoryResult& memory_of(const BenchPoint& point, const Result& result) {
-  return *std::ranges::find(result.memories, point.memory, &MemoryResult::name);
+  return *std::ranges::find_if(result.memories, [&](const MemoryResult& memory) {
+    return memory.kind == point.memory_kind && memory.index == point.memory_index;
+  });
 }
 
-// Where the latency is taken if no core makes accesses of its own.
+// Picks the traffic whose latency a point reports if no core makes accesses of its own.
 const TrafficResult& observer_of(const BenchPoint& point, const Result& result) {
-  if (point.memory == "host")
-    return std::ranges::find(result.links, "pcie", &LinkResult::name)->traffic;
+  if (point.memory_kind == MemoryKind::host)
+    return std::ranges::find(result.links, LinkKind::host, &LinkResult::kind)->traffic;
   if (point.counts == BenchPoint::Counts::all_traffic) return memory_of(point, result).traffic;
   const auto bytes = [](const RequesterResult& requester) { return requester.traffic.bytes(); };
   return std::ranges::max_element(result.requesters, {}, bytes)->traffic;
 }
 
-// Of reads, unless the memory is mostly written.
+// A point reports the latency of reads, unless the memory is mostly written.
 FlowResult latency_of(const BenchPoint& point, const Result& result) {
   Traffic own;
   for (const OperationResult& op : result.ops) {

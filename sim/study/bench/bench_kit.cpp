@@ -4,7 +4,6 @@
 #include <bit>
 
 #include "models/dram/dram_params.hpp"
-#include "sim/io/quantity.hpp"
 
 namespace millrace {
 
@@ -14,16 +13,16 @@ constexpr Bytes smallest_shared = 32_KiB;
 
 }  // namespace
 
-BenchKit::BenchKit(const Config& machine) : config(machine), memories_(machine), levels_{l1(0)} {
-  for (MemoryId id = 0; id < memories_.l1_of(0); ++id) {
-    const MemoryInfo& memory = memories_[id];
+BenchKit::BenchKit(const Config& machine) : config(machine), topology_(machine), levels_{l1(0)} {
+  for (MemoryId id = 0; id < memories().l1_of(0); ++id) {
+    const MemoryInfo& memory = memories()[id];
     if (memory.kind != MemoryKind::host && memory.size >= smallest_shared)
       levels_.push_back(memory);
   }
-  for (const SharedMemoryParams& memory : config.shared_memories) {
-    if (memory.mode != MemoryMode::cache) continue;
+  if (config.has_cache()) {
+    const SharedMemoryParams& memory = *config.l2();
     const SramParams& sram = memory.sram;
-    cache_ = {.name = "dram",
+    cache_ = {.name = memories()[*memories().dram()].name,
               .kind = MemoryKind::l2,
               .size = memory.cache_size(),
               .peak_gb_s = sram.peak_gb_s(),
@@ -40,11 +39,11 @@ const MemoryInfo* BenchKit::dram() const {
 }
 
 const MemoryInfo* BenchKit::host_target() const {
-  if (!config.host_side) return nullptr;
-  const auto found =
-      std::find_if(levels_.rbegin(), levels_.rend(), [this](const MemoryInfo& memory) {
-        return std::ranges::count(config.host_side->host.reaches, memory.group()) != 0;
-      });
+  const std::vector<MemoryId>& reached = topology_.reached_by_host();
+  const auto found = std::find_if(levels_.rbegin(), levels_.rend(), [&](const MemoryInfo& level) {
+    return std::ranges::any_of(reached,
+                               [&](MemoryId id) { return memories()[id].base == level.base; });
+  });
   return found == levels_.rend() ? nullptr : &*found;
 }
 
@@ -76,23 +75,20 @@ void BenchKit::add(const MemoryInfo& memory, const std::string& label, const Tra
   // What a requester gets of DRAM behind a cache may have come from the cache.
   const bool may_hit =
       cache_ && memory.kind == MemoryKind::dram && counts != BenchPoint::Counts::all_traffic;
-  add({.memory = memory.group(),
-       .label = label,
-       .peak_gb_s = may_hit ? cache_->peak_gb_s : memory.peak_gb_s,
-       .counts = counts},
-      trace);
+  add(memory, label, may_hit ? cache_->peak_gb_s : memory.peak_gb_s, trace, counts);
 }
 
-void BenchKit::add(BenchPoint point, const TraceBuilder& trace) {
-  point.benchmark = benchmark;
+void BenchKit::add(const MemoryInfo& memory, const std::string& label, double peak_gb_s,
+                   const TraceBuilder& trace, BenchPoint::Counts counts) {
+  BenchPoint point{.benchmark = benchmark,
+                   .memory = memory.group(),
+                   .memory_kind = memory.kind,
+                   .memory_index = memory.index,
+                   .label = label,
+                   .peak_gb_s = peak_gb_s,
+                   .counts = counts};
   point.trace = trace.text(point.id());
   points.push_back(std::move(point));
-}
-
-std::string label_of(Bytes size) {
-  std::string label = to_text(size);
-  std::erase(label, ' ');
-  return label;
 }
 
 }  // namespace millrace

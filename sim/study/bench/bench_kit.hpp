@@ -1,7 +1,6 @@
 #pragma once
 
-#include "sim/machine/config.hpp"
-#include "sim/machine/memory_map.hpp"
+#include "sim/machine/topology.hpp"
 #include "sim/result/study/bench_point.hpp"
 #include "sim/study/bench/trace_builder.hpp"
 
@@ -14,50 +13,58 @@ class BenchKit {
 
   // Core 0's L1, the shared scratchpads, then DRAM.
   const std::vector<MemoryInfo>& levels() const { return levels_; }
-  // The last of those, if it is not the L1.
+  // The last level, or null if that is the L1.
   const MemoryInfo* outermost() const { return levels_.size() > 1 ? &levels_.back() : nullptr; }
+  // Null without DRAM.
   const MemoryInfo* dram() const;
   // L2's cache, as a memory whose tensors are declared in DRAM.
   const std::optional<MemoryInfo>& cache() const { return cache_; }
-  // The largest memory that the host reaches.
+  // The outermost level that the host reaches, or null if there is none.
   const MemoryInfo* host_target() const;
-  const MemoryInfo& l1(std::size_t core) const { return memories_[memories_.l1_of(core)]; }
+  const MemoryInfo& l1(std::size_t core) const { return memories()[memories().l1_of(core)]; }
+  // The machine must have the memory that these two return.
+  const MemoryInfo& l2() const { return memories()[*memories().l2()]; }
+  const MemoryInfo& host() const { return memories()[*memories().host()]; }
 
-  // What the memory moves at its peak in so long: a power of two from 64 KiB to 128 MiB.
+  // The bytes that the memory moves in `time` at its peak, as a power of two from 64 KiB to 128
+  // MiB.
   static Bytes volume(const MemoryInfo& memory, Time time);
-  // A power of two, no more than `wanted`, so many of which fit the memory together.
+  // The largest power of two, up to `wanted`, of which `parts` fit in the memory together.
   static Bytes room(const MemoryInfo& memory, Bytes wanted, std::uint64_t parts = 1);
-  // What to add to each of so many equal regions, so that streams through them that run in step
-  // lie in different DRAM banks.
+  // The padding for each of `regions` equal regions that keeps streams, which run through them in
+  // step, in different DRAM banks.
   Bytes stagger(const MemoryInfo& memory, std::uint64_t regions) const;
-  // With the row as the mapping's last field and no hash, how far the next row of a bank is.
+  // The distance between two rows of a bank, if the row is the mapping's last field and there is no
+  // hash.
   Bytes dram_row_pitch() const;
-  // Enough accesses of this size to cover the way there and back twice at the peak rate.
+  // The number of accesses of `size` in flight that covers two round trips at the peak rate.
   std::uint64_t in_flight(const MemoryInfo& memory, Bytes size) const;
 
+  // Adds a point that measures `memory` against its peak.
   void add(const MemoryInfo& memory, const std::string& label, const TraceBuilder& trace,
            BenchPoint::Counts counts = BenchPoint::Counts::moved);
-  void add(BenchPoint point, const TraceBuilder& trace);
+  // Adds a point that measures `memory` against another peak, such as that of the host link.
+  void add(const MemoryInfo& memory, const std::string& label, double peak_gb_s,
+           const TraceBuilder& trace, BenchPoint::Counts counts = BenchPoint::Counts::moved);
 
   const Config& config;
-  std::string benchmark;  // that the points being added belong to
+  std::string benchmark;  // the one to which add() gives its points
   std::vector<BenchPoint> points;
 
  private:
-  MemoryMap memories_;
+  const MemoryMap& memories() const { return topology_.memories(); }
+
+  Topology topology_;
   std::vector<MemoryInfo> levels_;
   std::optional<MemoryInfo> cache_;
 };
 
-// A size within a label: "4KiB".
-std::string label_of(Bytes size);
-
-// Of one memory at a time.
+// These measure one memory at a time.
 void bench_idle_latency(BenchKit& kit);
 void bench_peak(BenchKit& kit);
 void bench_working_set(BenchKit& kit);
 void bench_loaded_latency(BenchKit& kit);
-// Of access patterns.
+// These measure access patterns.
 void bench_transfer_size(BenchKit& kit);
 void bench_stride(BenchKit& kit);
 void bench_alignment(BenchKit& kit);
@@ -65,7 +72,7 @@ void bench_bank_conflicts(BenchKit& kit);
 void bench_row_conflicts(BenchKit& kit);
 void bench_gather(BenchKit& kit);
 void bench_scatter(BenchKit& kit);
-// Of requesters that share.
+// These measure requesters that share a memory or a link.
 void bench_scaling(BenchKit& kit);
 void bench_neighbours(BenchKit& kit);
 void bench_l1_contention(BenchKit& kit);

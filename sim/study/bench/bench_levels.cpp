@@ -3,12 +3,13 @@
 #include <algorithm>
 #include <cmath>
 
+#include "sim/machine/capacity.hpp"
 #include "sim/study/bench/bench_kit.hpp"
 
 namespace millrace {
 namespace {
 
-// Long enough to hold several DRAM refreshes.
+// A stream runs long enough to meet several DRAM refreshes.
 constexpr Time saturation_time = 16_us;
 
 void chase(TraceBuilder& trace, const std::string& tensor, std::uint64_t steps) {
@@ -19,7 +20,7 @@ void chase(TraceBuilder& trace, const std::string& tensor, std::uint64_t steps) 
                     {"count", steps}});
 }
 
-// Enough to saturate the memory and, for DRAM, to overrun a cache before it.
+// Returns enough bytes to saturate the memory and, for DRAM, to overrun a cache before it.
 Bytes saturating_volume(const BenchKit& kit, const MemoryInfo& memory) {
   const Bytes volume = BenchKit::volume(memory, saturation_time);
   return kit.cache() && memory.kind == MemoryKind::dram ? std::max(volume, kit.cache()->size * 4)
@@ -29,11 +30,7 @@ Bytes saturating_volume(const BenchKit& kit, const MemoryInfo& memory) {
 void add_cached(BenchKit& kit, const std::string& label, TraceBuilder trace,
                 BenchPoint::Counts counts = BenchPoint::Counts::moved) {
   trace.warm_up();
-  kit.add({.memory = "l2",
-           .label = "cached-" + label,
-           .peak_gb_s = kit.cache()->peak_gb_s,
-           .counts = counts},
-          trace);
+  kit.add(kit.l2(), "cached-" + label, kit.cache()->peak_gb_s, trace, counts);
 }
 
 // As many cores as it takes to fill the memory each read or write a region of their own.
@@ -110,10 +107,9 @@ void bench_idle_latency(BenchKit& kit) {
   }
   if (const MemoryInfo* target = kit.host_target()) {
     TraceBuilder trace;
-    const std::string from = trace.bytes("from", "host", 64_B);
+    const std::string from = trace.bytes("from", kit.host().name, 64_B);
     trace.op("copy", {{"from", from}, {"to", trace.bytes("to", target->name, 64_B)}});
-    kit.add({.memory = "host", .label = "64B", .peak_gb_s = kit.config.host_side->pcie.peak_gb_s()},
-            trace);
+    kit.add(kit.host(), "64B", kit.config.host_side->pcie.peak_gb_s(), trace);
   }
 }
 
@@ -141,7 +137,7 @@ void bench_working_set(BenchKit& kit) {
       TraceBuilder trace;
       chase(trace, trace.bytes("data", memory.name, size), 1000);
       if (is_dram && kit.cache()) trace.warm_up();
-      kit.add(memory, label_of(size), trace);
+      kit.add(memory, as_setting(size), trace);
     }
   }
 }

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "models/dram/address_map.hpp"
+#include "sim/machine/capacity.hpp"
 #include "sim/study/bench/bench_kit.hpp"
 
 namespace millrace {
@@ -64,8 +65,8 @@ TraceBuilder words_in_l1(const MemoryInfo& l1, std::uint64_t stride_words) {
   return trace;
 }
 
-// The lowest address in the bank of address 0 and in another row. With the row as the mapping's
-// last field that is a rows-th of the capacity, and a hash moves it within the next such part.
+// Finds the lowest address that is in the bank of address 0 but in another row. If the row is the
+// mapping's last field, that is capacity / rows. A hash moves it, but not as far as twice that.
 std::optional<Bytes> next_row_of_first_bank(const DramParams& dram) {
   const AddressMap map(dram);
   const std::uint64_t bursts = dram.capacity().count() / dram.burst_size().count();
@@ -78,7 +79,7 @@ std::optional<Bytes> next_row_of_first_bank(const DramParams& dram) {
   return std::nullopt;
 }
 
-// Whether each access of strided_reads() opens a new row of that bank.
+// Whether each access of strided_reads() opens a new row in the bank of address 0.
 bool stays_in_first_bank(const DramParams& dram, Bytes stride) {
   const AddressMap map(dram);
   std::set<std::uint32_t> rows;
@@ -109,7 +110,7 @@ void indexed_rows(BenchKit& kit, bool scatters) {
                 {"indices", "ids"},
                 {scatters ? "from" : "to", trace.tensor("rows", l1.name, {lookups, row.count()})}});
       // Writes to one row merge in a queue, and only what is left of them takes bandwidth.
-      kit.add(*memory, label_of(row) + (is_uniform ? "-" : "-zipf") + skew, trace,
+      kit.add(*memory, as_setting(row) + (is_uniform ? "-" : "-zipf") + skew, trace,
               scatters ? BenchPoint::Counts::all_traffic : BenchPoint::Counts::moved);
     }
   }
@@ -130,7 +131,7 @@ void bench_transfer_size(BenchKit& kit) {
       trace.tensor("to", l1.name, {2, size.count()});
       trace.repeat(transfers, "copy",
                    {{"part_of", "loads"}, {"from", "from[$i]"}, {"to", "to[$i % 2]"}});
-      kit.add(memory, label_of(size), trace);
+      kit.add(memory, as_setting(size), trace);
     }
   }
 }
@@ -138,7 +139,7 @@ void bench_transfer_size(BenchKit& kit) {
 void bench_stride(BenchKit& kit) {
   const MemoryInfo* memory = kit.outermost();
   for (Bytes stride = 256_B; memory != nullptr && stride <= 64_KiB; stride = stride * 2) {
-    kit.add(*memory, label_of(stride), strided_reads(kit, *memory, 256_B, stride));
+    kit.add(*memory, as_setting(stride), strided_reads(kit, *memory, 256_B, stride));
   }
 }
 
@@ -146,7 +147,7 @@ void bench_alignment(BenchKit& kit) {
   const MemoryInfo* memory = kit.outermost();
   if (memory == nullptr) return;
   for (const Bytes offset : {0_B, 4_B, 32_B, 128_B}) {
-    kit.add(*memory, "offset" + label_of(offset),
+    kit.add(*memory, "offset" + as_setting(offset),
             strided_reads(kit, *memory, 256_B, 256_B, offset));
   }
 }
@@ -172,7 +173,7 @@ void bench_row_conflicts(BenchKit& kit) {
   const Bytes burst = dram->access_size;
   const auto add_idle = [&](const std::string& label, Bytes stride, Bytes region) {
     TraceBuilder trace;
-    trace.bytes("data", "dram", std::min(dram->size, region));
+    trace.bytes("data", dram->name, std::min(dram->size, region));
     trace.op("read", {{"name", "probe"},
                       {"tensor", "data"},
                       {"size", burst},

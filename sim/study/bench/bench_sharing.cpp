@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "sim/machine/capacity.hpp"
 #include "sim/study/bench/bench_kit.hpp"
 
 namespace millrace {
@@ -36,7 +37,8 @@ void add_copy(TraceBuilder& trace, const std::string& name, const std::string& f
   trace.repeat(times, "copy", {{"part_of", name}, {"from", name + ".from"}, {"to", name + ".to"}});
 }
 
-// Vector work in a core's L1, or failing that matrix work, within three of `part`.
+// Adds vector work in a core's L1, or failing that matrix work, on at most three tensors of `part`
+// bytes. Returns false if the core has an engine for neither.
 bool add_compute(TraceBuilder& trace, const BenchKit& kit, std::size_t core, Bytes part,
                  std::uint64_t times) {
   const VectorWork sum{{{find_vector_function("add"), 1}}, DataType::f32};
@@ -85,7 +87,8 @@ void bench_neighbours(BenchKit& kit) {
   std::vector<std::uint64_t> counts = doubling_to(kit.config.cores.size() - 1);
   counts.insert(counts.begin(), 0);
   for (const std::uint64_t neighbours : counts) {
-    // Each step may wait for a good part of what every stream has in flight, and they must last.
+    // Each step of the probe may wait behind much of what the streams have in flight, so it takes
+    // few steps: the streams must outlast it.
     TraceBuilder trace;
     trace.op("read",
              {{"name", "probe"},
@@ -117,12 +120,9 @@ void bench_pcie(BenchKit& kit) {
   for (const std::string way : {"up", "down", "both"}) {
     for (Bytes size = 256_B; size <= BenchKit::room(*target, 4_MiB, 2); size = size * 4) {
       TraceBuilder trace;
-      if (way != "down") add_copy(trace, "upload", "host", target->name, size);
-      if (way != "up") add_copy(trace, "download", target->name, "host", size);
-      kit.add({.memory = "host",
-               .label = way + "-" + label_of(size),
-               .peak_gb_s = way == "both" ? 2 * peak : peak},
-              trace);
+      if (way != "down") add_copy(trace, "upload", kit.host().name, target->name, size);
+      if (way != "up") add_copy(trace, "download", target->name, kit.host().name, size);
+      kit.add(kit.host(), way + "-" + as_setting(size), way == "both" ? 2 * peak : peak, trace);
     }
   }
 }
@@ -135,8 +135,8 @@ void bench_everything(BenchKit& kit) {
   const MemoryInfo* target = kit.host_target();
   if (target != nullptr) {
     const Bytes size = BenchKit::room(*target, 512_KiB, 16);
-    add_copy(trace, "upload", "host", target->name, size);
-    add_copy(trace, "download", target->name, "host", size);
+    add_copy(trace, "upload", kit.host().name, target->name, size);
+    add_copy(trace, "download", target->name, kit.host().name, size);
   }
   double l1_peak = 0;
   for (std::uint64_t core = 0; core < cores; ++core) {
@@ -156,18 +156,11 @@ void bench_everything(BenchKit& kit) {
 
   constexpr auto counts = BenchPoint::Counts::all_traffic;
   for (const MemoryInfo& memory : kit.levels()) {
-    kit.add({.memory = memory.group(),
-             .label = "all",
-             .peak_gb_s = memory.kind == MemoryKind::l1 ? l1_peak : memory.peak_gb_s,
-             .counts = counts},
-            trace);
+    kit.add(memory, "all", memory.kind == MemoryKind::l1 ? l1_peak : memory.peak_gb_s, trace,
+            counts);
   }
   if (target != nullptr) {
-    kit.add({.memory = "host",
-             .label = "all",
-             .peak_gb_s = 2 * kit.config.host_side->pcie.peak_gb_s(),
-             .counts = counts},
-            trace);
+    kit.add(kit.host(), "all", 2 * kit.config.host_side->pcie.peak_gb_s(), trace, counts);
   }
 }
 

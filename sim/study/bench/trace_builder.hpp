@@ -18,7 +18,7 @@ class TraceBuilder {
   };
   using Fields = std::vector<Field>;
 
-  // Each returns `name`.
+  // These two declare a tensor and return its name.
   std::string tensor(const std::string& name, const std::string& memory,
                      const std::vector<std::uint64_t>& shape, std::string_view dtype = "i8",
                      const std::string& values = "");
@@ -27,7 +27,7 @@ class TraceBuilder {
   }
 
   void op(std::string_view kind, const Fields& fields);
-  // With the index $i.
+  // Adds an operation that repeats `count` times, with the index $i.
   void repeat(std::uint64_t count, std::string_view kind, const Fields& fields);
 
   // Makes the trace begin by reading all its tensors so far, as "warm", so that a cache has them.

@@ -48,7 +48,7 @@ std::string name_of(const Job& job, const Config& config) {
   return stem + "-" + fingerprint_of_text(identity).substr(0, 20);
 }
 
-// The loaders blame flags that the study's author never typed.
+// Takes the flag out of a loader's message, since the study's author never typed one.
 std::string without_flag(const std::string& message, const Job& job) {
   for (const std::string& setting : job.settings) {
     const std::string flag = "--set " + setting + ": ";
@@ -65,7 +65,7 @@ std::string without_flag(const std::string& message, const Job& job) {
 }
 
 std::vector<std::string> check_workload(const Job& job) {
-  // Hashed here, its files need not be hashed by every child process.
+  // The workload's files are hashed here, so that not every child process has to hash them.
   const OpenedFiles listener(fingerprint_of_file);
   if (!fs::is_regular_file(job.workload)) {
     throw InputError(job.workload, "a study reads a workload many times, so it must be a file");

@@ -10,12 +10,13 @@ struct Config;
 
 // One simulation, as `run` would be given it.
 struct Job {
-  std::string label;  // of its workload
+  std::string label;  // the name that the study gives its workload
   std::string config;
   std::string workload;
   std::vector<std::string> settings;
   std::vector<std::string> params;
-  std::string name;  // of its files: the same for the same machine, workload and parameters
+  // The stem of its files, which is the same for the same machine, workload and parameters.
+  std::string name;
 };
 
 struct JobList {
@@ -28,7 +29,8 @@ struct JobList {
 JobList checked_jobs(const Study& study, const std::vector<StudyPoint>& points,
                      std::ostream& warnings, bool checks_limits = false);
 
-// Throws if its files no longer give the machine that the job was named after.
+// Loads a job's config. Throws if the files no longer give the machine that the job was named
+// after.
 Config config_of(const Job& job);
 
 }  // namespace millrace

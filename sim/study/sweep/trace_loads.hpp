@@ -17,7 +17,7 @@ class TraceLoads {
   void add(const Job& job, const Config& config);
 
  private:
-  // Of the first point that leaves each to its DRAM, by workload.
+  // For each workload, these hold the values of the first point that takes them from its DRAM.
   std::map<std::string, Time> periods_;
   std::map<std::string, Bytes> bursts_;
   std::set<std::string> checked_;
