@@ -22,16 +22,9 @@ namespace {
 
 enum ExitStatus { done = 0, check_failed = 1, bad_input = 2, unfinished = 3 };
 
-void add_json(CLI::App& command, Arguments& arguments, const std::string& what) {
-  command.add_option("--json", arguments.json, "Write " + what + " as JSON; - is standard output")
-      ->type_name("FILE");
-}
-
 void add_config(CLI::App& command, Arguments& arguments) {
   command.add_option("CONFIG", arguments.config, "A preset's name or a file")->required();
-  command.add_option("--set", arguments.settings, "Override a config key; may be repeated")
-      ->type_name("KEY=VALUE")
-      ->allow_extra_args(false);
+  add_repeated(command, "--set", "KEY=VALUE", arguments.settings, "Override a config key");
 }
 
 void add_workload(CLI::App& command, Arguments& arguments) {
@@ -46,9 +39,7 @@ void add_explain(CLI::App& app, Arguments& arguments, std::size_t& jobs) {
   add_config(explain, arguments);
   add_workload(explain, arguments);
   add_json(explain, arguments, "every change with its outcome");
-  explain.add_option("-j,--jobs", jobs, "Runs at a time; by default one for each core")
-      ->type_name("N")
-      ->check(CLI::Range(1, 100'000).description(""));
+  add_jobs(explain, jobs, "Runs");
   explain.footer("Example: millrace explain generic dlrm --set dram.channels=2");
   explain.callback([&arguments, &jobs] { explain_command(arguments, jobs); });
 }

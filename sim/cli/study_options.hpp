@@ -16,11 +16,15 @@ inline CLI::Option* add_repeated(CLI::App& command, const std::string& flag,
       ->allow_extra_args(false);
 }
 
-inline void add_study_json(CLI::App& command, StudyArguments& arguments, const std::string& what) {
-  command
-      .add_option("--json", arguments.outputs.json,
-                  "Write " + what + " as JSON; - is standard output")
+inline void add_json(CLI::App& command, Arguments& arguments, const std::string& what) {
+  command.add_option("--json", arguments.json, "Write " + what + " as JSON; - is standard output")
       ->type_name("FILE");
+}
+
+inline void add_jobs(CLI::App& command, std::size_t& jobs, const std::string& what) {
+  command.add_option("-j,--jobs", jobs, what + " at a time; by default one for each core")
+      ->type_name("N")
+      ->check(CLI::Range(1, 100'000).description(""));
 }
 
 // What `sweep` and `check` share.
@@ -30,9 +34,7 @@ inline void add_study(CLI::App& command, StudyArguments& arguments) {
                "Override a config key at every point");
   add_repeated(command, "--param", "NAME=VALUE", arguments.flags.params,
                "Set a workload parameter at every point");
-  command.add_option("-j,--jobs", arguments.jobs, "Points at a time; by default one for each core")
-      ->type_name("N")
-      ->check(CLI::Range(1, 100'000).description(""));
+  add_jobs(command, arguments.jobs, "Points");
   command
       .add_option("--timeout", arguments.flags.timeout,
                   "Host time after which a point fails, such as 600s")
@@ -64,7 +66,7 @@ inline void add_sweep(CLI::App& app, StudyArguments& arguments) {
                "What speed-up is measured against");
   add_repeated(sweep, "--objective", "NAME[=max]", arguments.flags.objectives,
                "A metric or swept key to rank by");
-  add_study_json(sweep, arguments, "the table");
+  add_json(sweep, arguments.outputs, "the table");
   // Hidden: it is how a Slurm task is started, with the list of tasks as STUDY.
   sweep.add_option("--task", arguments.task)->group("");
   sweep.footer(
@@ -86,7 +88,7 @@ inline void add_check(CLI::App& app, StudyArguments& arguments) {
   check.add_option("--out", arguments.outputs.out, "Keep the results there, as sweep does")
       ->type_name("DIR");
   check.get_option("--slurm")->needs("--out");
-  add_study_json(check, arguments, "the verdicts");
+  add_json(check, arguments.outputs, "the verdicts");
   check.footer(
       "Example: millrace check nightly.json --baseline nightly.baseline.json --tolerance 1%");
   check.callback([&arguments] { check_command(arguments); });
@@ -97,7 +99,7 @@ inline void add_compare(CLI::App& app, StudyArguments& arguments) {
   compare.add_option("A", arguments.first_result, "A result's file, or the --out of a run")
       ->required();
   compare.add_option("B", arguments.second_result, "The result to compare with it")->required();
-  add_study_json(compare, arguments, "the differences");
+  add_json(compare, arguments.outputs, "the differences");
   compare
       .add_option("--out", arguments.outputs.out,
                   "Write compare.json, compare.csv and report.html there")

@@ -1,6 +1,6 @@
 #include "sim/io/format.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <initializer_list>
@@ -49,9 +49,7 @@ std::string percent(double part, double whole) {
 }
 
 std::string grouped(std::uint64_t count) {
-  std::string digits = std::to_string(count);
-  for (std::size_t at = digits.size(); at > 3; at -= 3) digits.insert(at - 3, 1, ',');
-  return digits;
+  return fmt::format("{}", fmt::group_digits(count));
 }
 
 std::string wrapped(const std::string& text) {

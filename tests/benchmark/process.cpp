@@ -2,9 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/ranges.h>
-#include <spawn.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <cstring>
@@ -12,26 +10,17 @@
 #include <sstream>
 #include <stdexcept>
 
+#include "sim/io/files/file_descriptor.hpp"
+#include "sim/io/process/external_program.hpp"
 #include "tests/sim/support/scratch.hpp"
 
 namespace millrace::test {
 namespace {
 
-void run_to_files(Command command, const std::string& out, const std::string& err) {
-  std::vector<char*> words;
-  for (std::string& word : command) words.push_back(word.data());
-  words.push_back(nullptr);
-
-  posix_spawn_file_actions_t files;
-  posix_spawn_file_actions_init(&files);
-  posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-  posix_spawn_file_actions_addopen(&files, STDOUT_FILENO, out.c_str(), O_WRONLY, 0);
-  posix_spawn_file_actions_addopen(&files, STDERR_FILENO, err.c_str(), O_WRONLY, 0);
-  pid_t child = 0;
-  const int error = posix_spawn(&child, words[0], &files, nullptr, words.data(), environ);
-  posix_spawn_file_actions_destroy(&files);
-  if (error != 0) throw std::runtime_error(command[0] + ": " + std::strerror(error));
-  waitpid(child, nullptr, 0);
+void run_to_files(const Command& command, const std::string& out, const std::string& err) {
+  const FileDescriptor out_file(::open(out.c_str(), O_WRONLY | O_CLOEXEC));
+  const FileDescriptor err_file(::open(err.c_str(), O_WRONLY | O_CLOEXEC));
+  wait_for_program(start_program(command, out_file.number(), err_file.number()));
 }
 
 std::string end_of(const std::string& text) {

@@ -1,5 +1,6 @@
 #include "sim/io/files/csv.hpp"
 
+#include <boost/algorithm/string/replace.hpp>
 #include <nlohmann/json.hpp>
 #include <utility>
 
@@ -13,9 +14,8 @@ bool looks_like_a_formula(const std::string& text) {
 std::string csv_cell(const Json& value) {
   if (!value.is_string()) return value.is_null() ? "" : value.dump();
   const auto& text = value.get_ref<const std::string&>();
-  std::string cell = looks_like_a_formula(text) ? "\"'" : "\"";
-  for (const char c : text) cell.append(c == '"' ? 2 : 1, c);
-  return cell + '"';
+  const char* opening = looks_like_a_formula(text) ? "\"'" : "\"";
+  return opening + boost::replace_all_copy(text, "\"", "\"\"") + '"';
 }
 
 }  // namespace

@@ -10,24 +10,11 @@
 #include <utility>
 
 #include "sim/io/errors.hpp"
+#include "sim/io/files/file_descriptor.hpp"
 #include "sim/io/files/file_guard.hpp"
 #include "sim/io/process/interrupts.hpp"
 
 namespace millrace {
-
-class FileDescriptor {
- public:
-  explicit FileDescriptor(int number) : number_(number) {}
-  FileDescriptor(const FileDescriptor&) = delete;
-  FileDescriptor& operator=(const FileDescriptor&) = delete;
-  ~FileDescriptor() { close(number_); }
-
-  int number() const { return number_; }
-
- private:
-  int number_;
-};
-
 namespace {
 
 namespace fs = std::filesystem;

@@ -3,7 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <boost/locale/encoding_utf.hpp>
+#include <cerrno>
+#include <system_error>
 
 #include "sim/io/errors.hpp"
 #include "sim/io/quantity.hpp"
@@ -23,20 +24,6 @@ std::string_view why_not_text(std::string_view start) {
   }
   return "a zero byte, so this is binary, UTF-32, or UTF-16 without a byte-order mark; save it as "
          "UTF-8";
-}
-
-// Takes whole characters off the front of `bytes`.
-std::u16string take_utf16(std::string& bytes, bool big_endian) {
-  std::u16string units;
-  for (std::size_t i = 0; i + 1 < bytes.size(); i += 2) {
-    const auto high = static_cast<unsigned char>(bytes[big_endian ? i : i + 1]);
-    const auto low = static_cast<unsigned char>(bytes[big_endian ? i + 1 : i]);
-    units.push_back(static_cast<char16_t>(high << 8U | low));
-  }
-  using Utf16 = boost::locale::utf::utf_traits<char16_t>;
-  if (!units.empty() && Utf16::is_first_surrogate(units.back())) units.pop_back();
-  bytes.erase(0, 2 * units.size());
-  return units;
 }
 
 }  // namespace
@@ -66,9 +53,11 @@ std::string trimmed(std::string_view text) {
 
 TextFile::TextFile(const std::filesystem::path& path) : name_(path.string()), file_(path) {
   while (buffer_.size() < 4 && file_->append_to(buffer_)) continue;
-  if (buffer_.starts_with("\xFF\xFE")) encoding_ = Encoding::utf16_little;
-  if (buffer_.starts_with("\xFE\xFF")) encoding_ = Encoding::utf16_big;
-  if (encoding_ != Encoding::utf8) {
+  if (buffer_.starts_with("\xFF\xFE") || buffer_.starts_with("\xFE\xFF")) {
+    iconv_t decoder = iconv_open("UTF-8", "UTF-16");
+    if (reinterpret_cast<std::intptr_t>(decoder) == -1)
+      throw std::system_error(errno, std::generic_category(), "cannot decode UTF-16");
+    utf16_decoder_.reset(decoder);
     undecoded_.swap(buffer_);
     decode_more();
   }
@@ -92,21 +81,25 @@ bool TextFile::read_more() {
     throw InputError(fmt::format("{}:{}", name_, line_number_ + 1),
                      "this line is longer than the limit of " + to_text(longest_line));
   }
-  const bool has_more = encoding_ == Encoding::utf8 ? file_->append_to(buffer_) : decode_more();
+  const bool has_more = utf16_decoder_ ? decode_more() : file_->append_to(buffer_);
   check_text(kept);
   return has_more;
 }
 
 bool TextFile::decode_more() {
-  namespace conv = boost::locale::conv;
   const bool has_more = file_->append_to(undecoded_);
-  try {
-    buffer_ += conv::utf_to_utf<char>(take_utf16(undecoded_, encoding_ == Encoding::utf16_big),
-                                      conv::stop);
-    if (!has_more && !undecoded_.empty()) throw conv::conversion_error();
-  } catch (const conv::conversion_error&) {
+  // UTF-8 takes at most three bytes for two of UTF-16.
+  std::string decoded(2 * undecoded_.size(), '\0');
+  char* from = undecoded_.data();
+  char* to = decoded.data();
+  std::size_t left = undecoded_.size();
+  std::size_t room = decoded.size();
+  const bool has_stopped = iconv(utf16_decoder_.get(), &from, &left, &to, &room) == SIZE_MAX;
+  // EINVAL is a character that is cut off, which the next piece of the file may complete.
+  if (has_stopped && (errno != EINVAL || !has_more))
     throw InputError(name_, "starts as UTF-16 but is not valid UTF-16");
-  }
+  buffer_.append(decoded.data(), to);
+  undecoded_.erase(0, undecoded_.size() - left);
   return has_more;
 }
 

@@ -1,6 +1,9 @@
 #pragma once
 
+#include <iconv.h>
+
 #include <filesystem>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -33,8 +36,6 @@ class TextFile {
   std::string sha256() const { return file_ ? file_->sha256() : sha256_of_content_; }
 
  private:
-  enum class Encoding { utf8, utf16_little, utf16_big };
-
   bool read_more();
   bool decode_more();
   void check_text(std::size_t from);
@@ -43,7 +44,7 @@ class TextFile {
   std::string name_;
   std::optional<ByteFile> file_;
   std::string sha256_of_content_;
-  Encoding encoding_ = Encoding::utf8;
+  std::unique_ptr<void, int (*)(iconv_t)> utf16_decoder_{nullptr, iconv_close};  // null for UTF-8
   std::string undecoded_;
   std::string buffer_;
   std::size_t consumed_ = 0;

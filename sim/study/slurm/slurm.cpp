@@ -27,6 +27,10 @@ fs::path new_submission_folder(const PointStore& store) {
   }
 }
 
+std::string shell_word(const std::string& text) {
+  return "'" + boost::replace_all_copy(text, "'", R"('\'')") + "'";
+}
+
 // Its argument is the number of the array's first task.
 void write_script(const fs::path& script, const fs::path& tasks, const PointStore& store) {
   write_file(script, [&](std::ostream& out) {

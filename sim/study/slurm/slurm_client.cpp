@@ -1,49 +1,51 @@
 #include "sim/study/slurm/slurm_client.hpp"
 
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <boost/algorithm/string/replace.hpp>
 #include <boost/algorithm/string/trim.hpp>
-#include <cstdio>
 #include <cstdlib>
-#include <cstring>
 #include <map>
 #include <optional>
 #include <set>
 #include <sstream>
+#include <system_error>
 
 #include "sim/io/errors.hpp"
+#include "sim/io/process/external_program.hpp"
 
 namespace millrace {
 namespace {
 
 using Words = std::vector<std::string>;
 
-struct Answer {
-  int status;
-  std::string text;
-};
-
-Answer call(const std::string& program, const Words& arguments) {
-  // The first would hide jobs from squeue, and scontrol refuses to ask several clusters.
-  std::string command =
-      "unset SQUEUE_ACCOUNT SQUEUE_LICENSES SQUEUE_NAMES SQUEUE_PARTITION "
-      "SQUEUE_QOS SQUEUE_STATES; ";
-  if (program == "scontrol")
-    command += "case $SLURM_CLUSTERS in *,*|all) unset SLURM_CLUSTERS; esac; ";
-  command += program;
-  for (const std::string& argument : arguments) command += " " + shell_word(argument);
-  std::FILE* pipe = popen((command + " 2>&1 </dev/null").c_str(), "r");
-  if (pipe == nullptr) return {-1, std::strerror(errno)};
-  std::string text;
-  for (int c = 0; (c = std::fgetc(pipe)) != EOF;) text.push_back(static_cast<char>(c));
-  const int status = pclose(pipe);
-  return {WIFEXITED(status) ? WEXITSTATUS(status) : -1, boost::trim_copy(text)};
+std::string environment_variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : "";
 }
 
-std::string checked_text(const std::string& program, const Answer& answer) {
+// `env` hides variables from the program, and exits with 127 if the program is not on the PATH.
+ProgramOutput run_slurm_program(const std::string& program, const Words& arguments) {
+  // These variables would hide jobs from squeue.
+  CommandLine words{"/usr/bin/env",       "-uSQUEUE_ACCOUNT", "-uSQUEUE_LICENSES", "-uSQUEUE_NAMES",
+                    "-uSQUEUE_PARTITION", "-uSQUEUE_QOS",     "-uSQUEUE_STATES"};
+  // scontrol refuses to ask several clusters.
+  const std::string clusters = environment_variable("SLURM_CLUSTERS");
+  if (program == "scontrol" && (clusters == "all" || clusters.find(',') != std::string::npos))
+    words.emplace_back("-uSLURM_CLUSTERS");
+  words.push_back(program);
+  words.insert(words.end(), arguments.begin(), arguments.end());
+  try {
+    ProgramOutput answer = capture_program(std::move(words));
+    boost::trim(answer.text);
+    return answer;
+  } catch (const std::system_error& error) {
+    // A login node may be short of processes for a moment, and the queue then asks again.
+    return {-1, error.code().message()};
+  }
+}
+
+std::string checked_text(const std::string& program, const ProgramOutput& answer) {
   constexpr int not_found = 127;
   if (answer.status == not_found) {
     throw InputError("--slurm",
@@ -55,7 +57,7 @@ std::string checked_text(const std::string& program, const Answer& answer) {
 }
 
 std::string output_of(const std::string& program, const Words& arguments) {
-  return checked_text(program, call(program, arguments));
+  return checked_text(program, run_slurm_program(program, arguments));
 }
 
 Words lines_of(const std::string& text) {
@@ -94,10 +96,10 @@ std::map<std::string, Words> by_cluster(const Words& arrays) {
 // The user's jobs, by the id of their array, each with why its tasks do not run. Asking for certain
 // ids would fail once the controller has forgotten them.
 std::map<std::string, std::set<std::string>> jobs_on(const std::string& clusters) {
-  Words question{"--noheader", "--all", "--format=%F %T %r", "--user=" + std::to_string(getuid())};
-  if (!clusters.empty()) question.push_back("--clusters=" + clusters);
+  Words arguments{"--noheader", "--all", "--format=%F %T %r", "--user=" + std::to_string(getuid())};
+  if (!clusters.empty()) arguments.push_back("--clusters=" + clusters);
   std::map<std::string, std::set<std::string>> jobs;
-  for (const std::string& line : lines_of(output_of("squeue", question))) {
+  for (const std::string& line : lines_of(output_of("squeue", arguments))) {
     std::istringstream fields(line);
     std::string id;
     std::string state;
@@ -114,8 +116,7 @@ std::map<std::string, std::set<std::string>> jobs_on(const std::string& clusters
 
 // As sbatch finds them: the last option, or else its variable. squeue reads SLURM_CLUSTERS itself.
 std::string clusters_in(const Words& sbatch_options) {
-  const char* variable = std::getenv("SBATCH_CLUSTERS");
-  std::string clusters = variable != nullptr ? variable : "";
+  std::string clusters = environment_variable("SBATCH_CLUSTERS");
   for (const std::string& option : sbatch_options) {
     if (option.starts_with("-M")) clusters = option.substr(2);
     if (option.starts_with("--clusters=") || option.starts_with("--cluster="))
@@ -153,7 +154,7 @@ std::size_t largest_array() {
 Submission submit(const Words& arguments) {
   Words words{"--parsable"};
   words.insert(words.end(), arguments.begin(), arguments.end());
-  const Answer answer = call("sbatch", words);
+  const ProgramOutput answer = run_slurm_program("sbatch", words);
   if (const auto refusal = answer.status != 0 ? refusal_in(answer.text) : std::nullopt)
     return {*refusal, answer.text};
   // Warnings may come with it.
@@ -187,10 +188,6 @@ std::string cancel_command(const Words& arrays) {
     for (const std::string& array : group) commands += " " + id_of(array);
   }
   return commands;
-}
-
-std::string shell_word(const std::string& text) {
-  return "'" + boost::replace_all_copy(text, "'", R"('\'')") + "'";
 }
 
 }  // namespace millrace

@@ -37,7 +37,4 @@ bool has_any_job(const std::vector<std::string>& sbatch_options);
 // The shell commands that stop these arrays.
 std::string cancel_command(const std::vector<std::string>& arrays);
 
-// Quoted for the shell.
-std::string shell_word(const std::string& text);
-
 }  // namespace millrace

@@ -138,12 +138,8 @@ std::size_t PointStore::count_recorded(const std::vector<Job>& jobs) const {
 
 // Where the file system has no locks, the shards go on without.
 TableLock::TableLock(const PointStore& store)
-    : descriptor_(open((store.folder() / "records/lock").c_str(), O_RDWR | O_CREAT, 0666)) {
-  if (descriptor_ >= 0) flock(descriptor_, LOCK_EX);
-}
-
-TableLock::~TableLock() {
-  if (descriptor_ >= 0) close(descriptor_);
+    : file_(open((store.folder() / "records/lock").c_str(), O_RDWR | O_CREAT, 0666)) {
+  flock(file_.number(), LOCK_EX);
 }
 
 }  // namespace millrace

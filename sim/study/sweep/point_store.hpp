@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <map>
 
+#include "sim/io/files/file_descriptor.hpp"
 #include "sim/study/sweep/job.hpp"
 
 namespace millrace {
@@ -52,12 +53,9 @@ class PointStore {
 class TableLock {
  public:
   explicit TableLock(const PointStore& store);
-  TableLock(const TableLock&) = delete;
-  TableLock& operator=(const TableLock&) = delete;
-  ~TableLock();
 
  private:
-  int descriptor_;
+  FileDescriptor file_;
 };
 
 // Just the job's workload.

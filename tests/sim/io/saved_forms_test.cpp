@@ -193,6 +193,13 @@ TEST_CASE("saved forms: UTF-16 is decoded across the pieces in which it is read"
   CHECK(file.rest() == "end\n");
   CHECK_THROWS_WITH(TextFile(save(".txt", utf16("cut") + "x")).rest(),
                     Contains("not valid UTF-16"));
+  // Half a pair of surrogates is refused, both at the end and before other text.
+  for (const std::string& after : {std::string(), utf16("on").substr(2)}) {
+    CHECK_THROWS_WITH(TextFile(save(".txt", utf16("half") + "\x3C\xD8" + after)).rest(),
+                      Contains("not valid UTF-16"));
+  }
+  CHECK(TextFile(save(".txt", utf16("\u6C34\u8ECA", true))).rest() == "\u6C34\u8ECA\n");
+  CHECK(TextFile(save(".txt", utf16(""))).rest().empty());
 }
 
 TEST_CASE("saved forms: what JSON forgives leaves strings as they are") {

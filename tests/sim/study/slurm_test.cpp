@@ -154,6 +154,25 @@ TEST_CASE("slurm: the reason for a held job is shown, also to the command that p
   CHECK(table_in("out") == table_in("here"));
 }
 
+TEST_CASE("slurm: an option reaches sbatch as it was typed") {
+  set_up_stand_ins();
+  write_scratch("bin/sbatch", "#!/bin/sh\nprintf '<%s>' \"$@\"\nexit 1\n");
+  write_scratch("option", R"(--comment=Ann's "L2" run; $HOME & *)");
+  CHECK(with_stand_ins(R"sh(sweep "--sbatch=$(<option)")sh") == 2);
+  CHECK_THAT(slurm_file("log"), Contains("sbatch failed: <--parsable>") &&
+                                    Contains(R"(<--comment=Ann's "L2" run; $HOME & *>)"));
+}
+
+TEST_CASE("slurm: variables that would hide jobs or upset scontrol do not reach the commands") {
+  set_up_stand_ins();
+  write_scratch("bin/scontrol", "#!/bin/sh\necho \"<$SLURM_CLUSTERS|$SQUEUE_STATES>\"\nexit 1\n");
+  const auto [clusters, seen] = GENERATE(
+      table<std::string, std::string>({{"fast", "<fast|>"}, {"fast,slow", "<|>"}, {"all", "<|>"}}));
+  CHECK(with_stand_ins("SQUEUE_STATES=R SLURM_CLUSTERS=" + clusters + " sweep") == 2);
+  CHECK_THAT(slurm_file("log"), Contains("scontrol failed: " + seen));
+  run_script("rm -r out queue");
+}
+
 TEST_CASE("slurm: no output replaces a file that only a node reads") {
   // The file is named further on than a study reads ahead.
   write_scratch("ids.json", "[1, 2]");

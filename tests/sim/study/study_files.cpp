@@ -1,12 +1,11 @@
 #include "tests/sim/study/study_files.hpp"
 
-#include <sys/wait.h>
+#include <unistd.h>
 
 #include <boost/tokenizer.hpp>
-#include <cstdlib>
 #include <sstream>
 
-#include "sim/study/slurm/slurm_client.hpp"
+#include "tests/sim/support/program.hpp"
 #include "tests/sim/support/scratch.hpp"
 #include "tests/support/places.hpp"
 
@@ -46,11 +45,9 @@ std::vector<CsvRow> rows_in(const std::string& folder) {
 }
 
 int run_script(const std::string& script) {
-  const std::string command = "cd " + shell_word(scratch_folder()) +
-                              " && millrace=" + shell_word(program_path()) + " bash -c " +
-                              shell_word(script);
-  const int status = std::system(command.c_str());
-  return WIFEXITED(status) ? WEXITSTATUS(status) : -1;
+  const std::string variable = std::string("millrace=") + program_path();
+  return wait_for_program(
+      start_in_scratch({variable, "bash", "-c", script}, STDOUT_FILENO, STDERR_FILENO));
 }
 
 }  // namespace millrace::test

@@ -1,10 +1,8 @@
 #include "tests/sim/support/browser.hpp"
 
-#include <fmt/core.h>
 #include <unistd.h>
 
-#include <cstdlib>
-
+#include "tests/sim/support/program.hpp"
 #include "tests/sim/support/scratch.hpp"
 #include "tests/support/places.hpp"
 #include "tests/support/testing.hpp"
@@ -24,22 +22,30 @@ std::string percent_decoded(const std::string& text) {
 
 // No name resolves, so the page is offline whatever the machine is.
 std::string dump_of(const std::string& file) {
-  const std::string command = fmt::format(
-      "cd '{0}' && chromium --headless --disable-gpu --disable-quic --no-first-run --disable-sync "
-      "--disable-background-networking --disable-component-update --user-data-dir=profile {1} "
-      "--host-resolver-rules='MAP * ~NOTFOUND' --window-size=1300,900 --dump-dom 'file://{2}' "
-      ">dump 2>browser.log",
-      scratch_folder().string(), geteuid() == 0 ? "--no-sandbox" : "", file);
-  const int status = std::system(command.c_str());
-  INFO(read_whole(scratch_folder() / "browser.log"));
-  REQUIRE(status == 0);
-  return read_whole(scratch_folder() / "dump");
+  CommandLine words{"chromium",
+                    "--headless",
+                    "--disable-gpu",
+                    "--disable-quic",
+                    "--no-first-run",
+                    "--disable-sync",
+                    "--disable-background-networking",
+                    "--disable-component-update",
+                    "--user-data-dir=profile",
+                    "--host-resolver-rules=MAP * ~NOTFOUND",
+                    "--window-size=1300,900",
+                    "--dump-dom"};
+  if (geteuid() == 0) words.emplace_back("--no-sandbox");
+  words.push_back("file://" + file);
+  const Outcome browser = run_in_scratch(words);
+  INFO(browser.err);
+  REQUIRE(browser.status == 0);
+  return browser.out;
 }
 
 }  // namespace
 
 bool has_browser() {
-  if (std::system("command -v chromium >/dev/null") == 0) return true;
+  if (run_in_scratch({"sh", "-c", "command -v chromium"}).status == 0) return true;
   WARN("skipped: there is no chromium");
   SUCCEED();
   return false;
