@@ -12,17 +12,17 @@ namespace {
 
 using Words = std::vector<std::string>;
 
-struct Offer {
+struct Candidates {
   Words words;
   std::string paths = "words";
 };
 
-Offer prefixed(const std::string& prefix, Offer offer) {
-  for (std::string& word : offer.words) word.insert(0, prefix);
-  return offer;
+Candidates prefixed(const std::string& prefix, Candidates candidates) {
+  for (std::string& word : candidates.words) word.insert(0, prefix);
+  return candidates;
 }
 
-// The keys of that config, one level at a time.
+// Lists the config's keys at the level that has been typed so far.
 Words keys_of(const std::string& config, const std::string& typed) {
   // Reading a pipe or a terminal would block the shell.
   const bool can_read = std::ranges::count(config_catalog.names(), config) != 0 ||
@@ -43,7 +43,8 @@ Words keys_of(const std::string& config, const std::string& typed) {
   return keys;
 }
 
-Offer values_of(const std::string& value, const std::string& config, const std::string& typed) {
+Candidates values_of(const std::string& value, const std::string& config,
+                     const std::string& typed) {
   if (value == "CONFIG") return {config_catalog.names(), "files"};
   if (value == "WORKLOAD") return {workload_catalog.names(), "files"};
   if (value == "STUDY") return {study_catalog.names(), "files"};
@@ -54,7 +55,7 @@ Offer values_of(const std::string& value, const std::string& config, const std::
     if (typed.starts_with(device)) return prefixed(device, {device_catalog.names(), "files"});
     return {keys_of(config, typed)};
   }
-  Offer choices;
+  Candidates choices;
   if (value.starts_with('{')) {
     std::istringstream list(value.substr(1, value.find('}') - 1));
     for (std::string word; std::getline(list, word, ',');) choices.words.push_back(word);
@@ -62,15 +63,15 @@ Offer values_of(const std::string& value, const std::string& config, const std::
   return choices;
 }
 
-Offer offer_options(const CommandSyntax& command) {
-  Offer offer;
+Candidates option_names(const CommandSyntax& command) {
+  Candidates candidates;
   for (const CommandSyntax::Option& option : command.options) {
-    offer.words.insert(offer.words.end(), option.names.begin(), option.names.end());
+    candidates.words.insert(candidates.words.end(), option.names.begin(), option.names.end());
   }
-  return offer;
+  return candidates;
 }
 
-// Empty for a flag, and for a word that is no option.
+// Names the value that an option takes. A flag, or a word that is no option, has the empty name.
 std::string value_after(const CommandSyntax& command, const std::string& name) {
   for (const CommandSyntax::Option& option : command.options) {
     if (std::ranges::count(option.names, name) != 0) return option.value;
@@ -78,7 +79,8 @@ std::string value_after(const CommandSyntax& command, const std::string& name) {
   return "";
 }
 
-Offer offer_within(const CommandSyntax& command, const Words& before, const std::string& typed) {
+Candidates candidates_within(const CommandSyntax& command, const Words& before,
+                             const std::string& typed) {
   std::string awaited, config;
   std::size_t position = 0;
   for (const std::string& word : before) {
@@ -99,21 +101,21 @@ Offer offer_within(const CommandSyntax& command, const Words& before, const std:
                     values_of(value, config, typed.substr(equals + 1)));
   }
   if (typed.starts_with('-') || position == command.positionals.size())
-    return offer_options(command);
+    return option_names(command);
   return values_of(command.positionals[position], config, typed);
 }
 
-Offer offer_for(const std::vector<CommandSyntax>& commands, const Words& before,
-                const std::string& typed) {
+Candidates candidates_for(const std::vector<CommandSyntax>& commands, const Words& before,
+                          const std::string& typed) {
   if (before.empty()) {
-    if (typed.starts_with('-')) return offer_options(commands.front());
-    Offer names;
+    if (typed.starts_with('-')) return option_names(commands.front());
+    Candidates names;
     for (std::size_t i = 1; i < commands.size(); ++i) names.words.push_back(commands[i].name);
     return names;
   }
   const auto command = std::ranges::find(commands, before.front(), &CommandSyntax::name);
   if (command == commands.end()) return {};
-  return offer_within(*command, {before.begin() + 1, before.end()}, typed);
+  return candidates_within(*command, {before.begin() + 1, before.end()}, typed);
 }
 
 }  // namespace
@@ -121,9 +123,9 @@ Offer offer_for(const std::vector<CommandSyntax>& commands, const Words& before,
 std::string completions(const std::vector<CommandSyntax>& commands, Words words) {
   const std::string typed = words.empty() ? "" : words.back();
   if (!words.empty()) words.pop_back();
-  const Offer offer = offer_for(commands, words, typed);
-  std::string text = offer.paths + '\n';
-  for (const std::string& word : offer.words) {
+  const Candidates candidates = candidates_for(commands, words, typed);
+  std::string text = candidates.paths + '\n';
+  for (const std::string& word : candidates.words) {
     if (word.starts_with(typed)) text += word + '\n';
   }
   return text;

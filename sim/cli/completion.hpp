@@ -18,9 +18,9 @@ struct CommandSyntax {
   std::vector<std::string> positionals;
 };
 
-// The answer to `millrace --complete WORD...`, whose last word is unfinished. Its first line is
-// `files` or `folders` if those may follow too, or else `words`. Each other line is a whole word.
-// The first of `commands` is the program itself.
+// Answers `millrace --complete WORD...`, whose last word is unfinished. The first line is `files`
+// or `folders` if those may follow too, or else `words`. Each other line is a whole word. The first
+// of `commands` is the program itself.
 std::string completions(const std::vector<CommandSyntax>& commands, std::vector<std::string> words);
 
 }  // namespace millrace

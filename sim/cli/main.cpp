@@ -13,7 +13,7 @@
 #include "sim/io/files/output_file.hpp"
 #include "sim/report/result_files.hpp"
 
-// Declared here because the SystemC header is slow to compile.
+// These are declared here because the SystemC header is slow to compile.
 extern "C" int sc_elab_and_sim(int argc, char** argv);
 extern "C" int sc_main(int argc, char** argv);
 
@@ -166,7 +166,7 @@ void parse_and_run(CLI::App& app, int argc, char** argv) {
   }
 }
 
-int complain(const std::string& message, ExitStatus status) {
+int print_error(const std::string& message, ExitStatus status) {
   std::cerr << "millrace: ";
   for (const std::string& line : CLI::detail::split(message, '\n'))
     std::cerr << printable(line) << '\n';
@@ -195,7 +195,7 @@ int dispatch(int argc, char** argv) {
     }
     if (argc == 1) {
       std::cerr << app.help();
-      return complain("a subcommand is required", bad_input);
+      return print_error("a subcommand is required", bad_input);
     }
     check_command_name(app, argv[1]);
     parse_and_run(app, argc, argv);
@@ -203,13 +203,13 @@ int dispatch(int argc, char** argv) {
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? done : bad_input;
   } catch (const InputError& error) {
-    return complain(error.what(), bad_input);
+    return print_error(error.what(), bad_input);
   } catch (const CheckFailure& error) {
-    return complain(error.what(), check_failed);
+    return print_error(error.what(), check_failed);
   } catch (const std::bad_alloc&) {
-    return complain("out of memory", unfinished);
+    return print_error("out of memory", unfinished);
   } catch (const std::exception& error) {
-    return complain(error.what(), unfinished);
+    return print_error(error.what(), unfinished);
   }
 }
 

@@ -12,7 +12,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// Every kind of folder has it, so two kinds cannot share one.
+// Every kind of folder has this file, so two kinds cannot share a folder.
 constexpr const char* report_name = "report.html";
 
 struct FolderLayout {
@@ -42,8 +42,8 @@ std::vector<std::string> entries_in(const fs::path& folder, const FolderLayout& 
   return found;
 }
 
-// One name alone may be a user's own file, or a --json. Two show whose folder it is.
-constexpr std::size_t telling_entries = 2;
+// One entry alone may be a user's own file, or a --json. Two show which command wrote the folder.
+constexpr std::size_t identifying_entries = 2;
 
 void check_folder_kind(const std::string& folder, FolderKind kind) {
   const bool has_foreign_report =
@@ -51,7 +51,7 @@ void check_folder_kind(const std::string& folder, FolderKind kind) {
   for (const FolderLayout& other : folder_layouts) {
     std::vector<std::string> found = entries_in(folder, other);
     if (has_foreign_report) found.emplace_back(report_name);
-    if (other.kind == kind || found.size() < telling_entries) continue;
+    if (other.kind == kind || found.size() < identifying_entries) continue;
     throw InputError("--out " + folder,
                      fmt::format("this folder holds the output of {} ({}), whose {} would be "
                                  "lost; name another folder",
@@ -105,7 +105,7 @@ void prepare_outputs(const Arguments& arguments, FolderKind kind, std::vector<Na
 bool may_replace_foreign_file(const Arguments& arguments, FolderKind kind,
                               std::vector<NamedOutput> others) {
   std::vector<Output> outputs = files_of_flags(arguments, std::move(others));
-  if (entries_in(arguments.out, layout_of(kind)).size() < telling_entries)
+  if (entries_in(arguments.out, layout_of(kind)).size() < identifying_entries)
     std::ranges::move(files_of_folder(arguments.out, kind), std::back_inserter(outputs));
   return std::ranges::any_of(outputs, [](const Output& output) {
     std::error_code ignored;

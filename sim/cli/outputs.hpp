@@ -16,7 +16,7 @@ struct NamedOutput {
   std::string path;
 };
 
-// What a command puts into the folder of --out. `sweep` and `check` both keep a study there.
+// The kinds of folder that --out makes. `sweep` and `check` both keep a study there.
 enum class FolderKind { run, bench, study, comparison, none };
 
 // Claims the files of --out, --json and `others` with the FileGuard, and makes the folder. Throws
@@ -24,7 +24,8 @@ enum class FolderKind { run, bench, study, comparison, none };
 void prepare_outputs(const Arguments& arguments, FolderKind kind = FolderKind::none,
                      std::vector<NamedOutput> others = {});
 
-// Whether one of those files exists, other than what an earlier command of this kind left in --out.
+// Tells whether an output exists already, apart from what an earlier command of this kind left in
+// --out.
 bool may_replace_foreign_file(const Arguments& arguments, FolderKind kind,
                               std::vector<NamedOutput> others = {});
 

@@ -1,6 +1,6 @@
 #pragma once
 
-// For main.cpp alone: the parser is slow to compile, so only that file includes it.
+// The parser is slow to compile, so only main.cpp includes this file.
 
 #include <CLI/CLI.hpp>
 
@@ -27,7 +27,7 @@ inline void add_jobs(CLI::App& command, std::size_t& jobs, const std::string& wh
       ->check(CLI::Range(1, 100'000).description(""));
 }
 
-// What `sweep` and `check` share.
+// Adds the options that `sweep` and `check` share.
 inline void add_study(CLI::App& command, StudyArguments& arguments) {
   command.add_option("STUDY", arguments.study, "A shipped study's name or a file")->required();
   add_repeated(command, "--set", "KEY=VALUE", arguments.flags.settings,
@@ -67,7 +67,7 @@ inline void add_sweep(CLI::App& app, StudyArguments& arguments) {
   add_repeated(sweep, "--objective", "NAME[=max]", arguments.flags.objectives,
                "A metric or swept key to rank by");
   add_json(sweep, arguments.outputs, "the table");
-  // Hidden: it is how a Slurm task is started, with the list of tasks as STUDY.
+  // This hidden option starts a Slurm task, with the file of tasks as STUDY.
   sweep.add_option("--task", arguments.task)->group("");
   sweep.footer(
       "Example: millrace sweep l2-dlrm --out out/l2 --objective time_ns --objective l2.size");

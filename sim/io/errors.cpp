@@ -14,7 +14,7 @@
 namespace millrace {
 namespace {
 
-// Letters that are added, dropped, replaced, or swapped with a neighbour.
+// Counts the letters that are added, dropped, replaced, or swapped with a neighbour.
 std::size_t edit_distance(const std::string& a, const std::string& b) {
   std::vector<std::size_t> row(b.size() + 1);
   std::iota(row.begin(), row.end(), 0);
@@ -33,7 +33,7 @@ std::size_t edit_distance(const std::string& a, const std::string& b) {
   return row.back();
 }
 
-// The digits of a name with the letters next to them, which tell `yolov8s` from `yolov8n`.
+// Picks out a name's digits and the letters next to them, which tell `yolov8s` from `yolov8n`.
 std::string version_marks(std::string name) {
   std::erase_if(name, [](unsigned char c) { return std::isalnum(c) == 0; });
   const auto is_digit = [&](std::size_t i) {
@@ -46,8 +46,8 @@ std::string version_marks(std::string name) {
   return marks;
 }
 
-// The one allowed name that `name` is a slip for. A name that is merely like another, such as that
-// of another size or generation, would give the numbers of something else.
+// Finds the one allowed name of which `name` is a misspelling. A name of another size or generation
+// is never suggested, since it would give the results of something else.
 std::optional<std::string> intended_name(std::string_view name,
                                          const std::vector<std::string>& allowed) {
   constexpr std::size_t long_name = 12;

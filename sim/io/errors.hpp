@@ -7,7 +7,7 @@
 
 namespace millrace {
 
-// Bad input or usage. `where` is a file with its key or line, or a flag.
+// The user's input or command line is wrong. `where` names a file with its key or line, or a flag.
 class InputError : public std::runtime_error {
  public:
   InputError(const std::string& where, const std::string& message)
@@ -33,11 +33,12 @@ class VerificationError : public CheckFailure {
       : CheckFailure("--verify failed: " + message) {}
 };
 
-// "unknown key 'sise'; did you mean 'size'? Allowed: size, banks"
+// Words the message for a name that is not allowed, such as "unknown key 'sise'; did you mean
+// 'size'? Allowed: size, banks".
 std::string unknown_name(std::string_view what, std::string_view name,
                          const std::vector<std::string>& allowed);
 
-// Text from a user's file, without the control characters that a terminal would obey.
+// Replaces the control characters in a user's text, which a terminal would obey, with '?'.
 std::string printable(std::string_view text);
 
 }  // namespace millrace

@@ -7,19 +7,19 @@
 
 namespace millrace {
 
-// For people: three or four digits, with a unit.
+// These functions round an amount for people to read, to three or four digits with a unit.
 std::string rounded(double value);
 std::string rounded(Bytes bytes);
 std::string rounded(Time time);
 std::string rounded_count(std::uint64_t count);
 std::string rounded_energy(double picojoules);
 std::string percent(double part, double whole);
-// "4,089,184,256"
+// Groups the digits in threes, as in "4,089,184,256".
 std::string grouped(std::uint64_t count);
-// Cut into lines for a terminal.
+// Breaks the text into lines that fit a terminal.
 std::string wrapped(const std::string& text);
 
-// Aligned columns: the first `text_columns` to the left, the others to the right.
+// A table for the terminal. The first `text_columns` are aligned left, and the others right.
 class Table {
  public:
   using Row = std::vector<std::string>;
@@ -28,7 +28,7 @@ class Table {
       : rows_{std::move(header)}, text_columns_(text_columns) {}
 
   void add(Row row);
-  // Nothing if it has only its header.
+  // The text is empty if the table has only its header.
   std::string text() const;
 
  private:

@@ -16,12 +16,12 @@ struct UnitName {
 
 // The ways to write one kind of quantity.
 struct UnitSystem {
-  std::span<const UnitName> units;  // the preferred first
-  bool rounds;                      // to a whole number of the smallest unit
+  std::span<const UnitName> units;  // format() prefers the earlier ones
+  bool rounds;                      // whether parse() rounds to the smallest unit
 
-  // "8MiB", "1.5 GHz". Nothing if the text is not of this kind.
+  // Reads text such as "8MiB" or "1.5 GHz". Returns nothing if it is not a quantity of this kind.
   std::optional<std::uint64_t> parse(std::string_view text) const;
-  // Exact, so that it parses back.
+  // The text is exact, so parse() gives the same amount back.
   std::string format(std::uint64_t amount) const;
   std::string unit_names() const;
 };
@@ -36,7 +36,7 @@ std::string to_text(Bytes size);
 std::string to_text(Delay delay);
 std::string to_text(Clock clock);
 
-// The whole of `text` as a finite number.
+// Returns nothing unless the whole of `text` is a finite number.
 std::optional<long double> parse_number(std::string_view text);
 
 }  // namespace millrace

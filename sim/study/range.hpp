@@ -4,7 +4,8 @@
 
 namespace millrace {
 
-// The values of {"from": A, "to": B} with a "step" to add or a factor "times", as --set takes them.
+// Lists the values of {"from": A, "to": B}, which has a "step" to add or a factor "times". Each is
+// written as --set takes it.
 std::vector<std::string> read_range(const Node& range);
 
 }  // namespace millrace

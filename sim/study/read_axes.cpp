@@ -89,13 +89,15 @@ class AxisReader {
   AxisValue read_workload(const Node& entry) const {
     if (!entry.is_text()) entry.allow_only({"workload", "name", "params", "set"});
     const Node file = entry.is_text() ? entry : entry.at("workload");
-    AxisValue choice{{{"workload", file.text()}},
-                     {{"workload", workload_catalog.resolve(file.text(), file.where(), folder_)}}};
-    if (entry.is_text()) return choice;
-    if (const auto name = entry.find("name")) choice.shown[0].value = name->text();
-    if (const auto params = entry.find("params")) add_applied(*params, choice.applied, "params.");
-    if (const auto set = entry.find("set")) add_applied(*set, choice.applied);
-    return choice;
+    AxisValue axis_value{
+        {{"workload", file.text()}},
+        {{"workload", workload_catalog.resolve(file.text(), file.where(), folder_)}}};
+    if (entry.is_text()) return axis_value;
+    if (const auto name = entry.find("name")) axis_value.shown[0].value = name->text();
+    if (const auto params = entry.find("params"))
+      add_applied(*params, axis_value.applied, "params.");
+    if (const auto set = entry.find("set")) add_applied(*set, axis_value.applied);
+    return axis_value;
   }
 
   void read_workloads(const Node& workloads) {
@@ -135,14 +137,15 @@ class AxisReader {
     if (axis.empty()) node.expected("at least one value");
     std::set<std::string> rows;
     std::set<std::string> keys;
-    for (const AxisValue& choice : axis) {
-      Settings row = choice.shown;
+    for (const AxisValue& axis_value : axis) {
+      Settings row = axis_value.shown;
       for (Setting& setting : row) setting.value = canonical(setting.value);
       if (!rows.insert(to_text(row)).second) {
-        node.fail(to_text(choice.shown) + " comes twice" +
+        node.fail(to_text(axis_value.shown) + " comes twice" +
                   (study_.axes.empty() ? "; give each a 'name'" : ""));
       }
-      for (const Setting& setting : choice.applied) keys.merge(keys_set_by(setting, node.where()));
+      for (const Setting& setting : axis_value.applied)
+        keys.merge(keys_set_by(setting, node.where()));
     }
     for (const std::string& key : keys) {
       if (std::ranges::any_of(varied_, std::bind_front(overlap, key))) {

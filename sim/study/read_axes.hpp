@@ -6,7 +6,7 @@
 
 namespace millrace {
 
-// The members of an object, as they are written.
+// Reads the members of an object as settings, without resolving any path.
 Settings read_settings(const Node& object);
 
 // Fills in `fixed` and `axes`. Paths in the document are relative to `folder`.

@@ -12,7 +12,8 @@
 namespace millrace {
 namespace {
 
-// Some keys with values, which pick the points that have them.
+// A selection picks the points that have its values. This refuses one whose keys or values the
+// study does not sweep.
 Settings checked_selection(const Study& study, Settings wanted, const std::string& where) {
   std::vector<std::string> keys;
   for (const StudyAxis& axis : study.axes) {
@@ -26,7 +27,7 @@ Settings checked_selection(const Study& study, Settings wanted, const std::strin
       continue;
     }
     std::vector<std::string> values;
-    for (const AxisValue& choice : axis) values.push_back(to_text(choice.shown));
+    for (const AxisValue& value : axis) values.push_back(to_text(value.shown));
     throw InputError(where, unknown_name("value", to_text(on_axis), values));
   }
   for (const Setting& setting : wanted) {
@@ -81,7 +82,7 @@ void read_limits(const Node& document, Study& study) {
   }
 }
 
-void read_questions(const Node& document, Study& study) {
+void read_table_options(const Node& document, Study& study) {
   if (const auto baseline = document.find("baseline")) {
     study.baseline = read_selection(study, *baseline);
   }
@@ -101,8 +102,8 @@ void add_override(Study& study, Setting setting, const std::string& where) {
   if (setting.key == "workload") throw InputError(where, "name the workloads in the study");
   std::set<std::string> swept;
   for (const StudyAxis& axis : study.axes) {
-    for (const AxisValue& choice : axis) {
-      for (const Setting& shown : choice.shown) swept.merge(keys_set_by(shown, where));
+    for (const AxisValue& value : axis) {
+      for (const Setting& shown : value.shown) swept.merge(keys_set_by(shown, where));
     }
   }
   for (const std::string& key : keys_set_by(setting, where)) {
@@ -158,7 +159,7 @@ Study load_study(const std::string& name, const StudyFlags& flags) {
   }
   if (const auto sample = document.find("sample")) study.sample = read_sample(*sample);
   if (const auto timeout = document.find("timeout")) study.timeout = read_timeout(*timeout);
-  read_questions(document, study);
+  read_table_options(document, study);
   read_limits(document, study);
   apply_flags(flags, study);
   if (find_setting(study.baseline, "workload") != nullptr) {

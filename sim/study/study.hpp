@@ -9,10 +9,10 @@ namespace millrace {
 
 inline constexpr std::size_t most_points = 100'000;
 
-// One step along an axis.
+// One of the values that an axis takes.
 struct AxisValue {
-  Settings shown;    // in the table; every choice of an axis has the same keys
-  Settings applied;  // to the run, with paths that hold from the working folder
+  Settings shown;    // as the table shows it; all values of an axis have the same keys
+  Settings applied;  // as the run gets it, with paths that hold from the working folder
 };
 using StudyAxis = std::vector<AxisValue>;
 
@@ -21,13 +21,13 @@ struct RandomSample {
   std::uint64_t seed;
 };
 
-// A study file. Its points are all the ways to take a choice from each axis.
+// The content of a study file. Its points are all combinations of one value from each axis.
 struct Study {
   std::string file;
   std::string description;
-  Settings fixed;               // under the axes
-  std::vector<StudyAxis> axes;  // the workloads first
-  Settings overrides;           // over them
+  Settings fixed;               // apply to every point, unless an axis sets the key
+  std::vector<StudyAxis> axes;  // the first axis is that of the workloads
+  Settings overrides;           // come from the command line, and are applied last
   std::vector<Settings> excluded;
   std::optional<RandomSample> sample;
   Settings baseline;
@@ -38,7 +38,7 @@ struct Study {
   std::vector<Budget> budgets;
 };
 
-// What the command line says instead of the file, or on top of it.
+// The flags that replace parts of a study file or add to it.
 struct StudyFlags {
   std::vector<std::string> settings;
   std::vector<std::string> params;

@@ -2,7 +2,8 @@
 
 #include "sim/io/json/json.hpp"
 
-// The schema of each kind of file. What one of them defines stands in its `definitions`.
+// These functions return the schema of each kind of file. The parts that a schema refers to stand
+// in its `definitions`.
 namespace millrace::schema {
 
 Json config();
@@ -13,7 +14,8 @@ Json baseline();
 // Simulates, as every_metric() does.
 Json result();
 
-// The definitions of config(), with the rest of it as `config`: for a file that holds one.
+// Returns the definitions of config(), and the rest of that schema as the definition `config`. The
+// schema of a file that holds a config refers to them.
 Json config_definitions();
 
 }  // namespace millrace::schema

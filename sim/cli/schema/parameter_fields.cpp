@@ -66,7 +66,7 @@ Json values_of(const param::Choice& field) {
 Field field_of(const Parameter& parameter, ParameterUse use) {
   Json values = std::visit([](const auto& field) { return values_of(field); }, parameter.field);
   if (use.has_expressions) values = any_of({values, expression()});
-  // A clock is inherited.
+  // A block inherits its clock, so a clock has no default to show.
   if (use.has_defaults && has_allowed_value(parameter) && parameter.key != "clock") {
     values["default"] = *value_of(parameter);
   }

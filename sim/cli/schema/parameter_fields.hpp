@@ -10,10 +10,10 @@ struct ParameterUse {
   bool has_expressions = false;  // in a trace, any value may come from a `$parameter`
 };
 
-// The keys of a block, from the declarations of its parameters. Dotted keys become objects.
+// Makes the fields of a block from the declarations of its parameters. Dotted keys become objects.
 Fields fields_of(const Parameters& parameters, ParameterUse use = {});
 
-// Any text that has a `$parameter` in it.
+// Accepts any text that has a `$parameter` in it.
 Json expression();
 
 }  // namespace millrace::schema

@@ -21,7 +21,8 @@ class DottedKeys {
     }
   }
 
-  // An object of those keys and the study's own, each with what `holder` makes of its value.
+  // Returns the schema of an object with those keys and the study's own. `holder` turns the schema
+  // of one value into that of what the key holds, such as a list of values.
   Json object(Json (*holder)(const Json& value)) const {
     Json all = map_of(false);
     const auto allow = [&](std::string key, const Json& value, const std::string& description) {
@@ -42,45 +43,45 @@ class DottedKeys {
     allow("params.**", anything(), "A parameter of the workload.");
     allow("compile.ops.**", anything(), "A choice for the operations of a name.");
     allow("chips", defined("config/properties/chips"), "");
-    for (const auto& [key, places] : places_) {
+    for (const auto& [key, pointers] : definitions_of_) {
       std::vector<Json> values;
-      for (const std::string& place : places) values.push_back(defined(place));
-      allow(key, any_of(values), at(places[0]).value("description", ""));
+      for (const std::string& pointer : pointers) values.push_back(defined(pointer));
+      allow(key, any_of(values), at(pointers[0]).value("description", ""));
     }
     return all;
   }
 
  private:
-  const Json& at(const std::string& place) const {
-    return definitions_.at(Json::json_pointer("/" + place));
+  const Json& at(const std::string& pointer) const {
+    return definitions_.at(Json::json_pointer("/" + pointer));
   }
 
-  void add(const std::string& key, const std::string& place) {
-    places_[key].push_back(place);
-    if (key != "compile.ops") add_members(key, place);
+  void add(const std::string& key, const std::string& pointer) {
+    definitions_of_[key].push_back(pointer);
+    if (key != "compile.ops") add_members(key, pointer);
   }
 
-  void add_members(const std::string& key, const std::string& place) {
-    const Json& schema = at(place);
+  void add_members(const std::string& key, const std::string& pointer) {
+    const Json& schema = at(pointer);
     if (schema.contains("$ref")) {
       const std::string target = schema["$ref"];
       add_members(key, target.substr(target.rfind('/') + 1));
     } else if (schema.contains("anyOf")) {
       for (std::size_t i = 0; i < schema["anyOf"].size(); ++i) {
-        add_members(key, place + "/anyOf/" + std::to_string(i));
+        add_members(key, pointer + "/anyOf/" + std::to_string(i));
       }
     } else if (schema.contains("properties")) {
       for (const auto& member : schema["properties"].items()) {
-        add(key + "." + member.key(), place + "/properties/" + member.key());
+        add(key + "." + member.key(), pointer + "/properties/" + member.key());
       }
     } else if (schema.contains("additionalProperties")) {
-      add(key + ".*", place + "/additionalProperties");
+      add(key + ".*", pointer + "/additionalProperties");
     }
   }
 
   const Json& definitions_;
-  // Where the definitions give a key's values. Engines of several kinds may share a key.
-  std::map<std::string, std::vector<std::string>> places_;
+  // Maps each key to the definitions of its values. Engines of several kinds may share a key.
+  std::map<std::string, std::vector<std::string>> definitions_of_;
 };
 
 Json number_or_text() {

@@ -10,7 +10,7 @@
 namespace millrace::schema {
 namespace {
 
-std::string any_in_any_case(const Names& names) {
+std::string any_name_pattern(const Names& names) {
   std::string pattern;
   for (const std::string_view name : names) pattern += "|" + in_any_case(name);
   return "(" + pattern.erase(0, 1) + ")";
@@ -27,7 +27,7 @@ Json of_type(const char* type) {
 }
 
 Json flag() {
-  return any_of({of_type("boolean"), text_matching(any_in_any_case({"true", "false"}))});
+  return any_of({of_type("boolean"), text_matching(any_name_pattern({"true", "false"}))});
 }
 
 Json whole_number(std::uint64_t min, std::uint64_t max) {
@@ -40,9 +40,9 @@ Json text_matching(const std::string& pattern) {
   return {{"type", "string"}, {"pattern", fmt::format(R"(^\s*({})\s*$)", pattern)}};
 }
 
-// Editors complete from the list.
+// The list is for an editor's completion, and the pattern allows any letter case.
 Json named(const Names& names) {
-  return any_of({Json{{"enum", names}}, text_matching(any_in_any_case(names))});
+  return any_of({Json{{"enum", names}}, text_matching(any_name_pattern(names))});
 }
 
 Json quantity(const UnitSystem& units, const std::string& suffix) {
@@ -50,7 +50,7 @@ Json quantity(const UnitSystem& units, const std::string& suffix) {
   for (const UnitName& unit : units.units) names.push_back(unit.name);
   constexpr const char* not_bits = "(?![A-Z][a-zA-Z]*b)";
   Json schema =
-      text_matching(number_pattern + R"(\s*)" + not_bits + any_in_any_case(names) + suffix);
+      text_matching(number_pattern + R"(\s*)" + not_bits + any_name_pattern(names) + suffix);
   // VS Code shows this instead of the pattern.
   schema["patternErrorMessage"] = "Expected a number with its unit: " + units.unit_names() + ".";
   return schema;
@@ -72,7 +72,8 @@ Json any_of(const std::vector<Json>& alternatives) {
   return {{"anyOf", all}};
 }
 
-// Where it can, without a further alternative, which would blur a validator's messages.
+// Null is added to the type where possible, since one more alternative would blur a validator's
+// messages.
 Json or_null(Json schema) {
   if (schema.contains("type")) {
     if (schema["type"].is_string()) schema["type"] = Json::array({schema["type"], "null"});
@@ -113,7 +114,7 @@ Json object_of(const Fields& fields) {
   Json object = map_of(false);
   for (const Field& field : fields) {
     Json schema = field.is_required ? field.schema : or_null(field.schema);
-    // Whatever stands beside a reference is ignored.
+    // Draft 7 ignores a description beside a reference, so the reference is wrapped.
     if (schema.contains("$ref")) schema = any_of({schema});
     if (!field.description.empty()) schema["description"] = field.description;
     object["properties"][field.key] = std::move(schema);

@@ -23,21 +23,21 @@ Json anything();
 Json of_type(const char* type);
 Json flag();
 Json whole_number(std::uint64_t min, std::uint64_t max = unbounded);
-// The whole text, but for blanks at its ends.
+// The pattern must match the whole text, apart from blanks at its ends.
 Json text_matching(const std::string& pattern);
-// One of the names, in any letter case.
+// Accepts one of the names, in any letter case.
 Json named(const Names& names);
-// A number with one of the units, and then what matches `suffix`.
+// Accepts a number with one of the units, followed by what matches `suffix`.
 Json quantity(const UnitSystem& units, const std::string& suffix = "");
-// A shipped name, which editors then offer, or a path.
+// Accepts a shipped name, which editors then offer, or a path.
 Json name_or_path(const Catalog& catalog);
 Json any_of(const std::vector<Json>& alternatives);
 Json or_null(Json schema);
 Json list_of(Json item);
 Json one_or_list_of(const Json& item);
-// An object whose keys the user chooses.
+// Accepts an object whose keys the user chooses.
 Json map_of(Json value);
-// What stands under this path in the document's `definitions`.
+// Refers to what stands under this path in the document's `definitions`.
 Json defined(const std::string& path);
 
 struct Field {
@@ -50,12 +50,12 @@ using Fields = std::vector<Field>;
 
 Field required(std::string key, Json schema, std::string description);
 Fields operator+(Fields first, const Fields& second);
-// An object with no other keys. As in the readers, null stands for one that is left out.
+// Accepts an object with no other keys. As in the readers, null stands for a key left out.
 Json object_of(const Fields& fields);
-// `$schema`, `version` and `description`.
+// Returns the fields that any document may have: `$schema`, `version` and `description`.
 Fields head_fields();
 
-// A pattern for the text in any letter case.
+// Returns a pattern that matches the text in any letter case.
 std::string in_any_case(std::string_view text);
 inline const std::string number_pattern = R"(\+?[0-9.]+([eE][-+]?[0-9]+)?)";
 

@@ -56,7 +56,7 @@ bool ByteFile::append_to(std::string& bytes) {
   return bytes.size() > kept;
 }
 
-// Only once all that was read before has been used.
+// Reads the next piece from the disk, unless some of the last one is still unused.
 void ByteFile::read_ahead() {
   if (ahead_used_ < ahead_.size()) return;
   ahead_.resize(chunk);

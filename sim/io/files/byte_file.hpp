@@ -13,7 +13,7 @@ namespace millrace {
 // Throws InputError, with the cause, unless `path` can be opened.
 std::ifstream open_for_reading(const std::filesystem::path& path);
 
-// Without its .gz or .zst.
+// Returns the file's name without its .gz or .zst.
 std::filesystem::path unpacked_name(const std::filesystem::path& path);
 
 // Streams the bytes of a user's file, unpacked if it was packed with gzip or zstd.
@@ -21,14 +21,14 @@ class ByteFile {
  public:
   explicit ByteFile(const std::filesystem::path& path);
 
-  // Returns false at the end.
+  // Appends the next piece of the file. Returns false at the end.
   bool append_to(std::string& bytes);
 
-  // As it is stored. 0 for a pipe.
+  // This is the size before unpacking, and 0 for a pipe.
   std::uint64_t size() const { return size_; }
   // `unused` is how much of what was handed out the caller has yet to use.
   double fraction_read(std::uint64_t unused) const;
-  // Of the stored bytes, once all have been read.
+  // The hash covers the stored bytes, and is complete once all have been read.
   std::string sha256() const { return hash_.hex(); }
 
  private:

@@ -13,7 +13,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// An installed program finds them from its own place, so the whole prefix may be moved.
+// An installed program finds its data relative to its own path, so the whole prefix may be moved.
 fs::path data_folder() {
   const char* chosen = std::getenv("MILLRACE_DATA");
   if (chosen != nullptr && *chosen != 0) return chosen;

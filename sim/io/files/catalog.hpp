@@ -13,8 +13,9 @@ struct Catalog {
   std::string_view folder;
 
   std::vector<std::string> names() const;
-  // A shipped name, or else a path relative to `base`. `where` takes the blame if it is neither.
-  // The file counts as an input from here on, even if an override or `exclude` leaves it unread.
+  // Finds the file of a shipped name, or else of a path relative to `base`. If there is none, the
+  // message names `where`. The file counts as an input from here on, even if an override or
+  // `exclude` leaves it unread.
   std::filesystem::path resolve(const std::string& name, const std::string& where,
                                 const std::filesystem::path& base = {}) const;
   std::string description_of(const std::string& name) const;

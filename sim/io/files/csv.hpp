@@ -6,9 +6,10 @@
 
 namespace millrace {
 
-// The keys of an object.
+// Writes the keys of the object `row` as a header line.
 void write_csv_header(std::ostream& out, const Json& row);
-// Its values. Text is quoted and never taken for a formula; null is an empty cell.
+// Writes the values of the object `row`. Text is quoted so that no spreadsheet takes it for a
+// formula, and null is an empty cell.
 void write_csv_row(std::ostream& out, const Json& row);
 
 }  // namespace millrace

@@ -13,42 +13,42 @@ namespace millrace {
 
 namespace fs = std::filesystem;
 
-// What the names of one file have in common: the place for all but hard links, and the inode once
-// the file exists.
+// Identifies a file under any of its names. Only hard links differ in their canonical path, and
+// they share the inode, which is known once the file exists.
 struct FileIdentity {
-  fs::path place;
+  fs::path canonical;
   std::optional<std::pair<dev_t, ino_t>> inode;
 };
 
-// Files, each with a value, that are found under any of their names.
+// A map from files to values that finds a file under any of its names.
 template <class Value>
 class FileMap {
  public:
   void add(const FileIdentity& file, Value value) {
-    by_place_.try_emplace(file.place, std::move(value));
-    if (file.inode) places_[*file.inode] = file.place;
+    by_path_.try_emplace(file.canonical, std::move(value));
+    if (file.inode) paths_[*file.inode] = file.canonical;
   }
 
   const Value* find(const FileIdentity& file) const {
-    if (const auto found = by_place_.find(file.place); found != by_place_.end())
+    if (const auto found = by_path_.find(file.canonical); found != by_path_.end())
       return &found->second;
-    const auto link = file.inode ? places_.find(*file.inode) : places_.end();
+    const auto link = file.inode ? paths_.find(*file.inode) : paths_.end();
     // The inode of a file that has been replaced since may have gone to another.
     std::error_code gone;
-    if (link == places_.end() || !fs::equivalent(link->second, file.place, gone)) return nullptr;
-    return &by_place_.at(link->second);
+    if (link == paths_.end() || !fs::equivalent(link->second, file.canonical, gone)) return nullptr;
+    return &by_path_.at(link->second);
   }
 
-  const std::map<fs::path, Value>& by_place() const { return by_place_; }
+  const std::map<fs::path, Value>& by_path() const { return by_path_; }
 
  private:
-  std::map<fs::path, Value> by_place_;
-  std::map<std::pair<dev_t, ino_t>, fs::path> places_;
+  std::map<fs::path, Value> by_path_;
+  std::map<std::pair<dev_t, ino_t>, fs::path> paths_;
 };
 
 namespace {
 
-// Nothing for a pipe, a device or a folder.
+// A pipe, a device or a folder has no identity.
 std::optional<FileIdentity> identity_of(const fs::path& file) {
   FileIdentity identity;
   if (struct stat status{}; stat(file.c_str(), &status) == 0) {
@@ -56,8 +56,9 @@ std::optional<FileIdentity> identity_of(const fs::path& file) {
     identity.inode = {status.st_dev, status.st_ino};
   }
   std::error_code unreachable;
-  identity.place = fs::weakly_canonical(fs::absolute(end_of_links(file), unreachable), unreachable);
-  if (identity.place.empty()) return std::nullopt;
+  identity.canonical =
+      fs::weakly_canonical(fs::absolute(end_of_links(file), unreachable), unreachable);
+  if (identity.canonical.empty()) return std::nullopt;
   return identity;
 }
 
@@ -72,7 +73,7 @@ std::optional<FileIdentity> identity_of(const fs::path& file) {
 struct FileGuard::Files {
   FileMap<fs::path> inputs;
   FileMap<Output> outputs;
-  std::set<std::string> cleared_inputs;  // a study opens the same few files for every point
+  std::set<std::string> checked_inputs;  // a study opens the same few files for every point
 };
 
 FileGuard::Files* FileGuard::active_ = nullptr;
@@ -86,13 +87,13 @@ FileGuard::~FileGuard() {
 }
 
 void FileGuard::note_input(const fs::path& file) {
-  if (active_ == nullptr || active_->cleared_inputs.contains(file.native())) return;
+  if (active_ == nullptr || active_->checked_inputs.contains(file.native())) return;
   if (const std::optional<FileIdentity> identity = identity_of(file)) {
-    // It is kept first, so that the file stays safe from a caller that survives the error.
+    // The input is recorded first, so that it stays safe even if a caller catches the error.
     active_->inputs.add(*identity, file);
     if (const Output* output = active_->outputs.find(*identity)) refuse_to_replace(*output, file);
   }
-  active_->cleared_inputs.insert(file.native());
+  active_->checked_inputs.insert(file.native());
 }
 
 void FileGuard::claim(const Output& output) {
@@ -104,8 +105,8 @@ void FileGuard::claim(const Output& output) {
 std::vector<Output> FileGuard::claims() {
   std::vector<Output> all;
   if (active_ == nullptr) return all;
-  for (const auto& [place, output] : active_->outputs.by_place())
-    all.push_back({output.flag, place});
+  for (const auto& [canonical, output] : active_->outputs.by_path())
+    all.push_back({output.flag, canonical});
   return all;
 }
 

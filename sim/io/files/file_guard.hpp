@@ -13,9 +13,9 @@ struct Output {
   std::filesystem::path file;
 };
 
-// While it lives, no output may be a file that is read, or the file of another output, under any
-// name or link. Whichever of the two comes second throws an InputError. Child processes inherit
-// what it knows. Pipes and devices are not its concern, since nothing replaces them.
+// While the guard lives, no output may be a file that is read, or the file of another output, under
+// any name or link. Whichever of the two uses comes second throws an InputError. Child processes
+// inherit what the guard knows. It ignores pipes and devices, since nothing replaces them.
 class FileGuard {
  public:
   FileGuard();
@@ -23,18 +23,18 @@ class FileGuard {
   FileGuard& operator=(const FileGuard&) = delete;
   ~FileGuard();
 
-  // Every file that open_for_reading() opens or a Catalog resolves comes here.
+  // Records an input. open_for_reading() and Catalog::resolve() call it for every file.
   static void note_input(const std::filesystem::path& file);
   // Announces an output, so that a later read of it is refused too.
   static void claim(const Output& output);
-  // The outputs that were claimed, with absolute paths.
+  // Returns the claimed outputs, with absolute paths.
   static std::vector<Output> claims();
-  // As claim(), without keeping it, for files of which there are many.
+  // Checks an output as claim() does but does not record it, for files of which there are many.
   static void check_unused(const Output& output);
-  // Every file that is about to be replaced comes here, whether or not it was claimed.
+  // OutputFiles calls this before it replaces any file, claimed or not.
   static void check_not_input(const std::filesystem::path& file);
 
-  // While this lives, reads do not count. It is for a file that is read in order to be rewritten.
+  // While a Pause lives, reads are not recorded, so that a file can be read and then rewritten.
   class Pause;
 
  private:
@@ -55,7 +55,8 @@ class FileGuard::Pause {
   Files* paused_;
 };
 
-// The end of a path's symbolic links, which need not exist yet. In a loop it is still a link.
+// Follows a path's symbolic links to their target, which need not exist yet. If the links form a
+// loop, the result is still a link.
 std::filesystem::path end_of_links(const std::filesystem::path& path);
 
 }  // namespace millrace

@@ -7,9 +7,9 @@
 
 namespace millrace {
 
-// While it lives, it is told of each file that open_for_reading() is about to open. So a study
-// learns what a workload depends on without knowing any format. A reader that opens a file by other
-// means calls note() itself, which tells the FileGuard too.
+// While this object lives, its listener is told of each file that open_for_reading() is about to
+// open. That is how a study learns what a workload depends on without knowing any format. A reader
+// that opens a file by other means calls note() itself, which tells the FileGuard too.
 class OpenedFiles {
  public:
   using Listener = std::function<void(const std::filesystem::path&)>;

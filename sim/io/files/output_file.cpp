@@ -29,15 +29,15 @@ int checked(const fs::path& path, int status) {
   return status;
 }
 
-// Unlike a file stream's, it remembers why a write failed.
+// Unlike a file stream's buffer, this one remembers why a write failed.
 class DescriptorBuffer : public std::streambuf {
  public:
-  explicit DescriptorBuffer(int descriptor) : descriptor_(descriptor) { start_afresh(); }
+  explicit DescriptorBuffer(int descriptor) : descriptor_(descriptor) { reset_buffer(); }
 
   int error() const { return error_; }
 
  private:
-  void start_afresh() { setp(bytes_.data(), bytes_.data() + bytes_.size()); }
+  void reset_buffer() { setp(bytes_.data(), bytes_.data() + bytes_.size()); }
 
   int sync() override {
     for (const char* at = pbase(); at < pptr() && error_ == 0;) {
@@ -45,7 +45,7 @@ class DescriptorBuffer : public std::streambuf {
       if (count < 0 && errno != EINTR) error_ = errno;
       if (count > 0) at += count;
     }
-    start_afresh();
+    reset_buffer();
     return error_ == 0 ? 0 : -1;
   }
 
@@ -73,7 +73,8 @@ void write_all(int descriptor, const fs::path& path, const OutputFiles::Writer& 
   if (out.bad()) fail(path, buffer.error() != 0 ? buffer.error() : EIO);
 }
 
-// The shell has opened these, perhaps to append to a file, which must not then be replaced.
+// Finds the descriptor behind a path such as /dev/stdout. The shell has opened it, perhaps to
+// append to a file, which must not then be replaced.
 std::optional<int> inherited_descriptor(const std::string& path) {
   if (path == "-" || path == "/dev/stdout") return STDOUT_FILENO;
   if (path == "/dev/stderr") return STDERR_FILENO;
@@ -94,7 +95,8 @@ fs::path folder_of(const fs::path& file) {
 
 }  // namespace
 
-// Where the file system allows, it has no name until it is whole, so a killed run leaves nothing.
+// A draft is the temporary file that will replace an output. Where the file system allows, it has
+// no name until it is whole, so a killed run leaves nothing.
 class OutputFiles::Draft {
  public:
   Draft(const fs::path& path, std::size_t serial)
@@ -132,7 +134,7 @@ class OutputFiles::Draft {
 
  private:
   int create() {
-    unlink(name_.c_str());  // of an earlier process that had this number
+    unlink(name_.c_str());  // an earlier process with this id may have left one
     if (access("/proc/self/fd", X_OK) == 0) {
       const int nameless = open(folder_of(target_).c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
       if (nameless >= 0) return nameless;
@@ -178,7 +180,7 @@ void OutputFiles::add(const fs::path& path, const Writer& write) {
   }
 }
 
-// A new name may need room, so all drafts get theirs before any file is replaced.
+// Giving a draft its name may fail on a full disk, so all are named before any file is replaced.
 void OutputFiles::commit() {
   const HeldInterrupts held;
   const auto drafts = std::exchange(drafts_, {});

@@ -8,8 +8,8 @@
 
 namespace millrace {
 
-// Throws InputError now if a file could not even be begun, or is one that the command has read, so
-// that no run is wasted.
+// Throws InputError if the file cannot be created, or is one that the command has read. Commands
+// call it before they simulate, so that no run is wasted.
 void check_writable(const std::filesystem::path& path);
 
 // Files that replace their predecessors together or not at all. A pipe or a device is written at
@@ -34,7 +34,7 @@ class OutputFiles {
   std::vector<std::unique_ptr<Draft>> drafts_;
 };
 
-// For a file that stands alone.
+// Writes and commits a single file.
 void write_file(const std::filesystem::path& path, const OutputFiles::Writer& write);
 
 }  // namespace millrace

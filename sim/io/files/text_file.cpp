@@ -14,7 +14,7 @@ namespace {
 
 constexpr Bytes longest_line = 256_MiB;
 
-// For a file that begins with `start` and has a zero byte.
+// Explains why a file that begins with `start` has a zero byte.
 std::string_view why_not_text(std::string_view start) {
   if (start.starts_with("PK\x03\x04") || start.starts_with("\xD0\xCF\x11\xE0")) {
     return "this is a workbook or a zip archive, not text; save it as CSV, or unpack it";
@@ -103,7 +103,8 @@ bool TextFile::decode_more() {
   return has_more;
 }
 
-// Of what has just come into the buffer. The JSON parser would take a zero byte for the end.
+// Checks the text that has just come into the buffer. A zero byte is refused, since the JSON parser
+// would take it for the end.
 void TextFile::check_text(std::size_t from) {
   bytes_of_text_ += buffer_.size() - from;
   check_size();

@@ -17,22 +17,22 @@ namespace millrace {
 class TextFile {
  public:
   explicit TextFile(const std::filesystem::path& path);
-  // UTF-8 that is already in memory.
+  // Reads UTF-8 text that is already in memory.
   TextFile(std::string name, std::string content);
 
-  // Valid until the next call.
+  // The view is valid until the next call.
   std::optional<std::string_view> next_line();
-  // All that has not been read, with "\n" between its lines.
+  // Returns all lines that have not been read, each ending with "\n".
   std::string rest();
-  // For a reader that keeps what it reads: refuses a file of more text than this.
+  // Refuses a file with more text than this. A reader that keeps what it reads should set a limit.
   void limit_to(std::uint64_t bytes);
 
   const std::string& name() const { return name_; }
   std::uint64_t line_number() const { return line_number_; }
-  // "NAME:LINE", of the last line.
+  // Returns "NAME:LINE" for the line that was read last.
   std::string where() const;
   double fraction_read() const;
-  // Of the file's bytes, once all have been read.
+  // The hash covers the file's stored bytes, and is complete once all have been read.
   std::string sha256() const { return file_ ? file_->sha256() : sha256_of_content_; }
 
  private:
@@ -53,13 +53,13 @@ class TextFile {
   std::uint64_t line_number_ = 0;
 };
 
-// The most text of a file that is not streamed.
+// A file that is read whole, not streamed, may hold this many bytes of text.
 inline constexpr std::uint64_t largest_document = 1U << 30U;
 
-// The bytes of a non-breaking, thin or zero-width space at the start of `text`, or 0.
+// Returns the length in bytes of a non-breaking, thin or zero-width space that starts `text`, or 0.
 std::size_t unusual_space_at(std::string_view text);
 
-// Without blanks at either end, and with ordinary spaces for unusual ones.
+// Turns unusual spaces into ordinary ones, and removes the blanks at both ends.
 std::string trimmed(std::string_view text);
 
 }  // namespace millrace

@@ -6,7 +6,7 @@
 
 namespace millrace {
 
-// A whole JSON file, indented.
+// Writes a whole JSON file, indented.
 inline void write_document(std::ostream& out, const Json& document) {
   out << json_text(document, 2) << '\n';
 }

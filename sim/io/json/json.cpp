@@ -6,7 +6,7 @@
 #include <unordered_set>
 
 #include "sim/io/errors.hpp"
-#include "sim/io/json/json_slips.hpp"
+#include "sim/io/json/json_syntax.hpp"
 
 namespace millrace {
 namespace {
@@ -17,11 +17,11 @@ class DocumentBuilder : public nlohmann::json_sax<Json> {
  public:
   DocumentBuilder(std::string_view text, const std::string& where) : text_(text), where_(where) {}
 
-  // Null after a syntax error.
+  // Returns null after a syntax error.
   JsonPtr build() {
     const bool is_valid = Json::sax_parse(text_, this, Json::input_format_t::json, /*strict=*/true,
                                           /*ignore_comments=*/true);
-    if (document_.is_object()) document_.erase("$schema");  // it is for editors
+    if (document_.is_object()) document_.erase("$schema");  // only editors read this key
     return is_valid ? std::make_shared<Json>(std::move(document_)) : nullptr;
   }
   const std::string& syntax_error() const { return syntax_error_; }
@@ -111,8 +111,8 @@ class DocumentBuilder : public nlohmann::json_sax<Json> {
 
 JsonPtr parse_json(std::string_view text, const std::string& where) {
   if (JsonPtr document = DocumentBuilder(text, where).build()) return document;
-  const std::string mended = without_slips(text);
-  DocumentBuilder builder(mended, where);
+  const std::string strict = to_strict_json(text);
+  DocumentBuilder builder(strict, where);
   if (JsonPtr document = builder.build()) return document;
   throw InputError(where, builder.syntax_error());
 }

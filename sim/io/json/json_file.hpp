@@ -5,7 +5,7 @@
 
 namespace millrace {
 
-// The JSON document that is the rest of the file.
+// Reads the rest of the file as one JSON document.
 inline Node read_document(TextFile& file) {
   return {parse_json(file.rest(), file.name()), file.name()};
 }

@@ -79,7 +79,7 @@ bool Node::is_object() const {
 }
 
 bool Node::flag() const {
-  // As a script writes it: --set pcie.ecrc=True
+  // A Python script writes a flag with a capital, as in --set pcie.ecrc=True.
   if (is_text() && boost::iequals(trimmed(text()), "true")) return true;
   if (is_text() && boost::iequals(trimmed(text()), "false")) return false;
   if (!is_flag()) expected("true or false");

@@ -10,8 +10,8 @@
 
 namespace millrace {
 
-// A value in a user's document that knows where it stands, so that every complaint can say so.
-// It keeps the document alive.
+// A value in a user's document, together with its file and path, so that every error can name them.
+// A Node keeps its document alive.
 class Node {
  public:
   // Names the file, or the flag, that gave the value at a path.
@@ -24,12 +24,12 @@ class Node {
   const std::string& path() const { return path_; }
   const std::string& key() const { return key_; }
   std::string where() const { return where_at(path_); }
-  // Another value that is blamed as this one is.
+  // Returns a node for another value, whose errors name the same place as this one's.
   Node replaced_by(JsonPtr value) const;
 
   [[noreturn]] void fail(const std::string& message) const;
   [[noreturn]] void fail_at(std::string_view key, const std::string& message) const;
-  // "got VALUE; expected ..."
+  // Fails with the message "got VALUE; expected WHAT".
   [[noreturn]] void expected(std::string_view what) const;
 
   bool is_null() const;
@@ -51,7 +51,7 @@ class Node {
   std::optional<Node> find(std::string_view key) const;
   Node at(std::string_view key) const;
   void allow_only(const std::vector<std::string_view>& keys) const;
-  // The place of this text among `names`.
+  // Returns the index of this node's text among `names`, whatever its letter case.
   std::size_t choice(std::string_view what, const std::vector<std::string_view>& names) const;
 
  private:
@@ -72,7 +72,7 @@ std::uint64_t whole_number(const Node& node, long double value, std::uint64_t mi
 // Refuses a document of a format version that this program does not know.
 void check_version(const Node& document);
 
-// The place of `text` among `names`, whatever its letter case. `node` takes the blame.
+// Returns the index of `text` among `names`, whatever its letter case, or fails at `node`.
 std::size_t find_name(const Node& node, std::string_view what, std::string_view text,
                       const std::vector<std::string_view>& names);
 

@@ -24,11 +24,11 @@ namespace {
 
 enum ChildStatus { succeeded, threw, lost_its_output };
 
-struct Closer {
+struct FileCloser {
   void operator()(std::FILE* file) const { std::fclose(file); }
 };
-// Unlike a pipe, a file never makes a child wait for its reader. In memory, it needs no disk.
-using File = std::unique_ptr<std::FILE, Closer>;
+// A child writes its output to a file in memory. Unlike a pipe, that never makes it wait.
+using File = std::unique_ptr<std::FILE, FileCloser>;
 
 [[noreturn]] void fail(const char* what) {
   throw std::system_error(errno, std::generic_category(), what);
@@ -36,9 +36,9 @@ using File = std::unique_ptr<std::FILE, Closer>;
 
 // The children that have not ended, each with its job and its output. They are stopped before an
 // interrupt removes any folder that they write to.
-struct Running : std::map<pid_t, std::pair<std::size_t, File>> {
-  Running() : on_interrupt([this] { stop(); }) {}
-  ~Running() {
+struct RunningChildren : std::map<pid_t, std::pair<std::size_t, File>> {
+  RunningChildren() : on_interrupt([this] { stop(); }) {}
+  ~RunningChildren() {
     const HeldInterrupts held;
     stop();
     clear();
@@ -61,14 +61,14 @@ struct Running : std::map<pid_t, std::pair<std::size_t, File>> {
   OnInterrupt on_interrupt;
 };
 
-// A scheduler or `taskset` may have given this process only some of them.
-std::size_t processors() {
+// Counts the processors that this process may use, which a scheduler or `taskset` may limit.
+std::size_t usable_processors() {
   cpu_set_t allowed;
   if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) return CPU_COUNT(&allowed);
   return std::max(1U, std::thread::hardware_concurrency());
 }
 
-void limit_life(pid_t parent, const ChildLimits& limits) {
+void limit_child_lifetime(pid_t parent, const ChildLimits& limits) {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   if (getppid() != parent) _exit(1);
   if (!limits.time) return;
@@ -78,7 +78,7 @@ void limit_life(pid_t parent, const ChildLimits& limits) {
   setitimer(ITIMER_REAL, &timer, nullptr);
 }
 
-[[noreturn]] void be_child(const std::function<std::string()>& job, std::FILE* file) {
+[[noreturn]] void run_as_child(const std::function<std::string()>& job, std::FILE* file) {
   ChildStatus status = succeeded;
   std::string output;
   try {
@@ -124,11 +124,11 @@ std::vector<ChildOutcome> run_in_children(std::size_t count,
 void run_in_children(std::size_t count, const std::function<std::string(std::size_t)>& job,
                      const ChildLimits& limits,
                      const std::function<void(std::size_t, const ChildOutcome&)>& on_end) {
-  const std::size_t most_at_once = limits.at_once != 0 ? limits.at_once : processors();
+  const std::size_t most_at_once = limits.at_once != 0 ? limits.at_once : usable_processors();
   const pid_t parent = getpid();
-  // If whoever started this process ignored it, no child could be waited for.
+  // If whoever started this process ignored SIGCHLD, no child could be waited for.
   std::signal(SIGCHLD, SIG_DFL);
-  Running running;
+  RunningChildren running;
   for (std::size_t next = 0; next < count || !running.empty();) {
     if (next < count && running.size() < most_at_once) {
       const HeldInterrupts held;
@@ -137,8 +137,8 @@ void run_in_children(std::size_t count, const std::function<std::string(std::siz
       if (child < 0) fail("cannot start a child process");
       if (child == 0) {
         HeldInterrupts::release_in_child();
-        limit_life(parent, limits);
-        be_child([&] { return job(next); }, file.get());
+        limit_child_lifetime(parent, limits);
+        run_as_child([&] { return job(next); }, file.get());
       }
       running.emplace(child, std::pair(next++, std::move(file)));
       continue;

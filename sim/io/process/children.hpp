@@ -23,7 +23,8 @@ struct ChildLimits {
 std::vector<ChildOutcome> run_in_children(std::size_t count,
                                           const std::function<std::string(std::size_t)>& job);
 
-// The same, and tells `on_end` of each as it ends. No child outlives the call or this process.
+// Runs the jobs within `limits`, and calls `on_end` as each ends. No child outlives the call or
+// this process.
 void run_in_children(std::size_t count, const std::function<std::string(std::size_t)>& job,
                      const ChildLimits& limits,
                      const std::function<void(std::size_t, const ChildOutcome&)>& on_end);

@@ -8,9 +8,9 @@
 
 namespace millrace {
 
-// While it lives, Ctrl-C, SIGTERM, SIGHUP and the like run its action before they end this process.
-// The newest action runs first. It runs in a signal handler, so it may only make system calls. A
-// signal that the program was started to ignore, as under `nohup`, stays ignored.
+// While this object lives, Ctrl-C, SIGTERM, SIGHUP and the like run its action before they end the
+// process. The newest action runs first. It runs in a signal handler, so it may only make system
+// calls. A signal that the program was started to ignore, as under `nohup`, stays ignored.
 class OnInterrupt {
  public:
   explicit OnInterrupt(std::function<void()> action);
@@ -22,12 +22,13 @@ class OnInterrupt {
   static void handle(int signal);
 
   std::function<void()> action_;
-  pid_t process_;  // a child process inherits the object, but not its duty
+  pid_t process_;  // a child process inherits the object, but must not run its action
   OnInterrupt* older_;
   static OnInterrupt* newest_;
 };
 
-// While it lives, those signals wait, so that a few steps happen together or not at all.
+// While this object lives, those signals are blocked, so that a few steps happen together or not at
+// all.
 class HeldInterrupts {
  public:
   HeldInterrupts();
@@ -35,15 +36,15 @@ class HeldInterrupts {
   HeldInterrupts& operator=(const HeldInterrupts&) = delete;
   ~HeldInterrupts();
 
-  // For a new child process, which never leaves its parent's scope. SIGTERM then ends it, whatever
-  // it has inherited.
+  // Unblocks the signals in a forked child, which never runs the destructor. SIGTERM then ends the
+  // child, whatever handling it has inherited.
   static void release_in_child();
 
  private:
   sigset_t before_{};
 };
 
-// While it lives, an interrupt prints this before it ends the program.
+// While this object lives, an interrupt prints `text` before it ends the program.
 class InterruptNotice : OnInterrupt {
  public:
   explicit InterruptNotice(const std::string& text);

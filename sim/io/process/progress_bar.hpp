@@ -9,14 +9,14 @@ namespace millrace {
 
 inline constexpr const char* wipe_line = "\r\x1b[K";
 
-// One line that is redrawn in place. It shows only once a run has lasted `patience`, and is wiped
-// when the run ends.
+// A run's progress on one line, which is redrawn in place. It appears only once the run has lasted
+// `delay`, and is wiped when the run ends.
 class ProgressBar {
  public:
   using Duration = std::chrono::steady_clock::duration;
 
-  explicit ProgressBar(std::ostream& terminal, Duration patience = std::chrono::seconds(1))
-      : terminal_(terminal), next_draw_(std::chrono::steady_clock::now() + patience) {}
+  explicit ProgressBar(std::ostream& terminal, Duration delay = std::chrono::seconds(1))
+      : terminal_(terminal), next_draw_(std::chrono::steady_clock::now() + delay) {}
   ProgressBar(const ProgressBar&) = delete;
   ProgressBar& operator=(const ProgressBar&) = delete;
   ~ProgressBar();

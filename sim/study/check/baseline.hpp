@@ -7,17 +7,17 @@
 
 namespace millrace {
 
-// For each point's label, its metrics by their paths. Those that are 0 are left out.
+// A baseline maps each point's label to its metrics. Metrics that are 0 are left out.
 using Baseline = std::map<std::string, Readings>;
 
-// What a baseline records, besides the metrics that the study names.
+// A baseline records the metrics that match these patterns, and those that the study names.
 extern const std::vector<std::string> baseline_metrics;
 
-// Of the points that did not fail.
+// Makes a baseline of the points that did not fail.
 Baseline baseline_of(const Study& study, const StudyResult& result);
 
 Baseline read_baseline(const std::filesystem::path& file);
-// For a file that is about to be replaced, and so may be absent or damaged. Throws if it is a
+// Reads a baseline that is about to be replaced, and so may be absent or damaged. Throws if it is a
 // file of another kind. This read does not make it an input of the command.
 Baseline read_old_baseline(const std::filesystem::path& file);
 void write_baseline(std::ostream& out, const Baseline& baseline);

@@ -20,8 +20,8 @@ bool is_tolerated(const Change& change, const std::vector<Tolerance>& tolerances
              (1 + 1e-9) * allowed_move(tolerances, change.name, std::get<double>(*filled.a));
 }
 
-void add_moves(const Readings& before, const Readings& after, const Study& study,
-               PointCheck& check) {
+void add_changes(const Readings& before, const Readings& after, const Study& study,
+                 PointCheck& check) {
   for (Change& change : changes_between(before, after)) {
     if (!change.differs()) continue;
     if (is_tolerated(change, study.tolerances)) {
@@ -30,18 +30,19 @@ void add_moves(const Readings& before, const Readings& after, const Study& study
       check.moved.push_back(std::move(change));
     }
   }
-  // The whole before its parts.
+  // The total time is listed before its parts.
   std::ranges::stable_partition(check.moved,
                                 [](const Change& each) { return each.name == "time_ns"; });
 }
 
-bool holds_for(const Budget& budget, const PointResult& point) {
+bool applies_to(const Budget& budget, const PointResult& point) {
   Settings keys = point.keys;
   keys.push_back({"workload", point.workload});
   return has_all(keys, budget.points);
 }
 
-void add_broken(const Budget& budget, const PointResult& point, std::vector<std::string>& broken) {
+void add_broken_budgets(const Budget& budget, const PointResult& point,
+                        std::vector<std::string>& broken) {
   bool is_measured = false;
   for (const auto& [path, value] : point.metrics) {
     const double* number = std::get_if<double>(&value);
@@ -76,7 +77,7 @@ void check_limits_apply(const Study& study, const StudyResult& result) {
     }
   }
   for (const Budget& budget : study.budgets) {
-    if (std::ranges::none_of(result.points, std::bind_front(holds_for, budget))) {
+    if (std::ranges::none_of(result.points, std::bind_front(applies_to, budget))) {
       throw InputError(budget.where, "no point has " + to_text(budget.points));
     }
     if (std::ranges::none_of(result.metrics, std::bind_front(matches, budget.metric))) {
@@ -108,9 +109,9 @@ std::vector<PointCheck> check_study(const Study& study, const StudyResult& resul
     const auto before = unseen.extract(check.label);
     if (!point.ok()) continue;
     check.is_new = before.empty();
-    if (before) add_moves(before.mapped(), present.at(check.label), study, check);
+    if (before) add_changes(before.mapped(), present.at(check.label), study, check);
     for (const Budget& budget : study.budgets) {
-      if (holds_for(budget, point)) add_broken(budget, point, check.broken_budgets);
+      if (applies_to(budget, point)) add_broken_budgets(budget, point, check.broken_budgets);
     }
   }
   for (const auto& [label, metrics] : unseen)

@@ -7,10 +7,10 @@ namespace millrace {
 
 struct PointCheck {
   std::string label;
-  std::string failure;        // of its simulation
+  std::string failure;        // why its simulation failed, if it did
   bool is_new = false;        // the baseline lacks it
   bool is_missing = false;    // the study lacks it
-  std::vector<Change> moved;  // from the baseline, by more than the tolerance
+  std::vector<Change> moved;  // the metrics that moved by more than their tolerance
   std::size_t tolerated = 0;  // how many moved by less
   std::vector<std::string> broken_budgets;
 
@@ -21,7 +21,7 @@ struct CheckResult {
   std::string study;
   std::string baseline;
   std::vector<PointCheck> points;
-  bool accepts_changes = false;  // as --update does
+  bool accepts_changes = false;  // --update was given
   bool is_updated = false;       // the baseline was rewritten
 
   bool passes(const PointCheck& point) const {
@@ -31,10 +31,11 @@ struct CheckResult {
   std::size_t failed() const;
 };
 
-// The patterns of all that check_study() looks at.
+// Returns the patterns of all the metrics that check_study() looks at.
 std::vector<std::string> checked_metrics(const Study& study);
 
-// Throws if a tolerance or a budget applies to nothing.
+// Compares each point with the baseline and the budgets. Throws if a tolerance or a budget applies
+// to nothing.
 std::vector<PointCheck> check_study(const Study& study, const StudyResult& result,
                                     const Baseline& baseline);
 

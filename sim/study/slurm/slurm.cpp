@@ -17,7 +17,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// Each submission has its own, since tasks of an earlier one may still read theirs.
+// Each submission has its own folder, since tasks of an earlier one may still read theirs.
 fs::path new_submission_folder(const PointStore& store) {
   std::error_code error;
   for (std::size_t number = 1;; ++number) {
@@ -31,7 +31,7 @@ std::string shell_word(const std::string& text) {
   return "'" + boost::replace_all_copy(text, "'", R"('\'')") + "'";
 }
 
-// Its argument is the number of the array's first task.
+// Writes the batch script, whose argument is the number of the array's first task.
 void write_script(const fs::path& script, const fs::path& tasks, const PointStore& store) {
   write_file(script, [&](std::ostream& out) {
     out << fmt::format(
@@ -60,7 +60,7 @@ class ArraySubmitter {
 
   std::size_t submitted() const { return submitted_; }
   bool is_done() const { return submitted_ == tasks_; }
-  // What sbatch last said of a limit.
+  // Returns sbatch's latest message about a limit.
   const std::string& limit() const { return limit_; }
 
  private:
@@ -112,8 +112,8 @@ Submission ArraySubmitter::submit_next(std::size_t count) const {
   return submit(words);
 }
 
-// A limit that refuses one task to a user who has no job is 0. A job may have ended between the two
-// questions, so it takes several refusals to be sure.
+// If a user who has no job is refused a single task, the limit is 0 and waiting cannot help. A job
+// may have ended between sbatch and squeue, so it takes several refusals to be sure.
 void ArraySubmitter::check_room_can_come(const Submission& refusal, const SlurmQueue& queue) {
   using enum Submission::Status;
   constexpr int enough_refusals = 6;

@@ -10,11 +10,13 @@ struct SlurmOptions {
   std::vector<std::string> sbatch;
 };
 
-// As run_jobs(), in job arrays. `limits.at_once` bounds the running tasks of each array.
+// Runs the jobs as run_jobs() does, but in job arrays. `limits.at_once` bounds the running tasks of
+// each array.
 void run_on_slurm(const std::vector<Job>& jobs, const PointStore& store, const ChildLimits& limits,
                   const SlurmOptions& options, std::ostream& log);
 
-// Arrays outlive the command that submitted them. Their points should not be submitted twice.
+// Arrays outlive the command that submitted them. Waiting for them keeps their points from being
+// submitted twice.
 void wait_for_earlier_arrays(const PointStore& store, std::ostream& log);
 
 }  // namespace millrace

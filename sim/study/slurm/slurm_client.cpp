@@ -67,7 +67,7 @@ Words lines_of(const std::string& text) {
   return lines;
 }
 
-// In "NAME = 1001" or "NAME=1001".
+// Finds the number in "NAME = 1001" or "NAME=1001".
 std::optional<std::size_t> number_after(const std::string& text, const std::string& name) {
   const std::size_t start = text.find(name);
   if (start == std::string::npos) return std::nullopt;
@@ -85,7 +85,7 @@ bool is_job_id(const std::string& word) {
   return !word.empty() && word.find_first_not_of("0123456789") == std::string::npos;
 }
 
-// Clusters number their jobs apart. The local one has the empty name.
+// Each cluster numbers its jobs by itself. The local cluster has the empty name.
 std::map<std::string, Words> by_cluster(const Words& arrays) {
   std::map<std::string, Words> groups;
   for (const std::string& array : arrays)
@@ -93,8 +93,8 @@ std::map<std::string, Words> by_cluster(const Words& arrays) {
   return groups;
 }
 
-// The user's jobs, by the id of their array, each with why its tasks do not run. Asking for certain
-// ids would fail once the controller has forgotten them.
+// Lists the user's jobs by the id of their array, each with the reasons why its tasks do not run.
+// Asking for certain ids would fail once the controller has forgotten them.
 std::map<std::string, std::set<std::string>> jobs_on(const std::string& clusters) {
   Words arguments{"--noheader", "--all", "--format=%F %T %r", "--user=" + std::to_string(getuid())};
   if (!clusters.empty()) arguments.push_back("--clusters=" + clusters);
@@ -114,7 +114,8 @@ std::map<std::string, std::set<std::string>> jobs_on(const std::string& clusters
   return jobs;
 }
 
-// As sbatch finds them: the last option, or else its variable. squeue reads SLURM_CLUSTERS itself.
+// Finds the clusters as sbatch does: in the last option, or else in its variable. squeue reads
+// SLURM_CLUSTERS itself.
 std::string clusters_in(const Words& sbatch_options) {
   std::string clusters = environment_variable("SBATCH_CLUSTERS");
   for (const std::string& option : sbatch_options) {
@@ -157,7 +158,7 @@ Submission submit(const Words& arguments) {
   const ProgramOutput answer = run_slurm_program("sbatch", words);
   if (const auto refusal = answer.status != 0 ? refusal_in(answer.text) : std::nullopt)
     return {*refusal, answer.text};
-  // Warnings may come with it.
+  // sbatch may print warnings beside the id.
   for (const std::string& line : lines_of(checked_text("sbatch", answer))) {
     if (is_job_id(id_of(line))) return {Submission::Status::accepted, line};
   }

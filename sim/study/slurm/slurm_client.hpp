@@ -5,10 +5,10 @@
 
 namespace millrace {
 
-// Slurm's own commands. Each throws an InputError with what the command said if it fails. An array
-// goes by its id, with ";CLUSTER" if sbatch sent it to another cluster.
+// These functions run Slurm's own commands. Each throws an InputError with what the command said if
+// it fails. An array is named by its id, with ";CLUSTER" if sbatch sent it to another cluster.
 
-// The most tasks that the local cluster takes in one array.
+// Returns the most tasks that the local cluster takes in one array.
 std::size_t largest_array();
 
 // An array that sbatch has taken, or has refused for a cause that may pass or that a smaller array
@@ -16,9 +16,9 @@ std::size_t largest_array();
 struct Submission {
   enum class Status {
     accepted,
-    too_large,     // for the cluster that it went to
-    user_limit,    // on the user's jobs in the queue, of which each task is one
-    shared_limit,  // on those of a group, an account or the cluster
+    too_large,     // the cluster takes no array of this size
+    user_limit,    // the user has too many jobs in the queue; each task counts as one
+    shared_limit,  // a group, an account or the cluster has too many
   };
   Status status;
   std::string text;  // the array, or what sbatch said
@@ -29,12 +29,13 @@ struct QueuedArray {
   std::string array;
   std::vector<std::string> reasons;  // why tasks of it do not run, in Slurm's words
 };
-// Those that still have a task that waits or runs. Each is looked for on its own cluster.
+// Returns the arrays that still have a waiting or running task. Each is looked for on its own
+// cluster.
 std::vector<QueuedArray> queued_among(const std::vector<std::string>& arrays);
-// Whether the user has any job where sbatch, with these options, may send one.
+// Tells whether the user has a job on any cluster to which sbatch may send one with these options.
 bool has_any_job(const std::vector<std::string>& sbatch_options);
 
-// The shell commands that stop these arrays.
+// Returns the commands that a user would type to cancel these arrays.
 std::string cancel_command(const std::vector<std::string>& arrays);
 
 }  // namespace millrace

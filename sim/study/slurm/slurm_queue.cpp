@@ -18,28 +18,28 @@ SlurmQueue::SlurmQueue(const PointStore& store) : file_(store.folder() / "slurm/
   for (std::string array; list >> array;) arrays_.push_back(array);
   if (arrays_.empty()) return;
   notice_.emplace(advice());
-  ask_slurm();
+  refresh();
 }
 
 void SlurmQueue::add(const std::string& array) {
   std::vector<std::string> arrays = arrays_;
   arrays.push_back(array);
-  keep(std::move(arrays));
+  set_arrays(std::move(arrays));
   last_answer_ = std::chrono::steady_clock::now();
 }
 
 void SlurmQueue::poll(const std::function<void(const std::string&)>& say) {
   using namespace std::chrono_literals;
   // A controller may restart, and it should not be asked too often.
-  constexpr auto patience = 5min;
+  constexpr auto longest_silence = 5min;
   std::this_thread::sleep_for(pause_);
   pause_ = std::min(pause_ * 5 / 4, 15'000ms);
   std::string reasons;
   try {
-    reasons = ask_slurm();
+    reasons = refresh();
     last_answer_ = std::chrono::steady_clock::now();
   } catch (const InputError& error) {
-    if (std::chrono::steady_clock::now() - last_answer_ > patience) throw;
+    if (std::chrono::steady_clock::now() - last_answer_ > longest_silence) throw;
     reasons = std::string("Waiting for Slurm to answer; ") + error.what();
   }
   if (reasons != reasons_ && !reasons.empty()) say(printable(reasons));
@@ -57,7 +57,7 @@ std::string SlurmQueue::advice() const {
       cancel_command(arrays_));
 }
 
-void SlurmQueue::keep(std::vector<std::string> arrays) {
+void SlurmQueue::set_arrays(std::vector<std::string> arrays) {
   if (arrays == arrays_) return;
   const HeldInterrupts held;
   arrays_ = std::move(arrays);
@@ -72,14 +72,14 @@ void SlurmQueue::keep(std::vector<std::string> arrays) {
              [&](std::ostream& out) { out << fmt::format("{}\n", fmt::join(arrays_, "\n")); });
 }
 
-std::string SlurmQueue::ask_slurm() {
+std::string SlurmQueue::refresh() {
   std::vector<std::string> queued;
   std::map<std::string, std::vector<std::string>> arrays_by_reason;
   for (const auto& [array, reasons] : queued_among(arrays_)) {
     queued.push_back(array);
     for (const std::string& reason : reasons) arrays_by_reason[reason].push_back(array);
   }
-  keep(std::move(queued));
+  set_arrays(std::move(queued));
   std::vector<std::string> parts;
   for (const auto& [reason, arrays] : arrays_by_reason)
     parts.push_back(fmt::format("{} (array {})", reason, fmt::join(arrays, ", ")));

@@ -13,7 +13,7 @@ namespace millrace {
 // them, so the store keeps their list.
 class SlurmQueue {
  public:
-  // Begins with those of the list that Slurm still has.
+  // Starts with the arrays in the store's list that Slurm still has.
   explicit SlurmQueue(const PointStore& store);
 
   void add(const std::string& array);
@@ -23,13 +23,13 @@ class SlurmQueue {
 
   bool is_empty() const { return arrays_.empty(); }
   std::string names() const;
-  // What to tell a user whose command ends while arrays remain.
+  // Returns what to tell a user whose command ends while arrays remain.
   std::string advice() const;
 
  private:
-  void keep(std::vector<std::string> arrays);
-  // Returns the reasons as a line of text, or an empty one.
-  std::string ask_slurm();
+  void set_arrays(std::vector<std::string> arrays);
+  // Forgets the arrays that have ended. Returns a line that says why tasks wait, or an empty one.
+  std::string refresh();
 
   std::filesystem::path file_;
   std::vector<std::string> arrays_;

@@ -15,11 +15,11 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr double seconds_in_a_task = 60;
-// A login node is no place for more.
+// Trials run on a login node, so they must be short.
 constexpr auto longest_trial = 2s;
 
-// The host time of the first and the last job of each workload, whichever is longer. A workload
-// with a trial that is cut off, or with none that succeeds, counts as filling a task.
+// Times the first and the last job of each workload, and keeps the longer time. A workload with a
+// trial that is cut off, or with none that succeeds, counts as filling a task.
 std::map<std::string, double> trial_seconds(const std::vector<Job>& jobs) {
   std::vector<const Job*> trials;
   for (std::size_t i = 0; i < jobs.size(); ++i) {

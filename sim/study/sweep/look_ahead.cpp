@@ -10,19 +10,19 @@
 namespace millrace {
 
 void look_for_named_files(const std::vector<Job>& jobs) {
-  constexpr std::size_t most_of_one = 100'000;
-  std::size_t left_of_all = 1'000'000;
+  constexpr std::size_t most_per_trace = 100'000;
+  std::size_t operations_left = 1'000'000;
   std::set<std::pair<std::string, std::vector<std::string>>> seen;
   for (const Job& job : jobs) {
     const bool may_be_trace =
         boost::istarts_with(unpacked_name(job.workload).extension().string(), ".json");
-    if (left_of_all == 0) return;
+    if (operations_left == 0) return;
     if (!may_be_trace || !seen.emplace(job.workload, job.params).second) continue;
     try {
       const std::unique_ptr<Workload> workload = open_workload(job.workload, job.params);
-      for (std::size_t count = 0; count < most_of_one && left_of_all > 0 && workload->next();
+      for (std::size_t count = 0; count < most_per_trace && operations_left > 0 && workload->next();
            ++count) {
-        --left_of_all;
+        --operations_left;
       }
     } catch (const InputError&) {
       continue;  // the point reports it, when it gets there

@@ -45,8 +45,9 @@ void remove_drafts(const fs::path& folder, const std::set<std::string>& names) {
   }
 }
 
-// A lone file may have moved. One that names others would then name different ones.
-bool inputs_hold(const Job& job, const Json& record) {
+// A workload that names no other file may have moved. One that names others may not, since its
+// relative paths would then lead elsewhere.
+bool are_inputs_unchanged(const Job& job, const Json& record) {
   if (record.at("workload_sha256") != fingerprint_of_file(job.workload)) return false;
   const Json& others = record.at("other_files");
   if (!others.empty() && record.at("workload") != fs::absolute(job.workload).string()) return false;
@@ -114,7 +115,7 @@ std::optional<JobOutcome> PointStore::find(const Job& job) const {
   const Json record = Json::parse(content_of(record_file(job)), nullptr, false);
   if (!record.is_object()) return std::nullopt;
   try {
-    if (record.at("build_sha256") != fingerprint_of_build() || !inputs_hold(job, record)) {
+    if (record.at("build_sha256") != fingerprint_of_build() || !are_inputs_unchanged(job, record)) {
       return std::nullopt;
     }
     if (record.contains("failure")) return JobOutcome{.failure = record.at("failure")};

@@ -12,48 +12,48 @@
 namespace millrace {
 namespace {
 
-// A choice on each axis.
-using Place = std::vector<std::size_t>;
+// A point's coordinates are the index of its value on each axis.
+using Coordinates = std::vector<std::size_t>;
 
-StudyPoint point_at(const Study& study, const Place& place) {
+StudyPoint point_at(const Study& study, const Coordinates& at) {
   StudyPoint point{.applied = study.fixed};
-  for (std::size_t axis = 0; axis < place.size(); ++axis) {
-    const AxisValue& choice = study.axes[axis][place[axis]];
-    std::ranges::copy(choice.shown, std::back_inserter(point.shown));
-    std::ranges::copy(choice.applied, std::back_inserter(point.applied));
+  for (std::size_t axis = 0; axis < at.size(); ++axis) {
+    const AxisValue& value = study.axes[axis][at[axis]];
+    std::ranges::copy(value.shown, std::back_inserter(point.shown));
+    std::ranges::copy(value.applied, std::back_inserter(point.applied));
   }
   std::ranges::copy(study.overrides, std::back_inserter(point.applied));
   return point;
 }
 
-bool is_excluded(const Study& study, const Place& place) {
+bool is_excluded(const Study& study, const Coordinates& at) {
   return std::ranges::any_of(study.excluded, [&](const Settings& excluded) {
-    return has_all(point_at(study, place).shown, excluded);
+    return has_all(point_at(study, at).shown, excluded);
   });
 }
 
-// For each axis that the study's baseline names, its choice there.
-std::map<std::size_t, std::size_t> baseline_choices(const Study& study) {
-  std::map<std::size_t, std::size_t> choices;
+// Maps each axis that the study's baseline names to the index of the baseline's value on it.
+std::map<std::size_t, std::size_t> baseline_indices(const Study& study) {
+  std::map<std::size_t, std::size_t> indices;
   for (std::size_t index = 0; index < study.axes.size(); ++index) {
     const StudyAxis& axis = study.axes[index];
     Settings wanted = study.baseline;
     std::erase_if(wanted,
                   [&](const Setting& each) { return !find_setting(axis[0].shown, each.key); });
     if (wanted.empty()) continue;
-    const auto is_wanted = [&](const AxisValue& choice) { return has_all(choice.shown, wanted); };
-    choices[index] = std::ranges::find_if(axis, is_wanted) - axis.begin();
+    const auto is_wanted = [&](const AxisValue& value) { return has_all(value.shown, wanted); };
+    indices[index] = std::ranges::find_if(axis, is_wanted) - axis.begin();
   }
-  return choices;
+  return indices;
 }
 
-Place moved_to(Place place, const std::map<std::size_t, std::size_t>& choices) {
-  for (const auto& [axis, choice] : choices) place[axis] = choice;
-  return place;
+Coordinates moved_to(Coordinates at, const std::map<std::size_t, std::size_t>& indices) {
+  for (const auto& [axis, index] : indices) at[axis] = index;
+  return at;
 }
 
-// A double, because the space of a sample may be larger than any integer.
-double places_of_a_workload(const Study& study) {
+// The count is a double, because the space that is sampled may be larger than any integer.
+double points_per_workload(const Study& study) {
   double count = 1;
   for (std::size_t axis = 1; axis < study.axes.size(); ++axis) {
     count *= static_cast<double>(study.axes[axis].size());
@@ -69,62 +69,62 @@ void check_size(const Study& study, double each_workload) {
                                            count, most_points));
 }
 
-std::set<Place> all_places(const Study& study) {
-  check_size(study, places_of_a_workload(study));
-  std::set<Place> places;
-  Place place(study.axes.size());
-  for (std::size_t axis = place.size(); axis > 0;) {
-    if (!is_excluded(study, place)) places.insert(place);
-    for (axis = place.size(); axis > 0 && ++place[axis - 1] == study.axes[axis - 1].size();
-         --axis) {
-      place[axis - 1] = 0;
+std::set<Coordinates> full_grid(const Study& study) {
+  check_size(study, points_per_workload(study));
+  std::set<Coordinates> grid;
+  Coordinates at(study.axes.size());
+  for (std::size_t axis = at.size(); axis > 0;) {
+    if (!is_excluded(study, at)) grid.insert(at);
+    for (axis = at.size(); axis > 0 && ++at[axis - 1] == study.axes[axis - 1].size(); --axis) {
+      at[axis - 1] = 0;
     }
   }
-  return places;
+  return grid;
 }
 
 // Every workload gets the same draws, and a larger count keeps those of a smaller one.
-std::set<Place> sampled_places(const Study& study) {
+std::set<Coordinates> sampled_grid(const Study& study) {
   check_size(study, static_cast<double>(study.sample->count));
-  const double most_draws = std::min(places_of_a_workload(study), 10.0 * most_points);
-  const auto baseline = baseline_choices(study);
+  const double most_draws = std::min(points_per_workload(study), 10.0 * most_points);
+  const auto baseline = baseline_indices(study);
   Random random(study.sample->seed);
-  std::set<Place> drawn;
-  std::set<Place> places;
+  std::set<Coordinates> drawn;
+  std::set<Coordinates> grid;
   for (std::uint64_t kept = 0;
        kept < study.sample->count && static_cast<double>(drawn.size()) < most_draws;) {
-    Place place(study.axes.size());
-    for (std::size_t axis = 1; axis < place.size(); ++axis) {
-      place[axis] = random.below(study.axes[axis].size());
+    Coordinates at(study.axes.size());
+    for (std::size_t axis = 1; axis < at.size(); ++axis) {
+      at[axis] = random.below(study.axes[axis].size());
     }
-    if (!drawn.insert(place).second) continue;
+    if (!drawn.insert(at).second) continue;
     bool is_kept = false;
-    for (; place[0] < study.axes[0].size(); ++place[0]) {
-      if (is_excluded(study, place)) continue;
+    for (; at[0] < study.axes[0].size(); ++at[0]) {
+      if (is_excluded(study, at)) continue;
       is_kept = true;
-      places.insert(place);
-      const Place partner = moved_to(place, baseline);
-      if (!is_excluded(study, partner)) places.insert(partner);
+      grid.insert(at);
+      const Coordinates reference = moved_to(at, baseline);
+      if (!is_excluded(study, reference)) grid.insert(reference);
     }
     kept += is_kept ? 1 : 0;
   }
-  return places;
+  return grid;
 }
 
 }  // namespace
 
 std::vector<StudyPoint> points_of(const Study& study) {
-  const std::set<Place> chosen = study.sample ? sampled_places(study) : all_places(study);
+  const std::set<Coordinates> chosen = study.sample ? sampled_grid(study) : full_grid(study);
   if (chosen.empty()) throw InputError(study.file, "'exclude' leaves no point");
-  const std::vector<Place> places(chosen.begin(), chosen.end());
-  const auto baseline = baseline_choices(study);
+  const std::vector<Coordinates> grid(chosen.begin(), chosen.end());
+  const auto baseline = baseline_indices(study);
   std::vector<StudyPoint> points;
-  for (const Place& place : places) {
-    StudyPoint& point = points.emplace_back(point_at(study, place));
-    // The workload alone sorts just before its first point.
-    const Place partner = baseline.empty() ? Place{place[0]} : moved_to(place, baseline);
-    const auto found = std::ranges::lower_bound(places, partner);
-    if (baseline.empty() || chosen.contains(partner)) point.baseline = found - places.begin();
+  for (const Coordinates& at : grid) {
+    StudyPoint& point = points.emplace_back(point_at(study, at));
+    // Without a baseline, a workload's first point serves. The workload's index alone sorts just
+    // before that point.
+    const Coordinates reference = baseline.empty() ? Coordinates{at[0]} : moved_to(at, baseline);
+    const auto found = std::ranges::lower_bound(grid, reference);
+    if (baseline.empty() || chosen.contains(reference)) point.baseline = found - grid.begin();
   }
   return points;
 }

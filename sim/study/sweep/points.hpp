@@ -6,11 +6,11 @@ namespace millrace {
 
 struct StudyPoint {
   Settings shown;                       // `workload`, then each swept key
-  Settings applied;                     // of two with one key, the later holds
-  std::optional<std::size_t> baseline;  // the point that its speed-up is over
+  Settings applied;                     // if a key comes twice, the later one holds
+  std::optional<std::size_t> baseline;  // the point against which its speed-up is measured
 };
 
-// In the order of the table: the last axis moves fastest.
+// Lists the points in the order of the table, in which the last axis moves fastest.
 std::vector<StudyPoint> points_of(const Study& study);
 
 }  // namespace millrace

@@ -6,11 +6,11 @@
 
 namespace millrace {
 
-// "1 point", "1,000 points"
+// Returns text such as "1 point" or "1,000 points".
 std::string counted_points(std::size_t count);
 
-// How many points are done, and the time left. On a terminal it is one line, redrawn in place and
-// wiped at the end; in a log, a line now and then, if more are done.
+// Shows how many points are done, and the time left. On a terminal it redraws one line and wipes it
+// at the end. In a log it adds a line now and then, if more points are done.
 class StudyProgress {
  public:
   StudyProgress(std::ostream& log, std::size_t total);
@@ -35,7 +35,7 @@ class StudyProgress {
   Clock::time_point next_line_ = start_;
 };
 
-// "250 of 1,000 points, 3 failed, 1 min 30 s left"
+// Returns text such as "250 of 1,000 points, 3 failed, 1 min 30 s left".
 std::string progress_text(std::size_t done, std::size_t failed, std::size_t total,
                           std::chrono::duration<double> elapsed);
 

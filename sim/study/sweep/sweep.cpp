@@ -14,7 +14,7 @@
 namespace millrace {
 namespace {
 
-using Found = std::vector<std::optional<PointResult>>;
+using PointResults = std::vector<std::optional<PointResult>>;
 
 // A row of a table is one line.
 std::string on_one_line(std::string text) {
@@ -22,7 +22,7 @@ std::string on_one_line(std::string text) {
   return printable(text);
 }
 
-void add_speedups(const std::vector<StudyPoint>& points, Found& found) {
+void add_speedups(const std::vector<StudyPoint>& points, PointResults& found) {
   for (std::size_t i = 0; i < points.size(); ++i) {
     const std::optional<std::size_t> baseline = points[i].baseline;
     if (!found[i] || !baseline || !found[*baseline]) continue;
@@ -142,12 +142,12 @@ StudyResult Sweep::collect(const PointStore& store, std::vector<std::string> pat
                      .keys = keys_of({points_[0].shown.begin() + 1, points_[0].shown.end()}),
                      .baseline = study_.baseline,
                      .objectives = study_.objectives};
-  for (const AxisValue& choice : study_.axes[0]) result.workloads.push_back(choice.shown[0].value);
+  for (const AxisValue& value : study_.axes[0]) result.workloads.push_back(value.shown[0].value);
   if (result.objectives.empty()) result.objectives.push_back({"time_ns"});
   std::ranges::copy(study_.metrics, std::back_inserter(patterns));
   for (const Objective& objective : result.objectives) patterns.push_back(objective.name);
 
-  Found found;
+  PointResults found;
   for (std::size_t i = 0; i < points_.size(); ++i) found.push_back(result_of(i, store, patterns));
   add_speedups(points_, found);
   for (std::size_t i = 0; i < found.size(); ++i) {

@@ -5,32 +5,32 @@
 
 namespace millrace {
 
-// Every `count`-th job, from the one numbered `index`.
+// A shard runs every `count`-th job, starting from the one numbered `index`.
 struct Shard {
   std::size_t index = 0;
   std::size_t count = 1;
 };
-// "I/N". Schedulers count from 0 or from 1, so shard 0 is shard N.
+// Reads "I/N". Schedulers count from 0 or from 1, so shard 0 is shard N.
 Shard parse_shard(const std::string& text);
 
 struct SweepOptions {
   std::size_t at_once = 0;  // 0 is as many as there is room for
   Shard shard;
   std::optional<SlurmOptions> slurm;
-  bool checks_limits = false;  // so a misspelt tolerance or budget stops it
+  bool checks_limits = false;  // a misspelt tolerance or budget then stops the sweep
 };
 
-// The points of a study, on their way into a store and from there into a table.
+// A sweep simulates the points of a study into a store, and collects them from there into a table.
 class Sweep {
  public:
   // Checks every point, and writes nothing. Progress and warnings go to `log`.
   Sweep(const Study& study, SweepOptions options, std::ostream& log);
 
-  // Tells the FileGuard of the files that its traces name further on. It may take seconds.
+  // Tells the FileGuard of the files that the study's traces name. It may take seconds.
   void look_for_inputs() const;
   // Simulates the points that have no result in the store.
   void run(const PointStore& store) const;
-  // With the metrics that `patterns` match, and those that the study names.
+  // Reads the results, with the metrics that `patterns` match and those that the study names.
   StudyResult collect(const PointStore& store, std::vector<std::string> patterns) const;
 
  private:
@@ -45,7 +45,7 @@ class Sweep {
   JobList list_;
 };
 
-// What a sweep's table has besides the top level of a result.
+// A sweep's table has these metrics besides those at the top level of a result.
 extern const std::vector<std::string> table_metrics;
 
 }  // namespace millrace

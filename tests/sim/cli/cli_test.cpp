@@ -37,7 +37,7 @@ TEST_CASE("cli: the result has the keys that scripts rely on") {
   CHECK(result["workload"]["params"]["batch"] == 8);
   CHECK(result["config"]["l2"]["size"] == "8 MiB");
   CHECK(result["ops"][0]["id"] == 1);
-  // The dense features and the indices.
+  // The host sends the dense features and the indices.
   CHECK(result["pcie"]["to_device_bytes"] == 8 * 13 * 2 + 8 * 8 * 32 * 4);
 }
 

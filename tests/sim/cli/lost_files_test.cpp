@@ -14,7 +14,7 @@ namespace {
 namespace fs = std::filesystem;
 using Catch::Contains;
 
-// The hash of every file in the scratch folder but the log.
+// Returns the hash of every file in the scratch folder but the log.
 std::map<std::string, std::size_t> scratch_files() {
   std::map<std::string, std::size_t> files;
   for (const fs::path& path : fs::recursive_directory_iterator(scratch_folder())) {
@@ -40,7 +40,7 @@ void check_refused_whole(const std::string& arguments, const std::string& messag
   CHECK(scratch_files() == before);
 }
 
-// It names ids.json only after `pauses` operations.
+// The trace names ids.json only after `pauses` operations.
 std::string late_gather(int pauses) {
   return R"({"params": {"file": "ids.json"}, "ops": [
     {"op": "repeat", "count": )" +

@@ -17,7 +17,7 @@ namespace {
 using Catch::Contains;
 using Words = std::vector<std::string>;
 
-// The message of a command that must refuse its input.
+// Returns the message of a command that must refuse its input.
 std::string refusal(const Words& arguments) {
   const Outcome outcome = run_program(arguments);
   CHECK(outcome.status == 2);

@@ -16,7 +16,7 @@ std::string content_of(const std::string& name) {
   return read_whole(scratch_folder() / name);
 }
 
-// Each file's size and hash.
+// Returns each file's size and hash.
 std::map<std::string, std::pair<std::size_t, std::size_t>> files_in(const std::string& folder) {
   std::map<std::string, std::pair<std::size_t, std::size_t>> files;
   for (const fs::path& path : fs::directory_iterator(scratch_folder() / folder)) {
@@ -27,13 +27,13 @@ std::map<std::string, std::pair<std::size_t, std::size_t>> files_in(const std::s
   return files;
 }
 
-// Its messages go to the file "log" through a pipe, which no limit on files touches.
+// The command's messages go to the file "log" through a pipe, which no limit on files touches.
 int run_millrace(const std::string& arguments, const std::string& before = ":") {
   return run_script("set -o pipefail; (" + before + "; \"$millrace\" " + arguments +
                     ") 2>&1 | cat >log");
 }
 
-// The folder "out", a study of one point, and two results.
+// Sets up the folder "out", a study of one point, and two results.
 void write_inputs() {
   write_study(R"("workloads": ["load.json"], "metrics": ["*"])");
   fs::create_directories(scratch_folder() / "out");
@@ -63,7 +63,7 @@ TEST_CASE("output: a disk that fills up leaves all of a command's earlier files 
   fs::remove_all(scratch_folder() / "out");
   write_inputs();
   REQUIRE(run_millrace(command) == 0);
-  // So that a file which is written again shows.
+  // This makes a file that is written again differ.
   REQUIRE(run_script("for file in out/*; do [ -d $file ] || echo >>$file; done") == 0);
   const auto before = files_in("out");
   CHECK(run_millrace(command, "ulimit -f " + std::to_string(kibibytes)) == 2);
@@ -99,7 +99,7 @@ TEST_CASE("output: a point's earlier result stays until its new one is whole") {
 
 TEST_CASE("output: every command reports a full or closed standard output") {
   write_inputs();
-  // A pipe whose only reader has gone.
+  // The output is a pipe whose only reader has gone.
   const std::string closed = "rm -f pipe; mkfifo pipe; exec 3<>pipe >pipe 3<&-";
   for (const char* command :
        {"run generic load.json", "run generic load.json --json -", "compile generic load.json",

@@ -21,7 +21,7 @@ Study study_with(const std::string& members) {
   return load_study(write_study(R"("workloads": ["load.json"], )" + members));
 }
 
-// The swept values of each point.
+// Returns the swept values of each point.
 Texts values_in(const std::string& members) {
   Texts rows;
   for (const StudyPoint& point : points_of(study_with(members))) {

@@ -12,7 +12,7 @@ namespace {
 
 using Catch::Contains;
 
-// Its parameters show only after its first statement.
+// This trace declares its parameters only after its first statement.
 void write_deep_workload() {
   write_scratch("deep.json", R"({
     "params": {"dtype": "i8", "memory": "l2", "order": "auto", "engine": "vector", "end": 8},
@@ -21,7 +21,7 @@ void write_deep_workload() {
              "engine": "$engine", "compile": {"order": "$order"}}]})");
 }
 
-// As `check` does before it runs anything.
+// Checks the study as `check` does before it runs anything.
 void prepare(const std::string& members) {
   write_deep_workload();
   const Study study = load_study(write_study(members));

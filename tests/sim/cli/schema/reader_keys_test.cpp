@@ -56,7 +56,7 @@ class Survey {
     }
   }
 
-  // For a schema that is not made from declarations.
+  // This check is for a schema that is not made from declarations.
   void check_none_is_spare() const {
     Json schema = Json::parse(run_program({"schema", kind_}).out);
     for (const char* derived : {"config", "engine", "choices", "settings", "axes"}) {
@@ -74,7 +74,7 @@ class Survey {
   }
 
  private:
-  // None where the user chooses the keys.
+  // There is no list where the user chooses the keys.
   std::vector<std::string> keys_allowed(Json document, const Pointer& place) const {
     document[place]["zzz"] = 0;
     std::vector<std::string> keys;

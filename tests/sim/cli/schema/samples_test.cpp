@@ -36,7 +36,7 @@ Json result_of(const std::string& workload, const std::string& flag = "--verify"
   return json_in(scratch_folder() / "new_result.json");
 }
 
-// Of the stem, with 3 x 3 taps of 2 channels; the hidden layer; and the head.
+// The terms are for the stem, with 3 x 3 taps of 2 channels, the hidden layer, and the head.
 constexpr int network_macs = 2 * (4 * 4 * 32 * 3 * 3 * 2 + 128 * 128 + 64 * 10);
 
 TEST_CASE("version 1: each key of a config and of its device resolves as it did") {

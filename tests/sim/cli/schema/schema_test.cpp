@@ -11,7 +11,8 @@ namespace {
 
 using Texts = std::vector<std::string>;
 
-// Empty for the measurements of real chips and their pins, which only the validation reads.
+// The kind is empty for the measurements of real chips and their pins, which only the validation
+// reads.
 std::string kind_of(const std::filesystem::path& file, const Json& document) {
   const std::filesystem::path folder = file.parent_path().filename();
   if (folder == "silicon" || folder == "pins") return "";

@@ -1,4 +1,4 @@
-#include "sim/io/json/json_slips.hpp"
+#include "sim/io/json/json_syntax.hpp"
 
 #include <fmt/core.h>
 
@@ -12,8 +12,8 @@ namespace {
 
 constexpr std::string_view blanks = " \t\r\n";
 
-// Of the string or the comment that `text` starts with, or 0.
-std::size_t length_of_free_text(std::string_view text) {
+// Returns the length of the string or comment that `text` starts with, or 0.
+std::size_t string_or_comment_length(std::string_view text) {
   if (text.starts_with('#') || text.starts_with("//"))
     return std::min(text.find('\n'), text.size());
   if (text.starts_with("/*")) return std::min(text.find("*/", 2), text.size() - 2) + 2;
@@ -47,14 +47,14 @@ std::string_view likely_cause(std::string_view rest, std::string_view message) {
   return "";
 }
 
-// Without its own count of lines, and its copy of the text.
+// Strips the parser's message of its line number and its copy of the text.
 std::string_view parsers_cause(std::string_view message) {
   const std::size_t dash = message.find(" - ");
   message.remove_prefix(dash != std::string_view::npos ? dash + 3 : message.find("] ") + 2);
   return message.substr(0, std::min<std::size_t>(message.find("; last read"), 200));
 }
 
-// Some of the line on either side of `at`.
+// Returns some of the line on either side of `at`.
 std::string excerpt(std::string_view text, std::size_t line_start, std::size_t at) {
   constexpr std::size_t reach = 30;
   const std::size_t begin = at - std::min(at - line_start, reach);
@@ -63,14 +63,14 @@ std::string excerpt(std::string_view text, std::size_t line_start, std::size_t a
 
 }  // namespace
 
-std::string without_slips(std::string_view text) {
+std::string to_strict_json(std::string_view text) {
   std::string clean(text);
   std::size_t last = 0;  // the last byte that the parser would not skip
   bool comma_follows_a_value = false;
   for (std::size_t at = 0, length = 0; at < text.size(); at += length) {
     const char c = text[at];
     const std::size_t space = unusual_space_at(text.substr(at));
-    length = std::max({space, length_of_free_text(text.substr(at)), std::size_t{1}});
+    length = std::max({space, string_or_comment_length(text.substr(at)), std::size_t{1}});
     if (space != 0 || c == '#') clean.replace(at, length, length, ' ');
     if (blanks.find(clean[at]) != std::string_view::npos || c == '/') continue;
     if ((c == ']' || c == '}') && comma_follows_a_value) clean[last] = ' ';
@@ -90,7 +90,7 @@ std::string describe_syntax_error(std::string_view text, std::size_t position,
 
   const std::string_view before = text.substr(0, std::min(read, last));
   const std::size_t line_start = before.rfind('\n') + 1;
-  // A line of a streamed file has its number in its name.
+  // Text of one line comes from a streamed file, and the message already gives that line's number.
   const std::string line = text.find('\n') == std::string_view::npos
                                ? ""
                                : fmt::format("line {}, ", std::ranges::count(before, '\n') + 1);
