@@ -19,14 +19,14 @@
 #include "sim/report/dram_report.hpp"
 #include "sim/report/html/pages.hpp"
 #include "sim/report/machine_summary.hpp"
-#include "sim/report/result_files.hpp"
+#include "sim/report/metric_reference.hpp"
 #include "sim/report/study/bench_report.hpp"
 #include "sim/report/summary.hpp"
 #include "sim/report/timeline.hpp"
+#include "sim/result/result_files.hpp"
 #include "sim/runtime/run.hpp"
 #include "sim/soc/recorder.hpp"
 #include "sim/study/bench/bench.hpp"
-#include "sim/study/metric_reference.hpp"
 
 namespace millrace {
 namespace {

@@ -11,7 +11,7 @@
 #include "sim/io/errors.hpp"
 #include "sim/io/files/file_guard.hpp"
 #include "sim/io/files/output_file.hpp"
-#include "sim/report/result_files.hpp"
+#include "sim/result/result_files.hpp"
 
 // These are declared here because the SystemC header is slow to compile.
 extern "C" int sc_elab_and_sim(int argc, char** argv);

@@ -204,6 +204,42 @@ std::string describe(const param::Choice& field) {
   return fmt::format("{}{}", field.names.size() > 1 ? "one of " : "", fmt::join(field.names, ", "));
 }
 
+// Gives the two ends of each kind of parameter's range.
+struct RangeEnds {
+  using Ends = std::pair<std::string, std::string>;
+
+  template <class Field>
+  static Ends in(const UnitSystem& units, const Field& field) {
+    return {units.format(field.min.count()), units.format(field.max.count())};
+  }
+
+  Ends operator()(const param::Count& field) const {
+    return {std::to_string(field.min), std::to_string(field.max)};
+  }
+  Ends operator()(const param::Real& field) const {
+    return {fmt::to_string(field.min), fmt::to_string(field.max)};
+  }
+  Ends operator()(const param::Size& field) const { return in(size_units, field); }
+  Ends operator()(const param::Width& field) const { return in(size_units, field); }
+  Ends operator()(const param::Rate& field) const { return in(bandwidth_units, field); }
+  Ends operator()(const param::CycleCount& field) const {
+    return {std::to_string(field.min.count()), std::to_string(field.max.count())};
+  }
+  Ends operator()(const param::Period& field) const {
+    const Ends ends = in(time_units, field);
+    return {field.min == Time{} ? "0" : ends.first, ends.second};
+  }
+  Ends operator()(const param::Latency& /*field*/) const {
+    return {"0", time_units.format(longest_time.count())};
+  }
+  Ends operator()(const param::Frequency& /*field*/) const {
+    return {frequency_units.format(slowest_hertz), frequency_units.format(fastest_hertz)};
+  }
+  Ends operator()(const param::Flag& /*field*/) const { return {"false", "true"}; }
+  Ends operator()(const param::Names& /*field*/) const { return {}; }
+  Ends operator()(const param::Choice& /*field*/) const { return {}; }
+};
+
 std::string unit_hint(const Parameter& parameter) {
   const auto& field = parameter.field;
   const auto hint = [](const std::string& names) { return ", with its unit (" + names + ")"; };
@@ -246,6 +282,13 @@ JsonPtr value_of(const Parameter& parameter) {
 
 bool has_allowed_value(const Parameter& parameter) {
   return std::visit([](const auto& field) { return valid(field); }, parameter.field);
+}
+
+std::pair<std::string, std::string> range_of(const Parameter& parameter) {
+  auto ends = std::visit(RangeEnds{}, parameter.field);
+  std::erase(ends.first, ' ');
+  std::erase(ends.second, ' ');
+  return ends;
 }
 
 std::string allowed_values(const Parameter& parameter) {

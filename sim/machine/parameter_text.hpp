@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <utility>
 
 #include "models/kit/base/parameters.hpp"
 #include "sim/io/json/node.hpp"
@@ -15,6 +16,10 @@ JsonPtr value_of(const Parameter& parameter);
 
 // False while a required parameter still has its initial value.
 bool has_allowed_value(const Parameter& parameter);
+
+// The least and the most that the parameter allows, as --set takes them and without spaces. They
+// are empty for a choice or a list.
+std::pair<std::string, std::string> range_of(const Parameter& parameter);
 
 // "a power of two from 128 B to 4 KiB"
 std::string allowed_values(const Parameter& parameter);

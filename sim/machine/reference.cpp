@@ -18,8 +18,8 @@ std::string default_of(const Parameter& parameter, std::string_view block) {
   return value->is_string() ? value->get<std::string>() : value->dump();
 }
 
-std::string section(std::string_view block, const Parameters& parameters,
-                    std::string_view note = "") {
+std::string section_text(const KeySection& section) {
+  const auto& [block, parameters, note] = section;
   std::string text = fmt::format("\n## {}\n\n{}{}", block, note, note.empty() ? "" : "\n\n");
   text += "| Key | Default | Allowed | Meaning |\n|---|---|---|---|\n";
   for (const Parameter& parameter : parameters) {
@@ -31,43 +31,45 @@ std::string section(std::string_view block, const Parameters& parameters,
 
 }  // namespace
 
-std::string key_reference() {
-  std::string text = "# Config keys\n\nThis page is the output of `millrace list --keys`.\n";
+void visit_key_sections(const std::function<void(const KeySection&)>& visit) {
   std::uint64_t count = 1;
   CoreParams core;
   Parameters core_parameters = core.parameters();
   core_parameters.insert(core_parameters.begin(), core_count_parameter(count));
-  text += section("`cores`", core_parameters);
-  text += section("`cores.l1`", core.l1.parameters());
+  visit({"`cores`", core_parameters});
+  visit({"`cores.l1`", core.l1.parameters()});
   for (const EngineKind& kind : engine_kinds()) {
-    text += section(fmt::format("`cores.engines.NAME` of `kind` {}", kind.name),
-                    kind.make()->parameters());
+    visit({fmt::format("`cores.engines.NAME` of `kind` {}", kind.name), kind.make()->parameters()});
   }
   EngineRules rules;
   EnginePorts ports;
   Parameters of_any_kind = rules.parameters();
   std::ranges::move(ports.parameters(), std::back_inserter(of_any_kind));
-  text += section("`cores.engines.NAME` of any kind", of_any_kind);
-  text += section("`l2` and `memories.NAME`", SharedMemoryParams{}.parameters());
-  text += section("`l2` as a cache", SharedMemoryParams{}.cache_parameters(),
-                  "These keys of `l2` count when its `mode` is `cache`.");
-  text += section("`fabric`", FabricParams{}.parameters());
-  text +=
-      section("`dma`", DmaParams{}.parameters(),
-              "`cores.dma`, `dma.system` and `pcie.dma` take the same keys, and override these.");
-  text += section("`dma.system`", SystemDmaParams{}.parameters());
-  text +=
-      section("`dram`", DramParams{}.parameters(),
-              "`device` names a shipped device or a file, whose values replace these defaults. "
-              "`clock` may stand for `tck`, which is then its period rounded up to a picosecond.");
-  text += section("`pcie`", PcieParams{}.parameters());
-  text += section("`host`", HostParams{}.parameters());
-  text += section("`energy`", EnergyParams{}.parameters(),
-                  "[Energy](../how-it-works/hardware.md#energy) gives the source of each default.");
-  text += section("`pool`", PoolParams{}.parameters());
-  return text + section("`compile`", CompileParams{}.parameters(),
-                        "`compile.ops.NAME` takes the keys above `window`, for the "
-                        "operations of that name; `*` matches anything.");
+  visit({"`cores.engines.NAME` of any kind", of_any_kind});
+  visit({"`l2` and `memories.NAME`", SharedMemoryParams{}.parameters()});
+  visit({"`l2` as a cache", SharedMemoryParams{}.cache_parameters(),
+         "These keys of `l2` count when its `mode` is `cache`."});
+  visit({"`fabric`", FabricParams{}.parameters()});
+  visit({"`dma`", DmaParams{}.parameters(),
+         "`cores.dma`, `dma.system` and `pcie.dma` take the same keys, and override these."});
+  visit({"`dma.system`", SystemDmaParams{}.parameters()});
+  visit({"`dram`", DramParams{}.parameters(),
+         "`device` names a shipped device or a file, whose values replace these defaults. "
+         "`clock` may stand for `tck`, which is then its period rounded up to a picosecond."});
+  visit({"`pcie`", PcieParams{}.parameters()});
+  visit({"`host`", HostParams{}.parameters()});
+  visit({"`energy`", EnergyParams{}.parameters(),
+         "[Energy](../how-it-works/hardware.md#energy) gives the source of each default."});
+  visit({"`pool`", PoolParams{}.parameters()});
+  visit({"`compile`", CompileParams{}.parameters(),
+         "`compile.ops.NAME` takes the keys above `window`, for the "
+         "operations of that name; `*` matches anything."});
+}
+
+std::string key_reference() {
+  std::string text = "# Config keys\n\nThis page is the output of `millrace list --keys`.\n";
+  visit_key_sections([&text](const KeySection& section) { text += section_text(section); });
+  return text;
 }
 
 }  // namespace millrace

@@ -5,8 +5,8 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
-#include "sim/report/result_files.hpp"
 #include "sim/report/trace_events.hpp"
+#include "sim/result/result_files.hpp"
 
 namespace millrace {
 namespace {

@@ -1,171 +1,31 @@
-// docs/reference/metrics.md and the HTML reports take their units and definitions from here.
-#include "sim/result/metrics.hpp"
-#include "sim/result/verdict_keys.hpp"
+// docs/reference/metrics.md, the schema of a result and the HTML reports take their keys, units and
+// definitions from these groups.
+#include "models/cache/cache_stats.hpp"
+#include "models/core/engine.hpp"
+#include "models/dma/dma_engine.hpp"
+#include "models/dram/channel_stats.hpp"
+#include "models/pcie/pcie_link.hpp"
+#include "models/sram/sram.hpp"
+#include "sim/compile/residency.hpp"
+#include "sim/result/figures.hpp"
+#include "sim/result/study/bench_figures.hpp"
 
 namespace millrace {
 namespace {
 
-MetricGroup run_metrics() {
-  return {
-      "run",
-      "The run",
-      "The top level of `result.json`.",
-      {
-          {"version", "", "Of the format."},
-          {"program", "", "The program that wrote the file, and its version."},
-          {"workload.name", "", "The workload's name."},
-          {"workload.params.*", "", "Its parameters, as they were set."},
-          {"workload.sha256", "", "The digest of its file."},
-          {"config.*", "", "The machine, fully resolved, and valid as a config."},
-          {"time_ns", "ns",
-           "Until the last operation ends, with the host's notice and the cache's write-backs."},
-          {"iterations_per_s", "1/s",
-           "The steady rate: the slowest instance's iterations after its first, over the time from "
-           "the end of that one, times the instances. If an instance has only one, all iterations "
-           "over `time_ns`. 0 without `iterations`."},
-          {"iteration_latency_ns.first", "ns",
-           "From the start of the first iteration's first operation to the end of its last. 0 "
-           "without `iterations`."},
-          {"iteration_latency_ns.mean", "ns",
-           "That span, over all iterations. It includes waiting behind earlier ones."},
-          {"iteration_latency_ns.max", "ns", "The longest such span."},
-          {"iteration_latency_ns.device", "ns",
-           "The mean span of an iteration's operations other than copies and pauses. Each "
-           "instance's first iteration counts only if there are no others."},
-          {"cycles", "cycles", "That time in cycles of `cores.clock`."},
-          {"macs", "MAC",
-           "Useful multiply-accumulates of `conv` and `matmul`, taps on padding included."},
-          {"memories", "",
-           "`host`, `dram`, `l2`, further memories, and `l1` for all cores together."},
-          {"links", "",
-           "`pcie`, and `fabric.NAME` for the port of each DMA engine, each core's accesses and "
-           "each on-chip memory."},
-          {"requesters", "",
-           "`coreN.dma`, `coreN.accesses`, `coreN.ENGINE`, `systemN.dma`, `pcie.dma` and "
-           "`pcieN.dma`."},
-          {"pcie", "", "The bytes and packets on the host link."},
-          {"residency", "", "The copies of mirrored tensors, made and saved."},
-          {"ops", "", "The operations as written, not their tiles."},
-      }};
-}
-
-MetricGroup operation_metrics() {
-  return {"op",
-          "An operation",
-          "An entry of `ops`, and a row of `ops.csv`. Each round of a `repeat` has its own rows; "
-          "`barrier` and `repeat` have none.",
-          {
-              {"id", "", "Counts the rows from 1."},
-              {"name", "", "Its `name`, or that of what it is `part_of`."},
-              {"op", "", "Its kind."},
-              {"start_ns", "ns",
-               "When a unit began its first part, not counting loads of weights that ran ahead."},
-              {"end_ns", "ns", "When its last part ended."},
-              {"macs", "MAC", "Useful multiply-accumulates, taps on padding included."},
-              {"compute_cycles", "cycles",
-               "Engine time without stalls, summed over cores, fused steps included."},
-              {"bytes", "B",
-               "Moved by DMA engines: for a tiled operation, its loads and stores. For `read` and "
-               "`write`, by the core."},
-              {"iteration", "", "Counts `iterations` from 0."},
-              {"read_latency_ns", "ns", "Only for `read` and `write`: from issue to response."},
-              {"write_latency_ns", "ns", "The same for writes."},
-          }};
-}
-
-// What memories, links and requesters have in common, then `more`.
-std::vector<Metric> with_traffic(const std::string& latency_span, const std::vector<Metric>& more) {
-  std::vector<Metric> metrics{
-      {"read_bytes", "B", "Read, as requested."},
-      {"write_bytes", "B", "Written, as requested."},
-      {"read_requests", "", "Packets read."},
-      {"write_requests", "", "Packets written."},
-      {"read_latency_ns", "ns", "Of a read packet, from " + latency_span + "."},
-      {"write_latency_ns", "ns", "Of a write packet, from " + latency_span + "."},
+// Adds the counters that each of the models declares.
+template <class... Models>
+std::vector<Metric> counters_of(std::vector<Metric> metrics = {}) {
+  const auto add = [&metrics](const auto& table) {
+    for (const auto& counter : table) {
+      metrics.push_back({.key = std::string(counter.name),
+                         .unit = std::string(counter.unit),
+                         .definition = std::string(counter.description),
+                         .is_counter = true});
+    }
   };
-  metrics.insert(metrics.end(), more.begin(), more.end());
+  (add(Models::counter_table()), ...);
   return metrics;
-}
-
-MetricGroup memory_metrics() {
-  return {"memory", "A memory", "An entry of `memories`.",
-          with_traffic(
-              "its offer to this memory until its last data beat",
-              {
-                  {"bandwidth_gb_s", "GB/s",
-                   "Requested bytes that crossed its data path (not those forwarded or merged), "
-                   "over `time_ns`."},
-                  {"peak_gb_s", "GB/s", "What its data path can carry, reads and writes together."},
-              })};
-}
-
-MetricGroup link_metrics() {
-  return {"link", "A link", "An entry of `links`. PCIe reads go to the device.",
-          with_traffic("its offer to the link until the response has crossed back",
-                       {
-                           {"read_bandwidth_gb_s", "GB/s", "`read_bytes` over `time_ns`."},
-                           {"write_bandwidth_gb_s", "GB/s", "`write_bytes` over `time_ns`."},
-                           {"peak_gb_s", "GB/s", "What it can carry each way."},
-                       })};
-}
-
-MetricGroup requester_metrics() {
-  return {"requester", "A requester",
-          "An entry of `requesters`. Its busy, stalled and idle time add up to `time_ns`.",
-          with_traffic(
-              "issue to response",
-              {
-                  {"bandwidth_gb_s", "GB/s",
-                   "Over `time_ns`: the bytes that a DMA engine moved, or the reads and writes of "
-                   "an engine or of a core's accesses."},
-                  {"busy_ns", "ns",
-                   "An engine computes, or a DMA engine starts up or has data on its path."},
-                  {"stalled_ns", "ns",
-                   "It has a command and waits for memory. A core's accesses count as stalled "
-                   "while any is in flight."},
-                  {"idle_ns", "ns", "It has no command."},
-              })};
-}
-
-MetricGroup latency_metrics() {
-  return {"latency",
-          "A latency",
-          "In `read_latency_ns` and `write_latency_ns`. A request is a packet, so its latency "
-          "includes the time that its data takes.",
-          {
-              {"mean", "ns", "The mean; exact."},
-              {"p50", "ns", "The median; at most 0.8% high."},
-              {"p99", "ns", "The 99th percentile; at most 0.8% high."},
-              {"max", "ns", "The longest; exact."},
-          }};
-}
-
-MetricGroup benchmark_metrics() {
-  return {
-      "benchmark",
-      "A benchmark point",
-      "An entry of `benchmarks` in `bench.json`, and a row of `bench.csv`.",
-      {
-          {"name", "", "The benchmark: the first part of the point's id."},
-          {"memory", "", "The memory under test: the second part."},
-          {"point", "", "What sets it apart from the benchmark's other points: the third part."},
-          {"bandwidth_gb_s", "GB/s",
-           "Bytes that the operations moved, over `time_ns`. A copy within a memory counts both "
-           "ends. `bank-conflicts`, `scatter`, `l1-contention` and `everything` count all that "
-           "crossed the memory's data path."},
-          {"peak_gb_s", "GB/s",
-           "Of the memory: one core's for `l1` (all cores' in `everything`), and the link's for "
-           "`host` (twice that both ways)."},
-          {"latency_ns", "ns",
-           "The mean from issue to response: of the chase if there is one, else of the cores' "
-           "accesses, else of the DMA engine's packets. In `scatter`, `l1-contention` and "
-           "`everything`, as the memory saw it. Of reads, unless the point only writes."},
-          {"p99_latency_ns", "ns", "The 99th percentile of the same latencies."},
-          {"time_ns", "ns", "Of the measured operations."},
-          {"fairness", "ratio", "The time of the shortest operation over that of the longest."},
-          {"status", "", "`ok` or `failed`."},
-          {"reason", "", "Why it failed."},
-      }};
 }
 
 MetricGroup study_metrics() {
@@ -208,31 +68,40 @@ MetricGroup report_metrics() {
 
 }  // namespace
 
-std::vector<MetricGroup> declared_metrics() {
-  return with_verdict_metrics({
-      run_metrics(),
-      operation_metrics(),
-      memory_metrics(),
-      {"on_chip",
-       "An on-chip memory",
+std::vector<MetricGroup> every_metric() {
+  return {
+      {"run", "The run", "The top level of `result.json`.", run_figures().metrics()},
+      {"op", "An operation",
+       "An entry of `ops`, and a row of `ops.csv`. Each round of a `repeat` has its own rows; "
+       "`barrier` and `repeat` have none.",
+       operation_metrics()},
+      {"memory", "A memory", "An entry of `memories`.", memory_figures().metrics()},
+      {"on_chip", "An on-chip memory",
        "Further keys of `l1`, `l2` and the like. Those from `hits` on are of L2 as a cache, and "
        "count a request once for each line that it touches.",
-       {}},
-      {"dram",
-       "DRAM",
-       "Further keys of `memories.dram`.",
-       {{"channels", "", "The keys below, for each channel."}}},
-      link_metrics(),
-      requester_metrics(),
-      {"dma", "A DMA engine", "Further keys of these requesters.", {}},
-      {"engine", "An engine", "Further keys of these requesters.", {}},
-      latency_metrics(),
-      {"pcie", "PCIe", "In `pcie`.", {}},
-      {"residency", "Mirrored tensors", "In `residency`, which is empty without any.", {}},
-      benchmark_metrics(),
+       counters_of<Sram, CacheStats>()},
+      {"dram", "DRAM", "Further keys of `memories.dram`.",
+       counters_of<dram::ChannelRun>(dram_figures().metrics())},
+      {"link", "A link", "An entry of `links`. PCIe reads go to the device.",
+       link_figures().metrics()},
+      {"requester", "A requester",
+       "An entry of `requesters`. Its busy, stalled and idle time add up to `time_ns`.",
+       requester_figures().metrics()},
+      {"dma", "A DMA engine", "Further keys of these requesters.", counters_of<DmaEngine>()},
+      {"engine", "An engine", "Further keys of these requesters.", counters_of<Engine>()},
+      {"latency", "A latency",
+       "In `read_latency_ns` and `write_latency_ns`. A request is a packet, so its latency "
+       "includes the time that its data takes.",
+       latency_figures().metrics()},
+      {"pcie", "PCIe", "In `pcie`.", counters_of<PcieLink>()},
+      {"residency", "Mirrored tensors", "In `residency`, which is empty without any.",
+       counters_of<Residency>()},
+      {"benchmark", "A benchmark point",
+       "An entry of `benchmarks` in `bench.json`, and a row of `bench.csv`.",
+       bench_figures().metrics()},
       study_metrics(),
       report_metrics(),
-  });
+  };
 }
 
 }  // namespace millrace

@@ -7,11 +7,28 @@ namespace millrace {
 
 struct Result;
 
+enum class KeyKind {
+  number,
+  text,
+  object,
+  entries,  // an object whose keys are the machine's names, each with an object
+  list,     // of objects
+  open,     // an object whose keys are not declared
+};
+
+// What a key of a result holds.
+struct KeyShape {
+  KeyKind kind = KeyKind::number;
+  std::vector<std::string> groups;  // the ids of those that declare the keys of its objects
+};
+
 // A key of a result. `a.b` lies in the object `a`, and `a.*` stands for all that lies there.
 struct Metric {
   std::string key;
   std::string unit;  // empty for a count, a name or an object
   std::string definition;
+  KeyShape shape;
+  bool is_counter = false;  // A result has a counter only if its machine has the model.
 };
 
 // The keys of one kind of object.
@@ -22,9 +39,8 @@ struct MetricGroup {
   std::vector<Metric> metrics;
 };
 
-// Every key of the results but the models' counters, which carry their own definitions.
-std::vector<MetricGroup> declared_metrics();
-// Those, and the counters that this result holds.
+std::vector<MetricGroup> every_metric();
+// The same, but for the counters that `result` does not hold.
 std::vector<MetricGroup> metrics_of(const Result& result);
 
 }  // namespace millrace

@@ -23,18 +23,39 @@ std::string listed(Shares shares, double whole) {
   return fmt::format("{}", fmt::join(items, ", "));
 }
 
+// A further on-chip memory has none, since its load need not be that of the part `l2`.
+std::optional<SocPart> part_of(MemoryKind kind) {
+  switch (kind) {
+    case MemoryKind::l1:
+      return SocPart::l1;
+    case MemoryKind::l2:
+      return SocPart::l2;
+    case MemoryKind::dram:
+      return SocPart::dram;
+    case MemoryKind::host:
+      return SocPart::host;
+    case MemoryKind::sram:
+      break;
+  }
+  return std::nullopt;
+}
+
+SocPart part_of(LinkKind kind) {
+  return kind == LinkKind::host ? SocPart::pcie : SocPart::fabric;
+}
+
 // How hard the bottleneck worked, where one figure tells.
 std::string load_of(SocPart part, const Result& result) {
   const auto at = [](double gb_s, double peak) {
     return fmt::format(" Over the whole run it moved {} of {} GB/s.", rounded(gb_s), rounded(peak));
   };
   for (const MemoryResult& memory : result.memories) {
-    if (memory.name == info(part).name && memory.data_path_bytes != Bytes{}) {
+    if (part_of(memory.kind) == part && memory.data_path_bytes != Bytes{}) {
       return at(gb_per_s(memory.data_path_bytes, result.time), memory.peak_gb_s);
     }
   }
   const auto bytes = [&](const LinkResult& link) {
-    return link.name.starts_with(info(part).name)
+    return part_of(link.kind) == part
                ? std::max(link.traffic.reads.bytes, link.traffic.writes.bytes)
                : Bytes{};
   };
@@ -70,8 +91,8 @@ std::string energy_sentence(const Result& result) {
   const double total = result.energy.total();
   if (total == 0) return "";
   Shares shares;
-  for (const EnergyComponent& each : components_of(result.energy))
-    shares.emplace_back(each.title, each.pj);
+  for (const EnergyComponent& each : energy_components)
+    shares.emplace_back(each.title, each.picojoules(result.energy));
   return fmt::format("Energy: {}, or {} W on average: {}.", rounded_energy(total),
                      rounded(result.average_power_w()), listed(shares, total));
 }

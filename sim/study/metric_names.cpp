@@ -7,12 +7,9 @@
 #include "models/dram/dram_params.hpp"
 #include "sim/io/errors.hpp"
 #include "sim/io/json/json_file.hpp"
-#include "sim/io/process/children.hpp"
-#include "sim/machine/memory_map.hpp"
 #include "sim/machine/topology.hpp"
 #include "sim/result/critical_path.hpp"
 #include "sim/result/result_layout.hpp"
-#include "sim/study/metric_reference.hpp"
 
 namespace millrace {
 namespace {
@@ -59,27 +56,17 @@ bool MetricNames::may_name_operations() const {
 
 void MetricNames::add(const Config& config) {
   if (uses_.empty()) return;
-  const MemoryMap memories(config);
+  const Topology topology(config);
+  const MemoryMap& memories = topology.memories();
   for (MemoryId id = 0; id < memories.size(); ++id)
     entries_["memories"].insert(memories[id].group());
   if (config.dram) channels_ = std::max(channels_, config.dram->channels);
 
   std::set<std::string>& links = entries_["links"];
-  if (config.host_side) links.insert("pcie");
-  for (const SharedMemoryParams& memory : config.shared_memories) {
-    for (std::uint64_t port = 0; port < memory.ports; ++port) {
-      links.insert(fmt::format("fabric.{}.port{}", memory.name, port));
-    }
-  }
-  for (std::size_t core = 0; core < config.cores.size(); ++core) {
-    links.insert(fmt::format("fabric.{}.port0", memories[memories.l1_of(core)].name));
-  }
+  for (const LinkInfo& link : topology.links()) links.insert(link.name);
   // An address trace that goes straight to DRAM has a requester of its own.
   entries_["requesters"].insert("trace");
-  for (const Unit unit : all_units(config)) {
-    entries_["requesters"].insert(unit.name(config));
-    if (unit.kind != Unit::Kind::engine) links.insert("fabric." + unit.name(config));
-  }
+  for (const Unit unit : all_units(config)) entries_["requesters"].insert(unit.name(config));
   if (std::ranges::none_of(uses_, std::bind_front(may_reach, "config"), &Use::pattern)) return;
   for (Reading& key : flatten(Node(config.resolved, config.name), "config")) {
     config_keys_.insert(std::move(key.path));
@@ -87,7 +74,7 @@ void MetricNames::add(const Config& config) {
 }
 
 void MetricNames::add_paths(const ResultKey& key, const std::string& path, Paths& into) const {
-  using enum ResultKey::Kind;
+  using enum KeyKind;
   Paths objects;
   if (key.kind == object) {
     objects.push_back(path);
@@ -97,7 +84,7 @@ void MetricNames::add_paths(const ResultKey& key, const std::string& path, Paths
     for (const std::string& name : entries_.at(key.name))
       objects.push_back(fmt::format("{}.{}", path, name));
   } else if (key.kind == open) {
-    // Of an operation's critical path.
+    // The only open key among the outcomes is an operation's critical path.
     for (const PartInfo& part : all_parts) into.push_back(fmt::format("{}.{}", path, part.name));
   } else {
     into.push_back(path);
@@ -107,14 +94,13 @@ void MetricNames::add_paths(const ResultKey& key, const std::string& path, Paths
   }
 }
 
-// A few too many, since each entry gets the keys of all its kind. None if the counters are unknown.
+// The list has a few too many, since each entry gets the keys of all its kind.
 MetricNames::Paths MetricNames::possible_paths(const std::set<std::string>& rows) const {
   Paths paths;
-  for (ResultKey& key : result_layout(every_metric()).members) {
-    if (key.name == "pcie" && key.members.empty()) return {};
+  for (ResultKey& key : result_layout().members) {
     if (key.name == "ops") {
-      key.kind = ResultKey::Kind::object;
-      key.members.push_back({"duration_ns", ResultKey::Kind::number});
+      key.kind = KeyKind::object;
+      key.members.push_back({"duration_ns", KeyKind::number});
       for (const std::string& row : rows) add_paths(key, "ops." + row, paths);
     } else if (is_outcome(key.name)) {
       add_paths(key, key.name, paths);
@@ -126,22 +112,15 @@ MetricNames::Paths MetricNames::possible_paths(const std::set<std::string>& rows
 
 void MetricNames::check(const std::optional<std::set<std::string>>& rows) const {
   if (uses_.empty()) return;
-  // Learning the counters takes a simulation, and so a process of its own.
-  const auto find_unknown = [&](std::size_t) {
-    Paths paths = possible_paths(rows.value_or(std::set<std::string>()));
-    for (const auto& [pattern, where] : paths.empty() ? std::vector<Use>() : uses_) {
-      // Only the run tells how many operations share a name.
-      const bool is_open =
-          may_reach("ops", pattern) && (!rows || pattern.find('#') != std::string::npos);
-      if (is_open || std::ranges::any_of(paths, std::bind_front(matches, pattern))) continue;
-      paths.insert(paths.begin(), swept_keys_.begin() + 1, swept_keys_.end());
-      return where + '\0' + unknown_name("metric", pattern, paths);
-    }
-    return std::string();
-  };
-  const auto [succeeded, found] = run_in_children(1, find_unknown).front();
-  if (!succeeded || found.empty()) return;
-  throw InputError(found.substr(0, found.find('\0')), found.substr(found.find('\0') + 1));
+  Paths paths = possible_paths(rows.value_or(std::set<std::string>()));
+  for (const auto& [pattern, where] : uses_) {
+    // Only the run tells how many operations share a name.
+    const bool is_open =
+        may_reach("ops", pattern) && (!rows || pattern.find('#') != std::string::npos);
+    if (is_open || std::ranges::any_of(paths, std::bind_front(matches, pattern))) continue;
+    paths.insert(paths.begin(), swept_keys_.begin() + 1, swept_keys_.end());
+    throw InputError(where, unknown_name("metric", pattern, paths));
+  }
 }
 
 void check_metric_names(const Study& study, const StudyResult& result, const PointStore& store) {

@@ -11,7 +11,6 @@ Json device();
 Json workload();
 Json study();
 Json baseline();
-// Simulates, as every_metric() does.
 Json result();
 
 // Returns the definitions of config(), and the rest of that schema as the definition `config`. The

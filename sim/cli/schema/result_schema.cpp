@@ -1,13 +1,12 @@
 #include "sim/cli/schema/documents.hpp"
 #include "sim/cli/schema/terms.hpp"
 #include "sim/result/result_layout.hpp"
-#include "sim/study/metric_reference.hpp"
 
 namespace millrace::schema {
 namespace {
 
 Json result_values(const ResultKey& key) {
-  using enum ResultKey::Kind;
+  using enum KeyKind;
   if (key.name == "config") return defined("config");
   if (key.kind == number) return of_type("number");
   if (key.kind == text) return of_type("string");
@@ -24,7 +23,7 @@ Json result_values(const ResultKey& key) {
 }  // namespace
 
 Json result() {
-  Json schema = result_values(result_layout(every_metric()));
+  Json schema = result_values(result_layout());
   schema["required"] = Names{"workload", "config", "time_ns", "ops"};
   schema["definitions"] = config_definitions();
   return schema;

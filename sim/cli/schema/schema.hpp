@@ -7,8 +7,7 @@ namespace millrace {
 
 std::vector<std::string> schema_kinds();
 
-// Returns the JSON Schema of a kind of file, such as "config". For "result" it runs a simulation,
-// as every_metric() does.
+// Returns the JSON Schema of a kind of file, such as "config".
 std::string schema_text(const std::string& kind);
 
 }  // namespace millrace

@@ -4,6 +4,7 @@
 #include "sim/report/html/page.hpp"
 #include "sim/report/html/pages.hpp"
 #include "sim/report/study/bench_report.hpp"
+#include "sim/result/result.hpp"
 
 namespace millrace {
 
@@ -13,7 +14,7 @@ void write_bench_page(std::ostream& out, const Config& config,
   write_json(file, config, results);
   Json data = Json::parse(file);
   data["config_name"] = config.name;
-  write_page(out, {"bench.js"}, declared_metrics(), data);
+  write_page(out, {"bench.js"}, metrics_of(Result{}), data);
 }
 
 }  // namespace millrace

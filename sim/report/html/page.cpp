@@ -5,7 +5,7 @@
 
 #include "sim/io/json/json_text.hpp"
 #include "sim/report/html/page_files.hpp"
-#include "sim/report/result_files.hpp"
+#include "sim/result/result_files.hpp"
 
 namespace millrace {
 namespace {
@@ -13,8 +13,9 @@ namespace {
 Json metrics_json(const std::vector<MetricGroup>& groups) {
   Json json = Json::object();
   for (const MetricGroup& group : groups) {
-    for (const auto& [key, unit, definition] : group.metrics) {
-      json[group.id + "." + key] = {{"key", key}, {"unit", unit}, {"definition", definition}};
+    for (const Metric& metric : group.metrics) {
+      json[group.id + "." + metric.key] = {
+          {"key", metric.key}, {"unit", metric.unit}, {"definition", metric.definition}};
     }
   }
   return json;

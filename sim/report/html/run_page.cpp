@@ -4,8 +4,8 @@
 #include "sim/io/quantity.hpp"
 #include "sim/report/html/page.hpp"
 #include "sim/report/html/pages.hpp"
-#include "sim/report/result_files.hpp"
 #include "sim/result/recording.hpp"
+#include "sim/result/result_files.hpp"
 #include "sim/result/verdict.hpp"
 
 namespace millrace {

@@ -7,30 +7,10 @@
 #include "sim/io/files/csv.hpp"
 #include "sim/io/format.hpp"
 #include "sim/io/json/document.hpp"
-#include "sim/report/result_files.hpp"
+#include "sim/result/result_files.hpp"
+#include "sim/result/study/bench_figures.hpp"
 
 namespace millrace {
-namespace {
-
-Json bench_json(const BenchResult& result) {
-  const BenchPoint& point = result.point;
-  const auto figure = [&result](double BenchFigures::* field) {
-    return result.figures ? Json((*result.figures).*field) : Json();
-  };
-  return {{"name", point.benchmark},
-          {"memory", point.memory},
-          {"point", point.label},
-          {"bandwidth_gb_s", figure(&BenchFigures::bandwidth_gb_s)},
-          {"peak_gb_s", point.peak_gb_s},
-          {"latency_ns", figure(&BenchFigures::latency_ns)},
-          {"p99_latency_ns", figure(&BenchFigures::p99_latency_ns)},
-          {"time_ns", figure(&BenchFigures::time_ns)},
-          {"fairness", figure(&BenchFigures::fairness)},
-          {"status", result.figures ? "ok" : "failed"},
-          {"reason", result.failure}};
-}
-
-}  // namespace
 
 std::string summary_of(const std::vector<BenchResult>& results) {
   Table table({"Benchmark", "memory", "point", "GB/s", "peak", "of peak", "latency ns", "p99",
@@ -59,13 +39,14 @@ void write_json(std::ostream& out, const Config& config, const std::vector<Bench
             {"program", program_version()},
             {"config", *config.resolved},
             {"benchmarks", Json::array()}};
-  for (const BenchResult& result : results) json["benchmarks"].push_back(bench_json(result));
+  for (const BenchResult& result : results)
+    json["benchmarks"].push_back(bench_figures().json(result));
   write_document(out, json);
 }
 
 void write_csv(std::ostream& out, const std::vector<BenchResult>& results) {
-  write_csv_header(out, bench_json({}));
-  for (const BenchResult& result : results) write_csv_row(out, bench_json(result));
+  write_csv_header(out, bench_figures().json({}));
+  for (const BenchResult& result : results) write_csv_row(out, bench_figures().json(result));
 }
 
 }  // namespace millrace

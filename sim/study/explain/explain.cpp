@@ -9,7 +9,7 @@
 #include "sim/io/files/catalog.hpp"
 #include "sim/io/json/json_text.hpp"
 #include "sim/io/process/children.hpp"
-#include "sim/report/result_files.hpp"
+#include "sim/result/result_files.hpp"
 #include "sim/result/verdict.hpp"
 #include "sim/runtime/run.hpp"
 

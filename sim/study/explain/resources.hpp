@@ -3,9 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "sim/machine/config.hpp"
 #include "sim/result/critical_path.hpp"
-#include "sim/study/explain/ideal_values.hpp"
+#include "sim/study/explain/knobs.hpp"
 
 namespace millrace {
 
@@ -17,7 +16,8 @@ struct WhatIf {
   std::string refusal;                // why the config does not allow it, if so
 };
 
-// The changes that `explain` tries, made from a machine's resolved config.
+// The changes that `explain` tries, made from a machine's resolved config and the roles of its
+// keys.
 class Resources {
  public:
   // With `keeps_dram_clock`, no change touches the clock that a trace's time stamps count.
@@ -34,31 +34,23 @@ class Resources {
   Config load(const std::vector<std::string>& changes) const;
 
  private:
-  enum class Kind { amount, delay, generation };
-  enum class Rank { hardware, speed, detail };
-  struct Knob {
-    SocPart part;
-    std::string key;
-    Rank rank = Rank::hardware;
-    Kind kind = Kind::amount;
+  // Chooses among the forms that an ideal resource can take.
+  struct IdealForm {
+    bool clock_stays;
+    bool takes_most;  // where a key asks for at least some amount
+    bool multiplies;  // where a key asks for a multiple
   };
-  // A key where it stands: cores may have overrides, and DMA engines blocks of their own.
-  using Place = KeyValue;
 
-  std::vector<Knob> knobs() const;
-  void add_engine_knobs(std::vector<Knob>& knobs) const;
-  std::vector<Place> places_of(const std::string& key) const;
   std::vector<std::string> scaled(const Knob& knob, double factor) const;
-  std::vector<std::string> fixed(const std::string& block, const KeyValues& values) const;
-  std::vector<std::string> raised(const std::string& key, const std::string& least) const;
-  WhatIf ideal_dram() const;
+  std::vector<std::string> lifted(const Knob& knob, IdealForm form) const;
+  WhatIf lifted(const Resource& resource, IdealForm form) const;
   WhatIf checked(WhatIf change) const;
-  WhatIf with_dram_period(const WhatIf& change) const;
 
   std::string name_;
   std::vector<std::string> settings_;
   bool keeps_dram_clock_;
   Config config_;
+  MachineKnobs knobs_;
 };
 
 }  // namespace millrace

@@ -5,7 +5,7 @@
 #include "sim/frontend/open_workload.hpp"
 #include "sim/io/errors.hpp"
 #include "sim/io/files/opened_files.hpp"
-#include "sim/report/result_files.hpp"
+#include "sim/result/result_files.hpp"
 #include "sim/runtime/run.hpp"
 #include "sim/study/sweep/fingerprint.hpp"
 #include "sim/study/sweep/study_progress.hpp"

@@ -5,7 +5,7 @@
 #include <set>
 #include <sstream>
 
-#include "sim/report/result_files.hpp"
+#include "sim/result/result_files.hpp"
 #include "tests/sim/support/lab.hpp"
 #include "tests/sim/support/program.hpp"
 #include "tests/sim/support/scratch.hpp"
@@ -89,7 +89,7 @@ TEST_CASE("metrics: every key of a result is defined") {
     document["memories"]["dram"]["channels"][0]["stray"] = 1;
     Proofreader reader(metrics_of(result));
     reader.read(document, {"run"});
-    INFO("declare it in sim/result/metric_table.cpp");
+    INFO("declare it in a table of sim/result/figures.hpp, or among its model's counters");
     CHECK(reader.undefined == Names{"stray"});
 
     for (const MetricGroup& group : metrics_of(result)) {
@@ -106,7 +106,7 @@ TEST_CASE("metrics: every key of a result is defined") {
 TEST_CASE("metrics: every key of a benchmark point is defined") {
   const Json document =
       Json::parse(run_program({"bench", "generic", "idle-latency/l1", "--json", "-"}).out);
-  Proofreader reader(declared_metrics());
+  Proofreader reader(every_metric());
   reader.read(document.at("benchmarks").at(0), {"benchmark"});
   CAPTURE(reader.undefined);
   CHECK(reader.undefined.empty());

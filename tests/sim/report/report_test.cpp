@@ -4,8 +4,8 @@
 #include "sim/io/files/output_file.hpp"
 #include "sim/io/format.hpp"
 #include "sim/io/process/progress_bar.hpp"
-#include "sim/report/result_files.hpp"
 #include "sim/report/summary.hpp"
+#include "sim/result/result_files.hpp"
 #include "tests/sim/support/scratch.hpp"
 #include "tests/support/testing.hpp"
 

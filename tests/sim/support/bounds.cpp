@@ -5,7 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "models/dram/dram_params.hpp"
-#include "sim/report/result_files.hpp"
+#include "sim/result/result_files.hpp"
 
 namespace millrace::test {
 namespace {

@@ -9,7 +9,7 @@ namespace millrace {
 // "millrace 0.1.0"
 std::string program_version();
 
-// result.json without `ops`, and one of those.
+// The document result.json without `ops`, and one entry of `ops`.
 Json head_json(const Result& result);
 Json operation_json(const Result& result, std::size_t row);
 

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <algorithm>
+#include <functional>
+#include <nlohmann/json.hpp>
+
+#include "sim/io/json/json.hpp"
+#include "sim/result/metrics.hpp"
+
+namespace millrace {
+
+// The reference page lists figures as they are declared. JSON has them by place, and then so.
+enum class FigurePlace { first, middle, late, last };
+
+// The one declaration of a metric that is worked out from a result, or from a part of one.
+template <class... Subject>
+struct Figure {
+  std::string key;
+  std::string unit;
+  std::string definition;
+  // An object or a list that reads as null is left out. Without this function, other code writes
+  // the key.
+  std::function<Json(const Subject&...)> read;
+  KeyShape shape;
+  FigurePlace place = FigurePlace::middle;
+};
+
+// The figures of one kind of object. It gives both their definitions and their values.
+template <class... Subject>
+class FigureTable {
+ public:
+  explicit FigureTable(std::vector<Figure<Subject...>> figures) : figures_(std::move(figures)) {
+    for (const auto& each : figures_)
+      metrics_.push_back({each.key, each.unit, each.definition, each.shape});
+    std::erase_if(figures_, [](const auto& each) { return !each.read; });
+    std::ranges::stable_sort(figures_, {}, &Figure<Subject...>::place);
+  }
+
+  const std::vector<Metric>& metrics() const { return metrics_; }
+
+  Json json(const Subject&... subject) const {
+    Json object = Json::object();
+    for (const auto& figure : figures_) {
+      Json value = figure.read(subject...);
+      if (is_plain(figure) || !value.is_null()) member_of(object, figure.key) = std::move(value);
+    }
+    return object;
+  }
+
+  // Adds the numbers and texts to a row of a CSV file.
+  void add_columns(Json& row, const Subject&... subject) const {
+    for (const auto& figure : figures_) {
+      if (is_plain(figure)) row[figure.key] = figure.read(subject...);
+    }
+  }
+
+ private:
+  static bool is_plain(const Figure<Subject...>& figure) {
+    return figure.shape.kind == KeyKind::number || figure.shape.kind == KeyKind::text;
+  }
+  static Json& member_of(Json& object, const std::string& key) {
+    const std::size_t dot = key.find('.');
+    if (dot == std::string::npos) return key == "*" ? object : object[key];
+    return member_of(object[key.substr(0, dot)], key.substr(dot + 1));
+  }
+
+  std::vector<Figure<Subject...>> figures_;
+  std::vector<Metric> metrics_;
+};
+
+}  // namespace millrace
