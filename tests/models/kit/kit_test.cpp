@@ -5,6 +5,7 @@
 #include "models/kit/event/wire.hpp"
 #include "models/kit/stats/activity.hpp"
 #include "models/kit/stats/histogram.hpp"
+#include "models/kit/stats/time_by_cause.hpp"
 #include "tests/support/testing.hpp"
 
 namespace millrace {
@@ -66,6 +67,20 @@ TEST_CASE("activity: overlapping work counts once and gaps go by the state") {
   CHECK(split.busy == 20_ns);
   CHECK(split.stalled == 20_ns);
   CHECK(split.idle == 60_ns);
+}
+
+TEST_CASE("time by cause: the last slot is added, scaled and cleared as the first is") {
+  const Cause first{0};
+  const Cause last{cause_slots - 1};
+  TimeByCause part;
+  part.add(last, 30);
+  part.add(first, 10);
+  TimeByCause whole;
+  whole.add_like(part, 8);
+  CHECK(whole[first] == 2);
+  CHECK(whole[last] == 6);
+  whole.clear();
+  CHECK(whole[last] == 0);
 }
 
 TEST_CASE("storage: a write across pages changes its own bytes and no others") {

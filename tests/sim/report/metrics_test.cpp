@@ -5,6 +5,7 @@
 #include <set>
 #include <sstream>
 
+#include "sim/result/figure_table.hpp"
 #include "sim/result/result_files.hpp"
 #include "tests/sim/support/lab.hpp"
 #include "tests/sim/support/program.hpp"
@@ -101,6 +102,36 @@ TEST_CASE("metrics: every key of a result is defined") {
       }
     }
   }
+}
+
+TEST_CASE("metrics: one declaration gives a figure's definition, its value and its column") {
+  const FigureTable<int> table({
+      {"twice", "", "", [](int number) { return 2 * number; }},
+      {"powers.square", "", "", [](int number) { return number * number; }},
+      {"absent", "", "", [](int) { return Json(); }, {KeyKind::object}},
+      {"unknown", "", "", [](int) { return Json(); }, {KeyKind::text}},
+      {"itself", "", "", [](int number) { return number; }, {}, FigurePlace::first},
+  });
+  CHECK(table.metrics().back().key == "itself");
+  CHECK(table.json(3).dump() == R"({"itself":3,"twice":6,"powers":{"square":9},"unknown":null})");
+  Json row;
+  table.add_columns(row, 3);
+  CHECK(row.dump() == R"({"itself":3,"twice":6,"powers.square":9,"unknown":null})");
+}
+
+TEST_CASE("metrics: a result has the definitions of its own counters, and of no others") {
+  const auto groups_with = [](const std::vector<MetricGroup>& groups, const std::string& key) {
+    Names ids;
+    for (const MetricGroup& group : groups) {
+      if (std::ranges::count(group.metrics, key, &Metric::key) != 0) ids.insert(group.id);
+    }
+    return ids;
+  };
+  CHECK(groups_with(every_metric(), "evictions") == Names{"on_chip", "residency"});
+  Result result;
+  CHECK(groups_with(metrics_of(result), "evictions").empty());
+  result.memories.push_back({.counters = CacheStats{}.counters()});
+  CHECK(groups_with(metrics_of(result), "evictions") == Names{"on_chip"});
 }
 
 TEST_CASE("metrics: every key of a benchmark point is defined") {

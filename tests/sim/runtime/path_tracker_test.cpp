@@ -63,5 +63,13 @@ TEST_CASE("critical path: waits that do not add up are refused, not stretched") 
   CHECK_THROWS_WITH(CriticalPath(waits, 100_ns), Catch::Contains("has 99 of 100 ns"));
 }
 
+TEST_CASE("critical path: time of a cause that no block declares is refused") {
+  const auto* free_slot = std::ranges::find(causes_by_slot, "", &CauseInfo::name);
+  REQUIRE(free_slot != causes_by_slot.end());
+  TimeByCause waits;
+  waits.add(static_cast<Cause>(free_slot - causes_by_slot.begin()), (100_ns).real());
+  CHECK_THROWS_WITH(CriticalPath(waits, 100_ns), Catch::Contains("missing from all_causes"));
+}
+
 }  // namespace
 }  // namespace millrace::test

@@ -1,11 +1,9 @@
 #include <fmt/core.h>
 
-#include <boost/algorithm/string/split.hpp>
-#include <map>
 #include <nlohmann/json.hpp>
 #include <set>
-#include <sstream>
 
+#include "sim/machine/parameter_text.hpp"
 #include "sim/machine/reference.hpp"
 #include "sim/study/explain/resources.hpp"
 #include "tests/sim/support/program.hpp"
@@ -19,13 +17,12 @@ struct LiftedKey {
   std::string key, limiting, lifted;
 };
 
-// A section of the key reference. Each of its keys is lifted or is kept for a reason.
+// The keys that limit a kind of block, and the values that lift those limits.
 struct IdealSection {
   std::string title;
   std::string resource;
   std::vector<std::string> blocks;  // where a machine can have its keys
   std::vector<LiftedKey> lifted;
-  std::string kept;  // keys, or their first part and a point
 };
 
 const std::vector<LiftedKey> lifted_sram{{"banks", "2", "4096"},
@@ -33,60 +30,42 @@ const std::vector<LiftedKey> lifted_sram{{"banks", "2", "4096"},
                                          {"queue", "1", "65536"},
                                          {"clock", "1GHz", "1000GHz"}};
 
-// An engine's keys count its cycles, or say what it can run and hold.
-IdealSection engine_section(const std::string& kind, const std::string& kept) {
+// An engine's other keys count its cycles, or say what it can run and hold.
+IdealSection engine_section(const std::string& kind) {
   return {"cores.engines.NAME of kind " + kind,
           "cores.engines",
           {"cores.engines." + kind},
-          {{"clock", "1GHz", "1000GHz"}},
-          kept};
+          {{"clock", "1GHz", "1000GHz"}}};
 }
 
 const std::vector<IdealSection> ideal_sections{
     // How many cores there are, and what they reach, make another machine. Each block has its
     // clock.
-    {"cores",
-     "cores.engines",
-     {"cores", "cores.overrides.1"},
-     {{"queue", "1", "65536"}},
-     "count clock reaches_other_l1"},
-    engine_section("systolic",
-                   "rows columns arrays dataflow overlap_folds pack_groups pack_taps "
-                   "instruction_length issue_interval partial_sums accumulator mac_rate."),
-    engine_section("vector", "lanes mac_rate mac_bits passes."),
-    engine_section("in_memory",
-                   "rows columns cell_bits input_bits results row_granule column_granule replicas "
-                   "weight_sets reload_width overlap_reload"),
-    engine_section("pixel_array",
-                   "rows columns outputs kernel weight_bits word prefetch prefetch_overhead "
-                   "reshape_pointwise requantize. dense. pointwise. depthwise."),
+    {"cores", "cores.engines", {"cores", "cores.overrides.1"}, {{"queue", "1", "65536"}}},
+    engine_section("systolic"),
+    engine_section("vector"),
+    engine_section("in_memory"),
+    engine_section("pixel_array"),
     {"cores.engines.NAME of any kind",
      "fabric",
      {"cores.engines.systolic"},
-     {{"ports.width", "8B", "1MiB"}},
-     "accepts. ports.memories"},
+     {{"ports.width", "8B", "1MiB"}}},
     // Capacity stays, and a word takes a picosecond. Ports are the fabric's, and as fast as it is.
-    {"cores.l1", "cores.l1", {"cores.l1", "cores.overrides.1.l1"}, lifted_sram, "size bank_width"},
-    {"l2 and memories.NAME", "l2", {"l2"}, lifted_sram, "size bank_width ports mode"},
-    {"l2 and memories.NAME",
-     "memories.far",
-     {"memories.far"},
-     lifted_sram,
-     "size bank_width ports mode"},
-    // These decide what the cache holds.
+    {"cores.l1", "cores.l1", {"cores.l1", "cores.overrides.1.l1"}, lifted_sram},
+    {"l2 and memories.NAME", "l2", {"l2"}, lifted_sram},
+    {"l2 and memories.NAME", "memories.far", {"memories.far"}, lifted_sram},
+    // The other keys decide what the cache holds.
     {"l2 as a cache",
      "l2",
      {"l2"},
-     {{"miss_registers", "1", "1048576"}, {"write_buffers", "1", "1048576"}},
-     "line ways replacement write_policy write_allocate scratchpad"},
+     {{"miss_registers", "1", "1048576"}, {"write_buffers", "1", "1048576"}}},
     {"fabric",
      "fabric",
      {"fabric"},
      {{"width", "8B", "1MiB"},
       {"latency", "9cycles", "0"},
       {"queue", "1", "65536"},
-      {"clock", "1GHz", "1000GHz"}},
-     "kind arbitration"},
+      {"clock", "1GHz", "1000GHz"}}},
     // The order is a pattern of addresses, and the count says who copies.
     {"dma",
      "dma",
@@ -98,9 +77,7 @@ const std::vector<IdealSection> ideal_sections{
       {"buffer", "1KiB", "0B"},
       {"aligned", "true", "false"},
       {"l1_duplex", "false", "true"},
-      {"clock", "1GHz", "1000GHz"}},
-     "order"},
-    {"dma.system", "dma", {}, {}, "count"},
+      {"clock", "1GHz", "1000GHz"}}},
     // The organisation stays, timings count the period, and the rest only chooses among requests.
     {"dram",
      "dram",
@@ -116,10 +93,7 @@ const std::vector<IdealSection> ideal_sections{
       {"controller.write_queue", "1", "4096"},
       {"controller.port_queue", "1", "65536"},
       {"controller.min_access", "1KiB", "0B"},
-      {"controller.latency", "9ns", "0"}},
-     "pseudo_channels ranks bank_groups banks_per_group rows columns data_bus_bits burst_length "
-     "mapping hash timing. commands. energy. controller.write_high controller.write_low "
-     "controller.starvation_limit controller.port_turn controller.units controller.lockstep"},
+      {"controller.latency", "9ns", "0"}}},
     // With the longest completions, the boundary splits none.
     {"pcie",
      "pcie",
@@ -139,8 +113,7 @@ const std::vector<IdealSection> ideal_sections{
       {"credits.posted_data", "99", "0"},
       {"credits.non_posted_headers", "99", "0"},
       {"credits.completion_headers", "99", "0"},
-      {"credits.completion_data", "99", "0"}},
-     "completion_boundary"},
+      {"credits.completion_data", "99", "0"}}},
     // The clock only counts delays, which are 0.
     {"host",
      "host",
@@ -151,35 +124,60 @@ const std::vector<IdealSection> ideal_sections{
       {"launch", "9ns", "0"},
       {"notice", "9ns", "0"},
       {"call", "9ns", "0"},
-      {"call_start", "9ns", "0"}},
-     "size reaches clock"}};
+      {"call_start", "9ns", "0"}}}};
 
-TEST_CASE("explain: every key of a part is lifted when it is ideal, or is kept for a reason") {
-  const std::set<std::string> of_no_part{"energy", "pool", "compile"};
-  std::string page = key_reference();
-  std::erase(page, '`');
-  std::istringstream lines(page);
-  std::string title;
-  for (std::string line; std::getline(lines, line);) {
-    if (line.starts_with("## ")) title = line.substr(3);
-    if (!line.starts_with("| ") || line.starts_with("| Key ") || of_no_part.contains(title))
-      continue;
-    const std::string key = line.substr(2, line.find(' ', 2) - 2);
-    INFO(key << " of " << title << ": if it limits the part, add it to ideal_values.cpp");
-    const auto section = std::ranges::find(ideal_sections, title, &IdealSection::title);
-    REQUIRE(section != ideal_sections.end());
-    std::set<std::string> known;
-    boost::split(known, section->kept, [](char c) { return c == ' '; });
-    for (const LiftedKey& each : section->lifted) known.insert(each.key);
-    CHECK(known.count(key) + known.count(key.substr(0, key.find('.')) + ".") > 0);
-  }
-}
-
-TEST_CASE("explain: an ideal part has none of its limits, wherever the config sets them") {
-  const std::string machine = write_scratch("machine.json", R"({"extends": "generic",
+std::string machine_with_every_block() {
+  return write_scratch("machine.json", R"({"extends": "generic",
     "l2": {"mode": "cache"}, "memories": {"far": {"size": "1 MiB"}},
     "cores": {"engines": {"systolic": {"kind": "systolic", "ports": {"memories": ["far"]}},
                           "in_memory": {"kind": "in_memory"}, "pixel_array": {"kind": "pixel_array"}}}})");
+}
+
+void visit_hardware_keys(const std::function<void(const Parameter&)>& visit) {
+  const std::set<std::string> of_no_part{"`energy`", "`pool`", "`compile`"};
+  visit_key_sections([&](const KeySection& section) {
+    if (of_no_part.contains(section.title)) return;
+    for (const Parameter& parameter : section.parameters) {
+      INFO(parameter.key << " of " << section.title);
+      visit(parameter);
+    }
+  });
+}
+
+TEST_CASE("explain: every key of the hardware states a role that suits it") {
+  visit_hardware_keys([](const Parameter& parameter) {
+    INFO("give it a KeyRole, or no_role");
+    REQUIRE(parameter.role.has_value());
+    const KeyRole& role = *parameter.role;
+    if (!role.part.empty()) CHECK_NOTHROW(part_named(role.part));
+    const auto* choice = std::get_if<param::Choice>(&parameter.field);
+    if (const auto* option = std::get_if<ideal::Option>(&role.ideal)) {
+      REQUIRE(choice != nullptr);
+      CHECK(std::ranges::count(choice->names, option->name) == 1);
+    } else if (role.scaling != Scaling::none ||
+               !std::holds_alternative<ideal::AsGiven>(role.ideal)) {
+      CHECK(!range_of(parameter).second.empty());
+    }
+  });
+}
+
+TEST_CASE("explain: every key that has a role is among a machine's knobs") {
+  const MachineKnobs knobs = knobs_of(load_config(machine_with_every_block()));
+  std::vector<Knob> with_ideal;
+  for (const Resource& resource : knobs.resources)
+    std::ranges::copy(resource.knobs, std::back_inserter(with_ideal));
+  visit_hardware_keys([&](const Parameter& parameter) {
+    INFO("add its block to knobs_of()");
+    const KeyRole role = parameter.role.value_or(no_role);
+    const auto is_it = [&](const Knob& knob) { return knob.key().ends_with("." + parameter.key); };
+    if (role.scaling != Scaling::none) CHECK(std::ranges::any_of(knobs.scalable, is_it));
+    if (!std::holds_alternative<ideal::AsGiven>(role.ideal))
+      CHECK(std::ranges::any_of(with_ideal, is_it));
+  });
+}
+
+TEST_CASE("explain: an ideal part has none of its limits, wherever the config sets them") {
+  const std::string machine = machine_with_every_block();
   const auto settings_with = [](const IdealSection& section, std::string LiftedKey::* value) {
     std::vector<std::string> settings;
     for (const std::string& block : section.blocks) {
