@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Shared by the scripts beside this file. All it prints goes to standard error.
+# The scripts beside this file share these functions. All that they print goes to standard error.
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build_dir=$root/build
@@ -52,7 +52,7 @@ install_packages() {
     apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
 }
 
-# Arguments go to the first run of CMake.
+# Configures the build folder. The arguments go to the first run of CMake only.
 # shellcheck disable=SC2120
 configure() {
   install_packages "${build_packages[@]}"

@@ -1,4 +1,4 @@
-# Two components, and a Debian package of each: the program, and the library of models.
+# The program and the library of models are two components, each with its own Debian package.
 include(CMakePackageConfigHelpers)
 
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/millrace)
