@@ -70,37 +70,37 @@ TEST_CASE("topology: each kind of requester reaches its own set of memories") {
 
 TEST_CASE("topology: links are listed with their kind and their place on the fabric") {
   using enum LinkKind;
-  using Row = std::tuple<std::string, LinkKind, std::size_t, std::size_t>;
+  using LinkRow = std::tuple<std::string, LinkKind, std::size_t, std::size_t>;
   const Topology topology = two_cores({"host.reaches=l1"});
-  std::vector<Row> rows;
+  std::vector<LinkRow> rows;
   for (const LinkInfo& link : topology.links()) {
     rows.emplace_back(link.name, link.kind, link.index, link.port);
   }
   // DRAM is target 2, and has lanes in place of ports.
-  CHECK(rows == std::vector<Row>{{"pcie", host, 0, 0},
-                                 {"fabric.core0.dma", requester_port, 0, 0},
-                                 {"fabric.core1.dma", requester_port, 1, 0},
-                                 {"fabric.system0.dma", requester_port, 2, 0},
-                                 {"fabric.pcie.dma", requester_port, 3, 0},
-                                 {"fabric.core0.accesses", requester_port, 4, 0},
-                                 {"fabric.core1.accesses", requester_port, 5, 0},
-                                 {"fabric.l2.port0", memory_port, 0, 0},
-                                 {"fabric.l2.port1", memory_port, 0, 1},
-                                 {"fabric.wmem.port0", memory_port, 1, 0},
-                                 {"fabric.l1:0.port0", memory_port, 3, 0},
-                                 {"fabric.l1:1.port0", memory_port, 4, 0}});
+  CHECK(rows == std::vector<LinkRow>{{"pcie", host, 0, 0},
+                                     {"fabric.core0.dma", requester_port, 0, 0},
+                                     {"fabric.core1.dma", requester_port, 1, 0},
+                                     {"fabric.system0.dma", requester_port, 2, 0},
+                                     {"fabric.pcie.dma", requester_port, 3, 0},
+                                     {"fabric.core0.accesses", requester_port, 4, 0},
+                                     {"fabric.core1.accesses", requester_port, 5, 0},
+                                     {"fabric.l2.port0", memory_port, 0, 0},
+                                     {"fabric.l2.port1", memory_port, 0, 1},
+                                     {"fabric.wmem.port0", memory_port, 1, 0},
+                                     {"fabric.l1:0.port0", memory_port, 3, 0},
+                                     {"fabric.l1:1.port0", memory_port, 4, 0}});
 }
 
 TEST_CASE("topology: a result says of what kind each memory and requester is") {
   const Result result =
-      run_one({.workload = trace(tensor("a", "[64]", "dram") + tensor("b", "[64]", "wmem"),
+      run_one({.workload = trace(tensor("a", "64", "dram") + tensor("b", "64", "wmem"),
                                  R"({"op": "copy", "from": "a", "to": "b"})"),
                .settings = {"memories.wmem.size=64KiB"}});
-  using Row = std::pair<MemoryKind, std::size_t>;
-  std::vector<Row> rows;
+  using MemoryRow = std::pair<MemoryKind, std::size_t>;
+  std::vector<MemoryRow> rows;
   for (const MemoryResult& each : result.memories) rows.emplace_back(each.kind, each.index);
   using enum MemoryKind;
-  CHECK(rows == std::vector<Row>{{host, 0}, {dram, 0}, {l2, 0}, {sram, 1}, {l1, 0}});
+  CHECK(rows == std::vector<MemoryRow>{{host, 0}, {dram, 0}, {l2, 0}, {sram, 1}, {l1, 0}});
 
   const Unit vector = requester(result, "core2.vector").unit.value();
   CHECK(vector.kind == Unit::Kind::engine);
