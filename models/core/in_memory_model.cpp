@@ -24,13 +24,14 @@ std::array<ArrayParts, 2> cut_to_granules(std::uint64_t extent, std::uint64_t pi
 Parameters InMemoryModel::parameters() {
   return {
       {"rows", param::Count{&rows, 1, 65536}, "Inputs of the array.", KeyRole{Scaling::hardware}},
-      {"columns", param::Count{&columns, 1, 65536}, "Outputs of the array.", no_role},
+      {"columns", param::Count{&columns, 1, 65536}, "Outputs of the array.",
+       KeyRole{Scaling::hardware}},
       {"cell_bits", param::Count{&cell_bits, 1, 64},
        "Bits of a weight that one cell holds. A wider weight takes several columns.", no_role},
       {"input_bits", param::Count{&input_bits, 1, 64},
-       "Bits of each input that enter in a cycle; 1 is bit-serial.", no_role},
+       "Bits of each input that enter in a cycle; 1 is bit-serial.", KeyRole{Scaling::hardware}},
       {"results", param::Count{&results, 1, 65536}, "Sums that leave the array in a cycle.",
-       no_role},
+       KeyRole{Scaling::hardware}},
       {"row_granule", param::Count{&row_granule, 1, 65536},
        "Rows are switched on, and written, in groups of so many.", no_role},
       {"column_granule", param::Count{&column_granule, 1, 65536}, "The same for columns.", no_role},

@@ -45,12 +45,13 @@ Parameters PixelArrayModel::parameters() {
       {"columns", param::Count{&columns, 1, 1024}, "Columns of elements.",
        KeyRole{Scaling::hardware}},
       {"outputs", param::Count{&outputs, 1, 4096}, "Output channels that an element sums at once.",
-       no_role},
+       KeyRole{Scaling::hardware}},
       {"kernel", param::Count{&kernel, 2, 15},
        "The side of the one square kernel that it runs besides 1 x 1.", no_role},
       {"weight_bits", param::Count{&weight_bits, fewest_weight_bits, 8},
        "Bits of a weight, unless its type has fewer.", no_role},
-      {"word", param::Width{&word}, "What it loads or stores in a cycle.", no_role},
+      {"word", param::Width{&word}, "What it loads or stores in a cycle.",
+       KeyRole{Scaling::hardware}},
       {"prefetch", param::Flag{&prefetch},
        "Whether a pass loads its pixels while the one before computes.", no_role},
       {"prefetch_overhead", cycle_count(prefetch_overhead),
@@ -71,7 +72,7 @@ Parameters PixelArrayModel::parameters() {
       clock_parameter(clock),
   };
   nest(list, "dense", mode_parameters(dense, "dense", KeyRole{Scaling::hardware}));
-  nest(list, "pointwise", mode_parameters(pointwise, "1 x 1", no_role));
+  nest(list, "pointwise", mode_parameters(pointwise, "1 x 1", KeyRole{Scaling::hardware}));
   nest(list, "depthwise", mode_parameters(depthwise, "depthwise", no_role));
   return list;
 }

@@ -110,6 +110,33 @@ TEST_CASE("explain: a change reaches every place that has the key") {
   for (const WhatIf& change : resources.ideal()) CHECK(change.refusal.empty());
 }
 
+TEST_CASE("explain: an in-memory engine that waits for its results is given more of them") {
+  // A pass over 512 columns takes 512 cycles with one result a cycle, and 256 with two.
+  const std::string product = write_scratch("product.json", R"({
+    "tensors": {"a": {"shape": [256, 64], "dtype": "i8", "in": "l2"},
+                "b": {"shape": [64, 512], "dtype": "i8", "in": "l2"},
+                "c": {"shape": [256, 512], "dtype": "i8", "in": "l2"}},
+    "ops": [{"op": "matmul", "a": "a", "b": "b", "to": "c"}]})");
+  const Json found =
+      json_from("explain", product,
+                {"cores.count=1", R"(cores.engines.matrix={"kind": "in_memory", "results": 1})"});
+  const Json& trial = entry_for(found.at("doubled"), "cores.engines.matrix.results");
+  CHECK(trial.at("speedup").get<double>() == Approx(2).epsilon(0.05));
+}
+
+TEST_CASE("explain: each side of an engine that can limit it is doubled") {
+  const Resources resources("generic",
+                            {R"(cores.engines.cells={"kind": "in_memory"})",
+                             R"(cores.engines.pixels={"kind": "pixel_array"})"},
+                            false);
+  const std::vector<WhatIf> doubled = resources.doubled(SocPart::compute);
+  for (const std::string key : {"cells.columns", "cells.input_bits", "cells.results",
+                                "pixels.outputs", "pixels.word", "pixels.pointwise.channels"}) {
+    INFO(key);
+    CHECK(settings_for(doubled, "cores.engines." + key).size() == 1);
+  }
+}
+
 TEST_CASE("explain: an address trace keeps its pace") {
   const Json found =
       json_from("explain", write_scratch("a.trace", "0x0 READ 0\n0x40 READ 100000\n"), {});
