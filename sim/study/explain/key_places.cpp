@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <boost/algorithm/string/predicate.hpp>
+#include <boost/algorithm/string/replace.hpp>
 #include <nlohmann/json.hpp>
 
 #include "sim/io/files/text_file.hpp"
@@ -31,8 +32,9 @@ Json with_engine_defaults(Json patch, const Json& cores) {
     if (kind == nullptr || (common != nullptr && *common == *kind)) continue;
     const auto model = engine_of_kind(text_of(*kind));
     for (const Parameter& parameter : model->parameters()) {
-      if (parameter.key != "clock" && !engine.contains(parameter.key))
-        engine[parameter.key] = *value_of(parameter);
+      const Json::json_pointer place("/" + boost::replace_all_copy(parameter.key, ".", "/"));
+      if (parameter.key != "clock" && find_key(engine, parameter.key) == nullptr)
+        engine[place] = *value_of(parameter);
     }
   }
   return patch;

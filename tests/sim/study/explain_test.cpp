@@ -137,6 +137,14 @@ TEST_CASE("explain: each side of an engine that can limit it is doubled") {
   }
 }
 
+TEST_CASE("explain: a nested key of an engine that only an override brings is doubled") {
+  const Resources resources(
+      "generic", {R"(cores.overrides={"1": {"engines": {"pixels": {"kind": "pixel_array"}}}})"},
+      false);
+  CHECK(settings_for(resources.doubled(SocPart::compute), "cores.engines.pixels.dense.channels") ==
+        Words{"cores.overrides.1.engines.pixels.dense.channels=56"});
+}
+
 TEST_CASE("explain: an address trace keeps its pace") {
   const Json found =
       json_from("explain", write_scratch("a.trace", "0x0 READ 0\n0x40 READ 100000\n"), {});
