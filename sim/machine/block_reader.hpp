@@ -15,9 +15,10 @@ class BlockReader {
  public:
   BlockReader();
 
-  // A block with its own defaults: all its keys are written down, but for an inherited clock.
+  // Reads a block that has its own defaults. All its keys are written down, but for an inherited
+  // clock.
   void read(const Node& block, const Parameters& parameters, const Keys& other_keys = {});
-  // A block that refines another. Only its own keys are written down, so that it goes on
+  // Reads a block that refines another. Only its own keys are written down, so that it goes on
   // following the other when the resolved config is edited.
   void refine(const Node& block, const Parameters& parameters, const Keys& other_keys = {});
   void keep(const Node& value);
@@ -29,17 +30,18 @@ class BlockReader {
   std::shared_ptr<Json> resolved_;
 };
 
-// `parent`'s member, or an empty block in its place.
+// Returns `parent`'s member, or an empty block in its place.
 Node block_of(const Node& parent, std::string_view key);
 
-// Gives each of `given`, the list under `key`, its spelling among `allowed`, or fails.
+// Respells each name in `given`, the list under `key`, as `allowed` has it. Fails at an unknown
+// name.
 void match_names(const Node& block, std::string_view key, std::string_view what,
                  std::vector<std::string>& given, const std::vector<std::string>& allowed);
 
-// The members of an object in which users name blocks, but for the removed ones.
+// Returns the members of an object in which users name blocks, but for the removed ones.
 std::vector<Node> named_blocks(const Node& parent, std::string_view key);
 
-// Blames the block for a ParameterError.
+// Checks the parameters, and reports a ParameterError at its key in the block.
 template <class Params>
 void check(const Node& block, const Params& params) {
   try {

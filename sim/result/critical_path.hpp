@@ -11,7 +11,7 @@ namespace millrace {
 
 using PartTimes = std::array<Time, part_count>;
 
-// The first of the largest, or none if all are zero.
+// Returns the part with the most time, the first one in a tie, or none if all are zero.
 std::optional<SocPart> bottleneck_of(const PartTimes& times);
 
 // Whether picoseconds that were shared out in fractions make up `time`, but for their rounding.
@@ -42,7 +42,8 @@ class BriefPath {
   explicit BriefPath(const TimeByCause& waits);
 
   double total() const;
-  // Rounds them to whole picoseconds that add up to `total`. The audit holds total() against that.
+  // Rounds the parts' times to whole picoseconds that add up to `total`. The audit checks that
+  // total() agrees with it.
   PartTimes by_part(Time total) const;
   Cause main_cause(SocPart part) const { return main_[static_cast<std::size_t>(part)]; }
   TimeByCause waits() const;

@@ -12,7 +12,7 @@ namespace {
 
 using Shares = std::vector<std::pair<std::string_view, double>>;
 
-// "DRAM 52%, L1 7%": largest first, and none below 1%.
+// Lists the shares as in "DRAM 52%, L1 7%": the largest first, and none below 1%.
 std::string listed(Shares shares, double whole) {
   std::ranges::stable_sort(shares, std::greater{}, &Shares::value_type::second);
   std::vector<std::string> items;
@@ -44,7 +44,7 @@ SocPart part_of(LinkKind kind) {
   return kind == LinkKind::host ? SocPart::pcie : SocPart::fabric;
 }
 
-// How hard the bottleneck worked, where one figure tells.
+// Says how hard the bottleneck worked, if a single bandwidth shows that.
 std::string load_of(SocPart part, const Result& result) {
   const auto at = [](double gb_s, double peak) {
     return fmt::format(" Over the whole run it moved {} of {} GB/s.", rounded(gb_s), rounded(peak));

@@ -14,13 +14,13 @@
 namespace millrace {
 namespace {
 
-// Whether it can match a path under this key of a result.
+// Tells whether the pattern can match a path under this key of a result.
 bool may_reach(const std::string& key, const std::string& pattern) {
   const std::string start = pattern.substr(0, pattern.find('*'));
   return start.starts_with(key + ".") || (key + ".").starts_with(start);
 }
 
-// All the metrics that a point could have had.
+// Returns all the metrics that a point could have had.
 std::vector<std::string> names_in(const std::filesystem::path& result_file) {
   const Node result = read_document(result_file);
   std::vector<std::string> names;

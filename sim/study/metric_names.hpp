@@ -12,7 +12,7 @@ struct ResultKey;
 // Finds the misspelt metrics of a study before it runs, from the machines of its points.
 class MetricNames {
  public:
-  // With `checks_limits`, those of the tolerances and budgets too.
+  // With `checks_limits`, the metrics of the tolerances and budgets are checked too.
   MetricNames(const Study& study, bool checks_limits);
 
   bool may_name_operations() const;
@@ -37,8 +37,8 @@ class MetricNames {
   std::uint64_t channels_ = 0;
 };
 
-// After the run, for what only that shows. Throws if a metric or an objective of the study is in no
-// result. `store` has names to suggest.
+// Checks, after the run, what could not be known before. Throws if a metric or an objective of the
+// study is in no result. `store` has names to suggest.
 void check_metric_names(const Study& study, const StudyResult& result, const PointStore& store);
 
 }  // namespace millrace

@@ -15,7 +15,7 @@
 namespace millrace {
 namespace {
 
-// With every digit, since a move may be one cycle in millions.
+// A change is written with every digit, since a move may be one cycle in millions.
 std::string change_text(const Change& change) {
   const auto side = [](const std::optional<MetricValue>& value) {
     return value ? exact_text(*value) : "none";
@@ -25,7 +25,7 @@ std::string change_text(const Change& change) {
   return text + fmt::format(" ({:+.9g}, {})", *change.difference(), share_text(change));
 }
 
-// What fails it comes first.
+// The findings that fail the point come first.
 std::vector<std::string> findings_of(const PointCheck& point, const CheckResult& result) {
   std::vector<std::string> lines = point.broken_budgets;
   if (!point.failure.empty()) lines.push_back("it failed: " + point.failure);

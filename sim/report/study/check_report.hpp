@@ -8,7 +8,7 @@ namespace millrace {
 
 std::string summary_of(const CheckResult& result);
 void write_json(std::ostream& out, const CheckResult& result);
-// A test case for each point.
+// Writes a test case for each point.
 void write_junit(std::ostream& out, const CheckResult& result);
 
 }  // namespace millrace

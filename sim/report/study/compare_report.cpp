@@ -46,7 +46,7 @@ Table::Row with_cells(Table::Row row, const Change& change) {
 std::string metrics_table(const char* title, const std::vector<Change>& changes) {
   Table table({title, "A", "B", "change"});
   for (const Change& change : changes) {
-    // A part of the machine that one side lacks and the other never used.
+    // A part of the machine is idle if one side lacks it and the other never used it.
     const bool is_idle =
         change.a.value_or(0.0) == MetricValue(0.0) && change.b.value_or(0.0) == MetricValue(0.0);
     if (!is_idle || change.name == "time_ns") table.add(with_cells({change.name}, change));

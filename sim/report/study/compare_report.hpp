@@ -8,7 +8,7 @@ namespace millrace {
 
 std::string summary_of(const Comparison& comparison);
 void write_json(std::ostream& out, const Comparison& comparison);
-// A row for each value, with its section.
+// Writes a row for each value, with its section.
 void write_csv(std::ostream& out, const Comparison& comparison);
 
 }  // namespace millrace

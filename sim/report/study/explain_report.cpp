@@ -13,7 +13,8 @@
 namespace millrace {
 namespace {
 
-// Ready for a shell. Only a range of cores can hold a character that needs quotes: a space.
+// The flags are ready for a shell. Only a range of cores can hold a character that needs quotes: a
+// space.
 std::string flags_of(const WhatIf& change) {
   std::vector<std::string> flags;
   for (const std::string& setting : change.settings) {

@@ -34,7 +34,7 @@ std::string share_text(const Change& change) {
   const std::optional<double> share = change.share();
   if (!share || *share == 0) return "";
   const double percent = 100 * *share;
-  // Two digits of even the smallest change.
+  // Even the smallest change shows two digits.
   const int decimals = 1 - static_cast<int>(std::floor(std::log10(std::abs(percent))));
   return fmt::format("{:+.{}f}%", percent, std::max(decimals, 1));
 }

@@ -5,15 +5,15 @@
 
 namespace millrace {
 
-// For people: rounded, in the unit that its path names. "-" if it is absent.
+// Writes a metric for people: rounded, in the unit that its path names, or "-" if it is absent.
 std::string metric_text(std::string_view path, const std::optional<MetricValue>& value);
-// "+1.25%"; nothing if it has no share.
+// Writes the relative change, such as "+1.25%", or nothing if there is none.
 std::string share_text(const Change& change);
 
 // A whole number stays whole, and what is absent is null.
 Json number_json(std::optional<double> number);
 Json json_of(const std::optional<MetricValue>& value);
-// Its name, and its two values under these keys.
+// Returns the change's name, and its two values under the keys `a` and `b`.
 Json json_of(const Change& change, const char* a, const char* b);
 
 }  // namespace millrace

@@ -42,7 +42,7 @@ std::vector<std::string> shown_metrics(const StudyResult& result) {
   return shown;
 }
 
-// The first `most` of them, and a baseline that would be cut off if it is the only one.
+// The table holds the first `most` points, and a sole baseline even if it ranks lower.
 std::string table_of(const StudyResult& result, const Points& points, std::size_t most) {
   const std::vector<std::string> metrics = shown_metrics(result);
   Table::Row header = result.keys;

@@ -6,7 +6,7 @@
 
 namespace millrace {
 
-// The best points of each workload, its Pareto front, and what failed.
+// The summary gives the best points of each workload, its Pareto front, and what failed.
 std::string summary_of(const StudyResult& result);
 void write_csv(std::ostream& out, const StudyResult& result);
 void write_json(std::ostream& out, const StudyResult& result);

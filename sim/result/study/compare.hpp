@@ -4,20 +4,20 @@
 
 namespace millrace {
 
-// A value in two results. It is absent from one that lacks it.
+// A metric's value in two results. The value is absent on a side that lacks the metric.
 struct Change {
   std::string name;
   std::optional<MetricValue> a;
   std::optional<MetricValue> b;
 
   bool differs() const { return a != b; }
-  // b - a, if both are numbers.
+  // Returns b - a, if both are numbers.
   std::optional<double> difference() const;
-  // The same as a share of a, unless that is 0.
+  // Returns the difference as a share of a, unless a is 0.
   std::optional<double> share() const;
 };
 
-// Of each name in either, in the order of `a`.
+// Returns a change for each name that either side has, in the order of `a`.
 std::vector<Change> changes_between(const Readings& a, const Readings& b);
 
 struct OperationChange {
@@ -43,7 +43,7 @@ struct Comparison {
   std::vector<OperationChange> ops;  // changed or not
 };
 
-// Each is a result's file, or the folder of a `result.json`.
+// Each argument names a result's file, or the folder of a `result.json`.
 Comparison compare_results(const std::string& a, const std::string& b);
 
 }  // namespace millrace

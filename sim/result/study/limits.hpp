@@ -25,17 +25,17 @@ struct Budget {
   std::string metric;  // a pattern
   std::optional<double> min;
   std::optional<double> max;
-  Settings points;  // it holds for those that have these
+  Settings points;  // it holds for the points that have these settings
   std::string where;
 };
 
-// "1%", "20 ns" or 0.
+// Reads a value such as "1%", "20 ns" or 0.
 Tolerance read_tolerance(const std::string& pattern, const Node& value);
-// By the longest pattern that matches, and of those the last.
+// The tolerance with the longest matching pattern decides; of equally long ones, the last.
 double allowed_move(const std::vector<Tolerance>& tolerances, std::string_view metric,
                     double baseline);
 
-// All but its `points`.
+// Reads every field of a budget but `points`.
 Budget read_budget(const Node& node);
 
 }  // namespace millrace

@@ -18,9 +18,9 @@ struct Reading {
 };
 using Readings = std::vector<Reading>;
 
-// Every digit of it.
+// Writes the value with every digit.
 std::string exact_text(const MetricValue& value);
-// Null if there is none.
+// Returns null if no metric has this path.
 const MetricValue* find_metric(const Readings& metrics, std::string_view path);
 
 // In a pattern, * stands for any text. A pattern also matches all that lies under it, but the items
@@ -28,18 +28,18 @@ const MetricValue* find_metric(const Readings& metrics, std::string_view path);
 bool matches(std::string_view pattern, std::string_view path);
 bool matches_any(const std::vector<std::string>& patterns, std::string_view path);
 
-// All the values under `node`, with `prefix` before their paths.
+// Returns all the values under `node`, with `prefix` before their paths.
 Readings flatten(const Node& node, const std::string& prefix = "");
-// What a run measured, apart from its operations: whether a top-level key is of that, and all of
-// it.
+// The outcomes are what a run measured, apart from its operations. The first function tells whether
+// a top-level key is among them, and the second returns them all.
 bool is_outcome(std::string_view key);
 Readings outcome_of(const Node& result);
-// The values at the top level of a result, and those that `patterns` match. These may also name
-// `config.KEY`, and `ops.NAME.KEY` with `duration_ns` as a further key.
+// Returns the values at the top level of a result, and those that `patterns` match. A pattern may
+// also name `config.KEY`, and `ops.NAME.KEY` with `duration_ns` as a further key.
 Readings select_metrics(const Node& result, const std::vector<std::string>& patterns);
 
-// What tells each operation from the others: its name or else its kind, and "#2" from the second
-// that has it.
+// Returns a distinct name for each operation: its own, or else its kind. A repeated name gets "#2",
+// "#3" and so on.
 std::vector<std::string> operation_names(const std::vector<Node>& ops);
 double duration_ns(const Node& op);
 

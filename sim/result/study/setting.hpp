@@ -15,29 +15,29 @@ struct Setting {
 };
 using Settings = std::vector<Setting>;
 
-// "KEY=VALUE" from the command line. `flag` takes the blame.
+// Parses "KEY=VALUE" from the command line. An error names `flag`.
 Setting parse_setting(const std::string& text, const std::string& flag);
 
-// The last with this key, or null.
+// Returns the last setting with this key, or null.
 const Setting* find_setting(const Settings& settings, std::string_view key);
 std::vector<std::string> keys_of(const Settings& settings);
 // "l2.size=4 MiB, dram.channels=2"
 std::string to_text(const Settings& settings);
 
-// A block stands for the keys in it.
+// Returns the keys that a setting changes. A value that is a block changes each key in it.
 std::set<std::string> keys_set_by(const Setting& setting, const std::string& where);
-// Whether they are the same key, or one lies within the other.
+// Two keys overlap if they are the same, or if one lies within the other.
 bool overlap(const std::string& one, const std::string& other);
 
-// A number, or a quantity in its smallest unit.
+// Reads a number, or a quantity in its smallest unit.
 std::optional<double> amount_of(std::string_view value);
-// The same text for equal values, such as "4MiB" and "4096 KiB".
+// Returns the same text for equal values, such as "4MiB" and "4096 KiB".
 std::string canonical(const std::string& value);
 // Whether `settings` has each key of `wanted`, with an equal value.
 bool has_all(const Settings& settings, const Settings& wanted);
 
 struct UnitSystem;
-// The kind of quantity that `value` is, or null.
+// Returns the units in which `value` is written, or null if it is no quantity.
 const UnitSystem* units_of(std::string_view value);
 
 }  // namespace millrace

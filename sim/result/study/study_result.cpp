@@ -5,7 +5,7 @@
 namespace millrace {
 namespace {
 
-// Less is better. Empty if the point lacks one of them.
+// Returns the point's objectives as costs, of which less is better, or none if it lacks one.
 std::vector<double> costs_of(const PointResult& point, const std::vector<Objective>& objectives) {
   std::vector<double> costs;
   for (const Objective& objective : objectives) {

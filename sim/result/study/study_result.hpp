@@ -21,7 +21,7 @@ struct PointResult {
   bool is_on_front = false;  // no point of its workload beats it in the objectives
 
   bool ok() const { return failure.empty(); }
-  // A metric or a swept key as a number; a quantity counts in its smallest unit.
+  // Returns a metric or a swept key as a number; a quantity counts in its smallest unit.
   std::optional<double> amount(std::string_view name) const;
   // "dlrm, dram.channels=2, l2.size=4 MiB", whatever the order of the keys in the study.
   std::string label() const;

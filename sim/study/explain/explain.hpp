@@ -27,7 +27,7 @@ struct Explanation {
   JsonPtr baseline;  // the result as given, without `ops`
   std::string title;
   std::string verdict;
-  // Each by speed-up, the best first.
+  // Each list is sorted by speed-up, the best first.
   std::vector<Trial> ideal, doubled, halved;
   std::optional<Trial> all_free_halvings;  // if there are several
 

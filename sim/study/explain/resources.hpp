@@ -23,12 +23,12 @@ class Resources {
   // With `keeps_dram_clock`, no change touches the clock that a trace's time stamps count.
   Resources(std::string config, std::vector<std::string> settings, bool keeps_dram_clock);
 
-  // Each block as fast as a config can make it. Where only a run tells which value of a key is
-  // best, the block comes once for each.
+  // Makes each block as fast as a config can make it. Where only a run tells which value of a key
+  // is best, the block comes once for each.
   std::vector<WhatIf> ideal() const;
-  // Each resource doubled, or each delay halved. Queues and the like only for the part `in_depth`.
+  // Doubles each resource, or halves each delay. Details are tried only in the part `in_depth`.
   std::vector<WhatIf> doubled(SocPart in_depth) const;
-  // Each resource that takes area or pins, halved.
+  // Halves each resource that takes area or pins.
   std::vector<WhatIf> halved() const;
 
   Config load(const std::vector<std::string>& changes) const;
