@@ -19,7 +19,7 @@ function(add_sim_part name)
 endfunction()
 
 # The linker keeps the first copy of each template that it meets, so the best optimised come first.
-add_sim_part(sim_pipeline ir compile compile/* result soc runtime report)
+add_sim_part(sim_pipeline ir ir/* compile compile/* result soc runtime runtime/* report)
 add_sim_part(sim_trace_readers io io/* frontend frontend/trace frontend/address_trace)
 add_sim_part(sim_model_readers machine frontend/onnx frontend/onnx/* frontend/hugging_face
              frontend/layer_table)

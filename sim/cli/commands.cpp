@@ -24,7 +24,7 @@
 #include "sim/report/summary.hpp"
 #include "sim/report/timeline.hpp"
 #include "sim/result/result_files.hpp"
-#include "sim/runtime/run.hpp"
+#include "sim/study/run.hpp"
 #include "sim/soc/recorder.hpp"
 #include "sim/study/bench/bench.hpp"
 

@@ -14,6 +14,7 @@ struct Arguments {
   std::string json;
   std::string out;
   std::string trace;
+  std::string after;
   std::string dram_log;
   std::string timeline_window;
   std::string timeline_slices;

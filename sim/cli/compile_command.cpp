@@ -7,6 +7,7 @@
 #include "sim/cli/outputs.hpp"
 #include "sim/cli/warnings.hpp"
 #include "sim/compile/compiler.hpp"
+#include "sim/compile/stages.hpp"
 #include "sim/frontend/address_trace/address_trace.hpp"
 #include "sim/frontend/open_workload.hpp"
 #include "sim/frontend/trace/trace_writer.hpp"
@@ -26,11 +27,40 @@ bool is_streamed(const std::string& file) {
   return extension != ".json";
 }
 
+// The stage that `--after` names, unless that is the last.
+std::optional<std::size_t> early_stage_of(const Arguments& arguments) {
+  if (arguments.after.empty()) return std::nullopt;
+  const std::vector<std::string_view> names = stage_names();
+  const std::size_t stage =
+      Node(std::make_shared<Json>(arguments.after), "--after").choice("stage", names);
+  if (stage + 1 == names.size()) return std::nullopt;
+  if (arguments.trace.empty())
+    throw InputError("--after", "give -o FILE for the program, or -o - for standard output");
+  if (!arguments.json.empty())
+    throw InputError("--json",
+                     fmt::format("the choices are made in the stage '{}', which --after leaves out",
+                                 names.back()));
+  return stage;
+}
+
+void lower_all(Compiler& compiler, MappingReport& choices, TraceWriter* writer) {
+  // The graph refuses an order that a run would refuse.
+  TaskGraph graph(compiler.labels());
+  while (std::optional<Task> task = compiler.next()) {
+    if (writer != nullptr) writer->add(*task);
+    if (task->role == Task::Role::open && task->origin.iteration == 0)
+      choices.add(*task, compiler.mapping());
+    graph.add(std::move(*task));
+    while (const std::optional<TaskGraph::Id> id = graph.take_ready()) graph.finish(*id);
+  }
+}
+
 }  // namespace
 
 void compile_command(const Arguments& arguments) {
+  const std::optional<std::size_t> early_stage = early_stage_of(arguments);
   const Config config = load_config(arguments.config, arguments.settings);
-  const MemoryMap memories(config);
+  const Topology topology(config);
   const std::unique_ptr<Workload> workload = open_workload(arguments.workload, arguments.params);
   if (dynamic_cast<AddressTrace*>(workload.get()) != nullptr) {
     throw InputError(arguments.workload,
@@ -41,33 +71,28 @@ void compile_command(const Arguments& arguments) {
     throw InputError("--json -", "-o already has standard output");
   prepare_outputs(arguments, FolderKind::none, {{"-o", arguments.trace}});
 
-  MappingReport choices(memories);
-  Compiler compiler(config, memories, *workload);
+  MappingReport choices(topology.memories());
   const auto compile = [&](TraceWriter* writer) {
-    // It refuses an order that a run would refuse.
-    TaskGraph graph;
-    while (std::optional<Task> task = compiler.next()) {
-      if (writer != nullptr) writer->add(*task);
-      if (task->role == Task::Role::open && task->op.iteration == 0)
-        choices.add(task->op, compiler.mapping());
-      graph.add(std::move(*task));
-      while (const std::optional<TaskGraph::Id> id = graph.take_ready()) graph.finish(*id);
-    }
+    if (early_stage) return write_after_stage(*early_stage, config, topology, *workload, *writer);
+    Compiler compiler(config, topology, *workload);
+    lower_all(compiler, choices, writer);
   };
   OutputFiles files;
   if (arguments.trace.empty()) {
     compile(nullptr);
   } else {
     const bool streams = is_streamed(arguments.trace);
+    const std::string description =
+        fmt::format("{}, compiled for {}{}", workload->info().name, config.name,
+                    early_stage ? fmt::format(" as far as '{}'", stage_names()[*early_stage]) : "");
     files.add(arguments.trace, [&](std::ostream& out) {
-      TraceWriter writer(out, streams, config, memories,
-                         fmt::format("{}, compiled for {}", workload->info().name, config.name));
+      TraceWriter writer(out, streams, config, topology.memories(), workload->labels, description);
       compile(&writer);
       writer.finish();
     });
   }
   report(
-      arguments, arguments.trace == "-" ? "" : choices.text(),
+      arguments, arguments.trace == "-" || early_stage ? "" : choices.text(),
       [&](std::ostream& out) { choices.write_json(out); }, std::move(files));
 }
 

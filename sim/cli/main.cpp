@@ -53,6 +53,10 @@ void add_compile(CLI::App& app, Arguments& arguments) {
       .add_option("-o,--output", arguments.trace,
                   "Write the trace: .jsonl, .json, or - for standard output")
       ->type_name("FILE");
+  compile
+      .add_option("--after", arguments.after,
+                  "Write the program as it is after this stage, such as fuse")
+      ->type_name("STAGE");
   add_json(compile, arguments, "the choices");
   compile.footer(
       "Example: millrace compile generic resnet50 --set compile.buffers=3 -o tiled.jsonl");

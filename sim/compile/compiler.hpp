@@ -1,54 +1,55 @@
 #pragma once
 
-#include "sim/compile/index_tracker.hpp"
-#include "sim/compile/residency.hpp"
-#include "sim/compile/router.hpp"
-#include "sim/compile/schedule.hpp"
-#include "sim/compile/worker.hpp"
+#include "sim/compile/lower/lowering.hpp"
+#include "sim/compile/schedule/scheduler.hpp"
 
 namespace millrace {
 
-// Turns a workload into tasks that the machine's units can run, on demand.
-class Compiler {
+// Turns a workload into tasks that the machine's units can run, on demand. The scheduler gives it
+// operations whose tensors are placed, and it lowers each.
+class Compiler : public TaskSource {
  public:
-  Compiler(const Config& config, const MemoryMap& memories, Workload& workload);
+  Compiler(const Config& config, const Topology& topology, Workload& workload)
+      : Compiler(config, topology, workload, workload.info().iterations) {}
+  Compiler(const Config& config, const Topology& topology, Workload& workload,
+           std::uint64_t iterations);
 
-  std::optional<Task> next();
-  // What was chosen for the `open` that next() just gave. Nothing for a group of the trace's own.
+  std::optional<Task> next() override;
+  const Labels& labels() const override { return workload_.labels; }
+  WorkloadInfo info() const override { return workload_.info(); }
+  Counters residency() const override { return scheduler_.residency().counters(); }
+
+  // What was chosen for the `open` that next() just gave. A trace's own group has no mapping.
   std::optional<Mapping> mapping() const;
-  const Residency& residency() const { return residency_; }
-  const Placement& placement() const { return placement_; }
-
-  // In place of next(): places the tensors and plans the operations, and makes no tiles. False if
-  // it gave up on a long stream before the end.
+  const Placement& placement() const { return scheduler_.placement(); }
+  // Places the tensors and plans the operations, but makes no tiles; call it instead of next().
+  // Returns false if it gave up on a long stream before the end.
   bool plan_only();
 
  private:
-  std::optional<Task> next_task();
-  bool read_statement();
-  void plan_the_rest(Statement first);
-  void announce(const Declarations& tensors);
-  void compile(Operation op);
-  void compile_group_edge(Operation op);
-  void compile_part(Operation op);
-  Task direct_task(Operation op);
-  std::unique_ptr<Lowering> lower_compute(const Operation& op);
-  CompileContext& context() { return schedule_ ? schedule_->context() : context_; }
+  // The operation whose parts are coming.
+  struct Open {
+    std::unique_ptr<Lowering> lowering;  // It is null for a trace's own group.
+    std::uint64_t iteration;
+    bool has_had_a_product;
+  };
 
+  bool make_more_tasks();
+  void emit_parts();
+  void compile(Operation op);
+  void compile_part_of_group(Operation op);
+  void open(Operation op, std::unique_ptr<Lowering> lowering);
+  void close();
+
+  const Config& config_;
   Workload& workload_;
-  std::uint64_t iterations_;
-  Placement placement_;
-  CompileContext context_;
-  ChoiceBook book_;
-  Router router_;
-  Residency residency_;
+  Scheduler scheduler_;
+  DmaSelector dmas_;
   IndexTracker tracker_;
-  std::unique_ptr<Schedule> schedule_;  // once the workload needs to be seen whole
-  std::deque<Operation> operations_;
   std::deque<Task> tasks_;
-  std::unique_ptr<Lowering> lowering_;
-  std::optional<Operation> group_;  // the `begin` that has yet to end
-  bool has_groups_ = false;         // then it is compiled already, and some names are gone
+  std::optional<Open> open_;
+  std::uint64_t opened_ = 0;
+  bool has_groups_ = false;  // Such a trace is compiled already, so some names are gone.
   double progress_ = 0;
   std::uint64_t macs_ = 0;
 };

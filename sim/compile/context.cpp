@@ -5,24 +5,37 @@
 
 namespace millrace {
 
-CompileContext::CompileContext(const Config& machine, const MemoryMap& map,
-                               const Placement& tensors, std::size_t instance,
-                               std::size_t instances)
+CompileContext::CompileContext(const Config& machine, const Topology& endpoints, Placement& tensors,
+                               OperationOptions& operation_options, Labels& names)
     : config(machine),
-      memories(map),
+      topology(endpoints),
+      memories(endpoints.memories()),
       placement(tensors),
-      first_core(first_core_of(config, instance, instances)),
-      cores(first_core_of(config, instance + 1, instances) - first_core),
-      next_core(first_core),
-      next_buffer_set(config.cores.size()) {
+      options(operation_options),
+      labels(names),
+      cores(config.cores.size()),
+      next_buffer_set(cores) {
   for (MemoryId id = 0; id < memories.size(); ++id) {
-    AddressRange& part = parts.emplace_back(usable_range(config, memories[id]));
-    if (instances == 1 || memories[id].kind == MemoryKind::l1) continue;
+    const MemoryInfo& memory = memories[id];
+    Bytes reserved;
+    if (memory.kind == MemoryKind::l1) reserved = config.compile.reserved_l1;
+    if (memory.kind == MemoryKind::l2) reserved = config.compile.reserved_l2;
+    parts.push_back({memory.base, memory.size - std::min(memory.size, reserved)});
+  }
+}
+
+CompileContext CompileContext::share(std::size_t instance, std::size_t instances) const {
+  CompileContext own(config, topology, placement, options, labels);
+  own.next_core = own.first_core = first_core_of(config, instance, instances);
+  own.cores = first_core_of(config, instance + 1, instances) - own.first_core;
+  for (MemoryId id = 0; id < memories.size() && instances > 1; ++id) {
+    if (memories[id].kind == MemoryKind::l1) continue;
     const AddressRange free = room(id);
     const Bytes alignment = memories[id].alignment;
-    const Bytes share = alignment * (free.size.count() / instances / alignment.count());
-    part = {free.begin + share * instance, share};
+    const Bytes size = alignment * (free.size.count() / instances / alignment.count());
+    own.parts[id] = {free.begin + size * instance, size};
   }
+  return own;
 }
 
 Address CompileContext::borrow(MemoryId memory, Bytes size,
@@ -43,23 +56,6 @@ Address CompileContext::borrow(MemoryId memory, Bytes size,
     return taken.begin;
   }
   throw std::logic_error("the compiler borrowed more room than it had planned for");
-}
-
-AddressRange usable_range(const Config& config, const MemoryInfo& memory) {
-  Bytes reserved;
-  if (memory.kind == MemoryKind::l1) reserved = config.compile.reserved_l1;
-  if (memory.name == "l2") reserved = config.compile.reserved_l2;
-  return {memory.base, memory.size - std::min(memory.size, reserved)};
-}
-
-View scratch_tensor(std::string name, const Shape& shape, DataType dtype, MemoryId memory,
-                    Address address, Role role) {
-  return View(std::make_shared<Tensor>(Tensor{.name = std::move(name),
-                                              .shape = shape.empty() ? Shape{1} : shape,
-                                              .dtype = dtype,
-                                              .role = role,
-                                              .memory = memory,
-                                              .address = address}));
 }
 
 }  // namespace millrace

@@ -8,7 +8,7 @@ namespace millrace {
 inline constexpr const char* host_call_name = "host call";
 inline constexpr const char* resident_weights_name = "resident weights";
 
-// For an input or an output.
+// The name of the upload of an input, or of the download of an output.
 inline std::string transfer_name(const Tensor& tensor) {
   return (tensor.role == Role::input ? "upload " : "download ") + tensor.name;
 }

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "sim/compile/commands.hpp"
+#include "sim/ir/limits.hpp"
 
 namespace millrace {
 
@@ -15,8 +15,8 @@ void check_duration(const Operation& op, double nanoseconds) {
 
 EngineCost checked_cost(const Operation& op, const Worker& worker) {
   const EngineModel& model = worker.model();
-  const Work work = work_of(op);
-  // At full rate first, since the cycles themselves could overflow.
+  const Work work = op.work();
+  // The time at the full rate is checked first, since the cycles themselves could overflow.
   if (const auto* matrix = std::get_if<MatrixWork>(&work); matrix && model.full_rate(*matrix) > 0) {
     check_duration(op, static_cast<double>(macs_of(work)) / model.full_rate(*matrix) /
                            model.clock.gigahertz());
@@ -27,11 +27,8 @@ EngineCost checked_cost(const Operation& op, const Worker& worker) {
 }
 
 void count_macs(const Operation& op, std::uint64_t& total) {
-  if (op.kind != OpKind::conv && op.kind != OpKind::matmul) return;
-  const std::uint64_t depth = op.kind == OpKind::matmul
-                                  ? op.inputs[0].shape().back()
-                                  : op.inputs[1].elements() / op.inputs[1].shape()[0];
-  total += op.output.elements() * depth;  // each is at most 2^56
+  if (!op.is_product()) return;
+  total += macs_of(op.work());  // Each is at most 2^56.
   if (total >= 1ULL << 63U) op.fail("the run reaches the limit of 2^63 multiply-accumulates here");
 }
 

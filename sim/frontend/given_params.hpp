@@ -1,18 +1,17 @@
 #pragma once
 
 #include "sim/io/json/node.hpp"
+#include "sim/ir/limits.hpp"
 #include "sim/ir/workload.hpp"
 
 namespace millrace {
-
-inline constexpr std::uint64_t most_iterations = 1'000'000;
 
 // The command line's NAME=VALUE pairs. A reader asks for those that it knows.
 class GivenParams {
  public:
   explicit GivenParams(const std::vector<std::string>& settings);
 
-  // Null if it is not given.
+  // Returns nothing if it is not given.
   std::optional<Node> find(const std::string& name);
   std::optional<std::uint64_t> count(const std::string& name, std::uint64_t min = 1,
                                      std::uint64_t max = max_elements);

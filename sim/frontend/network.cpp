@@ -7,8 +7,7 @@
 
 #include "sim/io/errors.hpp"
 #include "sim/io/files/text_file.hpp"
-#include "sim/ir/check_operation.hpp"
-#include "sim/ir/held_operations.hpp"
+#include "sim/ir/program.hpp"
 
 namespace millrace {
 
@@ -48,7 +47,7 @@ View Network::reshape(const View& view, const Shape& shape, const std::string& w
   View source = view;
   if (!view.is_contiguous()) {
     source = declare(view.tensor().name, view.shape(), view.dtype(), Role::temporary, where);
-    add({.kind = OpKind::copy, .inputs = {view}, .output = source, .where = where});
+    add({copy_action(view, source), {.where = where}});
   }
   const auto reshaped = add_tensor({.name = view.tensor().name, .where = where, .shape = shape});
   make_reshape(*reshaped, source);
@@ -64,6 +63,7 @@ void Network::set_role(const Tensor& root, Role role) {
 void Network::add(Operation op) {
   check_operation(op);
   check_room_for(op, ops_.size());
+  op.label_by_names(labels);
   ops_.push_back(std::move(op));
 }
 

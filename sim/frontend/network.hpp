@@ -13,11 +13,11 @@ class Network : public Workload {
   // `name` is made unique, and fit for the trace language. `where` takes the blame for its size.
   View declare(const std::string& name, const Shape& shape, DataType dtype, Role role,
                const std::string& where, std::shared_ptr<const Values> values = nullptr);
-  // The same elements in another shape. It moves nothing, unless `view` has gaps.
+  // Views the same elements in another shape. It moves nothing, unless `view` has gaps.
   View reshape(const View& view, const Shape& shape, const std::string& where);
-  // Of a tensor that is declared, and of its reshapes.
+  // Changes the role of a declared tensor, and of its reshapes.
   void set_role(const Tensor& root, Role role);
-  // Checks it.
+  // Checks the operation, and labels it by its names.
   void add(Operation op);
 
   void describe(WorkloadInfo info) { info_ = std::move(info); }

@@ -3,21 +3,49 @@
 #include <fmt/core.h>
 
 #include "sim/io/errors.hpp"
+#include "sim/ir/kinds/shape_checks.hpp"
 
 namespace millrace {
+namespace {
 
-std::string_view Operation::op_name() const {
-  if (!reported_as.empty()) return reported_as;
-  return kind == OpKind::vector ? function->name : op_names[static_cast<std::size_t>(kind)];
+// Whether each element of one view is where the same element of the other is.
+bool lie_alike(const View& a, const View& b) {
+  const bool are_dense = a.is_contiguous() && b.is_contiguous();
+  return a.span().begin == b.span().begin && a.shape() == b.shape() &&
+         info(a.dtype()).bits == info(b.dtype()).bits &&
+         (are_dense || (a.axes() == b.axes() && a.tensor().shape == b.tensor().shape));
 }
 
-std::string Operation::place() const {
-  return name.empty() ? fmt::format("{} ({})", where, op_name())
-                      : fmt::format("{} ({} '{}')", where, op_name(), name);
-}
+}  // namespace
 
 void Operation::fail(const std::string& message) const {
   throw InputError(place(), message);
+}
+
+void Operation::label_by_names(Labels& labels) {
+  if (!origin.name.empty()) order.labels.push_back(labels.of(origin.name));
+  if (!origin.part_of.empty() && origin.part_of != origin.name)
+    order.labels.push_back(labels.of(origin.part_of));
+}
+
+void check_operation(const Operation& op) {
+  if (op.kind->check != nullptr) op.kind->check(op);
+  if (op.addend) need_shape(op, *op.addend, op.output.shape());
+  for (const FusedStep& step : op.then) {
+    need_arity(op, *step.function, step.inputs.size() + 1, ", the result among them");
+    for (const View& input : step.inputs) need_broadcast(op, input);
+  }
+}
+
+void check_overlap(const Operation& op) {
+  std::size_t position = 0;
+  op.for_each_read([&](const View& input) {
+    const bool is_elementwise = position++ >= op.inputs.size() || is_fusable(op);
+    if (input.may_overlap(op.output) && !(is_elementwise && lie_alike(input, op.output))) {
+      op.fail(fmt::format("it writes {} over its own input {}; write to another place",
+                          describe(op.output), describe(input)));
+    }
+  });
 }
 
 }  // namespace millrace

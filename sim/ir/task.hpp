@@ -1,59 +1,59 @@
 #pragma once
 
-#include <deque>
-
 #include "models/dma/descriptor.hpp"
-#include "sim/ir/operation.hpp"
+#include "models/kit/stats/counters.hpp"
+#include "sim/ir/action.hpp"
+#include "sim/ir/ordering.hpp"
+#include "sim/ir/origin.hpp"
+#include "sim/ir/workload_info.hpp"
 #include "sim/machine/unit.hpp"
 
 namespace millrace {
 
-// What the compiler hands on. An operation that a unit can run as it is makes one task. Any other
-// makes an `open`, then its parts, then a `close`.
+// What the compiler hands to the runtime. An operation that a unit can run as it is makes one
+// `whole` task. Any other makes an `open`, which has all its operands and its order, then its
+// parts, then a `close`. Several operations may be open at a time.
 struct Task {
   enum class Role { whole, open, part, close };
 
   Role role = Role::part;
-  Operation op;  // empty for a close
+  Action action;  // Its views are bound.
   Unit unit;
-  IndexValues indices;  // of a gather or scatter
-  double progress = 0;  // its share: of the workload, or for a part, of its operation
+  IndexValues indices;  // A gather or a scatter looks these up.
+  Ordering order;
+  Origin origin;
+  std::uint64_t operation = 0;  // An `open`, its parts and its `close` have the same number.
+  double progress = 0;      // This is its share of the workload, or for a part, of its operation.
+  bool runs_ahead = false;  // It loads weights, and need not wait for what its operation waits for.
 
-  bool may_run_ahead = true;
-
-  // A load of weights, which need not wait for what its operation waits for.
-  bool runs_ahead() const {
-    return may_run_ahead && role == Role::part && op.kind == OpKind::copy &&
-           op.inputs[0].holds_weights();
+  std::string_view op_name() const { return origin.op_name(*action.kind); }
+  // What an engine is told for a computation.
+  Work work() const {
+    Work told = action.work();
+    if (auto* const product = std::get_if<MatrixWork>(&told))
+      product->follows = origin.is_later_tile;
+    return told;
   }
 };
 
-// What the compiler chose for one operation, for people to read.
-struct Mapping {
-  std::string engine;
-  std::size_t cores = 1;
-  std::string tile;
-  std::uint64_t steps = 1;
-  std::vector<std::string> notes;
-};
-
-// Makes the parts of one operation, a few at a time.
-class Lowering {
- public:
-  virtual ~Lowering() = default;
-
-  // Adds at least one task, or returns false when there is none left.
-  virtual bool emit(std::deque<Task>& tasks) = 0;
-  virtual Mapping mapping() const = 0;
-};
-
 inline Task copy_task(Unit unit, View from, View to) {
-  return {.op = {.kind = OpKind::copy, .inputs = {std::move(from)}, .output = std::move(to)},
-          .unit = unit};
+  return {.action = copy_action(std::move(from), std::move(to)), .unit = unit};
 }
 
 inline Task copy_task(std::size_t core, View from, View to) {
   return copy_task(Unit::dma_of(core), std::move(from), std::move(to));
 }
+
+// A compiled workload, as the runtime sees it.
+class TaskSource {
+ public:
+  virtual ~TaskSource() = default;
+
+  virtual std::optional<Task> next() = 0;
+  virtual const Labels& labels() const = 0;
+  // These two are complete once the last task has been taken.
+  virtual WorkloadInfo info() const = 0;
+  virtual Counters residency() const = 0;
+};
 
 }  // namespace millrace

@@ -34,12 +34,6 @@ Bytes Tensor::stride(std::size_t dimension) const {
   return stride;
 }
 
-void Tensor::follow_base() {
-  is_in_l1 = base->is_in_l1;
-  memory = base->memory;
-  address = base->address + base_offset;
-}
-
 Bytes Tensor::size() const {
   return dense_size(shape, dtype);
 }

@@ -2,11 +2,12 @@
 
 #include <boost/container/static_vector.hpp>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "models/core/data_type.hpp"
-#include "sim/machine/memory_map.hpp"
+#include "sim/ir/values.hpp"
 
 namespace millrace {
 
@@ -20,63 +21,48 @@ std::string to_text(const Shape& shape);
 // Dimension i of the result is dimension `permutation[i]` of `shape`. None leaves it as it is.
 Shape permuted(const Shape& shape, const Shape& permutation);
 
-// What an index tensor holds.
-struct Values {
-  enum class Kind { listed, uniform, zipf };
-  Kind kind = Kind::listed;
-  std::vector<std::int64_t> list;
-  double exponent = 0;
-  std::uint64_t seed = 0;
-};
-
-inline std::uint64_t largest_index(DataType dtype) {
-  return (1ULL << (info(dtype).bits - (dtype == DataType::u8 ? 0 : 1))) - 1;
-}
-
 // What a tensor is for, which tells the compiler where it starts and where it must end.
 enum class Role {
   temporary,
-  weights,  // the workload never changes them
-  input,    // comes from the host in each iteration
-  output,   // goes to the host in each iteration
-  state,    // stays on the device from before the run until after it
+  weights,  // The workload never changes them.
+  input,    // It comes from the host in each iteration.
+  output,   // It goes to the host in each iteration.
+  state,    // It stays on the device from before the run until after it.
 };
 inline constexpr auto role_names =
     std::to_array<std::string_view>({"temporary", "weights", "input", "output", "state"});
 
 // The `in` that leaves a tensor's place to the compiler.
 inline constexpr std::string_view automatic_memory = "auto";
+// The `in` of a tensor on the host.
+inline constexpr std::string_view host_memory = "host";
 
-// Row-major. In a tensor of 2- or 4-bit elements, each innermost row starts on a byte.
+// A tensor as its workload declares it. Its place in memory is a Layout, which the compiler keeps
+// beside it. Elements are row-major, and each innermost row of 2- or 4-bit ones starts on a byte.
 struct Tensor {
   std::string name;
-  std::string where;  // it was declared
-  Shape shape;        // never empty
+  std::string where;  // Messages name this place of its declaration.
+  Shape shape;        // A scalar has the shape [1].
   DataType dtype = DataType::i8;
-  std::string in;
-  std::string mirror;  // the memory of its device copy, if it has one
+  std::string in;      // The workload asks for the memory of this name.
+  std::string mirror;  // A tensor on the host may have a device copy in this memory.
   std::optional<Bytes> pinned_at;
   std::shared_ptr<const Values> values;
   Role role = Role::temporary;
-  // Of a reshape: the tensor, itself no reshape, whose bytes it shares from this offset on.
+  // A reshape shares the bytes of `base`, which is itself no reshape, from `base_offset` on.
   std::shared_ptr<const Tensor> base;
   Bytes base_offset;
-  bool is_short_lived = false;  // it is said to be temporary, though `in` names its memory
+  bool is_short_lived = false;  // It is declared temporary, even if `in` names its memory.
 
-  // Set when the compiler places it.
-  bool is_in_l1 = false;
-  MemoryId memory = 0;
-  Address address;
-
-  // In bytes. The innermost dimension's is that of a whole byte if elements are smaller.
+  // The innermost dimension's stride is a whole byte if elements are smaller.
   Bytes stride(std::size_t dimension) const;
   Bytes size() const;
-  AddressRange range() const { return {address, size()}; }
-  // For a reshape, once its base is placed.
-  void follow_base();
   const Tensor& root() const { return base ? *base : *this; }
   bool is_packed() const { return info(dtype).bits < 8; }
+  bool is_automatic() const { return in == automatic_memory; }
 };
+
+using Declarations = std::vector<std::shared_ptr<Tensor>>;
 
 // The room that a dense tensor takes.
 Bytes dense_size(const Shape& shape, DataType dtype);

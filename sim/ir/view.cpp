@@ -33,7 +33,8 @@ bool includes(const View::Axis& outer, const View::Axis& inner) {
 
 }  // namespace
 
-View::View(std::shared_ptr<const Tensor> whole) : tensor_(std::move(whole)) {
+View::View(std::shared_ptr<const Tensor> whole, LayoutPtr layout)
+    : tensor_(std::move(whole)), layout_(std::move(layout)) {
   for (const std::uint64_t extent : tensor_->shape) axes_.push_back({.count = extent});
 }
 
@@ -65,7 +66,7 @@ AddressRange View::span() const {
     first += stride * axes_[i].begin;
     end += stride * axes_[i].last();
   }
-  return {tensor_->address + first, end - first};
+  return {tensor_address() + first, end - first};
 }
 
 Bytes View::contiguous_run() const {
@@ -113,13 +114,20 @@ View View::narrowed(std::size_t dimension, std::uint64_t begin, std::uint64_t co
 }
 
 bool View::may_overlap(const View& other) const {
-  if (tensor_ != other.tensor_) return span().overlaps(other.span());
+  if (!has_same_tensor(other)) return span().overlaps(other.span());
   return std::ranges::equal(axes_, other.axes_, may_meet);
 }
 
 bool View::covers(const View& other) const {
-  if (tensor_ == other.tensor_) return std::ranges::equal(axes_, other.axes_, includes);
+  if (has_same_tensor(other)) return std::ranges::equal(axes_, other.axes_, includes);
   return is_contiguous() && span().contains(other.span());
+}
+
+View scratch_view(Tensor tensor, const Layout& layout) {
+  if (tensor.shape.empty()) tensor.shape.push_back(1);
+  // Every tile makes several of these, so the two share one allocation.
+  const auto both = std::make_shared<const std::pair<Tensor, Layout>>(std::move(tensor), layout);
+  return View({both, &both->first}, LayoutPtr(both, &both->second));
 }
 
 std::string describe(const View& view) {
@@ -143,9 +151,9 @@ void make_reshape(Tensor& tensor, const View& source, std::optional<Bytes> offse
                                         : "as many elements and bytes"));
   }
   tensor.role = shared.role;
-  tensor.base = shared.base ? shared.base : source.shared_tensor();
+  tensor.base = source.shared_root();
   tensor.base_offset =
-      shared.base_offset + (source.span().begin - shared.address) + offset.value_or(0_B);
+      shared.base_offset + (source.span().begin - source.tensor_address()) + offset.value_or(0_B);
 }
 
 std::uint64_t unpermuted_position(const Shape& shape, const Shape& permutation,

@@ -9,8 +9,7 @@
 
 namespace millrace {
 
-// Tensors, for the compiler to place before the operations that use them.
-using Declarations = std::vector<std::shared_ptr<Tensor>>;
+// Tensors are declared before the operations that use them.
 using Statement = std::variant<Declarations, Operation>;
 
 // A stream of checked statements. It knows nothing of the machine.
@@ -24,7 +23,9 @@ class Workload {
   // Its `sha256` is complete once the stream has ended.
   virtual WorkloadInfo info() const = 0;
 
-  // Gives the same workload from its start. Empty where it cannot be read twice, as from a pipe.
+  // The labels of its operations, to which the compiler adds its own.
+  Labels labels;
+  // Gives the same workload from its start. It is empty if that cannot be read twice, as a pipe.
   std::function<std::unique_ptr<Workload>()> reopen;
 };
 

@@ -16,7 +16,7 @@ struct WorkloadInfo {
   ParamValues params;
   std::string sha256;
   std::uint64_t iterations = 1;
-  std::vector<std::string> warnings;  // about what its file says and the simulation leaves out
+  std::vector<std::string> warnings;  // They name what its file says and the simulation leaves out.
 };
 
 }  // namespace millrace

@@ -9,14 +9,15 @@
 
 namespace millrace {
 
-void MappingReport::add(const Operation& op, std::optional<Mapping> mapping) {
+void MappingReport::add(const Task& open, std::optional<Mapping> mapping) {
   if (!mapping) return;
-  Row row{.name = op.name.empty() ? op.part_of : op.name,
-          .op = op.op_name(),
-          .to = memories_[op.output.memory()].name,
+  const Action& action = open.action;
+  Row row{.name = open.origin.name.empty() ? open.origin.part_of : open.origin.name,
+          .op = open.op_name(),
+          .to = memories_[action.output.memory()].name,
           .mapping = std::move(*mapping)};
-  for (const FusedStep& step : op.then) row.then.push_back(step.function->name);
-  for (const View& input : op.inputs) row.from.push_back(memories_[input.memory()].name);
+  for (const FusedStep& step : action.then) row.then.push_back(step.function->name);
+  for (const View& input : action.inputs) row.from.push_back(memories_[input.memory()].name);
   rows_.push_back(std::move(row));
 }
 

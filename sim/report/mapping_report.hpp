@@ -2,7 +2,7 @@
 
 #include <ostream>
 
-#include "sim/ir/task.hpp"
+#include "sim/compile/lower/lowering.hpp"
 
 namespace millrace {
 
@@ -11,7 +11,7 @@ class MappingReport {
  public:
   explicit MappingReport(const MemoryMap& memories) : memories_(memories) {}
 
-  void add(const Operation& op, std::optional<Mapping> mapping);
+  void add(const Task& open, std::optional<Mapping> mapping);
   std::string text() const;
   void write_json(std::ostream& out) const;
 

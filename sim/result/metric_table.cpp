@@ -6,7 +6,7 @@
 #include "models/dram/channel_stats.hpp"
 #include "models/pcie/pcie_link.hpp"
 #include "models/sram/sram.hpp"
-#include "sim/compile/residency.hpp"
+#include "sim/compile/memory/residency.hpp"
 #include "sim/result/figures.hpp"
 #include "sim/result/study/bench_figures.hpp"
 

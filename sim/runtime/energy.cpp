@@ -42,8 +42,7 @@ double leakage_mw(const Config& config) {
 Bytes fabric_bytes(const Result& result) {
   Bytes bytes;
   for (const LinkResult& link : result.links) {
-    if (link.name.ends_with(".dma") || link.name.ends_with(".accesses"))
-      bytes += link.traffic.bytes();
+    if (link.kind == LinkKind::requester_port) bytes += link.traffic.bytes();
   }
   return bytes;
 }
@@ -54,13 +53,13 @@ Energy energy_of_traffic(const Config& config, const Result& result) {
   const EnergyParams& cost = config.energy;
   Energy energy;
   for (const MemoryResult& memory : result.memories) {
-    if (memory.name == "dram") {
+    if (memory.kind == MemoryKind::dram) {
       energy.dram = dram_energy(*config.dram, memory.counters, result.time);
-    } else if (memory.name == "l1") {
+    } else if (memory.kind == MemoryKind::l1) {
       energy.l1 = cost.l1_pj_per_byte * count_of(memory.counters, "bank_bytes");
       // An address trace that is offered straight to DRAM has no chip around it.
       energy.leakage = leakage_mw(config) * to_ns(result.time);
-    } else if (memory.name != "host") {
+    } else if (memory.kind != MemoryKind::host) {
       energy.l2 += cost.l2_pj_per_byte * count_of(memory.counters, "bank_bytes");
     }
   }
@@ -99,23 +98,21 @@ void EnergyMeter::count_tile(std::size_t row, const Work& work, const EngineCost
 
 void EnergyMeter::count_move(std::size_t row, const Task& task) {
   Usage& usage = usage_of(row);
-  const Operation& op = task.op;
-  const Bytes bytes = op.is_access() ? op.accesses.size * op.accesses.count : op.moved_bytes();
-  if (op.output) count_access(usage, task.unit, op.output, bytes);
-  for (std::size_t i = 0; i < op.inputs.size(); ++i) {
-    count_access(usage, task.unit, op.inputs[i], i == 0 ? bytes : op.inputs[i].bytes());
+  const Action& move = task.action;
+  const Bytes bytes = move.moved_bytes();
+  if (move.output) count_access(usage, task.unit, move.output, bytes);
+  for (std::size_t i = 0; i < move.inputs.size(); ++i) {
+    count_access(usage, task.unit, move.inputs[i], i == 0 ? bytes : move.inputs[i].bytes());
   }
 }
 
 void EnergyMeter::count_access(Usage& usage, Unit unit, const View& view, Bytes bytes) const {
-  const MemoryInfo& memory = memories_[view.memory()];
+  const MemoryInfo& memory = topology_.memories()[view.memory()];
   const auto add = [&](Place place) { usage.bytes[place] += bytes.real(); };
   if (memory.kind == MemoryKind::host) return add(pcie);
   add(memory.kind == MemoryKind::l1 ? l1 : memory.kind == MemoryKind::dram ? dram : l2);
   if (memory.kind != MemoryKind::l1 || unit.core() != memory.index) add(fabric);
-  const auto& shared = config_.shared_memories;
-  if (memory.kind == MemoryKind::dram && !shared.empty() && shared[0].mode == MemoryMode::cache)
-    add(l2);
+  if (memory.kind == MemoryKind::dram && topology_.cache()) add(l2);
 }
 
 void EnergyMeter::settle(Result& result) const {

@@ -6,7 +6,7 @@
 #include "models/core/engine_model.hpp"
 #include "models/core/engine_ports.hpp"
 #include "sim/ir/task.hpp"
-#include "sim/machine/memory_map.hpp"
+#include "sim/machine/topology.hpp"
 #include "sim/result/result.hpp"
 
 namespace millrace {
@@ -17,12 +17,12 @@ Energy energy_of_traffic(const Config& config, const Result& result);
 // Notes what each operation does, to price its arithmetic and to give it its share of the rest.
 class EnergyMeter {
  public:
-  EnergyMeter(const Config& config, const MemoryMap& memories)
-      : config_(config), memories_(memories) {}
+  EnergyMeter(const Config& config, const Topology& topology)
+      : config_(config), topology_(topology) {}
 
   void count_tile(std::size_t row, const Work& work, const EngineCost& cost,
                   const PortLoads& ported);
-  // A copy, gather or scatter, or a core's own accesses.
+  // A move is a copy, a gather, a scatter, or a core's own accesses.
   void count_move(std::size_t row, const Task& task);
   // Sets the energy of a result that is otherwise complete, and of its operations.
   void settle(Result& result) const;
@@ -38,8 +38,8 @@ class EnergyMeter {
   void count_access(Usage& usage, Unit unit, const View& view, Bytes bytes) const;
 
   const Config& config_;
-  const MemoryMap& memories_;
-  std::deque<Usage> usage_;  // by row
+  const Topology& topology_;
+  std::deque<Usage> usage_;  // Each row has one.
 };
 
 }  // namespace millrace

@@ -19,8 +19,8 @@ class HazardTracker {
   void remove(const View& view, bool writes, Owner owner);
 
  private:
-  // Accesses by first address, apart for each power of two in length: a search then looks only
-  // as far back as those can reach.
+  // Accesses are kept by their first address, apart for each power of two in length: a search then
+  // looks only as far back as those can reach.
   using Key = std::pair<Address, Owner>;
   using ByAddress = std::multimap<Key, const View*>;
   using ByLength = std::map<std::uint64_t, ByAddress>;

@@ -2,28 +2,30 @@
 
 #include <fmt/core.h>
 
-#include "sim/ir/operation.hpp"
+#include "sim/ir/task.hpp"
 
 namespace millrace {
 
-std::size_t OperationLog::row_for(const Operation& op) {
-  if (op.continues_last && !rows_.empty()) return last_row_;
-  return last_row_ = find_or_add(op);
+std::size_t OperationLog::row_for(const Task& task) {
+  if (task.origin.joins_last_row && !rows_.empty()) return last_row_;
+  return last_row_ = find_or_add(task);
 }
 
-std::size_t OperationLog::find_or_add(const Operation& op) {
-  const auto key = [&op](const std::string& name) {
-    return op.iteration == 0 ? name : fmt::format("{}{}{}", name, '\0', op.iteration);
+std::size_t OperationLog::find_or_add(const Task& task) {
+  const Origin& origin = task.origin;
+  const auto key = [&origin](const std::string& name) {
+    return origin.iteration == 0 ? name : fmt::format("{}{}{}", name, '\0', origin.iteration);
   };
-  if (const auto whole = latest_named_.find(key(op.part_of)); whole != latest_named_.end()) {
+  if (const auto whole = latest_named_.find(key(origin.part_of)); whole != latest_named_.end()) {
     // A tiled convolution is a convolution, though it begins with a load or a change of layout.
     OperationResult& row = rows_[whole->second];
-    if (row.op == "copy" || (row.op == "transpose" && op.is_compute())) row.op = op.op_name();
+    if (row.op == ops::copy.name || (row.op == "transpose" && task.action.is_compute()))
+      row.op = task.op_name();
     return whole->second;
   }
-  const std::string& name = op.part_of.empty() ? op.name : op.part_of;
+  const std::string& name = origin.part_of.empty() ? origin.name : origin.part_of;
   if (!name.empty()) latest_named_[key(name)] = rows_.size();
-  rows_.push_back({.name = name, .op = op.op_name(), .iteration = op.iteration});
+  rows_.push_back({.name = name, .op = task.op_name(), .iteration = origin.iteration});
   return rows_.size() - 1;
 }
 

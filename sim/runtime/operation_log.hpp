@@ -6,13 +6,13 @@
 
 namespace millrace {
 
-struct Operation;
+struct Task;
 
 // The result's `ops`: a row for each operation as its user wrote it.
 class OperationLog {
  public:
-  // A new row, or the one that the operation is `part_of`.
-  std::size_t row_for(const Operation& op);
+  // Returns a new row, or the one that the task is `part_of`.
+  std::size_t row_for(const Task& task);
   OperationResult& operator[](std::size_t row) { return rows_[row]; }
   // "operation 3 (conv 'conv1')"
   std::string describe(std::size_t row) const;
@@ -20,7 +20,7 @@ class OperationLog {
   std::deque<OperationResult> take_rows();
 
  private:
-  std::size_t find_or_add(const Operation& op);
+  std::size_t find_or_add(const Task& task);
 
   std::deque<OperationResult> rows_;
   std::size_t last_row_ = 0;

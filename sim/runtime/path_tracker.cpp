@@ -11,7 +11,7 @@ PathTracker::Lane& PathTracker::lane_of(Command command) {
   return lanes_[{unit.kind, unit.index, unit.kind == Unit::Kind::engine ? unit.engine : 0}];
 }
 
-// Behind other commands, it is they that it waits for.
+// A command that queues behind others on its lane continues their path.
 void PathTracker::start(Command command, Time now, std::uint64_t released_by, Time launched) {
   Lane& lane = lane_of(command);
   if (lane.running++ == 0) lane.path = path_to(now, released_by, launched, command.unit.core());

@@ -16,7 +16,7 @@ namespace millrace {
 class PathTracker {
  public:
   struct Command {
-    std::size_t id;  // unique among those that run
+    std::size_t id;  // No two that run at a time have the same.
     Unit unit;
   };
 
@@ -29,7 +29,7 @@ class PathTracker {
   // `op` is row number `row`, whose start and end take this task in already.
   void end(Command command, std::uint64_t mark, const Ending& ending, std::size_t row,
            OperationResult& op);
-  // The same for a task that takes no time, which may still make its operation longer.
+  // Does the same for a task that takes no time, which may still make its operation longer.
   void end_at_once(std::uint64_t released_by, Time launched, std::size_t row,
                    OperationResult& op) const;
   void host_waits(Time now);
@@ -42,9 +42,9 @@ class PathTracker {
   static constexpr std::size_t no_row = -1;
   struct Path {
     Time time;
-    TimeByCause whole;  // since the run began
+    TimeByCause whole;  // This counts since the run began.
     std::size_t row = no_row;
-    TimeByCause own;  // in that row
+    TimeByCause own;  // This counts within that row.
     Time own_since;
   };
   struct Ended {
@@ -52,7 +52,8 @@ class PathTracker {
     std::uint64_t mark;
     std::optional<std::size_t> core;
   };
-  // Commands that follow each other: all those of a unit, or one stream of a core's accesses.
+  // A lane has commands that follow each other: all those of a unit, or one stream of a core's
+  // accesses.
   struct Lane {
     Path path;
     std::size_t running = 0;
@@ -68,9 +69,9 @@ class PathTracker {
 
   Time notice_;
   std::map<std::tuple<Unit::Kind, std::size_t, std::size_t>, Lane> lanes_;
-  std::vector<Ended> ended_;  // at the latest moment at which any did
-  Path host_base_;            // to the work that the host last waited for
-  Time notices_;              // that it has paid since
+  std::vector<Ended> ended_;  // These ended at the latest moment at which any did.
+  Path host_base_;            // It leads to the work that the host last waited for.
+  Time notices_;              // The host has paid these since then.
 };
 
 }  // namespace millrace

@@ -1,31 +1,30 @@
 #pragma once
 
+#include "sim/runtime/kernel.hpp"
 #include "sim/runtime/sequencer.hpp"
 #include "sim/soc/soc.hpp"
 
 namespace millrace {
 
-// A machine with a workload to run. Construct it before the kernel starts.
-class Simulation {
+// A machine with tasks to run.
+class Simulation : public Runnable {
  public:
-  Simulation(const Config& config, Workload& workload, bool verify,
+  Simulation(const Config& config, const Topology& topology, TaskSource& source, bool verify,
              const Binder& bind = bind_directly);
 
-  Soc& soc() { return soc_; }
+  Soc& soc() override { return soc_; }
   void record_commands(Recorder* recorder) { sequencer_.record_commands(recorder); }
-  double progress() const { return sequencer_.progress(); }
-  bool has_failed() const { return sequencer_.has_failed(); }
-  // Once the kernel has run dry. Throws unless the workload ran to its end and all is consistent.
-  Result take_result();
+  double progress() const override { return stream_.progress(); }
+  bool has_failed() const override { return sequencer_.has_failed(); }
+  Result take_result() override;
 
  private:
   std::unique_ptr<Verifier> make_verifier();
 
-  Workload& workload_;
-  Topology topology_;
-  Compiler compiler_;
+  TaskSource& source_;
   Soc soc_;
   std::unique_ptr<Verifier> verifier_;
+  WorkStream stream_;
   Sequencer sequencer_;
 };
 

@@ -7,63 +7,69 @@
 namespace millrace {
 namespace {
 
-bool is_among(const std::vector<const Tensor*>& tensors, const View& view) {
-  return std::ranges::count(tensors, &view.tensor().root()) != 0;
+bool is_among(const std::vector<const Layout*>& layouts, const View& view) {
+  return std::ranges::count(layouts, view.layout().get()) != 0;
 }
 
 // An operation leaves its weights to its parts, so that their loads can run ahead of it. Outside
 // of L1, it covers its parts' accesses to its other tensors, but for a result that engines work on
 // in place, one step after another.
-template <class Visit>
-void for_each_access(const Task& task, const std::vector<const Tensor*>& covered, Visit visit) {
+void for_each_access(const Task& task, const std::vector<const Layout*>& covered, auto visit) {
+  const Action& action = task.action;
+  const bool opens = task.role == Task::Role::open;
   const auto visit_if_own = [&](const View& view, bool writes) {
-    if (task.role == Task::Role::open && view.holds_weights() && !writes) return;
-    if (task.role != Task::Role::part || view.tensor().is_in_l1 || !is_among(covered, view) ||
-        (task.op.is_compute() && &view.tensor().root() == &task.op.output.tensor().root())) {
+    if (opens && view.holds_weights() && !writes) return;
+    if (view.is_in_l1() || !is_among(covered, view) ||
+        (action.is_compute() && view.layout() == action.output.layout())) {
       visit(view, writes);
     }
   };
-  task.op.for_each_read([&](const View& view) { visit_if_own(view, false); });
-  if (task.op.writes() || (task.op.output && task.role == Task::Role::open))
-    visit_if_own(task.op.output, true);
+  action.for_each_read([&](const View& view) { visit_if_own(view, false); });
+  if (action.writes() || (action.output && opens)) visit_if_own(action.output, true);
 }
 
 }  // namespace
 
 std::optional<TaskGraph::Id> TaskGraph::add(Task task) {
-  if (task.role == Task::Role::close) {
-    publish(end_of_open_);
-    covered_.clear();
+  if (task.role == Task::Role::open) {
+    open(std::move(task));
     return std::nullopt;
   }
-  const Task::Role role = task.role;
-  const Handle handle = create(std::make_unique<Task>(std::move(task)));
-  const Task& added = this->task(handle.id);
-  if (role == Task::Role::open) {
-    end_of_open_ = handle;
-    start_of_open_ = create(nullptr);
-    link(start_of_open_.id, handle.id);
-    link_hazards(added, start_of_open_.id);
-    link_order(added.op, start_of_open_.id);
-    unblock(start_of_open_.id);
-    for_each_access(added, {}, [this](const View& view, bool /*writes*/) {
-      covered_.push_back(&view.tensor().root());
-    });
+  if (task.role == Task::Role::close) {
+    publish(open_.extract(task.operation).mapped().end, {});
     return std::nullopt;
   }
 
   ++unfinished_;
-  link_hazards(added, handle.id);
-  link_order(added.op, handle.id);
-  if (role == Task::Role::part) {
-    if (!added.runs_ahead() || is_among(covered_, added.op.inputs[0]) ||
-        is_among(covered_, added.op.output)) {
-      link_if_live(start_of_open_, handle.id);
-    }
-    link(handle.id, end_of_open_.id);
+  const Handle handle = create(std::make_unique<Task>(std::move(task)));
+  const Task& added = this->task(handle.id);
+  if (added.role == Task::Role::whole) {
+    link_to_earlier(added, {}, handle.id);
+    publish(handle, {});
+    return handle.id;
   }
-  publish(handle);
+  const auto& [start, end, covered] = open_.at(added.operation);
+  link_to_earlier(added, covered, handle.id);
+  if (!added.runs_ahead || is_among(covered, added.action.inputs[0]) ||
+      is_among(covered, added.action.output)) {
+    link_if_live(start, handle.id);
+  }
+  link(handle.id, end.id);
+  publish(handle, covered);
   return handle.id;
+}
+
+void TaskGraph::open(Task task) {
+  OpenOperation& opened = open_[task.operation];
+  opened.end = create(std::make_unique<Task>(std::move(task)));
+  opened.start = create(nullptr);
+  const Task& whole = this->task(opened.end.id);
+  link(opened.start.id, opened.end.id);
+  link_to_earlier(whole, {}, opened.start.id);
+  unblock(opened.start.id);
+  for_each_access(whole, {}, [&opened](const View& view, bool /*writes*/) {
+    opened.covered.push_back(view.layout().get());
+  });
 }
 
 std::optional<TaskGraph::Id> TaskGraph::take_ready() {
@@ -127,51 +133,48 @@ void TaskGraph::unblock(Id id) {
   if (--nodes_[id].blockers == 0) ready_.push_back(id);
 }
 
-void TaskGraph::link_hazards(const Task& task, Id follower) {
+void TaskGraph::link_to_earlier(const Task& task, const Layouts& covered, Id follower) {
   conflicts_.clear();
-  for_each_access(task, covered_, [this](const View& view, bool writes) {
+  for_each_access(task, covered, [this](const View& view, bool writes) {
     hazards_.find_conflicts(view, writes, conflicts_);
   });
   for (const Id blocker : conflicts_) link(blocker, follower);
-}
 
-void TaskGraph::link_order(const Operation& op, Id follower) {
-  if (!op.stream.empty()) link_if_live(last_in_stream_[op.stream], follower);
-  for (const std::string& name : op.after) {
-    const auto found = named_.find(name);
-    if (found == named_.end()) {
-      std::vector<std::string> names;
-      for (const auto& [known, handles] : named_) names.push_back(known);
-      std::ranges::sort(names);
-      op.fail("after: " + unknown_name("earlier operation", name, names) +
-              ". A later one cannot be named, since two could then wait for each other in a cycle");
-    }
+  if (task.order.stream) link_if_live(last_in_stream_[*task.order.stream], follower);
+  for (const Label label : task.order.after) {
+    const auto found = labelled_.find(label);
+    if (found == labelled_.end()) refuse_label(task, label);
     gather_into_one(found->second);
     link_if_live(found->second.front(), follower);
   }
 }
 
+void TaskGraph::refuse_label(const Task& task, Label label) const {
+  std::vector<std::string> names;
+  for (const auto& [known, handles] : labelled_) names.push_back(labels_.name_of(known));
+  std::ranges::sort(names);
+  throw InputError(
+      task.origin.place(*task.action.kind),
+      "after: " + unknown_name("earlier operation", labels_.name_of(label), names) +
+          ". A later one cannot be named, since two could then wait for each other in a cycle");
+}
+
 // From here on, later tasks can find this one.
-void TaskGraph::publish(Handle handle) {
-  constexpr std::size_t most_of_a_name = 16;
+void TaskGraph::publish(Handle handle, const Layouts& covered) {
+  constexpr std::size_t most_of_a_label = 16;
   const Task& published = task(handle.id);
-  for_each_access(published, covered_,
+  for_each_access(published, covered,
                   [&](const View& view, bool writes) { hazards_.add(view, writes, handle.id); });
-  const Operation& op = published.op;
-  if (!op.stream.empty()) last_in_stream_[op.stream] = handle;
-  const auto enlist = [&](const std::string& name) {
-    if (name.empty()) return;
-    std::vector<Handle>& handles = named_[name];
-    if (handles.size() == most_of_a_name) gather_into_one(handles);
+  if (published.order.stream) last_in_stream_[*published.order.stream] = handle;
+  for (const Label label : published.order.labels) {
+    std::vector<Handle>& handles = labelled_[label];
+    if (handles.size() == most_of_a_label) gather_into_one(handles);
     handles.push_back(handle);
-  };
-  enlist(op.name);
-  enlist(op.part_of);
-  std::ranges::for_each(op.within, enlist);
+  }
   unblock(handle.id);
 }
 
-// So that waiting for many operations of one name takes one link, not many.
+// Waiting for many tasks of one label then takes one link, not many.
 void TaskGraph::gather_into_one(std::vector<Handle>& handles) {
   if (handles.size() == 1) return;
   const Handle join = create(nullptr);

@@ -1,7 +1,8 @@
 #pragma once
 
+#include <deque>
+#include <map>
 #include <memory>
-#include <unordered_map>
 
 #include "models/kit/base/slots.hpp"
 #include "sim/ir/task.hpp"
@@ -10,18 +11,26 @@
 namespace millrace {
 
 // The unfinished tasks, and what each waits for: data hazards, `after` and `stream`. The parts of
-// an operation wait for all that the operation waits for, unless they load weights.
+// an operation wait for all that the operation waits for, unless they run ahead.
+//
+// Later tasks see an operation's accesses only once it is closed. So operations that are open
+// together do not wait for each other, and the labels of their parts give the edges between them.
 class TaskGraph {
  public:
   using Id = std::size_t;
 
-  // Whole tasks and parts have an id, which holds until they are finished. Call in trace order.
+  // `labels` has the names for a message about a label that no earlier task has.
+  explicit TaskGraph(const Labels& labels) : labels_(labels) {}
+
+  // Call it in the order of the trace. Whole tasks and parts get an id, which holds until they are
+  // finished.
   std::optional<Id> add(Task task);
-  // One that no longer waits.
+  // Returns a task that no longer waits, if there is one.
   std::optional<Id> take_ready();
-  // Its followers learn `mark`, or without one, the mark that it learnt itself.
+  // The tasks that waited for this one note `mark` as what released them. With no mark, they note
+  // what released this one.
   void finish(Id id, std::uint64_t mark = 0);
-  // The mark of the last to finish of those that it waited for.
+  // The mark of the last to finish among the tasks that this one waited for.
   std::uint64_t released_by(Id id) const { return nodes_[id].released_by; }
 
   const Task& task(Id id) const { return *nodes_[id].task; }
@@ -30,41 +39,46 @@ class TaskGraph {
   std::vector<Id> waiting_for(Id id) const;
 
  private:
-  // One without a task to run only passes readiness on.
+  // A node with no task to run only passes readiness on.
   struct Node {
     std::unique_ptr<Task> task;
     std::uint64_t serial = 0;
-    std::size_t blockers = 1;  // with one that holds it while it is being linked
+    std::size_t blockers = 1;  // The extra one holds the node back while it is being linked.
     std::vector<Id> followers;
     std::uint64_t released_by = 0;
 
     bool runs() const { return task && task->role != Task::Role::open; }
   };
-  // Stays safe to hold after its node is gone.
+  // A handle stays safe to hold after its node is gone.
   struct Handle {
     Id id = 0;
     std::uint64_t serial = 0;
   };
+  using Layouts = std::vector<const Layout*>;
+  struct OpenOperation {
+    Handle start, end;
+    Layouts covered;  // The operation answers for its parts' accesses to these.
+  };
 
+  void open(Task task);
   Handle create(std::unique_ptr<Task> task);
   void link(Id blocker, Id follower);
   void link_if_live(Handle blocker, Id follower);
   void unblock(Id id);
-  void link_hazards(const Task& task, Id follower);
-  void link_order(const Operation& op, Id follower);
-  void publish(Handle handle);
+  void link_to_earlier(const Task& task, const Layouts& covered, Id follower);
+  [[noreturn]] void refuse_label(const Task& task, Label label) const;
+  void publish(Handle handle, const Layouts& covered);
   void gather_into_one(std::vector<Handle>& handles);
 
+  const Labels& labels_;
   Slots<Node> nodes_;
   std::uint64_t created_ = 0;
   std::size_t unfinished_ = 0;
   HazardTracker hazards_;
   std::vector<Id> conflicts_;
-  std::unordered_map<std::string, std::vector<Handle>> named_;
-  std::unordered_map<std::string, Handle> last_in_stream_;
-  Handle start_of_open_;  // the operation whose parts are coming
-  Handle end_of_open_;
-  std::vector<const Tensor*> covered_;  // by that operation
+  std::unordered_map<Label, std::vector<Handle>> labelled_;
+  std::unordered_map<Label, Handle> last_in_stream_;
+  std::map<std::uint64_t, OpenOperation> open_;
   std::deque<Id> ready_;
 };
 

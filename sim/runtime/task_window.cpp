@@ -10,8 +10,8 @@ constexpr std::uint64_t most_when_stretched = 1U << 18U;
 
 }  // namespace
 
-void TaskWindow::begin(const Operation& op) {
-  if (std::exchange(iteration_, op.iteration) == op.iteration) return;
+void TaskWindow::begin(std::uint64_t iteration) {
+  if (std::exchange(iteration_, iteration) == iteration) return;
   has_turns_ = instances_ > 1;
   turns_.push_back(0);
   drop_finished_turns();

@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "models/kit/base/random.hpp"
-#include "sim/compile/index_tracker.hpp"
 #include "sim/io/errors.hpp"
 
 namespace millrace {
@@ -14,12 +13,13 @@ namespace {
 using Data = std::vector<unsigned char>;
 
 // A core's own stores, and what a trace declares written, only take their place in the order.
-bool changes_bytes(const Operation& op) {
-  return op.moves_data() || (op.is_compute() && op.writes()) || op.kind == OpKind::initialize;
+bool changes_bytes(const Action& action) {
+  return action.moves_data() || (action.is_compute() && action.writes()) ||
+         action.is(ops::initialize);
 }
 
-bool keeps_bytes(const Operation& op) {
-  return op.moves_data() && op.inputs[0].dtype() == op.output.dtype();
+bool keeps_bytes(const Action& action) {
+  return action.moves_data() && action.inputs[0].dtype() == action.output.dtype();
 }
 
 Data permuted(Data data, const View& from, const Shape& permutation) {
@@ -34,14 +34,14 @@ Data permuted(Data data, const View& from, const Shape& permutation) {
   return result;
 }
 
-// What an operation that moves no data leaves in its output.
-Data made_up(const Operation& op, std::uint64_t seed) {
-  const bool has_values = op.kind == OpKind::initialize;
-  const std::size_t size = has_values ? size_of(op.output.dtype()).count() : 8;
-  Data data(op.output.bytes().count());
+// What an action that moves no data leaves in its output.
+Data made_up(const Action& action, std::uint64_t seed) {
+  const bool has_values = action.is(ops::initialize);
+  const std::size_t size = has_values ? size_of(action.output.dtype()).count() : 8;
+  Data data(action.output.bytes().count());
   for (std::size_t at = 0; at < data.size(); at += size) {
     std::uint64_t word =
-        has_values ? stored_value(*op.output.tensor().values, op.output.dtype(), at / size)
+        has_values ? stored_value(*action.output.tensor().values, action.output.dtype(), at / size)
                    : Random(Random(~seed).at(0)).at(at);
     for (std::size_t i = at; i < std::min(at + size, data.size()); ++i, word >>= 8U) {
       data[i] = static_cast<unsigned char>(word);
@@ -60,14 +60,14 @@ Verifier::Verifier(const MemoryMap& memories, std::vector<SparseStorage*> machin
   }
 }
 
-// Row by row, or element by element if the last dimension has a step.
+// It goes row by row, or element by element if the last dimension has a step.
 template <class Visit>
 void Verifier::for_each_piece(const View& view, Visit visit) const {
   const Tensor& tensor = view.tensor();
   const std::uint64_t piece = view.axes().back().step == 1 ? view.axes().back().count : 1;
   const std::uint64_t length = size_of(view.dtype(), piece).count();
   const std::uint64_t row = tensor.shape.back();
-  const Address start = Address{} + (tensor.address - memories_[view.memory()].base);
+  const Address start = Address{} + (view.tensor_address() - memories_[view.memory()].base);
   for (std::uint64_t i = 0; i < view.elements() / piece; ++i) {
     const std::uint64_t element = view.element_at(i * piece);
     visit(
@@ -91,31 +91,31 @@ void Verifier::write(const Contents& contents, const View& view, const Data& dat
 }
 
 std::vector<View> Verifier::named_rows(const Contents& contents, const Task& task) const {
-  const Operation& op = task.op;
-  const Data indices = read(contents, op.inputs[1]);
-  const std::size_t size = size_of(op.inputs[1].dtype()).count();
+  const Action& action = task.action;
+  const Data indices = read(contents, action.inputs[1]);
+  const std::size_t size = size_of(action.inputs[1].dtype()).count();
   std::vector<View> rows;
   for (std::size_t at = 0; at < indices.size(); at += size) {
     std::uint64_t stored = 0;
     for (std::size_t i = 0; i < size; ++i) stored |= std::uint64_t{indices[at + i]} << (8 * i);
-    rows.push_back(op.table().narrowed(0, task.indices.row_of(stored), 1));
+    rows.push_back(action.table().narrowed(0, task.indices.row_of(stored), 1));
   }
   return rows;
 }
 
 void Verifier::move(const Task& task) const {
-  const Operation& op = task.op;
-  if (op.kind == OpKind::copy) {
-    write(reference_, op.output,
-          permuted(read(reference_, op.inputs[0]), op.inputs[0], op.permutation));
-  } else if (op.kind == OpKind::gather) {
+  const Action& action = task.action;
+  if (action.is(ops::copy)) {
+    write(reference_, action.output,
+          permuted(read(reference_, action.inputs[0]), action.inputs[0], action.permutation()));
+  } else if (action.is(ops::gather)) {
     Data rows;
     for (const View& row : named_rows(reference_, task)) {
       std::ranges::copy(read(reference_, row), std::back_inserter(rows));
     }
-    write(reference_, op.output, rows);
+    write(reference_, action.output, rows);
   } else {
-    const Data rows = read(reference_, op.inputs[0]);
+    const Data rows = read(reference_, action.inputs[0]);
     auto next = rows.begin();
     for (const View& row : named_rows(reference_, task)) {
       const auto length = static_cast<std::ptrdiff_t>(row.bytes().count());
@@ -126,9 +126,10 @@ void Verifier::move(const Task& task) const {
 }
 
 std::uint64_t Verifier::digest(const Contents& contents, const Task& task) const {
-  const bool is_scatter = task.op.kind == OpKind::scatter;
+  const bool is_scatter = task.action.is(ops::scatter);
   std::uint64_t sum = 0;
-  for (const View& view : is_scatter ? named_rows(contents, task) : std::vector{task.op.output}) {
+  for (const View& view :
+       is_scatter ? named_rows(contents, task) : std::vector{task.action.output}) {
     const Data data = read(contents, view);
     const std::string_view bytes(reinterpret_cast<const char*>(data.data()), data.size());
     sum = Random(sum).at(std::hash<std::string_view>{}(bytes));
@@ -137,22 +138,22 @@ std::uint64_t Verifier::digest(const Contents& contents, const Task& task) const
 }
 
 std::uint64_t Verifier::expect(const Task& task) {
-  if (!changes_bytes(task.op)) return 0;
-  if (keeps_bytes(task.op)) {
+  if (!changes_bytes(task.action)) return 0;
+  if (keeps_bytes(task.action)) {
     move(task);
     return digest(reference_, task);
   }
-  write(reference_, task.op.output, made_up(task.op, ++results_));
+  write(reference_, task.action.output, made_up(task.action, ++results_));
   return results_;
 }
 
 bool Verifier::confirm(const Task& task, std::uint64_t expected) {
-  if (!changes_bytes(task.op)) return true;
-  if (keeps_bytes(task.op)) {
-    verified_ += task.op.moved_bytes();
+  if (!changes_bytes(task.action)) return true;
+  if (keeps_bytes(task.action)) {
+    verified_ += task.action.moved_bytes();
     return digest(machine_, task) == expected;
   }
-  write(machine_, task.op.output, made_up(task.op, expected));
+  write(machine_, task.action.output, made_up(task.action, expected));
   return true;
 }
 

@@ -15,9 +15,10 @@ class Verifier {
   // `machine` has the contents of each memory of the map. They are reset.
   Verifier(const MemoryMap& memories, std::vector<SparseStorage*> machine);
 
-  // Runs a task on the reference; call in the order of the trace. The result is for confirm().
+  // Runs a task on the reference. Call it in the order of the trace. The result is for confirm().
   std::uint64_t expect(const Task& task);
-  // When the machine has run it. False if it left other bytes than the reference did.
+  // Call it when the machine has run the task. Returns false if that left other bytes than the
+  // reference did.
   bool confirm(const Task& task, std::uint64_t expected);
   // Throws VerificationError if any memory differs from the reference, anywhere.
   void compare_all() const;

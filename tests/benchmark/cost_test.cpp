@@ -4,10 +4,11 @@
 
 #include "models/dram/dram_controller.hpp"
 #include "models/dram/dram_replay.hpp"
+#include "sim/compile/compiler.hpp"
 #include "sim/frontend/address_trace/address_trace.hpp"
 #include "sim/frontend/open_workload.hpp"
-#include "sim/runtime/run.hpp"
 #include "sim/runtime/simulation.hpp"
+#include "sim/study/run.hpp"
 #include "tests/benchmark/allocations.hpp"
 #include "tests/models/dram/devices.hpp"
 #include "tests/models/dram/pattern.hpp"
@@ -31,7 +32,9 @@ struct Counts {
 
 Counts count(const std::string& preset, const Words& settings, Workload& workload) {
   const Config config = load_config(preset, settings);
-  Simulation simulation(config, workload, false);
+  const Topology topology(config);
+  Compiler compiler(config, topology, workload);
+  Simulation simulation(config, topology, compiler, false);
   sc_core::sc_start(sc_core::SC_ZERO_TIME);
   const std::uint64_t allocated = allocations();
   sc_core::sc_start();

@@ -7,6 +7,7 @@
 #include <fstream>
 
 #include "models/host/host_memory.hpp"
+#include "sim/compile/compiler.hpp"
 #include "sim/frontend/open_workload.hpp"
 #include "sim/runtime/simulation.hpp"
 #include "tests/support/places.hpp"
@@ -89,10 +90,12 @@ struct CardRig {
   CardRig(const std::string& read_request, const std::vector<std::string>& params)
       : config(load_config("nfp6000", {"pcie.max_read_request=" + read_request + "B"})),
         workload(open_workload(beside("pcie_transfers.json"), params)),
-        simulation(config, *workload, false) {}
+        simulation(config, topology, compiler, false) {}
 
   Config config;
   std::unique_ptr<Workload> workload;
+  Topology topology{config};
+  Compiler compiler{config, topology, *workload};
   Simulation simulation;
 };
 

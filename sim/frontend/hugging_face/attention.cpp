@@ -55,10 +55,10 @@ View Attention::add(const std::string& name, const Heads& heads, std::uint64_t w
   if (tokens == 1 || model_.kv_heads == 1) return builder_.reshape(all.result, rows);
   const View by_token =
       builder_.reshape(all.result, {run_.batch, model_.kv_heads, tokens, group_ * size});
-  return builder_.add(name + ".merge", {.kind = OpKind::copy,
+  return builder_.add(name + ".merge", {.kind = &ops::copy,
                                         .inputs = {by_token},
                                         .output = builder_.temporary(name + ".merge", rows),
-                                        .permutation = {0, 2, 1, 3}});
+                                        .attributes = Rearrangement{{0, 2, 1, 3}}});
 }
 
 View Attention::with_position(const std::string& name, View heads) {
@@ -84,10 +84,10 @@ View Attention::heads_first(const std::string& name, const View& heads, const Vi
   const bool keeps_order = from[1] == 1 || from[2] == 1;
   if (!to && keeps_order && heads.is_contiguous()) return builder_.reshape(heads, shape);
   return builder_.add(
-      name, {.kind = OpKind::copy,
+      name, {.kind = &ops::copy,
              .inputs = {heads},
              .output = to ? to : builder_.declare(name, shape, heads.dtype(), Role::temporary),
-             .permutation = keeps_order ? Shape{} : Shape{0, 2, 1, 3, 4}});
+             .attributes = Rearrangement{keeps_order ? Shape{} : Shape{0, 2, 1, 3, 4}}});
 }
 
 // Returns all the keys or values to attend to; when decoding from pages, their pool.
@@ -98,11 +98,10 @@ View Attention::append(const std::string& name, const View& fresh) {
 }
 
 View Attention::as_cached(const std::string& name, const View& fresh) {
-  using Scaling = CacheFormat::Scaling;
   const std::optional<CacheFormat>& format = run_.quantisation.cache;
   if (!format) return builder_.cast(name + "_cast", fresh, run_.kv_dtype);
-  const Shape shape{format->scaling == Scaling::tensor ? 1 : model_.kv_heads, 1,
-                    format->scaling == Scaling::channel ? model_.head_size : 1};
+  const Shape shape{format->scaling == CacheFormat::Scaling::tensor ? 1 : model_.kv_heads, 1,
+                    format->scaling == CacheFormat::Scaling::channel ? model_.head_size : 1};
   const View scales = builder_.declare(name + "_scale", shape, DataType::f32, Role::weights);
   return builder_.apply(
       name + "_cast", "requantize", {fresh, scales},
@@ -123,7 +122,7 @@ View Attention::append_to_pages(const std::string& name, const View& stored) {
   const View pool = builder_.declare(name + "_cache", {pages * run_.page_size, model_.head_size},
                                      run_.kv_dtype, Role::state);
   builder_.add(name + "_append",
-               {.kind = OpKind::scatter, .inputs = {stored, table.slots}, .output = pool});
+               {.kind = &ops::scatter, .inputs = {stored, table.slots}, .output = pool});
   return run_.decodes ? builder_.reshape(pool, {pages, run_.page_size, model_.head_size})
                       : heads_first(name, stored);
 }
@@ -142,12 +141,12 @@ void Attention::attend(const Operands& all) {
     Shape shape = block(all.queries).shape();
     shape.back() = keys;
     const View scores = builder_.add(
-        name_ + ".scores", {.kind = OpKind::matmul,
+        name_ + ".scores", {.kind = &ops::matmul,
                             .inputs = {block(all.queries), all.keys.narrowed(2, first, keys)},
                             .output = builder_.temporary(name_ + ".scores", shape),
-                            .transposes_b = true});
+                            .attributes = MatmulForm{.transposes_b = true}});
     const View shares = builder_.apply(name_ + ".softmax", "softmax", {scores});
-    builder_.add(name_ + ".mix", {.kind = OpKind::matmul,
+    builder_.add(name_ + ".mix", {.kind = &ops::matmul,
                                   .inputs = {shares, all.values.narrowed(2, first, keys)},
                                   .output = block(all.result)});
   }

@@ -23,9 +23,10 @@ View LayerBuilder::reshape(const View& view, const Shape& shape) {
   return network_.reshape(view, shape, where_);
 }
 
-View LayerBuilder::add(const std::string& name, Operation op) {
-  (rows_.insert(name).second ? op.name : op.part_of) = name;
-  op.where = where_;
+View LayerBuilder::add(const std::string& name, Action action) {
+  Operation op{std::move(action)};
+  (rows_.insert(name).second ? op.origin.name : op.origin.part_of) = name;
+  op.origin.where = where_;
   View output = op.output;
   network_.add(std::move(op));
   return output;
@@ -34,10 +35,7 @@ View LayerBuilder::add(const std::string& name, Operation op) {
 View LayerBuilder::apply(const std::string& name, std::string_view function,
                          std::vector<View> inputs, const View& to) {
   const View output = to ? to : temporary(name, inputs[0].shape());
-  return add(name, {.kind = OpKind::vector,
-                    .inputs = std::move(inputs),
-                    .output = output,
-                    .function = find_vector_function(function)});
+  return add(name, vector_action(function, std::move(inputs), output));
 }
 
 View LayerBuilder::cast(const std::string& name, const View& view, DataType dtype) {
@@ -48,7 +46,7 @@ View LayerBuilder::cast(const std::string& name, const View& view, DataType dtyp
 View LayerBuilder::gather(const std::string& name, const View& table, const View& indices) {
   Shape shape = table.shape();
   shape[0] = indices.elements();
-  return add(name, {.kind = OpKind::gather,
+  return add(name, {.kind = &ops::gather,
                     .inputs = {table, indices},
                     .output = declare(name, shape, table.dtype(), Role::temporary)});
 }

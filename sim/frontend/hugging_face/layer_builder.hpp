@@ -20,7 +20,7 @@ class LayerBuilder {
   View reshape(const View& view, const Shape& shape);
 
   // Returns its output. Operations of one name share a row of the result.
-  View add(const std::string& name, Operation op);
+  View add(const std::string& name, Action action);
   // Without a `to`, into a new temporary of the first input's shape.
   View apply(const std::string& name, std::string_view function, std::vector<View> inputs,
              const View& to = {});

@@ -25,10 +25,10 @@ View Matrices::multiply(const std::string& name, const View& x, const StoredMatr
   std::vector<View> inputs{input ? quantised(name + ".input", x, *input) : x, matrix.weights};
   inputs.insert(inputs.end(), matrix.scales.begin(), matrix.scales.end());
   const Shape shape{x.shape()[0], matrix.weights.shape()[0]};
-  return builder_.add(name, {.kind = OpKind::matmul,
+  return builder_.add(name, {.kind = &ops::matmul,
                              .inputs = std::move(inputs),
                              .output = builder_.declare(name, shape, activations_, role),
-                             .transposes_b = true,
+                             .attributes = MatmulForm{.transposes_b = true},
                              .then = std::move(then)});
 }
 

@@ -5,7 +5,7 @@
 #include "sim/frontend/hugging_face/config_values.hpp"
 #include "sim/frontend/hugging_face/read_quantisation.hpp"
 #include "sim/frontend/hugging_face/transformer.hpp"
-#include "sim/ir/held_operations.hpp"
+#include "sim/ir/limits.hpp"
 
 namespace millrace {
 namespace {

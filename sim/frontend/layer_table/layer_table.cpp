@@ -31,7 +31,10 @@ TableLayer product_of(const LayerRow& row, std::uint64_t batch) {
   const std::uint64_t m = batch * row.numbers.at(Column::m);
   const std::uint64_t n = row.numbers.at(Column::n);
   const std::uint64_t k = row.numbers.at(Column::k);
-  return {{m, k}, {n, k}, {m, n}, {.kind = OpKind::matmul, .transposes_b = true}};
+  return {{m, k},
+          {n, k},
+          {m, n},
+          {{.kind = &ops::matmul, .attributes = MatmulForm{.transposes_b = true}}}};
 }
 
 // SCALE-Sim rounds the output size up. A last window that overhangs the input meets padding.
@@ -52,21 +55,21 @@ TableLayer convolution_of(const LayerRow& row, std::uint64_t samples,
                           std::vector<std::string>& warnings) {
   using enum Column;
   const auto at = [&](Column column) { return row.numbers.at(column); };
-  Operation op{.kind = OpKind::conv};
-  op.window.kernel = {at(filter_height), at(filter_width)};
-  op.window.stride = {at(stride), at(row.numbers.contains(stride_width) ? stride_width : stride)};
-  if (row.name.find("DP") != std::string::npos) op.groups = at(channels);
-  if (op.groups > 1 && at(filters) > 1) {
+  Window window;
+  window.kernel = {at(filter_height), at(filter_width)};
+  window.stride = {at(stride), at(row.numbers.contains(stride_width) ? stride_width : stride)};
+  if (row.name.find("DP") != std::string::npos) window.groups = at(channels);
+  if (window.groups > 1 && at(filters) > 1) {
     warnings.push_back(fmt::format(
         "{}: 'DP' in '{}' makes it depthwise, with {} filters for each of its {} channels",
         row.where, row.name, at(filters), at(channels)));
   }
-  const std::uint64_t outputs = op.groups * at(filters);
+  const std::uint64_t outputs = window.groups * at(filters);
   return {{samples, at(height), at(width), at(channels)},
-          {outputs, at(filter_height), at(filter_width), at(channels) / op.groups},
-          {samples, fit_window(row, op.window, 0, at(height)),
-           fit_window(row, op.window, 1, at(width)), outputs},
-          op};
+          {outputs, at(filter_height), at(filter_width), at(channels) / window.groups},
+          {samples, fit_window(row, window, 0, at(height)), fit_window(row, window, 1, at(width)),
+           outputs},
+          {{.kind = &ops::conv, .attributes = window}}};
 }
 
 // One side's tensors that connect to no other layer. Those far larger than a chip's memories share
@@ -83,9 +86,9 @@ class LooseEnds {
 
   View declare(const TableLayer& layer, const std::string& suffix) {
     const Shape& shape = layer.*side_;
-    const std::string& where = layer.op.where;
+    const std::string& where = layer.op.origin.where;
     if (!is_shared(shape)) {
-      return network_.declare(layer.op.name + suffix, shape, dtype_, Role::state, where);
+      return network_.declare(layer.op.origin.name + suffix, shape, dtype_, Role::state, where);
     }
     if (!shared_)
       shared_ = network_.declare("large" + suffix, {largest_}, dtype_, Role::state, where);
@@ -116,8 +119,9 @@ void add_layers(Network& network, const std::vector<TableLayer>& layers, DataTyp
   for (std::size_t i = 0; i < layers.size(); ++i) {
     const TableLayer& layer = layers[i];
     Operation op = layer.op;
+    op.order.stream = network.labels.of("layers");
     const auto declare = [&](const char* suffix, const Shape& shape, Role role) {
-      return network.declare(op.name + suffix, shape, dtype, role, op.where);
+      return network.declare(op.origin.name + suffix, shape, dtype, role, op.origin.where);
     };
     const bool feeds_next = i + 1 < layers.size() && layers[i + 1].input == layer.output;
     op.inputs = {carried ? carried : inputs.declare(layer, ".in"),
@@ -161,9 +165,8 @@ std::unique_ptr<Workload> read_layer_table(TextFile file, const std::string& nam
                          ? product_of(row, samples)
                          : convolution_of(row, samples, about.warnings));
     Operation& op = layers.back().op;
-    op.where = row.where;
-    op.name = row.name;
-    op.stream = "layers";
+    op.origin.where = row.where;
+    op.origin.name = row.name;
   }
   about.sha256 = file.sha256();
   auto network = std::make_unique<Network>();

@@ -108,13 +108,11 @@ View Builder::place(const Value& value, const Dims& order, const Dims& shape) {
 View Builder::transposed(const View& view, const Dims& extents, const Dims& permutation) {
   const View from = reshaped(view, extents);
   View to = declare(node_ + ".moved", picked(extents, permutation), view.dtype(), Role::temporary);
-  Operation op{
-      .kind = OpKind::copy, .inputs = {from}, .output = to, .permutation = shape_of(permutation)};
-  if (permutation.back() + 1 != std::ssize(permutation)) {
-    op.kind = OpKind::vector;
-    op.function = find_vector_function("transpose");
-  }
-  emit(std::move(op));
+  Action move = permutation.back() + 1 == std::ssize(permutation)
+                    ? copy_action(from, to)
+                    : vector_action("transpose", {from}, to);
+  move.attributes = Rearrangement{shape_of(permutation)};
+  emit({std::move(move)});
   return to;
 }
 
@@ -162,7 +160,8 @@ View Builder::indices(const Value& value, std::int64_t rows, Operation& op) {
   if (!value.is_constant()) {
     const View& view = value.storage->view;
     if (view.tensor().values && is_in_place(value, order, dims_of(view))) return view;
-    if (!value.storage->writer.empty()) op.after.push_back(value.storage->writer);
+    if (!value.storage->writer.empty())
+      op.order.after.push_back(network_.labels.of(value.storage->writer));
   }
   std::shared_ptr<const Values> values = uniform_values();
   if (value.numbers) {
@@ -177,21 +176,18 @@ View Builder::indices(const Value& value, std::int64_t rows, Operation& op) {
 }
 
 void Builder::emit(Operation op) {
-  op.where = where_;
-  (std::exchange(node_has_row_, true) ? op.part_of : op.name) = node_;
+  op.origin.where = where_;
+  (std::exchange(node_has_row_, true) ? op.origin.part_of : op.origin.name) = node_;
   network_.add(std::move(op));
 }
 
 void Builder::emit(std::string_view function, std::vector<View> inputs, const View& output) {
-  emit({.kind = OpKind::vector,
-        .inputs = std::move(inputs),
-        .output = output,
-        .function = find_vector_function(function)});
+  emit({vector_action(function, std::move(inputs), output)});
 }
 
 void Builder::copy(const View& from, const View& to) {
   if (from.dtype() == to.dtype()) {
-    emit({.kind = OpKind::copy, .inputs = {from}, .output = to});
+    emit({copy_action(from, to)});
   } else {
     emit("cast", {from}, to);
   }

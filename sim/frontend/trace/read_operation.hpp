@@ -4,10 +4,11 @@
 
 namespace millrace {
 
-// One member of `ops`, other than a `repeat`, with its shapes checked.
-Operation read_operation(const Node& node, const Scope& scope);
+// Reads one member of `ops`, other than a `repeat`, and checks its shapes.
+Operation read_operation(const Node& node, const Scope& scope, Labels& labels);
 
-// The fields that a `repeat` takes too: `name`, `part_of`, `stream` and `after`.
-void read_order(const Node& node, const Scope& scope, Operation& op);
+// Reads only `name`, `part_of`, `stream` and `after`, as a repeat or a call has them. The name
+// becomes its label.
+Operation read_order(const Node& node, const Scope& scope, Labels& labels);
 
 }  // namespace millrace

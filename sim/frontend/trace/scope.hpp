@@ -3,14 +3,15 @@
 #include <unordered_map>
 
 #include "sim/frontend/given_params.hpp"
+#include "sim/ir/kinds/field.hpp"
 
 namespace millrace {
 
 // The parameters and tensors that a trace has declared so far. It reads the values that may
 // refer to them.
-class Scope {
+class Scope : public ValueReader {
  public:
-  // The document's `params`, with the command line's NAME=VALUE `overrides`.
+  // Defines the document's `params`, with the command line's NAME=VALUE `overrides`.
   void define_params(const std::optional<Node>& declared,
                      const std::vector<std::string>& overrides);
   void define_params(const std::optional<Node>& declared, GivenParams& given);
@@ -21,12 +22,11 @@ class Scope {
   void declare(const Node& declaration, std::shared_ptr<const Tensor> tensor);
 
   long double number(const Node& node) const;
-  std::uint64_t count(const Node& node, std::uint64_t min, std::uint64_t max = max_elements) const;
-  // A number of bytes, or a size with its unit.
-  Bytes size(const Node& node) const;
-  std::string text(const Node& node) const;
-  // "x", or "x[0:64, 3, ::2]".
-  View view(const Node& node) const;
+  std::uint64_t count(const Node& node, std::uint64_t min,
+                      std::uint64_t max = max_elements) const override;
+  Bytes size(const Node& node) const override;
+  std::string text(const Node& node) const override;
+  View view(const Node& node) const override;
 
   ParamValues params;
 

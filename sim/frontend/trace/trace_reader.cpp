@@ -7,7 +7,6 @@
 #include <ranges>
 #include <utility>
 
-#include "sim/frontend/trace/read_accesses.hpp"
 #include "sim/frontend/trace/read_operation.hpp"
 #include "sim/frontend/trace/read_tensor.hpp"
 #include "sim/io/errors.hpp"
@@ -22,8 +21,8 @@ constexpr double most_entries = 1e10;
 // Repeats and calls that come to nothing would otherwise keep the reader busy for hours.
 constexpr std::uint64_t most_idle_entries = 1'000'000;
 
-// For draws whose trace names no seed. The first is 0, and the others lie far above the seeds that
-// people type, so that no two draw the same.
+// Seeds the draws whose trace names no seed. The first seed is 0, and the others lie far above the
+// seeds that people type, so that no two draw the same.
 std::uint64_t next_default_seed(std::uint64_t& given_out) {
   constexpr std::uint64_t far = 1ULL << 40U;
   const std::uint64_t number = given_out++;
@@ -76,7 +75,10 @@ std::optional<Statement> TraceReader::next() {
     if (!node) {
       node = next_line();
       progress_ = file_.fraction_read();
-      if (!node) return std::nullopt;
+      if (!node) {
+        groups_.check_at_end();
+        return std::nullopt;
+      }
     }
     if (const auto tensors = node->find("tensors")) {
       node->allow_only({"tensors"});
@@ -91,7 +93,7 @@ std::optional<Statement> TraceReader::next() {
     } else if (boost::iequals(scope_.text(node->at("op")), "repeat")) {
       enter_repeat(*node, start);
     } else {
-      return within_loops(with_seed(read_operation(*node, scope_), *node));
+      return operation_of(*node);
     }
   }
 }
@@ -118,13 +120,19 @@ Declarations TraceReader::read_tensors(const Node& tensors) {
     }
     scope_.declare(node, declared.back());
   }
+  groups_.check(declared);
   return declared;
 }
 
-Operation TraceReader::with_seed(Operation op, const Node& node) {
-  if (op.is_access() && !node.find("seed") && draws_its_places(op)) {
-    op.accesses.seed = next_default_seed(seeded_accesses_);
+Operation TraceReader::operation_of(const Node& node) {
+  Operation op = read_operation(node, scope_, labels);
+  if (op.is_access() && !node.find("seed") &&
+      op.get<Accesses>().draws_places_in(op.accessed().bytes())) {
+    op.edit<Accesses>().seed = next_default_seed(seeded_accesses_);
   }
+  inherit_from_loops(op);
+  groups_.apply(op);
+  op.label_by_names(labels);
   return op;
 }
 
@@ -137,7 +145,7 @@ void TraceReader::enter_repeat(const Node& node, double start) {
     check_param_name(*index, loop.index);
     if (scope_.params.contains(loop.index)) index->expected("a name that no parameter has yet");
   }
-  read_order(node, scope_, loop.order);
+  loop.inherited = read_order(node, scope_, labels);
   const auto entries = static_cast<double>(loop.ops.size());
   if (loop.rounds != 0 && entries != 0) enter(node, std::move(loop), entries);
 }
@@ -154,7 +162,7 @@ void TraceReader::enter_call(const Node& node, double start) {
     name.fail(fmt::format("'{0}' may not call itself: {1}{0}", macro.key(), chain));
   }
   Loop loop{macro.at("ops"), 1, "", start, progress_ - start};
-  read_order(node, scope_, loop.order);
+  loop.inherited = read_order(node, scope_, labels);
   ParamValues inner = scope_.params_of_call(node, macro.find("params"), params_);
   if (loop.ops.size() == 0) return;
   loop.macro = macro.key();
@@ -178,15 +186,14 @@ void TraceReader::enter(const Node& node, Loop loop, double entries) {
   loops_.push_back(std::move(loop));
 }
 
-Operation TraceReader::within_loops(Operation op) const {
+void TraceReader::inherit_from_loops(Operation& op) const {
   for (const Loop& loop : std::views::reverse(loops_)) {
-    const Operation& order = loop.order;
-    if (op.part_of.empty()) op.part_of = order.part_of;
-    if (op.stream.empty()) op.stream = order.stream;
-    op.after.insert(op.after.end(), order.after.begin(), order.after.end());
-    if (!order.name.empty()) op.within.push_back(order.name);
+    const Ordering& outer = loop.inherited.order;
+    if (op.origin.part_of.empty()) op.origin.part_of = loop.inherited.origin.part_of;
+    if (!op.order.stream) op.order.stream = outer.stream;
+    op.order.after.insert(op.order.after.end(), outer.after.begin(), outer.after.end());
+    op.order.labels.insert(op.order.labels.end(), outer.labels.begin(), outer.labels.end());
   }
-  return op;
 }
 
 std::optional<Node> TraceReader::next_in_loops() {

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include "sim/frontend/trace/groups.hpp"
 #include "sim/frontend/trace/macros.hpp"
 #include "sim/frontend/trace/scope.hpp"
 #include "sim/io/files/text_file.hpp"
@@ -29,8 +30,8 @@ class TraceReader : public Workload {
     double start, share;
     std::uint64_t round = 0;
     std::size_t position = 0;
-    Operation order;  // the fields that it hands down
-    // Of a call.
+    Operation inherited;  // It hands these fields down to its operations.
+    // Only a call has these two.
     std::string macro;
     ParamValues callers_params;
 
@@ -39,13 +40,13 @@ class TraceReader : public Workload {
 
   std::optional<Node> next_line();
   Declarations read_tensors(const Node& tensors);
-  Operation with_seed(Operation op, const Node& node);
+  Operation operation_of(const Node& node);
   void enter_repeat(const Node& node, double start);
   void enter_call(const Node& node, double start);
   // `entries` is what one of its rounds comes to, at least.
   void enter(const Node& node, Loop loop, double entries);
   std::optional<Node> next_in_loops();
-  Operation within_loops(Operation op) const;
+  void inherit_from_loops(Operation& op) const;
 
   TextFile file_;
   std::filesystem::path folder_;
@@ -53,11 +54,12 @@ class TraceReader : public Workload {
   Scope scope_;
   ParamValues params_;
   Macros macros_;
+  GroupRules groups_;
   std::uint64_t iterations_ = 1;
   std::optional<Declarations> first_tensors_;
   std::vector<Loop> loops_;
   double progress_ = 0;
-  // How many got a seed because the trace gave them none.
+  // These count what got a seed because the trace gave them none.
   std::uint64_t seeded_tensors_ = 0;
   std::uint64_t seeded_accesses_ = 0;
 };

@@ -6,8 +6,8 @@
 #include "sim/frontend/trace/trace_reader.hpp"
 #include "sim/io/errors.hpp"
 #include "sim/io/process/children.hpp"
-#include "sim/runtime/run.hpp"
 #include "sim/study/bench/bench_kit.hpp"
+#include "sim/study/run.hpp"
 
 namespace millrace {
 namespace {

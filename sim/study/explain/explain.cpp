@@ -11,7 +11,7 @@
 #include "sim/io/process/children.hpp"
 #include "sim/result/result_files.hpp"
 #include "sim/result/verdict.hpp"
-#include "sim/runtime/run.hpp"
+#include "sim/study/run.hpp"
 
 namespace millrace {
 namespace {

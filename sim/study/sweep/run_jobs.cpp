@@ -6,7 +6,7 @@
 #include "sim/io/errors.hpp"
 #include "sim/io/files/opened_files.hpp"
 #include "sim/result/result_files.hpp"
-#include "sim/runtime/run.hpp"
+#include "sim/study/run.hpp"
 #include "sim/study/sweep/fingerprint.hpp"
 #include "sim/study/sweep/study_progress.hpp"
 

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
-#include "sim/compile/choices.hpp"
 #include "sim/compile/made_names.hpp"
-#include "sim/compile/placement.hpp"
+#include "sim/compile/memory/placement.hpp"
+#include "sim/compile/options.hpp"
 #include "sim/frontend/address_trace/address_trace.hpp"
 #include "sim/frontend/open_workload.hpp"
 #include "sim/io/errors.hpp"
@@ -30,11 +30,9 @@ std::vector<std::string> words_of(const Job& job, const Config& config) {
   return words;
 }
 
-void check_memories(const Tensor& tensor, const Placement& placement) {
-  if (!tensor.base && tensor.in != automatic_memory) {
-    placement.find_memory(tensor.in, tensor.where + ".in");
-  }
-  if (!tensor.mirror.empty()) placement.find_memory(tensor.mirror, tensor.where + ".mirror");
+void check_memories(const Tensor& tensor, const MemoryMap& memories) {
+  if (!tensor.base && !tensor.is_automatic()) declared_memory(memories, tensor);
+  if (!tensor.mirror.empty()) find_memory(memories, tensor.mirror, tensor.where + ".mirror");
 }
 
 }  // namespace
@@ -65,9 +63,9 @@ void WorkloadTrials::read_through(const Job& job, const Config& config) {
   const std::unique_ptr<Workload> workload = open_workload(job.workload, job.params);
   if (dynamic_cast<const AddressTrace*>(workload.get()) != nullptr) return;
   const MemoryMap memories(config);
-  const Placement placement(memories);
+
   const std::vector<std::string> engines = config.engine_names();
-  ChoiceBook book(config);
+  OperationOptions options(config);
   bool is_compiled = false;
   const auto note = [this](std::string_view name) {
     if (collects_names_ && !name.empty()) row_names_.emplace(name);
@@ -76,22 +74,23 @@ void WorkloadTrials::read_through(const Job& job, const Config& config) {
   for (std::size_t count = 0; count < most_statements; ++count, ++effort_) {
     const std::optional<Statement> statement = workload->next();
     if (!statement) {
-      if (!is_compiled) book.check_all_used();
+      if (!is_compiled) options.check_all_used();
       return;
     }
     if (const auto* op = std::get_if<Operation>(&*statement)) {
-      is_compiled = is_compiled || op->kind == OpKind::begin;
-      if (op->needs_a_unit()) book.of(*op);
-      if (!op->engine.empty() && std::ranges::count(engines, op->engine) == 0) {
-        op->fail(unknown_name("engine", op->engine, engines));
+      is_compiled = is_compiled || op->is(ops::begin);
+      if (op->needs_a_unit()) options.of(*op);
+      if (!op->directives.engine.empty() &&
+          std::ranges::count(engines, op->directives.engine) == 0) {
+        op->fail(unknown_name("engine", op->directives.engine, engines));
       }
-      note(op->name);
-      note(op->part_of);
+      note(op->origin.name);
+      note(op->origin.part_of);
       note(op->op_name());
       continue;
     }
     for (const std::shared_ptr<Tensor>& tensor : std::get<Declarations>(*statement)) {
-      check_memories(*tensor, placement);
+      check_memories(*tensor, memories);
       if (tensor->role == Role::input || tensor->role == Role::output) note(transfer_name(*tensor));
     }
   }

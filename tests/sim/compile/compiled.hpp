@@ -8,9 +8,9 @@ namespace millrace::test {
 // All the tasks of an experiment, without a kernel.
 struct Compiled {
   explicit Compiled(const Experiment& experiment)
-      : config(load_config(experiment.config, experiment.settings)), memories(config) {
+      : config(load_config(experiment.config, experiment.settings)), topology(config) {
     const std::unique_ptr<Workload> workload = open(experiment);
-    Compiler compiler(config, memories, *workload);
+    Compiler compiler(config, topology, *workload);
     while (std::optional<Task> task = compiler.next()) {
       if (task->role != Task::Role::close) tasks.push_back(std::move(*task));
     }
@@ -21,7 +21,8 @@ struct Compiled {
   }
 
   Config config;
-  MemoryMap memories;
+  Topology topology;
+  MemoryMap memories = topology.memories();
   std::vector<Task> tasks;
 };
 

@@ -4,7 +4,7 @@
 #include <map>
 #include <set>
 
-#include "sim/compile/access_pattern.hpp"
+#include "sim/runtime/commands/access_pattern.hpp"
 #include "tests/sim/compile/compiled.hpp"
 #include "tests/support/testing.hpp"
 
@@ -19,11 +19,11 @@ std::vector<Draws> draws_of(const Experiment& experiment) {
   const Compiled compiled(experiment);
   for (const Task& task : compiled.tasks) {
     if (task.role != Task::Role::part) all.emplace_back();
-    if (task.op.is_access()) {
-      const AccessJob job = access_job_of(task.op);
+    if (task.action.is_access()) {
+      const AccessJob job = access_job_of(task);
       while (const auto access = job.next()) all.back().push_back(access->range.begin.value());
-    } else if (task.op.kind == OpKind::gather && task.role != Task::Role::open) {
-      for (std::uint64_t i = 0; i < task.op.inputs[1].elements(); ++i)
+    } else if (task.action.is(ops::gather) && task.role != Task::Role::open) {
+      for (std::uint64_t i = 0; i < task.action.inputs[1].elements(); ++i)
         all.back().push_back(task.indices.row_of(task.indices.stored(i)));
     }
   }

@@ -1,7 +1,7 @@
 #include <cmath>
 #include <map>
 
-#include "sim/compile/zipf.hpp"
+#include "sim/compile/lower/zipf.hpp"
 #include "tests/sim/compile/compiled.hpp"
 #include "tests/support/testing.hpp"
 
@@ -17,8 +17,8 @@ Rows rows_of(const std::string& tensors, const std::string& ops,
   Rows rows;
   for (const Task& task :
        Compiled({trace(tensor("table", "1000, 16", "dram") + tensors, ops), settings}).tasks) {
-    if (task.op.kind != OpKind::gather || task.role == Task::Role::open) continue;
-    for (std::uint64_t i = 0; i < task.op.inputs[1].elements(); ++i) {
+    if (!task.action.is(ops::gather) || task.role == Task::Role::open) continue;
+    for (std::uint64_t i = 0; i < task.action.inputs[1].elements(); ++i) {
       rows.push_back(task.indices.row_of(task.indices.stored(i)));
     }
   }
@@ -26,6 +26,13 @@ Rows rows_of(const std::string& tensors, const std::string& ops,
 }
 
 const std::string gather = R"({"op": "gather", "table": "table", "indices": "ids", "to": "rows"})";
+
+TEST_CASE("indices: a pause that is ordered as a write leaves their values known") {
+  CHECK(rows_of(tensor("ids", "3", "dram", "i32", R"("values": [7, 0, 999])") +
+                    tensor("rows", "3, 16", "l2"),
+                R"({"op": "pause", "time": "1 ns", "writes": "ids"},)" + gather) ==
+        Rows{7, 0, 999});
+}
 
 TEST_CASE("indices: Zipf draws follow their law") {
   constexpr std::uint64_t ranks = 50;

@@ -60,13 +60,13 @@ TEST_CASE("instances: a barrier costs the host's time, and no weights are loaded
           of_iteration(result, "one", i).end + 30_us + 10_ns);
   }
   const Compiled compiled(experiment);
-  const Operation* whole = nullptr;
+  const Task* whole = nullptr;
   std::size_t loads = 0;
   for (const Task& task : compiled.tasks) {
-    if (task.role == Task::Role::open) whole = &task.op;
-    if (!task.runs_ahead() || whole == nullptr || whole->name != "two") continue;
+    if (task.role == Task::Role::open) whole = &task;
+    if (!task.runs_ahead || whole == nullptr || whole->origin.name != "two") continue;
     ++loads;
-    CHECK(std::ranges::count(task.op.after, whole->after.at(0)) == 1);
+    CHECK(std::ranges::count(task.order.after, whole->order.after.at(0)) == 1);
   }
   CHECK(loads >= 2);
 }
@@ -89,10 +89,10 @@ TEST_CASE("instances: each uses only its own cores and their DMA engines") {
   std::uint64_t iteration = 0;
   std::array<std::size_t, 4> copies{};
   for (const Task& task : compiled.tasks) {
-    if (task.role != Task::Role::part) iteration = task.op.iteration;
-    if (task.role == Task::Role::open || !task.op.needs_a_unit() || !task.unit.core()) continue;
+    if (task.role != Task::Role::part) iteration = task.origin.iteration;
+    if (task.role == Task::Role::open || !task.action.needs_a_unit() || !task.unit.core()) continue;
     CHECK(task.unit.index / 2 == iteration % 2);
-    if (task.role == Task::Role::whole && task.op.moves_data()) ++copies.at(task.unit.index);
+    if (task.role == Task::Role::whole && task.action.moves_data()) ++copies.at(task.unit.index);
   }
   CHECK(copies == std::array<std::size_t, 4>{2, 2, 2, 2});
 }

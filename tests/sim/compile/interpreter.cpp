@@ -11,7 +11,7 @@ namespace {
 using Numbers = Interpreter::Numbers;
 
 std::uint64_t address_of(const View& view, std::uint64_t position) {
-  return (view.tensor().address + size_of(view.dtype(), view.element_at(position))).value();
+  return (view.tensor_address() + size_of(view.dtype(), view.element_at(position))).value();
 }
 
 // Where the element at `position` of `whole` is in `part`, which has 1 where it is broadcast.
@@ -32,20 +32,20 @@ Numbers spread(const Numbers& numbers, const Shape& from, const Shape& to) {
   return all;
 }
 
-Numbers rearranged(const Numbers& numbers, const Operation& op) {
+Numbers rearranged(const Numbers& numbers, const Action& op) {
   Numbers moved(numbers.size());
   const Shape shape = op.inputs[0].shape();
   for (std::size_t i = 0; i < moved.size(); ++i)
-    moved[i] = numbers[unpermuted_position(shape, op.permutation, i)];
+    moved[i] = numbers[unpermuted_position(shape, op.permutation(), i)];
   return moved;
 }
 
 // A pool is a depthwise convolution without weights.
-Numbers convolved(const Operation& op, const Numbers& input, const Numbers& weights) {
+Numbers convolved(const Action& op, const Numbers& input, const Numbers& weights) {
   const Shape in = op.inputs[0].shape();
   const Shape out = op.output.shape();
-  const Window& window = op.window;
-  const std::uint64_t groups = weights.empty() ? in[3] : op.groups;
+  const Window& window = op.get<Window>();
+  const std::uint64_t groups = weights.empty() ? in[3] : window.groups;
   const std::uint64_t depth = in[3] / groups;
   const std::uint64_t terms = window.kernel[0] * window.kernel[1] * depth;
   Numbers sums(elements_of(out));
@@ -68,7 +68,7 @@ Numbers convolved(const Operation& op, const Numbers& input, const Numbers& weig
   return sums;
 }
 
-Numbers multiplied(const Operation& op, const Numbers& a, const Numbers& b) {
+Numbers multiplied(const Action& op, const Numbers& a, const Numbers& b) {
   const Shape out = op.output.shape();
   const std::uint64_t n = out.back();
   const std::uint64_t m = out[out.size() - 2];
@@ -81,7 +81,8 @@ Numbers multiplied(const Operation& op, const Numbers& a, const Numbers& b) {
     const std::uint64_t matrix =
         position_in(batches(op.inputs[1].shape()), batches(out), i / n / m) * k * n;
     for (std::uint64_t j = 0; j < k; ++j)
-      sums[i] += a[row * k + j] * b[matrix + (op.transposes_b ? i % n * k + j : j * n + i % n)];
+      sums[i] += a[row * k + j] *
+                 b[matrix + (op.get<MatmulForm>().transposes_b ? i % n * k + j : j * n + i % n)];
   }
   return sums;
 }
@@ -94,11 +95,11 @@ void add_to(Numbers& sums, const Numbers& more) {
 
 // A tensor of the trace's that is read before it is written holds numbers drawn from its name.
 Numbers Interpreter::read(const View& view) {
-  const auto& root = view.tensor().base ? view.tensor().base : view.shared_tensor();
-  if (seen_.emplace(root.get(), root).second && !root->where.empty()) {
+  const auto& root = view.shared_root();
+  if (seen_.insert(view.layout()).second && !root->where.empty()) {
     const Random draws(std::hash<std::string>{}(root->name.substr(0, root->name.find(".host"))));
     for (std::uint64_t i = 0; i < elements_of(root->shape); ++i)
-      memory_[address_of(View(root), i)] = draws.at(i);
+      memory_[address_of(View(root, view.layout()), i)] = draws.at(i);
   }
   Numbers numbers(view.elements());
   for (std::size_t i = 0; i < numbers.size(); ++i) numbers[i] = memory_[address_of(view, i)];
@@ -106,13 +107,13 @@ Numbers Interpreter::read(const View& view) {
 }
 
 void Interpreter::write(const View& view, const Numbers& numbers) {
-  const auto& root = view.tensor().base ? view.tensor().base : view.shared_tensor();
-  seen_.emplace(root.get(), root);
-  written_[root->name] = root;
+  const auto& root = view.shared_root();
+  seen_.insert(view.layout());
+  written_[root->name] = View(root, view.layout());
   for (std::size_t i = 0; i < numbers.size(); ++i) memory_[address_of(view, i)] = numbers[i];
 }
 
-Numbers Interpreter::compute(const Operation& op) {
+Numbers Interpreter::compute(const Action& op) {
   const Shape shape = op.output.shape();
   const auto apply = [&](const VectorFunction& function, Numbers result,
                          std::span<const View> others) {
@@ -126,16 +127,16 @@ Numbers Interpreter::compute(const Operation& op) {
   const Numbers first = read(op.inputs[0]);
   Numbers result(op.output.elements());
   if (op.has_window()) {
-    result = convolved(op, first, op.kind == OpKind::conv ? read(op.inputs[1]) : Numbers{});
-  } else if (op.kind == OpKind::matmul) {
+    result = convolved(op, first, op.is(ops::conv) ? read(op.inputs[1]) : Numbers{});
+  } else if (op.is(ops::matmul)) {
     result = multiplied(op, first, read(op.inputs[1]));
-  } else if (op.function->form == VectorForm::permuting) {
+  } else if (op.is(VectorForm::permuting)) {
     result = rearranged(first, op);
-  } else if (op.function->form == VectorForm::reducing) {
+  } else if (op.is(VectorForm::reducing)) {
     for (std::size_t i = 0; i < first.size(); ++i)
       result[position_in(shape, op.inputs[0].shape(), i)] += first[i];
   } else {
-    result = apply(*op.function, spread(first, op.inputs[0].shape(), shape),
+    result = apply(*op.kind->function, spread(first, op.inputs[0].shape(), shape),
                    std::span(op.inputs).subspan(1));
   }
   if (op.addend) add_to(result, read(*op.addend));
@@ -143,12 +144,12 @@ Numbers Interpreter::compute(const Operation& op) {
   return result;
 }
 
-void Interpreter::execute(const Operation& op) {
-  if (op.kind == OpKind::copy) write(op.output, rearranged(read(op.inputs[0]), op));
+void Interpreter::execute(const Action& op) {
+  if (op.is(ops::copy)) write(op.output, rearranged(read(op.inputs[0]), op));
   if (!op.is_compute()) return;
   Numbers result = compute(op);
   const std::uint64_t place = address_of(op.output, 0);
-  if (const auto kept = op.kind == OpKind::vector ? kept_sums_.end() : kept_sums_.find(place);
+  if (const auto kept = op.is_vector() ? kept_sums_.end() : kept_sums_.find(place);
       kept != kept_sums_.end()) {
     add_to(result, kept->second);
     kept_sums_.erase(kept);

@@ -1,9 +1,10 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <unordered_map>
 
-#include "sim/ir/operation.hpp"
+#include "sim/ir/action.hpp"
 
 namespace millrace::test {
 
@@ -13,19 +14,19 @@ class Interpreter {
  public:
   using Numbers = std::vector<std::uint64_t>;
 
-  void execute(const Operation& op);
+  void execute(const Action& op);
   // The last tensor of that name to be written.
-  Numbers contents(const std::string& name) { return read(View(written_.at(name))); }
+  Numbers contents(const std::string& name) { return read(written_.at(name)); }
 
  private:
   Numbers read(const View& view);
   void write(const View& view, const Numbers& numbers);
-  Numbers compute(const Operation& op);
+  Numbers compute(const Action& op);
 
   std::unordered_map<std::uint64_t, std::uint64_t> memory_;  // by address
   std::map<std::uint64_t, Numbers> kept_sums_;
-  std::map<const Tensor*, std::shared_ptr<const Tensor>> seen_;
-  std::map<std::string, std::shared_ptr<const Tensor>> written_;
+  std::set<LayoutPtr> seen_;
+  std::map<std::string, View> written_;
 };
 
 }  // namespace millrace::test

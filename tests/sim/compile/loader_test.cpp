@@ -1,6 +1,6 @@
 #include <fmt/format.h>
 
-#include "sim/compile/load_tasks.hpp"
+#include "sim/compile/lower/load_tasks.hpp"
 #include "tests/sim/compile/compiled.hpp"
 #include "tests/support/testing.hpp"
 
@@ -39,9 +39,9 @@ std::string first_stage(const std::string& schedule, const std::string& tile,
   std::string steps;
   for (const Task& task : compiled.tasks) {
     if (task.role != Task::Role::part) continue;
-    steps += task.op.kind == OpKind::pause ? '|'
-             : task.op.is_compute()        ? 'p'
-                                           : task.op.inputs[0].tensor().name[0];
+    steps += task.action.is(ops::pause) ? '|'
+             : task.action.is_compute() ? 'p'
+                                        : task.action.inputs[0].tensor().name[0];
   }
   const std::size_t begin = steps.find('|') + 1;
   return steps.substr(begin, steps.find('|', begin) - begin);

@@ -4,7 +4,7 @@
 #include <set>
 #include <sstream>
 
-#include "sim/compile/commands.hpp"
+#include "sim/runtime/commands/dma_command.hpp"
 #include "tests/sim/compile/compiled.hpp"
 #include "tests/sim/support/scratch.hpp"
 #include "tests/support/places.hpp"
@@ -26,7 +26,7 @@ std::string product(int m, int k, int n, const std::string& more = "") {
 std::vector<Task> tiles_of(const Compiled& compiled) {
   std::vector<Task> tiles;
   std::ranges::copy_if(compiled.tasks, std::back_inserter(tiles), [](const Task& task) {
-    return task.role == Task::Role::part && task.op.is_compute() && task.op.kind != OpKind::vector;
+    return task.role == Task::Role::part && task.action.is_compute() && !task.action.is_vector();
   });
   return tiles;
 }
@@ -36,7 +36,7 @@ std::uint64_t cycles_of(const Compiled& compiled) {
   for (const Task& tile : tiles_of(compiled)) {
     sum += compiled.config.cores[tile.unit.index]
                .engines[tile.unit.engine]
-               .model->cost(work_of(tile.op))
+               .model->cost(tile.work())
                .cycles;
   }
   return sum.count();
@@ -122,7 +122,7 @@ TEST_CASE("mapping: sums that wait in the accumulator cost no further fill and d
 TEST_CASE("mapping: a deep product with few outputs is split along its reduction") {
   const Compiled compiled({product(64, 65536, 64)});
   CHECK(cores_of(compiled) == 4);
-  for (const Task& tile : tiles_of(compiled)) CHECK(tile.op.output.shape() == Shape{64, 64});
+  for (const Task& tile : tiles_of(compiled)) CHECK(tile.action.output.shape() == Shape{64, 64});
   CHECK(cores_of(Compiled({product(1, 65536, 1), {"compile.split_k=1"}})) == 1);
 }
 
@@ -153,7 +153,9 @@ TEST_CASE(
     "mapping: choices come from the config, then the operation, then its entry in the config") {
   const auto rows = [](const std::string& own, std::vector<std::string> settings) {
     settings.emplace_back("compile.tile.m=40");
-    return tiles_of(Compiled({product(256, 256, 256, own), settings})).at(0).op.output.shape()[0];
+    return tiles_of(Compiled({product(256, 256, 256, own), settings}))
+        .at(0)
+        .action.output.shape()[0];
   };
   const std::string own = R"(, "compile": {"tile": {"m": 24}})";
   CHECK(rows("", {}) == 40);
@@ -167,6 +169,12 @@ TEST_CASE(
   CHECK_THROWS_WITH(
       Compiled({product(2048, 2048, 2048), {R"(compile.tile={"m": 2048, "k": 2048})"}}),
       Contains("with the sizes of compile.tile"));
+}
+
+TEST_CASE("mapping: an entry of the config finds an operation by its part_of too") {
+  const Compiled compiled(
+      {product(256, 256, 256, R"(, "part_of": "block")"), {"compile.ops.block.tile.m=56"}});
+  CHECK(tiles_of(compiled).at(0).action.output.shape()[0] == 56);
 }
 
 }  // namespace

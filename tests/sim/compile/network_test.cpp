@@ -36,10 +36,10 @@ std::string outline(const Experiment& experiment) {
   std::vector<std::string> lines;
   for (const Task& task : compiled.tasks) {
     if (task.role == Task::Role::part) continue;
-    std::string& line = lines.emplace_back(task.op.op_name());
-    for (const FusedStep& step : task.op.then) line += fmt::format("+{}", step.function->name);
-    line += fmt::format(" {}>{}", compiled.memories[task.op.inputs.back().memory()].name,
-                        compiled.memories[task.op.output.memory()].name);
+    std::string& line = lines.emplace_back(task.op_name());
+    for (const FusedStep& step : task.action.then) line += fmt::format("+{}", step.function->name);
+    line += fmt::format(" {}>{}", compiled.memories[task.action.inputs.back().memory()].name,
+                        compiled.memories[task.action.output.memory()].name);
   }
   return fmt::format("{}", fmt::join(lines, ", "));
 }
@@ -161,7 +161,8 @@ TEST_CASE("network: a move of a temporary is spread over the cores, with or with
     std::string text;
     for (const Task& task : compiled.tasks) {
       if (task.role == Task::Role::open) continue;
-      text += fmt::format("{} {};", task.unit.name(compiled.config), task.op.moved_bytes().count());
+      text +=
+          fmt::format("{} {};", task.unit.name(compiled.config), task.action.moved_bytes().count());
     }
     return text;
   };
@@ -193,7 +194,7 @@ TEST_CASE("network: an `after` prevents a fusion or a concatenation only where i
   const std::string use = GENERATE(by_copy, by_step);
   const auto is_merged = [&](const std::array<std::string, 4>& fields) {
     return std::ranges::none_of(Compiled({beside_a_pause(use, fields)}).tasks,
-                                [](const Task& task) { return task.op.name == "use"; });
+                                [](const Task& task) { return task.origin.name == "use"; });
   };
   CHECK(is_merged({"", "", "", after("nap")}));
   CHECK(is_merged({"", after("nap"), "", ""}));

@@ -1,4 +1,4 @@
-#include "sim/compile/program.hpp"
+#include "sim/compile/passes/uses.hpp"
 #include "tests/sim/compile/compiled.hpp"
 #include "tests/support/testing.hpp"
 
@@ -26,7 +26,7 @@ std::vector<std::string> engines_of(const Experiment& experiment) {
   const Compiled compiled(experiment);
   std::vector<std::string> names;
   for (const Task& task : compiled.tasks) {
-    if (task.role == Task::Role::part && task.op.is_compute())
+    if (task.role == Task::Role::part && task.action.is_compute())
       names.push_back(compiled.config.cores[0].engines[task.unit.engine].name);
   }
   return names;
@@ -38,7 +38,7 @@ std::map<std::string, std::string> places_of(const Experiment& experiment) {
   std::map<std::string, std::string> places;
   for (const Task& task : compiled.tasks) {
     if (task.role != Task::Role::open) continue;
-    for_each_view(task.op, [&](const View& view, bool /*writes*/) {
+    for_each_view(task.action, [&](const View& view, bool /*writes*/) {
       places[view.tensor().name] = compiled.memories[view.memory()].name;
     });
   }
@@ -136,11 +136,11 @@ TEST_CASE("engine rules: tiles are whole blocks with all input channels") {
                   {"cores.l1.size=64000B"}));
   std::size_t tiles = 0;
   for (const Task& task : compiled.tasks) {
-    if (task.role != Task::Role::part || !task.op.is_compute()) continue;
+    if (task.role != Task::Role::part || !task.action.is_compute()) continue;
     ++tiles;
-    const Shape shape = task.op.output.shape();
+    const Shape shape = task.action.output.shape();
     CHECK(shape[1] % 6 + shape[2] % 6 + shape[3] % 32 == 0);
-    CHECK(task.op.inputs[0].shape()[3] == 140);
+    CHECK(task.action.inputs[0].shape()[3] == 140);
   }
   CHECK(tiles > 1);
 }

@@ -3,6 +3,8 @@
 #include <sstream>
 
 #include "models/dram/dram_params.hpp"
+#include "sim/compile/passes/pass.hpp"
+#include "sim/compile/stages.hpp"
 #include "sim/frontend/trace/trace_writer.hpp"
 #include "tests/sim/compile/compiled.hpp"
 #include "tests/sim/compile/interpreter.hpp"
@@ -14,25 +16,31 @@
 namespace millrace::test {
 namespace {
 
-// Each operation whole, and each tensor in a place of its own.
-Interpreter::Numbers plain_result(const Experiment& experiment) {
-  Interpreter interpreter;
-  const std::unique_ptr<Workload> workload = open(experiment);
+// Runs each operation whole, with each tensor in a place of its own.
+Interpreter::Numbers plain_result(const Program& program, const std::string& output) {
+  std::map<const Tensor*, LayoutPtr> layouts;
   Address next;
-  while (const std::optional<Statement> statement = workload->next()) {
-    if (const auto* op = std::get_if<Operation>(&*statement)) {
-      interpreter.execute(*op);
-      continue;
-    }
-    for (const auto& tensor : std::get<Declarations>(*statement)) {
-      tensor->address = next = next + 1_GiB;
-      if (tensor->base) tensor->follow_base();
-    }
+  for (const auto& tensor : program.tensors) {
+    layouts.emplace(tensor.get(), std::make_shared<Layout>(Layout{.address = next = next + 1_GiB}));
   }
-  return interpreter.contents("out");
+  Interpreter interpreter;
+  for (Operation op : program.ops) {
+    check_operation(op);
+    for_each_view(
+        op, [&](View& view, bool /*writes*/) { view.bind(layouts.at(&view.tensor().root())); });
+    interpreter.execute(op);
+  }
+  return interpreter.contents(output);
 }
 
-void check_fits(const Compiled& compiled, const Operation& op) {
+Program after_passes(const Experiment& experiment, std::size_t count) {
+  const Config config = load_config(experiment.config, experiment.settings);
+  const std::unique_ptr<Workload> workload = open(experiment);
+  OperationOptions options(config);
+  return run_passes(*workload->next(), *workload, {config, options, workload->labels}, count);
+}
+
+void check_fits(const Compiled& compiled, const Action& op) {
   bool fits = true;
   for_each_view(op, [&](const View& view, bool /*writes*/) {
     fits = fits && compiled.memories[view.memory()].range().contains(view.span());
@@ -40,19 +48,26 @@ void check_fits(const Compiled& compiled, const Operation& op) {
   if (!fits) FAIL("a view lies beyond its memory");
 }
 
-Experiment compiled_form(Experiment experiment, bool is_streamed) {
+Experiment compiled_form(Experiment experiment, bool is_streamed,
+                         std::optional<std::size_t> stage = {}) {
   static int count = 0;
   const Config config = load_config(experiment.config, experiment.settings);
-  const MemoryMap memories(config);
+  const Topology topology(config);
   const std::unique_ptr<Workload> workload = open(experiment);
-  Compiler compiler(config, memories, *workload);
+
   std::ostringstream text;
-  TraceWriter writer(text, is_streamed, config, memories, "a test");
-  while (const std::optional<Task> task = compiler.next()) writer.add(*task);
+  TraceWriter writer(text, is_streamed, config, topology.memories(), workload->labels, "a test");
+  if (stage) {
+    write_after_stage(*stage, config, topology, *workload, writer);
+  } else {
+    Compiler compiler(config, topology, *workload);
+    while (const std::optional<Task> task = compiler.next()) writer.add(*task);
+  }
   writer.finish();
   experiment.workload =
       write_scratch(fmt::format("tiled{}.json{}", count++, is_streamed ? "l" : ""), text.str());
-  experiment.params.clear();
+  // Until it is scheduled, a program holds one iteration.
+  if (!stage || *stage > passes().size()) experiment.params.clear();
   return experiment;
 }
 
@@ -94,10 +109,11 @@ TEST_CASE("compile: the tiles of a random network compute what the network does"
     const Compiled compiled(experiment);
     Interpreter interpreter;
     for (const Task& task : compiled.tasks) {
-      check_fits(compiled, task.op);
-      if (task.role != Task::Role::open) interpreter.execute(task.op);
+      check_fits(compiled, task.action);
+      if (task.role != Task::Role::open) interpreter.execute(task.action);
     }
-    const bool agrees = interpreter.contents("out.host") == plain_result(experiment);
+    const bool agrees =
+        interpreter.contents("out.host") == plain_result(after_passes(experiment, 0), "out");
     REQUIRE(agrees);
   }
 }
@@ -119,6 +135,45 @@ TEST_CASE(
     CHECK(to_ns(results[i].time) >=
           memory(results[i], "dram").data_path_bytes.real() / config.dram->peak_gb_s());
     CHECK(*results[i].verified > 0_B);
+  }
+}
+
+TEST_CASE("passes: after each, a random network is well formed and computes what it did") {
+  Random random(8);
+  std::vector<std::size_t> changed(passes().size());
+  for (int round = 0; round < 40; ++round) {
+    const Experiment experiment = random_network(random);
+    INFO(experiment.workload);
+    const Program source = after_passes(experiment, 0);
+    const Interpreter::Numbers expected = plain_result(source, "out");
+    std::size_t length = source.ops.size();
+    for (std::size_t pass = 0; pass < passes().size(); ++pass) {
+      INFO(passes()[pass].name);
+      const Program program = after_passes(experiment, pass + 1);
+      const bool agrees = plain_result(program, "out") == expected;
+      REQUIRE(agrees);
+      if (program.ops.size() != length) ++changed[pass];
+      length = program.ops.size();
+    }
+  }
+  // Each pass had something to do.
+  CHECK(std::ranges::count(changed, 0) == 0);
+}
+
+TEST_CASE("passes: the program that is written after any of them takes its source's time") {
+  Random random(9);
+  std::vector<Experiment> experiments;
+  const std::size_t forms = passes().size() + 2;
+  for (int round = 0; round < 4; ++round) {
+    const Experiment source = random_network(random);
+    experiments.push_back(source);
+    for (std::size_t stage = 0; stage + 1 < forms; ++stage)
+      experiments.push_back(compiled_form(source, stage % 2 == 0, stage));
+  }
+  const std::vector<Result> results = run_all(experiments);
+  for (std::size_t i = 0; i < results.size(); ++i) {
+    INFO(experiments[i / forms * forms].workload << " as " << experiments[i].workload);
+    CHECK(result_outline(results[i]) == result_outline(results[i / forms * forms]));
   }
 }
 

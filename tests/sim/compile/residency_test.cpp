@@ -30,8 +30,8 @@ Copies copies_of(const std::string& ops, const std::vector<std::string>& setting
   Copies copies;
   for (const Task& task : compiled.tasks) {
     if (task.unit.kind != Unit::Kind::pcie_dma) continue;
-    ++(compiled.memories[task.op.output.memory()].kind == MemoryKind::host ? copies.second
-                                                                           : copies.first);
+    ++(compiled.memories[task.action.output.memory()].kind == MemoryKind::host ? copies.second
+                                                                               : copies.first);
   }
   return copies;
 }
@@ -90,7 +90,7 @@ TEST_CASE("residency: freed room is used again") {
   const std::string both =
       say("fetch", "a", "device") + say("free", "a") + say("fetch", "b", "device");
   const Compiled compiled({trace(mirrored("a", "6e9") + mirrored("b", "6e9"), both)});
-  CHECK(compiled.offset_of(compiled.tasks.back().op.inputs.at(0)) == 0);
+  CHECK(compiled.offset_of(compiled.tasks.back().action.inputs.at(0)) == 0);
 }
 
 TEST_CASE("residency: stale reads and lost data are errors in the trace") {

@@ -47,9 +47,9 @@ TEST_CASE("placement: tensors are aligned and go around pinned ones") {
       tensor("a", "100", "dram") + tensor("b", "100", "dram") +
           tensor("pinned", "100", "dram", "i8", R"("address": "0x1010")"),
       R"({"op": "copy", "from": "a", "to": "b"}, {"op": "copy", "from": "pinned", "to": "a"})")});
-  CHECK(compiled.offset_of(compiled.tasks[0].op.inputs[0]) == 0);
-  CHECK(compiled.offset_of(compiled.tasks[0].op.output) == 0x2000);
-  CHECK(compiled.offset_of(compiled.tasks[1].op.inputs[0]) == 0x1010);
+  CHECK(compiled.offset_of(compiled.tasks[0].action.inputs[0]) == 0);
+  CHECK(compiled.offset_of(compiled.tasks[0].action.output) == 0x2000);
+  CHECK(compiled.offset_of(compiled.tasks[1].action.inputs[0]) == 0x1010);
 }
 
 TEST_CASE("placement: what does not fit is refused with the amount") {

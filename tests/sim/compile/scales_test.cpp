@@ -1,4 +1,3 @@
-#include "sim/ir/check_operation.hpp"
 #include "tests/sim/compile/compiled.hpp"
 #include "tests/support/testing.hpp"
 
@@ -19,12 +18,12 @@ std::uint64_t bytes_of_scales_loaded(const std::string& workload,
   std::uint64_t bytes = 0;
   for (const Task& task : Compiled({workload, settings}).tasks) {
     if (task.role != Task::Role::part) continue;
-    const Operation& op = task.op;
-    if (op.kind == OpKind::copy && op.inputs[0].tensor().name == "s") {
+    const Action& op = task.action;
+    if (op.is(ops::copy) && op.inputs[0].tensor().name == "s") {
       bytes += op.moved_bytes().count();
     } else if (op.is_compute()) {
-      CHECK_NOTHROW(check_operation(op));
-      CHECK_NOTHROW(check_overlap(op));
+      CHECK_NOTHROW(check_operation({op}));
+      CHECK_NOTHROW(check_overlap({op}));
     }
   }
   return bytes;

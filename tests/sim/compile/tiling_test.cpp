@@ -2,8 +2,7 @@
 #include <numeric>
 #include <set>
 
-#include "sim/compile/commands.hpp"
-#include "sim/ir/check_operation.hpp"
+#include "sim/runtime/commands/dma_command.hpp"
 #include "tests/sim/compile/compiled.hpp"
 #include "tests/sim/support/random_traces.hpp"
 #include "tests/support/testing.hpp"
@@ -16,8 +15,8 @@ using Catch::Contains;
 std::vector<std::uint64_t> macs_by_core(const Compiled& compiled) {
   std::vector<std::uint64_t> macs(compiled.config.cores.size());
   for (const Task& task : compiled.tasks) {
-    if (task.role == Task::Role::part && task.op.is_compute())
-      macs[task.unit.index] += macs_of(work_of(task.op));
+    if (task.role == Task::Role::part && task.action.is_compute())
+      macs[task.unit.index] += macs_of(task.work());
   }
   return macs;
 }
@@ -36,9 +35,9 @@ std::string square_product(const std::string& side, const std::string& in = "dra
 
 void check_in_own_l1(const Compiled& compiled, const Task& task) {
   const AddressRange l1 = compiled.memories[compiled.memories.l1_of(task.unit.index)].range();
-  CHECK(l1.contains(task.op.output.span()));
-  task.op.for_each_read([&](const View& view) { CHECK(l1.contains(view.span())); });
-  CHECK_NOTHROW(check_overlap(task.op));
+  CHECK(l1.contains(task.action.output.span()));
+  task.action.for_each_read([&](const View& view) { CHECK(l1.contains(view.span())); });
+  CHECK_NOTHROW(check_overlap({task.action}));
 }
 
 TEST_CASE("tiling: tiles fit L1 and do all the work and store each output once") {
@@ -51,14 +50,14 @@ TEST_CASE("tiling: tiles fit L1 and do all the work and store each output once")
           "cores.count=" + std::to_string(1 + random.below(5)),
           "compile.buffers=" + std::to_string(1 + random.below(3)), "dma.startup=0"}});
     INFO(op.tensors << op.op);
-    std::vector<int> stores(compiled.tasks.at(0).op.output.elements());
+    std::vector<int> stores(compiled.tasks.at(0).action.output.elements());
     for (const Task& task : compiled.tasks) {
       if (task.role != Task::Role::part) continue;
-      if (task.op.is_compute()) {
+      if (task.action.is_compute()) {
         check_in_own_l1(compiled, task);
-      } else if (task.op.output.tensor().name == "y") {
-        for (std::uint64_t i = 0; i < task.op.output.elements(); ++i)
-          ++stores.at(task.op.output.element_at(i));
+      } else if (task.action.output.tensor().name == "y") {
+        for (std::uint64_t i = 0; i < task.action.output.elements(); ++i)
+          ++stores.at(task.action.output.element_at(i));
       }
     }
     CHECK(std::ranges::count(stores, 1) == std::ssize(stores));
@@ -74,9 +73,9 @@ TEST_CASE("tiling: a tile of a convolution is a valid convolution with its halo 
        {"cores.l1.size=16KiB"}});
   std::set<std::uint64_t> fetched;
   for (const Task& task : compiled.tasks) {
-    CHECK_NOTHROW(check_operation(task.op));
-    const View& from = task.op.inputs[0];
-    if (task.op.kind != OpKind::copy || from.tensor().name != "x") continue;
+    CHECK_NOTHROW(check_operation({task.action}));
+    const View& from = task.action.inputs[0];
+    if (!task.action.is(ops::copy) || from.tensor().name != "x") continue;
     for (std::uint64_t i = 0; i < from.elements(); ++i) fetched.insert(from.element_at(i));
   }
   CHECK(compiled.tasks.size() > 20);
@@ -91,8 +90,8 @@ TEST_CASE("tiling: a split reduction keeps 32-bit sums") {
                            {"cores.l1.size=16KiB", "compile.keep_sums=false"}});
   std::uint64_t continued = 0;
   for (const Task& task : compiled.tasks) {
-    if (!task.op.addend) continue;
-    CHECK(task.op.addend->dtype() == DataType::i32);
+    if (!task.action.addend) continue;
+    CHECK(task.action.addend->dtype() == DataType::i32);
     ++continued;
   }
   CHECK(continued > 0);
@@ -120,8 +119,8 @@ TEST_CASE("tiling: a global pool larger than L1 adds up its rows") {
              R"({"op": "global_avg_pool", "inputs": "x", "to": "y"})")});
   Bytes loaded;
   for (const Task& task : compiled.tasks) {
-    if (task.op.kind == OpKind::copy && task.op.output.tensor().is_in_l1)
-      loaded += task.op.moved_bytes();
+    if (task.action.is(ops::copy) && task.action.output.is_in_l1())
+      loaded += task.action.moved_bytes();
   }
   CHECK(loaded == 6_MiB);
 }

@@ -2,7 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "sim/runtime/trace_run.hpp"
+#include "sim/runtime/address_trace/trace_run.hpp"
 #include "tests/sim/support/lab.hpp"
 #include "tests/sim/support/packing.hpp"
 #include "tests/sim/support/program.hpp"

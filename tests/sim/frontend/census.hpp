@@ -20,11 +20,12 @@ struct Census {
       }
     }
     info = workload->info();
+    labels = std::move(workload->labels);
   }
 
   static std::uint64_t macs_of(const Operation& op) {
-    if (op.kind == OpKind::matmul) return op.output.elements() * op.inputs[0].shape().back();
-    if (op.kind != OpKind::conv) return 0;
+    if (op.is(ops::matmul)) return op.output.elements() * op.inputs[0].shape().back();
+    if (!op.is(ops::conv)) return 0;
     return op.output.elements() * (op.inputs[1].elements() / op.inputs[1].shape()[0]);
   }
 
@@ -43,6 +44,7 @@ struct Census {
   Declarations tensors;  // without reshapes
   std::uint64_t macs = 0;
   WorkloadInfo info;
+  Labels labels;
 };
 
 }  // namespace millrace::test

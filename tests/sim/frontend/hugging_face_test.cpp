@@ -138,7 +138,7 @@ TEST_CASE("hugging face: a decode step reads each KV head once, and writes one t
       };
       if (is_cache(op.output)) written += op.moved_bytes().count();
       op.for_each_read([&](const View& view) {
-        if (is_cache(view)) read += (op.kind == OpKind::gather ? op.output : view).bytes().count();
+        if (is_cache(view)) read += (op.is(ops::gather) ? op.output : view).bytes().count();
       });
     }
     // Layers x keys and values x sequences x KV heads x head size.

@@ -64,7 +64,7 @@ TEST_CASE("layer table: it reads the same however it was saved") {
   INFO(text);
   const Census net = table_census(text);
   REQUIRE(net.ops.size() == 1);
-  CHECK(net.ops[0].name == "fc");
+  CHECK(net.ops[0].origin.name == "fc");
   CHECK(net.ops[0].output.shape() == Shape{1024, 64});
   CHECK(net.macs == 1024ULL * 64 * 3);
   CHECK(net.info.warnings.empty());

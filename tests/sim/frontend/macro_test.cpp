@@ -22,18 +22,18 @@ Census with_macros(const std::string& ops) {
 }
 
 TEST_CASE("macros: a call has parameters of its own, and leaves the caller's as they were") {
-  const std::vector<Operation> ops = with_macros(R"(
+  const Census read = with_macros(R"(
     {"call": "move", "with": {"from": "x[0]"}, "stream": "s"},
     {"op": "repeat", "count": 2, "index": "i", "ops": [
       {"call": "move", "with": {"from": "x[$i, :$i + 1]", "n": "$i + 1"}},
-      {"op": "barrier", "name": "after $i of $n"}]})")
-                                         .ops;
+      {"op": "barrier", "name": "after $i of $n"}]})");
+  const std::vector<Operation>& ops = read.ops;
   REQUIRE(ops.size() == 5);
   CHECK(describe(ops[0].output) == "'copy8' [8] i8");
-  CHECK(ops[0].stream == "s");
+  CHECK(read.labels.name_of(ops[0].order.stream.value()) == "s");
   CHECK(describe(ops[3].output) == "'copy2' [2] i8");
   CHECK(ops[3].inputs[0].element_at(0) == 8);
-  CHECK(ops[4].name == "after 1 of 4");
+  CHECK(ops[4].origin.name == "after 1 of 4");
 }
 
 TEST_CASE("macros: a bad call is refused") {

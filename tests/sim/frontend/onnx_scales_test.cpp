@@ -97,7 +97,7 @@ TEST_CASE("onnx scales: they follow dequantised weights into their product") {
 TEST_CASE("onnx scales: filters bring a scale and a zero point for each channel") {
   const auto bytes_of_conv = [](const OnnxFile& file) {
     Census net = census_of(file);
-    std::erase_if(net.ops, [](const Operation& op) { return op.kind != OpKind::conv; });
+    std::erase_if(net.ops, [](const Operation& op) { return !op.is(ops::conv); });
     return weights_read(net);
   };
   constexpr std::uint64_t filters = 8UL * 4 * 9;

@@ -73,8 +73,8 @@ TEST_CASE("onnx: a classifier stays NHWC, and its batch norm and flatten go into
   CHECK(net.macs == 8 * 8 * 8 * 4 * 9 + 128 * 5);
   CHECK(describe(net.ops[0].inputs[0]) == "'x' [1, 10, 10, 4] f32");
   CHECK(describe(net.ops[0].inputs[1]) == "'w' [8, 3, 3, 4] f32");
-  CHECK(net.ops[1].part_of == net.ops[0].name);
-  CHECK(net.ops[4].transposes_b);
+  CHECK(net.ops[1].origin.part_of == net.ops[0].origin.name);
+  CHECK(net.ops[4].get<MatmulForm>().transposes_b);
   CHECK(net.elements(Role::weights) == 8 * 4 * 9 + 8 + 128 * 5);
   CHECK(net.elements(Role::input) == 400);
   CHECK(net.elements(Role::output) == 5);
@@ -99,8 +99,10 @@ TEST_CASE("onnx: windows have the sizes of the standard") {
     return census_of(image().node(type, type == "Conv" ? "x w" : "x", "y", attributes)).ops.at(0);
   };
   // ceil(10 / 2) outputs need 4 * 2 + 3 - 10 = 1 pad.
-  CHECK(window("Conv", "strides=2,2 auto_pad=SAME_UPPER").window.pad_after == Window::Pair{1, 1});
-  CHECK(window("Conv", "strides=2,2 auto_pad=SAME_LOWER").window.pad_after == Window::Pair{0, 0});
+  CHECK(window("Conv", "strides=2,2 auto_pad=SAME_UPPER").get<Window>().pad_after ==
+        Window::Pair{1, 1});
+  CHECK(window("Conv", "strides=2,2 auto_pad=SAME_LOWER").get<Window>().pad_after ==
+        Window::Pair{0, 0});
   CHECK(window("Conv", "dilations=2,1 pads=0,1,0,2").output.shape() == Shape{1, 6, 11, 8});
   const std::string pool = "kernel_shape=3,3 strides=2,2";
   CHECK(window("MaxPool", pool).output.shape() == Shape{1, 4, 4, 4});
@@ -135,8 +137,8 @@ TEST_CASE("onnx: a pad goes into the next window, or else is written") {
   };
   const Census folded = census_of(padded().node("Conv", "p w", "y", "pads=1,1,1,1"));
   REQUIRE(steps(folded) == "conv");
-  CHECK(folded.ops[0].window.pad_before == Window::Pair{2, 3});
-  CHECK(folded.ops[0].window.pad_after == Window::Pair{4, 5});
+  CHECK(folded.ops[0].get<Window>().pad_before == Window::Pair{2, 3});
+  CHECK(folded.ops[0].get<Window>().pad_after == Window::Pair{4, 5});
 
   std::uint64_t written = 0;
   for (const Operation& op : census_of(padded().node("Identity", "p", "y")).ops) {
@@ -384,7 +386,7 @@ TEST_CASE("onnx: local functions and decided branches are inlined") {
                                    .node("local:Layer", "c v", "y"));
   CHECK(steps(net) == "conv relu conv relu");
   CHECK(net.macs == 4 * 4 * 8 * 36 + 4 * 4 * 2 * 8);
-  CHECK(std::set{net.ops[0].name, net.ops[2].name, std::string()}.size() == 3);
+  CHECK(std::set{net.ops[0].origin.name, net.ops[2].origin.name, std::string()}.size() == 3);
 
   CHECK(steps(tokens()
                   .scalar("no", 0, u8)
@@ -475,8 +477,8 @@ TEST_CASE("onnx: ONNX's own sample networks have their layers and MACs") {
     const std::string file = folder / (row[0] + ".onnx");
     INFO(file);
     const Census net(file);
-    CHECK(std::ranges::count(net.ops, OpKind::conv, &Operation::kind) == std::stoi(row[2]));
-    CHECK(std::ranges::count(net.ops, OpKind::matmul, &Operation::kind) == std::stoi(row[3]));
+    CHECK(std::ranges::count(net.ops, &ops::conv, &Operation::kind) == std::stoi(row[2]));
+    CHECK(std::ranges::count(net.ops, &ops::matmul, &Operation::kind) == std::stoi(row[3]));
     CHECK(net.macs == std::stoull(row[4]));
     CHECK(Census(file, {"batch=3"}).macs == 3 * net.macs);
   }

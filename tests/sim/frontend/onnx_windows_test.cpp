@@ -23,7 +23,7 @@ std::uint64_t pooled_taps(const Census& net) {
   std::uint64_t taps = 0;
   for (const Operation& op : net.ops) {
     if (op.op_name() != "avg_pool") continue;
-    taps += op.output.elements() * op.window.kernel[0] * op.window.kernel[1];
+    taps += op.output.elements() * op.get<Window>().kernel[0] * op.get<Window>().kernel[1];
   }
   return taps;
 }

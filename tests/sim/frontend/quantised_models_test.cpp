@@ -177,7 +177,8 @@ TEST_CASE("quantised models: activations and the KV cache have the stated types"
   const std::string scheme =
       R"({"quant_method": "fp8", "kv_cache_scheme": {"num_bits": 8, "type": "float"}})";
   const Census fp8 = under_scheme(scheme);
-  const Operation& up = *std::ranges::find(fp8.ops, "layers.0.mlp.up", &Operation::name);
+  const Operation& up = *std::ranges::find(fp8.ops, "layers.0.mlp.up",
+                                           [](const Operation& op) { return op.origin.name; });
   CHECK(up.inputs[0].dtype() == DataType::f8);
   CHECK(up.output.dtype() == DataType::bf16);
   CHECK(type_in(fp8, "layers.0.attn.v_cache") == "f8");

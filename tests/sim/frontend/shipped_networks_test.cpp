@@ -11,7 +11,7 @@ namespace {
 std::uint64_t unfolded_parameters(const Census& network) {
   std::uint64_t count = network.elements(Role::weights);
   for (const Operation& op : network.ops) {
-    if (op.kind == OpKind::conv) count += op.output.shape().back();
+    if (op.is(ops::conv)) count += op.output.shape().back();
   }
   return count;
 }

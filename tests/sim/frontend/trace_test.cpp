@@ -48,7 +48,7 @@ TEST_CASE("trace: a repeat unrolls with its index") {
         {"op": "copy", "name": "c$i.$j", "from": "a[2 * $i + 1, $j::2]", "to": "b"}]}]}]})",
                                                .params = {"rows=3"}});
   REQUIRE(ops.size() == 6);
-  CHECK(ops[5].name == "c2.1");
+  CHECK(ops[5].origin.name == "c2.1");
   const View& from = ops[5].inputs[0];
   CHECK(from.shape() == Shape{4});
   CHECK(from.element_at(1) == 5 * 8 + 3);
@@ -72,7 +72,7 @@ TEST_CASE("trace: lines are streamed however the file was saved") {
     const std::vector<Operation> ops = read_all({write_scratch("trace.jsonl", content)});
     REQUIRE(ops.size() == 2);
     CHECK(ops[0].output.bytes() == 64_B);
-    CHECK_THAT(ops[1].where, Catch::EndsWith("trace.jsonl:6"));
+    CHECK_THAT(ops[1].origin.where, Catch::EndsWith("trace.jsonl:6"));
   }
 }
 

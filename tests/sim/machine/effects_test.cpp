@@ -9,7 +9,7 @@
 #include "sim/io/process/children.hpp"
 #include "sim/machine/config.hpp"
 #include "sim/machine/reference.hpp"
-#include "sim/runtime/run.hpp"
+#include "sim/study/run.hpp"
 #include "tests/sim/support/lab.hpp"
 #include "tests/sim/support/scratch.hpp"
 #include "tests/support/places.hpp"

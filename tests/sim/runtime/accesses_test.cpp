@@ -1,6 +1,6 @@
 #include <set>
 
-#include "sim/compile/access_pattern.hpp"
+#include "sim/runtime/commands/access_pattern.hpp"
 #include "tests/sim/compile/compiled.hpp"
 #include "tests/support/testing.hpp"
 
@@ -16,11 +16,11 @@ std::string reads_of(const std::string& in, const std::string& fields,
 
 Offsets offsets_of(const std::string& fields, const std::string& size) {
   const Compiled compiled({reads_of("dram", fields, size)});
-  const Operation& op = compiled.tasks.at(0).op;
-  const AccessJob job = access_job_of(op);
+  const Task& task = compiled.tasks.at(0);
+  const AccessJob job = access_job_of(task);
   Offsets offsets;
   while (const std::optional<Access> access = job.next()) {
-    offsets.push_back((access->range.begin - op.inputs[0].span().begin).count());
+    offsets.push_back((access->range.begin - task.action.inputs[0].span().begin).count());
   }
   return offsets;
 }

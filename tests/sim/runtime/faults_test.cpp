@@ -1,4 +1,5 @@
 #include "models/kit/tlm/target_port.hpp"
+#include "sim/compile/compiler.hpp"
 #include "sim/io/errors.hpp"
 #include "sim/result/audit.hpp"
 #include "sim/runtime/simulation.hpp"
@@ -39,15 +40,18 @@ void run_sabotaged(const std::function<bool(Payload&)>& tamper,
   std::deque<Saboteur> saboteurs;
   const Config config = load_config("generic");
   const std::unique_ptr<Workload> workload = open({text});
-  Simulation simulation(config, *workload, true, [&](InitiatorSocket& from, TargetSocket& to) {
-    if (std::string(to.name()).find(".l1.") == std::string::npos) {
-      from.bind(to);
-      return;
-    }
-    Saboteur& saboteur = saboteurs.emplace_back(fresh_name(), tamper);
-    from.bind(saboteur.in.socket);
-    saboteur.out.socket.bind(to);
-  });
+  const Topology topology(config);
+  Compiler compiler(config, topology, *workload);
+  Simulation simulation(config, topology, compiler, true,
+                        [&](InitiatorSocket& from, TargetSocket& to) {
+                          if (std::string(to.name()).find(".l1.") == std::string::npos) {
+                            from.bind(to);
+                            return;
+                          }
+                          Saboteur& saboteur = saboteurs.emplace_back(fresh_name(), tamper);
+                          from.bind(saboteur.in.socket);
+                          saboteur.out.socket.bind(to);
+                        });
   sc_core::sc_start();
   simulation.take_result();
 }

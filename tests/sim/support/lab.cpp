@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "sim/compile/compiler.hpp"
 #include "sim/frontend/open_workload.hpp"
 #include "sim/runtime/simulation.hpp"
 #include "tests/sim/support/scratch.hpp"
@@ -15,10 +16,12 @@ struct Bench {
       : config(load_config(experiment.config, experiment.settings)),
         workload(open(experiment)),
         wiring(experiment.jitter_seed),
-        simulation(config, *workload, experiment.verify, wiring.binder()) {}
+        simulation(config, topology, compiler, experiment.verify, wiring.binder()) {}
 
   Config config;
   std::unique_ptr<Workload> workload;
+  Topology topology{config};
+  Compiler compiler{config, topology, *workload};
   Wiring wiring;
   Simulation simulation;
 };

@@ -50,9 +50,9 @@ Value gather_rows(Builder& builder, const Value& table, const Value& indices, st
   gathered[axis] = count;
   const Value result =
       typed_as(builder.fresh(gathered, order, table.stored, {count, width}), table);
-  Operation op{.kind = OpKind::gather,
-               .inputs = {builder.place(table, order, {rows, width})},
-               .output = result.storage->view};
+  Operation op{{.kind = &ops::gather,
+                .inputs = {builder.place(table, order, {rows, width})},
+                .output = result.storage->view}};
   op.inputs.push_back(builder.indices(indices, rows, op));
   builder.emit(std::move(op));
   return reshape(builder, result, dims);

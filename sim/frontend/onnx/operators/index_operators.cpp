@@ -83,9 +83,9 @@ ValueList scatter(const Call& call, const Value& indices, std::int64_t rows) {
   }
   const Value result = builder.fresh(data.dims, order, updates.stored, {rows, width});
   paste(builder, data, result);
-  Operation op{.kind = OpKind::scatter,
-               .inputs = {builder.place(updates, {0, 1})},
-               .output = result.storage->view};
+  Operation op{{.kind = &ops::scatter,
+                .inputs = {builder.place(updates, {0, 1})},
+                .output = result.storage->view}};
   op.inputs.push_back(builder.indices(indices, rows, op));
   builder.emit(std::move(op));
   return {result};

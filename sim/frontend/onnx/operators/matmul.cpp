@@ -27,10 +27,10 @@ Value matmul_by_matrix(Builder& builder, const Value& a, const Value& b, const D
         place_scales(builder, scales, straight, part(scales.dims, b.rank() - 2), width));
   }
   Value result = fresh_sums(builder, a, b, dims, order, joined(rows, {width}));
-  builder.emit({.kind = OpKind::matmul,
-                .inputs = inputs,
-                .output = result.storage->view,
-                .transposes_b = transposes});
+  builder.emit({{.kind = &ops::matmul,
+                 .inputs = inputs,
+                 .output = result.storage->view,
+                 .attributes = MatmulForm{.transposes_b = transposes}}});
   return result;
 }
 
@@ -50,10 +50,10 @@ Value matmul_in_batches(Builder& builder, const Value& a, const Value& b, const 
     inputs.push_back(place_scales(builder, scales, order, picked(scales.dims, order), dims.back()));
   }
   Value result = fresh_sums(builder, a, b, dims, order);
-  builder.emit({.kind = OpKind::matmul,
-                .inputs = inputs,
-                .output = result.storage->view,
-                .transposes_b = transposes});
+  builder.emit({{.kind = &ops::matmul,
+                 .inputs = inputs,
+                 .output = result.storage->view,
+                 .attributes = MatmulForm{.transposes_b = transposes}}});
   return result;
 }
 

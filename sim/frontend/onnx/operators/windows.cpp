@@ -26,11 +26,11 @@ Dims slide(Builder& builder, Value x, const Sweeps& sweeps, Operation& op) {
     const std::int64_t after = std::max<std::int64_t>(sweep.after, 0);
     x = slice(builder, x, 2 + i, before - sweep.before, padded - before - after);
     const std::size_t side = i + 2 - sweeps.size();
-    op.window.kernel[side] = sweep.kernel;
-    op.window.stride[side] = sweep.stride;
-    op.window.dilation[side] = sweep.dilation;
-    op.window.pad_before[side] = before;
-    op.window.pad_after[side] = after;
+    op.edit<Window>().kernel[side] = sweep.kernel;
+    op.edit<Window>().stride[side] = sweep.stride;
+    op.edit<Window>().dilation[side] = sweep.dilation;
+    op.edit<Window>().pad_before[side] = before;
+    op.edit<Window>().pad_after[side] = after;
   }
   op.inputs = {builder.place(x, channels_last(x.rank()), as_image(x.dims))};
   return dims;
@@ -132,7 +132,8 @@ Value with_bias(const Call& call, const Value& sums) {
 Value convolve(Builder& builder, const Value& x, Value weights, const Sweeps& sweeps,
                std::int64_t groups) {
   sides_of(x);
-  Operation op{.kind = OpKind::conv, .groups = static_cast<std::uint64_t>(groups)};
+  Operation op{
+      {.kind = &ops::conv, .attributes = Window{.groups = static_cast<std::uint64_t>(groups)}}};
   const Value image = without_scales(builder, x);
   Dims dims = slide(builder, image, sweeps, op);
   dims[1] = weights.dims[0];
@@ -155,7 +156,7 @@ Value convolve(Builder& builder, const Value& x, Value weights, const Sweeps& sw
 
 Value pool(Builder& builder, std::string_view function, Value x, const Sweeps& sweeps) {
   x = without_scales(builder, x);
-  Operation op{.kind = OpKind::vector, .function = find_vector_function(function)};
+  Operation op{{.kind = &ops::vector(function)}};
   const Dims dims = slide(builder, x, sweeps, op);
   // A maximum is one of the inputs, so it stays quantised as they are.
   const bool selects = function == "max_pool";

@@ -131,12 +131,9 @@ TEST_CASE("schema: it has just the keys that the reader of traces allows") {
 
 TEST_CASE("schema: it checks the keys of every operation") {
   if (!has_validator()) return;
-  std::vector<std::string_view> names(op_names.begin(), op_names.end());
-  std::erase(names, "");
-  for (const VectorFunction& function : vector_functions) names.push_back(function.name);
   std::vector<Json> traces;
-  for (const std::string_view name : names)
-    traces.emplace_back()["ops"][0] = {{"op", name}, {"zzz", 0}};
+  for (const OpKind* kind : ops::all())
+    traces.emplace_back()["ops"][0] = {{"op", kind->name}, {"zzz", 0}};
   for (const std::string& found : complaints("workload", traces)) {
     CHECK_THAT(found, Catch::Contains("'zzz'"));
   }

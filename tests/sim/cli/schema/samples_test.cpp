@@ -2,25 +2,16 @@
 
 #include <fmt/format.h>
 
-#include "sim/frontend/open_workload.hpp"
 #include "sim/machine/config.hpp"
 #include "sim/result/study/compare.hpp"
 #include "sim/study/check/baseline.hpp"
+#include "tests/sim/frontend/census.hpp"
 #include "tests/sim/support/program.hpp"
 #include "tests/support/testing.hpp"
 
 // Nothing here depends on a simulated time, or on a default.
 namespace millrace::test {
 namespace {
-
-std::vector<Operation> operations_of(const std::string& name) {
-  const std::unique_ptr<Workload> workload = open_workload(sample(name));
-  std::vector<Operation> ops;
-  while (std::optional<Statement> statement = workload->next()) {
-    if (auto* op = std::get_if<Operation>(&*statement)) ops.push_back(std::move(*op));
-  }
-  return ops;
-}
 
 std::string kinds_of(const std::vector<Operation>& ops) {
   std::string kinds;
@@ -72,14 +63,17 @@ TEST_CASE("version 1: a resolved config is read whole, also that of a result") {
 }
 
 TEST_CASE("version 1: a trace is read whole, and so is its compiled form") {
-  const std::vector<Operation> ops = operations_of("workload.json");
+  const Census read(sample("workload.json"));
+  const std::vector<Operation>& ops = read.ops;
   REQUIRE(kinds_of(ops) == "conv max_pool matmul matmul softmax gather gather gather ");
   CHECK(ops[0].then.size() == 2);
-  CHECK(ops[0].window.pad_before == Window::Pair{1, 1});
-  CHECK(ops[0].window.pad_after == Window::Pair{0, 0});
-  CHECK(ops[3].within == std::vector<std::string>{"head"});
+  CHECK(ops[0].get<Window>().pad_before == Window::Pair{1, 1});
+  CHECK(ops[0].get<Window>().pad_after == Window::Pair{0, 0});
+  CHECK(read.labels.name_of(ops[3].order.labels.at(0)) == "head");
   CHECK(ops[6].inputs[1].element_at(0) == 32);
-  CHECK(ops[6].part_of + ops[6].stream + ops[6].after.at(0) == "bags1head");
+  CHECK(ops[6].origin.part_of == "bags");
+  CHECK(read.labels.name_of(ops[6].order.stream.value()) == "1");
+  CHECK(read.labels.name_of(ops[6].order.after.at(0)) == "head");
   CHECK(ops[7].inputs[1].tensor().values->list ==
         std::vector<std::int64_t>{3, 1, 4, 1, 5, 9, 2, 6});
   CHECK(result_of("workload.json")["macs"] == network_macs);
@@ -87,14 +81,15 @@ TEST_CASE("version 1: a trace is read whole, and so is its compiled form") {
 }
 
 TEST_CASE("version 1: a streamed trace is read whole") {
-  const std::vector<Operation> ops = operations_of("workload.jsonl");
+  const Census read(sample("workload.jsonl"));
+  const std::vector<Operation>& ops = read.ops;
   REQUIRE(kinds_of(ops) ==
           "cache prefetch wait allocate matmul fetch written free copy gather scatter copy barrier "
           "matmul matmul matmul end transpose pause read write ");
   CHECK(ops[8].output.tensor().pinned_at == 4_KiB);
-  CHECK(ops[11].accesses.in_flight == 4);
-  CHECK(ops[18].duration == 100_ns);
-  CHECK(ops[20].accesses.stride == 64_B);
+  CHECK(ops[11].get<Rearrangement>().by_core.value().in_flight == 4);
+  CHECK(ops[18].get<Pause>().duration == 100_ns);
+  CHECK(ops[20].get<Accesses>().stride == 64_B);
   const Json result = result_of("workload.jsonl");
   CHECK(result["macs"] == 2 * 32 * 32 * 32);
   CHECK(result["residency"]["copies_to_device"] == 1);

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <deque>
+
+#include "sim/compile/lower/dma_selector.hpp"
+#include "sim/compile/lower/index_tracker.hpp"
+#include "sim/compile/tiling/worker.hpp"
+
+namespace millrace {
+
+// What the compiler chose for one operation, for people to read.
+struct Mapping {
+  std::string engine;
+  std::size_t cores = 1;
+  std::string tile;
+  std::uint64_t steps = 1;
+  std::vector<std::string> notes;
+};
+
+// Makes the parts of one operation, a few at a time.
+class Lowering {
+ public:
+  virtual ~Lowering() = default;
+
+  // Adds at least one task, or returns false when there is none left.
+  virtual bool emit(std::deque<Task>& tasks) = 0;
+  virtual Mapping mapping() const = 0;
+};
+
+// One operation on its way through the table of lowerings. What several of them ask about is worked
+// out once, when the first one does.
+class LoweringJob {
+ public:
+  LoweringJob(const Operation& operation, CompileContext& instance, DmaSelector& dmas,
+              const IndexTracker& indices)
+      : op(operation), context(instance), tracker(indices), dmas_(dmas) {}
+
+  const Choices& choices();
+  // The core that the operation is tied to, if any.
+  std::optional<std::size_t> required_core() const { return dmas_.required_core(op); }
+  // The cores that can run a computation.
+  const std::vector<Worker>& workers();
+  // The task that would run anything but a computation as it is written.
+  Task& direct_task();
+
+  const Operation& op;
+  CompileContext& context;
+  const IndexTracker& tracker;
+
+ private:
+  DmaSelector& dmas_;
+  std::optional<Choices> choices_;
+  std::vector<Worker> workers_;
+  std::optional<Task> direct_task_;
+};
+
+// Returns null if the operation runs as one task.
+std::unique_ptr<Lowering> lower(LoweringJob& job);
+
+}  // namespace millrace

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "sim/compile/lower/lowering.hpp"
+
+namespace millrace {
+
+// Cuts a copy or a gather of a network's temporaries into a part for each core's DMA engine. Those
+// are idle between layers, while the system's, if there are any, are busy with the weights to come.
+// Returns null for any other move.
+std::unique_ptr<Lowering> spread_move(LoweringJob& job);
+
+}  // namespace millrace

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <unordered_map>
+
+#include "sim/compile/memory/footprint.hpp"
+#include "sim/ir/view.hpp"
+
+namespace millrace {
+
+// Shares out the room of the memories, and keeps the layouts that last for the whole run.
+class Placement {
+ public:
+  explicit Placement(const MemoryMap& memories);
+  ~Placement();
+
+  // Gives each tensor its lasting layout, in the memory that it names. Pinned tensors come first,
+  // and may overlap each other. Returns a bound view of each tensor that is no reshape.
+  std::vector<View> place(const Declarations& tensors);
+  // Makes `layout` the tensor's lasting one, and returns a view that is bound to it.
+  View keep(std::shared_ptr<const Tensor> tensor, const Layout& layout);
+  // The lasting layout of a tensor, or of the one that it reshapes.
+  const LayoutPtr& layout_of(const Tensor& tensor) const {
+    return lasting_.at(&tensor.root()).layout();
+  }
+
+  // Takes the first gap that holds the tensor. Throws NoRoom if there is none.
+  Layout allocate(const Tensor& tensor, MemoryId id);
+  // Takes room as near to an end of `part` as the tensor fits, so that the room between stays in
+  // one piece. It takes none if the tensor does not fit, or would leave no gap of `spare`.
+  std::optional<Layout> try_allocate(const Tensor& tensor, MemoryId memory, AddressRange part,
+                                     Bytes spare = {});
+  // Frees allocated room. Data hazards keep its next user waiting.
+  void release(const Tensor& tensor, const Layout& layout);
+
+  // The largest gap that tensors leave in `part` of `memory`.
+  AddressRange room(MemoryId memory, AddressRange part) const;
+  const Footprint& footprint(MemoryId memory) const;
+
+ private:
+  struct Space;
+
+  void check_is_no_cache(const Tensor& tensor, MemoryId memory) const;
+  Layout layout_at(MemoryId memory, Address address) const;
+  Layout pin(const Tensor& tensor, MemoryId id);
+  Layout occupy(MemoryId memory, AddressRange range);
+  void vacate(const Layout& layout, Bytes size);
+  // The gaps are aligned, and in the order of their addresses.
+  std::vector<AddressRange> gaps(MemoryId memory, AddressRange part) const;
+
+  const MemoryMap& memories_;
+  std::vector<Space> spaces_;
+  std::unordered_map<const Tensor*, View> lasting_;
+};
+
+// The memory that a workload or a config names. `where` takes the blame if there is none.
+MemoryId find_memory(const MemoryMap& memories, const std::string& name, const std::string& where);
+
+// The memory that a tensor's `in` names.
+inline MemoryId declared_memory(const MemoryMap& memories, const Tensor& tensor) {
+  return find_memory(memories, tensor.in, tensor.where + ".in");
+}
+
+}  // namespace millrace

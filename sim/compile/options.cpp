@@ -1,0 +1,43 @@
+#include "sim/compile/options.hpp"
+
+#include <fnmatch.h>
+
+#include <algorithm>
+
+#include "sim/io/errors.hpp"
+#include "sim/machine/read_compile.hpp"
+
+namespace millrace {
+namespace {
+
+bool matches(const std::string& pattern, const std::string& name) {
+  return !name.empty() && (pattern == name || fnmatch(pattern.c_str(), name.c_str(), 0) == 0);
+}
+
+}  // namespace
+
+Choices OperationOptions::of(const Operation& op) {
+  constexpr std::size_t most_names = 1000;
+  Choices choices = config_.compile;
+  if (op.directives.choices) apply_choices(*op.directives.choices, config_, choices);
+  for (std::size_t i = 0; i < is_used_.size(); ++i) {
+    const auto& [pattern, block] = config_.compile.ops[i];
+    if (!matches(pattern, op.origin.name) && !matches(pattern, op.origin.part_of)) continue;
+    is_used_[i] = true;
+    apply_choices(block, config_, choices);
+  }
+  if (!is_used_.empty() && !op.origin.name.empty() && first_names_.size() < most_names &&
+      std::ranges::count(first_names_, op.origin.name) == 0) {
+    first_names_.push_back(op.origin.name);
+  }
+  return choices;
+}
+
+void OperationOptions::check_all_used() const {
+  for (std::size_t i = 0; i < is_used_.size(); ++i) {
+    const auto& [pattern, block] = config_.compile.ops[i];
+    if (!is_used_[i]) block.fail(unknown_name("compute operation", pattern, first_names_));
+  }
+}
+
+}  // namespace millrace

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "sim/compile/passes/pass.hpp"
+
+namespace millrace {
+
+// Where a result is copied into a part of another tensor, has it written there in the first place.
+void elide_copies(Program& program, const PassContext& context);
+
+}  // namespace millrace

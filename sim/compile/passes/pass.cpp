@@ -1,0 +1,39 @@
+#include "sim/compile/passes/pass.hpp"
+
+#include <algorithm>
+
+#include "sim/compile/passes/copy_elision.hpp"
+#include "sim/compile/passes/fusion.hpp"
+#include "sim/compile/passes/host_transfers.hpp"
+
+namespace millrace {
+
+std::span<const Pass> passes() {
+  static constexpr auto list = std::to_array<Pass>({
+      {"fuse", fuse_steps},
+      {"concatenate", elide_copies},
+      {"transfer", add_host_transfers},
+  });
+  return list;
+}
+
+bool needs_whole_program(const Statement& statement, std::uint64_t iterations) {
+  const auto* const tensors = std::get_if<Declarations>(&statement);
+  return iterations > 1 ||
+         (tensors != nullptr && std::ranges::any_of(*tensors, [](const auto& tensor) {
+            return tensor->is_automatic() || tensor->is_short_lived;
+          }));
+}
+
+Program run_passes(Statement first, Workload& workload, const PassContext& context,
+                   std::size_t count) {
+  Program program = read_program(std::move(first), workload);
+  for (const Operation& op : program.ops) {
+    if (op.is(ops::begin) || op.is(ops::end))
+      op.fail(R"(a trace with groups cannot have `iterations`, or tensors "in": "auto")");
+  }
+  for (const Pass& pass : passes().first(count)) pass.run(program, context);
+  return program;
+}
+
+}  // namespace millrace

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <span>
+
+#include "sim/compile/options.hpp"
+#include "sim/ir/program.hpp"
+
+namespace millrace {
+
+struct PassContext {
+  const Config& config;
+  OperationOptions& options;
+  Labels& labels;
+};
+
+// A step of the compiler that rewrites a whole program, before any tensor has a place.
+struct Pass {
+  std::string_view name;  // `compile --after` takes it.
+  void (*run)(Program& program, const PassContext& context);
+};
+
+// The passes, in the order in which they run.
+std::span<const Pass> passes();
+
+// Whether the passes must see `statement` and all that follows it. A workload that places all its
+// tensors itself and runs once gives them nothing to do, so it can be streamed.
+bool needs_whole_program(const Statement& statement, std::uint64_t iterations);
+
+// Reads `first` and the rest of the workload, and runs the first `count` passes on them.
+Program run_passes(Statement first, Workload& workload, const PassContext& context,
+                   std::size_t count = passes().size());
+
+}  // namespace millrace

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <deque>
+#include <unordered_set>
+
+#include "sim/compile/memory/program_plan.hpp"
+
+namespace millrace {
+
+// One copy of a program, on its own part of the machine. It has its own layouts of the tensors that
+// are written, and places temporaries as their operations come up.
+class Instance {
+ public:
+  Instance(const ProgramPlan& plan, CompileContext context)
+      : plan_(plan), context_(std::move(context)) {}
+
+  CompileContext& context() { return context_; }
+  // Its iterations use these layouts of `tensor` in turn.
+  void own(const Tensor& tensor, std::vector<LayoutPtr> layouts) {
+    layouts_[&tensor] = std::move(layouts);
+  }
+  // Gives weights a place in L2 beside the temporaries, in the order of their use.
+  void keep_weights_resident();
+
+  // Adds the operation at `index`, bound to this instance's layouts, after any copy that it needs.
+  void emit(std::size_t index, std::uint64_t round, std::deque<Operation>& into);
+  // Frees the temporaries that the operation was the last to use. Call it once that is lowered.
+  void retire(std::size_t index);
+
+ private:
+  LayoutPtr layout_for(const View& view, const Operation& user, std::uint64_t round,
+                       std::deque<Operation>& into);
+  Layout place_transient(const Tensor& tensor, const Operation& maker);
+  std::vector<const Tensor*> weights_to_keep_resident() const;
+  Bytes most_transient_in(MemoryId memory);
+
+  const ProgramPlan& plan_;
+  CompileContext context_;
+  // A tensor that is not here has only the layout that Placement keeps.
+  std::unordered_map<const Tensor*, std::vector<LayoutPtr>> layouts_;
+  // The resident copies of these weights are yet to be filled.
+  std::unordered_set<const Tensor*> unloaded_;
+};
+
+}  // namespace millrace

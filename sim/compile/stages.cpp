@@ -1,0 +1,47 @@
+#include "sim/compile/stages.hpp"
+
+#include "sim/compile/memory/fit_advice.hpp"
+#include "sim/compile/passes/pass.hpp"
+#include "sim/compile/schedule/scheduler.hpp"
+
+namespace millrace {
+namespace {
+
+void write_after_passes(std::size_t count, const Config& config, Workload& workload,
+                        TraceWriter& writer) {
+  const std::uint64_t iterations = workload.info().iterations;
+  OperationOptions options(config);
+  while (std::optional<Statement> statement = workload.next()) {
+    if (count == 0 || !needs_whole_program(*statement, iterations)) {
+      std::visit([&](const auto& each) { writer.add(each); }, *statement);
+      continue;
+    }
+    const Program program =
+        run_passes(std::move(*statement), workload, {config, options, workload.labels}, count);
+    writer.add(program.tensors);
+    for (const Operation& op : program.ops) writer.add(op);
+    return;
+  }
+}
+
+}  // namespace
+
+std::vector<std::string_view> stage_names() {
+  std::vector<std::string_view> names{"read"};
+  for (const Pass& pass : passes()) names.push_back(pass.name);
+  names.insert(names.end(), {"schedule", "lower"});
+  return names;
+}
+
+void write_after_stage(std::size_t stage, const Config& config, const Topology& topology,
+                       Workload& workload, TraceWriter& writer) {
+  if (stage <= passes().size()) return write_after_passes(stage, config, workload, writer);
+  Scheduler scheduler(config, topology, workload, workload.info().iterations);
+  try {
+    while (const std::optional<Operation> op = scheduler.next()) writer.add(*op);
+  } catch (const NoRoom& failure) {
+    fail_with_advice(failure, config, workload);
+  }
+}
+
+}  // namespace millrace

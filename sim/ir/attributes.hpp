@@ -1,0 +1,96 @@
+#pragma once
+
+#include <array>
+#include <compare>
+#include <optional>
+#include <variant>
+#include <vector>
+
+#include "sim/ir/tensor.hpp"
+
+namespace millrace {
+
+// How a core issues the loads and stores of a copy.
+struct AccessLimits {
+  Bytes size = 64_B;
+  std::uint64_t in_flight = 16;
+
+  std::weak_ordering operator<=>(const AccessLimits&) const = default;
+};
+
+// How a copy or a transpose moves its elements.
+struct Rearrangement {
+  Shape permutation;                    // If it is empty, the dimensions stay in their order.
+  std::optional<AccessLimits> by_core;  // A core's own loads and stores make the copy.
+
+  std::weak_ordering operator<=>(const Rearrangement&) const = default;
+};
+
+// The embedding bags whose rows a gather sums. Their offsets may instead be its third input.
+struct Bags {
+  std::uint64_t pool = 0;  // Each bag has this many rows.
+  std::vector<std::uint64_t> offsets;
+
+  std::weak_ordering operator<=>(const Bags&) const = default;
+};
+
+// How a convolution or a pool moves over its input. Each pair is height, then width.
+struct Window {
+  using Pair = std::array<std::uint64_t, 2>;
+  Pair kernel{1, 1};
+  Pair stride{1, 1};
+  Pair dilation{1, 1};
+  Pair pad_before{};
+  Pair pad_after{};
+  std::uint64_t groups = 1;
+
+  std::uint64_t reach(std::size_t side) const { return (kernel[side] - 1) * dilation[side] + 1; }
+  std::weak_ordering operator<=>(const Window&) const = default;
+};
+
+struct MatmulForm {
+  bool transposes_b = false;  // `b` is N x K, as a convolution's weights are.
+
+  std::weak_ordering operator<=>(const MatmulForm&) const = default;
+};
+
+enum class Pattern { sequential, strided, random, dependent };
+
+// A core's own loads or stores, at places `stride` apart.
+struct Accesses {
+  Pattern pattern = Pattern::sequential;
+  Bytes size;
+  Bytes stride;
+  std::uint64_t count = 0;
+  std::uint64_t in_flight = 0;
+  std::uint64_t seed = 0;
+  std::optional<Bandwidth> rate;
+
+  std::uint64_t places_in(Bytes room) const { return (room - size).count() / stride.count() + 1; }
+  // Whether the seed decides which places are accessed, and not only their order.
+  bool draws_places_in(Bytes room) const {
+    return pattern == Pattern::random || (pattern == Pattern::dependent && count < places_in(room));
+  }
+  std::weak_ordering operator<=>(const Accesses&) const = default;
+};
+
+struct Pause {
+  Time duration;
+  bool on_device = true;  // Otherwise it counts as the host's time.
+
+  std::weak_ordering operator<=>(const Pause&) const = default;
+};
+
+// The copy of a mirrored tensor that a prefetch, a fetch or `written` is about.
+struct MirrorSide {
+  bool on_device = true;
+  bool is_exclusive = true;  // The other side's copy becomes stale.
+
+  std::weak_ordering operator<=>(const MirrorSide&) const = default;
+};
+
+// What an action has besides its operands. Its kind decides which of these that is.
+using Attributes = std::variant<std::monostate, Rearrangement, Bags, Window, MatmulForm, Accesses,
+                                Pause, MirrorSide>;
+
+}  // namespace millrace

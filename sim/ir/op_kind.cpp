@@ -1,0 +1,16 @@
+#include "sim/ir/op_kind.hpp"
+
+namespace millrace::ops {
+
+const std::vector<const OpKind*>& all() {
+  static const std::vector<const OpKind*> kinds = [] {
+    std::vector<const OpKind*> list{&copy,     &gather,  &scatter, &conv,     &matmul, &read,
+                                    &write,    &barrier, &wait,    &pause,    &begin,  &end,
+                                    &prefetch, &fetch,   &written, &allocate, &cache,  &free};
+    for (const OpKind& kind : vector_kinds()) list.push_back(&kind);
+    return list;
+  }();
+  return kinds;
+}
+
+}  // namespace millrace::ops

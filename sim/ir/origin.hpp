@@ -1,0 +1,26 @@
+#pragma once
+
+#include <string>
+
+#include "sim/ir/op_kind.hpp"
+
+namespace millrace {
+
+// Where an operation or a task comes from, for messages and for the rows of a result.
+struct Origin {
+  std::string where;
+  std::string name;
+  std::string part_of;           // It is reported in the row of this name.
+  std::string_view reported_as;  // If this is empty, it is reported under its kind's name.
+  bool joins_last_row = false;
+  bool is_later_tile = false;  // An earlier product was a tile of the same operation.
+  std::uint64_t iteration = 0;
+
+  std::string_view op_name(const OpKind& kind) const {
+    return reported_as.empty() ? kind.name : reported_as;
+  }
+  // "net.json: ops[3] (conv 'conv1')"
+  std::string place(const OpKind& kind) const;
+};
+
+}  // namespace millrace

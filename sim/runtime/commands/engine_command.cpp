@@ -1,0 +1,31 @@
+#include "sim/runtime/commands/engine_command.hpp"
+
+#include <algorithm>
+
+namespace millrace {
+
+// The operands other than a product's second share the rest of the reads by their sizes.
+PortLoads port_loads(const Action& tile, const EngineCost& cost,
+                     const std::vector<MemoryId>& ports) {
+  if (ports.empty()) return {};
+  const View* const second = tile.is_product() ? &tile.inputs[1] : nullptr;
+  const Bytes weights =
+      second == nullptr ? 0_B : std::min(cost.read, cost.weights.value_or(second->bytes()));
+  Bytes others;
+  tile.for_each_read([&](const View& view) { others += &view == second ? 0_B : view.bytes(); });
+
+  PortLoads loads(ports.size());
+  const auto add = [&](const View& view, Bytes PortLoad::* flow, Bytes bytes) {
+    const auto port = std::ranges::find(ports, view.memory());
+    if (port != ports.end()) loads[port - ports.begin()].*flow += bytes;
+  };
+  tile.for_each_read([&](const View& view) {
+    const Bytes share{
+        scale_down((cost.read - weights).count(), view.bytes().count(), others.count())};
+    add(view, &PortLoad::read, &view == second ? weights : share);
+  });
+  add(tile.output, &PortLoad::written, std::min(cost.written, tile.output.bytes()));
+  return loads;
+}
+
+}  // namespace millrace

@@ -1,0 +1,88 @@
+#pragma once
+
+#include <map>
+
+#include "models/host/host_thread.hpp"
+#include "sim/runtime/operation_log.hpp"
+#include "sim/runtime/path_tracker.hpp"
+#include "sim/runtime/task_graph.hpp"
+#include "sim/runtime/task_window.hpp"
+#include "sim/runtime/verifier.hpp"
+
+namespace millrace {
+
+// One workload on its way through the machine. It keeps a window of its source's tasks, has its own
+// host thread to launch them, and accounts for their time. It knows nothing of the units.
+class WorkStream {
+ public:
+  using Id = TaskGraph::Id;
+  // What the stream keeps beside each unfinished task.
+  struct Entry {
+    std::uint64_t age = 0;  // This is its place in the trace.
+    std::size_t row = 0;
+    double progress = 0;
+    Time launched;
+    std::uint64_t expected = 0;  // The verifier gave this for it.
+    std::uint64_t mark = 0;      // Once it has ended, this tells it apart on the critical path.
+    std::uint64_t turn = 0;      // The window gave this for it.
+  };
+
+  // `verifier` may be null.
+  WorkStream(const Config& config, TaskSource& source, Verifier* verifier);
+
+  // Takes in one more task. Returns false if the window, a fence or the workload's end prevents it.
+  bool admit();
+  // Returns a task that waits for nothing and that the host has launched by now, if there is one.
+  std::optional<Id> take_ready();
+  // When the host launches the next task that waits only for that.
+  std::optional<Time> next_launch() const;
+
+  // A task that takes time is started, ended and then retired. One that takes none only passes.
+  void start(Id id);
+  void end(Id id, const Ending& ending, std::uint64_t mark);
+  void end_pause(Id id);
+  void retire(Id id);
+  void pass(Id id);
+
+  const TaskGraph& graph() const { return graph_; }
+  const Entry& entry(Id id) const { return entries_[id]; }
+  OperationLog& log() { return log_; }
+  // "a copy of operation 3 (conv 'conv1') on core0.dma"
+  std::string describe(Id id) const;
+
+  bool is_finished() const { return is_exhausted_ && graph_.unfinished() == 0; }
+  double progress() const { return progress_; }
+  // When the host knows that all has ended.
+  Time end() const;
+  // `settled` is when the machine came to rest.
+  CriticalPath critical_path(Time settled) const { return path_.finish(end_, end(), settled); }
+
+ private:
+  Entry entry_for(const Task& task);
+  void wait_for(Time end);
+  void note_end(Id id, Time started);
+  PathTracker::Command command_of(Id id) const;
+
+  const Config& config_;
+  TaskSource& source_;
+  Verifier* verifier_;
+  TaskGraph graph_;
+  TaskWindow window_;
+  OperationLog log_;
+  HostThread host_;
+  PathTracker path_{host_.notice()};
+
+  std::vector<Entry> entries_;           // A task's id is its index.
+  std::map<std::uint64_t, Entry> open_;  // The parts of each open operation start from its entry.
+  std::uint64_t admitted_ = 0;
+  std::size_t last_row_ = 0;
+  std::size_t launched_rows_ = 0;
+  std::map<std::uint64_t, Id> unlaunched_;  // These are ready but for their launch, oldest first.
+  bool is_at_barrier_ = false;
+  std::optional<Id> awaited_;  // This wait holds up all that follows it.
+  bool is_exhausted_ = false;
+  Time end_;
+  double progress_ = 0;
+};
+
+}  // namespace millrace
