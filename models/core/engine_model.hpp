@@ -26,8 +26,8 @@ struct MatrixWork {
   bool is_dilated = false;
   bool b_comes_by_port = false;  // from a memory other than L1
   bool batches_are_groups = false;
-  bool keeps_sums = false;  // in the engine, for the next tile; it writes no result
-  bool follows = false;     // an earlier tile of the same operation
+  bool keeps_sums = false;     // in the engine, for the next tile; it writes no result
+  bool is_later_tile = false;  // An earlier tile belonged to the same operation.
 };
 
 struct VectorWork {

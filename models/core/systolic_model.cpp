@@ -25,7 +25,11 @@ Parameters SystolicModel::parameters() {
       {"dataflow", param::Choice{&dataflow, {dataflow_names.begin(), dataflow_names.end()}},
        "What stays in the array: weights, outputs or inputs.", no_role},
       {"overlap_folds", param::Flag{&overlap_folds},
-       "Whether a fold fills while the one before drains. `false` counts as SCALE-Sim does.",
+       "Whether a fold fills while the one before drains.", no_role},
+      {"counting", param::Choice{&counting, {"auto", "elapsed", "scale_sim"}},
+       "`elapsed` counts the cycles that pass. `scale_sim` gives SCALE-Sim's count: no folds "
+       "overlap, an operation takes one cycle less, and its tiles add up to that. `auto` is "
+       "`scale_sim` if `overlap_folds` is false.",
        no_role},
       {"pack_groups", param::Flag{&pack_groups},
        "Whether small groups of a convolution share a fold, along its diagonal. It counts for `ws` "
@@ -146,7 +150,7 @@ EngineCost SystolicModel::operand_stationary_cost(const MatrixWork& work) const 
 }
 
 std::uint64_t SystolicModel::groups_in_a_fold(const MatrixWork& work) const {
-  if (!work.batches_are_groups || !pack_groups || !overlap_folds || dataflow != Dataflow::ws)
+  if (!work.batches_are_groups || !pack_groups || !overlaps_folds() || dataflow != Dataflow::ws)
     return 1;
   const std::uint64_t depth = pack_taps ? work.k : work.k / work.taps;
   return std::max<std::uint64_t>(1, std::min(rows / depth, columns / work.n));
@@ -174,11 +178,12 @@ Cycles SystolicModel::cycles_of(Folds leading, Folds last, const MatrixWork& wor
                                 std::uint64_t fill_and_drain) const {
   const Streaming of_leading = streaming(leading.stream, work);
   const Streaming of_last = streaming(last.stream, work);
-  if (!overlap_folds) {
-    // SCALE-Sim reports the number of the last cycle, counting from zero.
+  if (!overlaps_folds()) {
     const std::uint64_t total = leading.count * (of_leading.all + fill_and_drain) +
                                 last.count * (of_last.all + fill_and_drain);
-    return Cycles{std::max<std::uint64_t>(total - (work.follows ? 0 : 1), 1)};
+    // SCALE-Sim reports the number of an operation's last cycle, counting from zero.
+    const bool loses_one = counts_whole_operations() && !work.is_later_tile;
+    return Cycles{std::max<std::uint64_t>(total - (loses_one ? 1 : 0), 1)};
   }
   // Shifting a fold in or out takes `rows` cycles, and hides behind the instruction before it.
   // The last one drains in the open, unless the next tile goes on with its sums.

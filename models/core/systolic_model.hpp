@@ -5,6 +5,7 @@
 namespace millrace {
 
 enum class Dataflow { ws, os, is };
+enum class CycleCounting { automatic, elapsed, scale_sim };
 enum class PartialSums { accumulator, l1 };
 
 // A two-dimensional array of multiply-accumulate cells. One matrix stays in the array, a fold at
@@ -16,6 +17,7 @@ class SystolicModel : public EngineModel {
   std::uint64_t arrays = 1;
   Dataflow dataflow = Dataflow::ws;
   bool overlap_folds = true;
+  CycleCounting counting = CycleCounting::automatic;
   bool pack_groups = true;
   bool pack_taps = true;
   std::uint64_t instruction_length = 0;
@@ -34,7 +36,10 @@ class SystolicModel : public EngineModel {
   EngineCost cost(const Work& work) const override;
   Granules granules() const override;
   Bytes room_for_sums() const override;
-  bool counts_whole_operations() const override { return !overlap_folds; }
+  bool counts_whole_operations() const override {
+    return counting == CycleCounting::scale_sim ||
+           (counting == CycleCounting::automatic && !overlap_folds);
+  }
   std::uint64_t peak_macs_per_cycle() const override;
   std::string summary() const override;
 
@@ -51,6 +56,7 @@ class SystolicModel : public EngineModel {
     std::uint64_t last_instruction;
   };
 
+  bool overlaps_folds() const { return overlap_folds && counting != CycleCounting::scale_sim; }
   double rate_of(const MatrixWork& work) const;
   EngineCost output_stationary_cost(const MatrixWork& work) const;
   EngineCost operand_stationary_cost(const MatrixWork& work) const;

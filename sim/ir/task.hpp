@@ -31,7 +31,7 @@ struct Task {
   Work work() const {
     Work told = action.work();
     if (auto* const product = std::get_if<MatrixWork>(&told))
-      product->follows = origin.is_later_tile;
+      product->is_later_tile = origin.is_later_tile;
     return told;
   }
 };

@@ -58,8 +58,7 @@ CompileParams read_compile(const Node& block, const Config& config, BlockReader&
   }
   reader.read(block, compile.parameters(), {"ops"});
   check_choices(block, config, compile);
-  if (compile.home == Home::l2 &&
-      std::ranges::count(config.shared_memories, "l2", &SharedMemoryParams::name) == 0) {
+  if (compile.home == Home::l2 && config.l2() == nullptr) {
     block.fail_at("home", "got 'l2', which this machine lacks; use 'dram'");
   }
   if (compile.instances > config.cores.size()) {

@@ -47,7 +47,7 @@ std::uint64_t total_cycles(const LoopNest& nest, const EngineModel& model, const
     if (count == 0) continue;
     nest.cut_largest(piece, part);
     Work work = part.work();
-    if (auto* const product = std::get_if<MatrixWork>(&work)) product->follows = true;
+    if (auto* const product = std::get_if<MatrixWork>(&work)) product->is_later_tile = true;
     total += count * model.cost(work).cycles.count();
   }
   return total;

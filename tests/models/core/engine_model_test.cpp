@@ -35,6 +35,19 @@ TEST_CASE("systolic: overlapped folds pay fill and drain once") {
   CHECK(array_of(8, 4, Dataflow::os).cost(product(17, 100, 5)).cycles == Cycles{6 * 100 + 10});
 }
 
+TEST_CASE("systolic: SCALE-Sim's count has a key of its own") {
+  const auto cycles = [](bool overlaps, CycleCounting counting) {
+    SystolicModel array = array_of(8, 4, Dataflow::ws, overlaps);
+    array.counting = counting;
+    return array.cost(product(100, 17, 5)).cycles.count();
+  };
+  // There are 3 x 2 folds, and a fill and drain takes 2 x 8 + 4 - 2 cycles.
+  CHECK(cycles(true, CycleCounting::elapsed) == 6 * 100 + 18);
+  CHECK(cycles(false, CycleCounting::elapsed) == 6 * (100 + 18));
+  CHECK(cycles(false, CycleCounting::automatic) == 6 * (100 + 18) - 1);
+  CHECK(cycles(true, CycleCounting::scale_sim) == 6 * (100 + 18) - 1);
+}
+
 // Measured with SCALE-Sim 1d62b68: compute cycles, and reads of the input and filter memories.
 TEST_CASE("systolic: without overlap the cycles and reads are those of SCALE-Sim") {
   struct Row {
