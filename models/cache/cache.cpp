@@ -76,7 +76,7 @@ void Cache::serve(const Request& request) {
   blocked_.push(job);
 }
 
-// Returns false at the first line that needs a register or a buffer and gets none.
+// Looks up a job's lines. Returns false at the first that cannot get an MSHR or a write buffer.
 bool Cache::look_up(std::size_t job, bool may_take_room) {
   const Request request = jobs_[job].request;
   const Address end = request.address() + request.length();
@@ -192,7 +192,7 @@ void Cache::send_write() {
   events_.push(clock().time_of(ready), {Step::write_ready, writes_.add(write)});
 }
 
-// Its register or buffer was taken before the request left, so no response ever has to wait.
+// An MSHR or a write buffer was reserved before the request left, so no response has to wait.
 bool Cache::take_response(const Payload& response) {
   if (!response.is_response_ok()) {
     throw std::runtime_error(std::string(name()) + " got " + response.get_response_string());

@@ -14,8 +14,8 @@
 
 namespace millrace {
 
-// A cache in front of one memory, in the banks of an SRAM. Each requester has a lane: sockets
-// 2 * lane and 2 * lane + 1 for its reads and writes, and two more towards the memory.
+// A cache in front of one memory, which keeps its data in the banks of an SRAM. Each requester has
+// a lane: sockets 2 * lane and 2 * lane + 1 for its reads and writes, and two towards the memory.
 class Cache : public Sram {
  public:
   struct Sizes {
@@ -31,9 +31,9 @@ class Cache : public Sram {
     return memory_port(lane, writes).socket;
   }
 
-  // Unless this turns it off, the cache reads the memory's bytes by debug transport, and its writes
-  // carry real bytes. Otherwise its contents() stand for the whole memory's, and any memory but
-  // Millrace's own is written with meaningless bytes. Call it before the kernel starts.
+  // By default the cache reads the memory's bytes by debug transport, and its writes carry real
+  // bytes. With `false`, its contents() stand for the whole memory's, and any memory but Millrace's
+  // own is written with meaningless bytes. Call this before the kernel starts.
   void carry_data(bool carries = true);
 
   CacheStats stats() const;
@@ -46,7 +46,8 @@ class Cache : public Sram {
   struct Job {
     Request request;
     std::uint64_t next_line;
-    std::uint64_t awaited = 1;  // fetches and writes, and one for the lines yet to look up
+    // This counts fetches and writes, plus one until all lines are looked up.
+    std::uint64_t awaited = 1;
     Time waits_since = now();
 
     std::size_t lane() const { return request.port / 2; }
@@ -56,7 +57,7 @@ class Cache : public Sram {
     AddressRange range;
     std::uint64_t buffers;
     std::size_t lane;
-    std::optional<std::size_t> waiter;  // none for a write-back
+    std::optional<std::size_t> waiter;  // the job that waits for this write; none for a write-back
   };
   enum class Step { fetched, write_ready, written };
   struct Event {
@@ -73,7 +74,8 @@ class Cache : public Sram {
   }
 
   void serve(const Request& request) override;
-  bool masks_writes() const override { return false; }  // their lines would have to be fetched
+  // A write with disabled bytes would have to fetch its lines.
+  bool masks_writes() const override { return false; }
   void prepare_contents(AddressRange range, bool is_write) override;
   unsigned debug(Payload& payload) override;
   void debug_memory(bool writes, Address address, std::span<unsigned char> bytes);
@@ -98,20 +100,22 @@ class Cache : public Sram {
   TagArray tags_;
   MissRegisters fetches_;
   std::uint64_t free_buffers_;
-  std::unique_ptr<CachedData> data_;  // null if it carries none
+  std::unique_ptr<CachedData> data_;  // null if the cache carries no data
   PacketPool pool_;
   std::deque<InitiatorPort> memory_ports_;
 
   Slots<Job> jobs_;
   Slots<Write> writes_;
-  // Still growing, line by line.
+  // This fetch and this write are not yet sent, so they can still take more lines.
   std::optional<std::size_t> open_fetch_;
   std::optional<Write> open_write_;
   Fifo<std::size_t> blocked_;
   Time blocked_since_;
 
-  std::deque<LatencyBreakdown> fetch_breakdowns_, write_breakdowns_;  // by id
-  LatencyBreakdown last_ended_;  // of the fetch or write that last made room for blocked jobs
+  // indexed by the id of the fetch or write
+  std::deque<LatencyBreakdown> fetch_breakdowns_, write_breakdowns_;
+  // This belongs to the fetch or write that last made room for blocked jobs.
+  LatencyBreakdown last_ended_;
 
   CacheStats stats_;
   Time last_write_end_;

@@ -25,7 +25,7 @@ Parameters CacheParams::parameters() {
 }
 
 void CacheParams::check(Bytes capacity) const {
-  // Each line's tag takes the simulator's memory, used or not.
+  // Each line's tag takes memory in the simulator, whether the line is used or not.
   constexpr std::uint64_t most_lines = 1U << 26U;
   const Bytes set = line * ways;
   if (capacity < set || set * sets(capacity) != capacity) {

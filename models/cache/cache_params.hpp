@@ -17,7 +17,7 @@ struct CacheParams {
   std::uint64_t write_buffers = 2048;
 
   Parameters parameters();
-  // For a cache of `capacity`.
+  // Throws a ParameterError unless these values suit a cache of `capacity`.
   void check(Bytes capacity) const;
 
   std::uint64_t sets(Bytes capacity) const { return capacity.count() / (line * ways).count(); }

@@ -21,10 +21,10 @@ class CachedData {
 
   // Brings the contents of `range` up to date, before they are read or written.
   void prepare(AddressRange range, bool is_write);
-  // The bytes for a write to the memory. They stay in place until it ends.
+  // Returns the bytes for a write to the memory. They stay valid until end_write().
   unsigned char* begin_write(std::size_t id, AddressRange range);
   void end_write(std::size_t id);
-  // Leaves to the memory those lines of `range` that it has caught up with.
+  // Marks the lines of `range` as unmodified if the memory now has the same bytes.
   void settle(AddressRange range);
 
  private:
@@ -38,8 +38,8 @@ class CachedData {
   SparseStorage& contents_;
   Bytes line_;
   MemoryReader read_memory_;
-  std::unordered_set<std::uint64_t> modified_;  // the addresses of lines
-  std::map<std::size_t, Write> writes_;         // in flight
+  std::unordered_set<std::uint64_t> modified_;  // the addresses of the modified lines
+  std::map<std::size_t, Write> writes_;  // the writes in flight, by id
 };
 
 }  // namespace millrace

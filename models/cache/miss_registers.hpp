@@ -6,15 +6,16 @@
 
 namespace millrace {
 
-// The lines on their way into a cache, one register each. Neighbours that one request missed
-// travel together, as one fetch.
+// A cache's miss status holding registers (MSHRs), one for each line that is being fetched.
+// Neighbouring lines that one request missed travel together, as one fetch.
 class MissRegisters {
  public:
   struct Fetch {
     std::uint64_t first_line = 0;
     std::uint64_t lines = 0;
     std::vector<std::size_t> waiters;
-    // Written and evicted again before they came. They go back once they are whole.
+    // These lines were written and evicted before they arrived. They are written back once they
+    // have.
     std::vector<std::uint64_t> evicted_dirty;
   };
 
@@ -22,12 +23,12 @@ class MissRegisters {
 
   bool full() const { return free_registers_ == 0; }
   Fetch& operator[](std::size_t id) { return fetches_[id]; }
-  // `id` may be of a fetch that has long ended, or of none.
+  // Whether fetch `id` is bringing `line`. The id may be stale, or that of no fetch.
   bool is_bringing(std::size_t id, std::uint64_t line) const {
     return id < fetches_.size() && line - fetches_[id].first_line < fetches_[id].lines;
   }
 
-  // A fetch of no lines yet.
+  // Starts a fetch that has no lines yet, and returns its id.
   std::size_t open(std::uint64_t first_line) {
     if (spare_.empty()) {
       spare_.push_back(fetches_.size());
@@ -42,7 +43,7 @@ class MissRegisters {
     ++fetches_[id].lines;
     --free_registers_;
   }
-  // The lists keep their room for the next fetch.
+  // Ends a fetch. Its vectors keep their capacity for the next one.
   void close(std::size_t id) {
     Fetch& fetch = fetches_[id];
     free_registers_ += fetch.lines;

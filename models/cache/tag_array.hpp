@@ -7,8 +7,8 @@
 
 namespace millrace {
 
-// Which lines a cache holds, and what its policies make of an access. It knows nothing of time.
-// Lines are named by number: their address over the line size.
+// Tracks which lines a cache holds, and applies its policies to each access, without timing. A
+// line's number is its address divided by the line size.
 class TagArray {
  public:
   enum class Access { read, partial_write, whole_write };
@@ -20,19 +20,19 @@ class TagArray {
     std::optional<std::size_t> place;  // none for a write that goes around the cache
     bool hit = false;
     bool fetches = false;
-    bool dirties = false;  // a line that was clean or absent
+    bool dirties = false;  // The access dirties a line that was clean or absent.
     bool writes_through = false;
     std::optional<std::uint64_t> evicts;
-    bool writes_back = false;  // the line that it evicts
+    bool writes_back = false;  // The evicted line is dirty.
   };
 
   TagArray(const CacheParams& params, Bytes capacity);
 
   Plan plan(std::uint64_t line, Access access) const;
-  // The plan must be the latest.
+  // The plan must have been made since the last change to the array.
   void carry_out(const Plan& plan);
 
-  // For the cache to note which fetch brought, or is bringing, the line in a place.
+  // The cache notes here which fetch brought, or is bringing, the line in `place`.
   std::uint32_t& fetch_at(std::size_t place) { return entries_[place].fetch; }
   std::uint64_t dirty_lines() const;
 
@@ -40,7 +40,7 @@ class TagArray {
   static constexpr std::uint64_t no_line = UINT64_MAX;
   struct Entry {
     std::uint64_t line = no_line;
-    std::uint64_t stamp = 0;  // the lowest of a set leaves first
+    std::uint64_t stamp = 0;  // The line with a set's lowest stamp is evicted first.
     std::uint32_t fetch = no_fetch;
     bool dirty = false;
   };

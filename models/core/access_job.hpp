@@ -11,8 +11,9 @@ namespace millrace {
 struct Access {
   AddressRange range;
   bool is_write;
-  std::optional<Time> not_before;     // from the start of its job
-  std::optional<AddressRange> store;  // where a load puts its bytes; the two count as one in flight
+  std::optional<Time> not_before;  // This counts from the start of the job.
+  // A load then stores its bytes here. The pair counts as one access in flight.
+  std::optional<AddressRange> store;
 };
 
 // A stream of a core's own loads and stores.
@@ -20,10 +21,10 @@ struct AccessJob {
   // Gives the next access, or nothing at the end.
   std::function<std::optional<Access>()> next;
   std::size_t most_in_flight;
-  // Latencies then count from `not_before`, or without one from when the access was next in line.
-  // Otherwise they count from its issue.
+  // If this is set, latencies count from `not_before`, or else from when the access was next in
+  // line. Otherwise they count from its issue.
   bool counts_waiting = false;
-  std::shared_ptr<Traffic> traffic;  // if given, the job's own accesses are counted there too
+  std::shared_ptr<Traffic> traffic;  // If given, this also counts the job's accesses.
   // Whether a load hands real bytes to a `store` of its own size. It changes no timing.
   bool carries_data = false;
 };

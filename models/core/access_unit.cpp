@@ -30,7 +30,7 @@ AccessUnit::AccessUnit(const sc_core::sc_module_name& name, Clock clock, Address
         wake();
       }) {}
 
-// The streams hold the breakdowns of their packets.
+// The streams hold the breakdowns of packets in flight, so they must outlive the unit.
 AccessUnit::~AccessUnit() {
   if (pool_.in_use() != 0) make_lasting<std::list<Stream>>().swap(streams_);
 }

@@ -13,9 +13,9 @@
 
 namespace millrace {
 
-// A core's own loads and stores: one a cycle, its jobs taking turns. Those of a job go out in
-// order and none before its time. One that shares bytes with another of its job in flight waits
-// for it, unless both are loads.
+// Issues a core's own loads and stores, one a cycle, in round robin among its jobs. A job's
+// accesses go out in order, and none before its time. An access waits while it overlaps one of the
+// same job in flight, unless both are loads.
 class AccessUnit : public sc_core::sc_module {
  public:
   AccessUnit(const sc_core::sc_module_name& name, Clock clock, AddressRange local);
@@ -45,10 +45,10 @@ class AccessUnit : public sc_core::sc_module {
     Time started;
     AccessWaits waits{started};
     std::optional<Access> next;
-    Time due;  // of `next`
+    Time due;  // when `next` may be issued
     bool exhausted = false;
     std::vector<InFlight> in_flight;
-    std::deque<Store> stores;  // of loads that have ended
+    std::deque<Store> stores;  // These stores follow loads that have ended.
 
     void look_ahead();
     bool must_wait() const;
@@ -64,7 +64,7 @@ class AccessUnit : public sc_core::sc_module {
   PacketPool pool_;
   RequesterPorts ports_;
 
-  std::list<Stream> streams_;  // the one whose turn it is first
+  std::list<Stream> streams_;  // The first stream has the next turn.
   bool awaits_acceptance_ = false;
   Cycles next_edge_;
   std::size_t in_flight_ = 0;

@@ -11,13 +11,13 @@
 
 namespace millrace {
 
-// Accounts for the time of one stream of a core's own accesses. How many are in flight is the
-// workload's choice, so latency stays with the blocks that have it.
+// Accounts for the time of one stream of a core's own accesses. The workload chooses how many are
+// in flight, so latency is charged to the blocks that cause it, not to a lack of requests.
 class AccessWaits {
  public:
   explicit AccessWaits(Time started) : last_issue_(started) { stalls_.open(started); }
 
-  // `due` is the time before which the access was not to go, if it has one.
+  // `due` is the access's earliest issue time, if it has one.
   void issue(Packet& packet, Time now, double period, std::optional<Time> due) {
     if (spare_.empty()) spare_.push_back(&breakdowns_.emplace_back());
     LatencyBreakdown& breakdown = *spare_.back();
@@ -43,7 +43,7 @@ class AccessWaits {
   std::vector<LatencyBreakdown*> spare_;
   StallAccount stalls_;
   Time last_issue_;
-  double pacing_ = 0;  // that is not yet charged
+  double pacing_ = 0;  // pacing delay that is not yet charged
 };
 
 }  // namespace millrace

@@ -4,8 +4,8 @@
 
 namespace millrace {
 
-// L1's ports: the reads of the DMA and of the core, their writes, one for each engine, then the
-// fabric's reads and writes.
+// L1's ports are, in order: the reads of the DMA and of the core, their writes, one for each
+// engine, and the fabric's reads and writes.
 Core::Core(const sc_core::sc_module_name& name, const CoreParams& params, Address l1_base,
            bool l1_is_open, const Binder& bind)
     : sc_module(name),

@@ -10,8 +10,8 @@
 
 namespace millrace {
 
-// A command queue in front of a DMA engine, compute engines and the core's own accesses, which
-// run side by side and share one L1. Their fabric sockets are left to bind.
+// A command queue in front of a DMA engine, compute engines and a load/store unit, which run side
+// by side and share one L1. The owner must bind their fabric sockets.
 class Core : public sc_core::sc_module {
  public:
   // `l1_base` is where descriptors find this core's L1. If `l1_is_open`, the fabric may reach it.

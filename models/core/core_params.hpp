@@ -23,7 +23,7 @@ struct CoreParams {
   DmaParams dma;
   std::vector<NamedEngine> engines;
 
-  // The core's own; its parts declare theirs.
+  // Returns only the core's own parameters; its parts declare theirs.
   Parameters parameters() {
     return {
         {"clock", param::Frequency{&clock}, "The core's clock, and the default of every other.",

@@ -37,7 +37,7 @@ constexpr Bytes size_of(DataType type, std::uint64_t elements = 1) {
   return Bytes{scale_up(elements, info(type).bits, 8)};
 }
 
-// Sums are kept in 32 bits, whatever is summed.
+// Partial sums have 32 bits, whatever the type of the operands.
 constexpr DataType partial_sum_type(DataType type) {
   return info(type).is_integer ? DataType::i32 : DataType::f32;
 }

@@ -102,7 +102,8 @@ void Engine::start_interval() {
   wake();
 }
 
-// If a memory answered after the cycles had passed, faster cycles would have gained nothing.
+// If a memory answered after the interval's cycles had passed, a faster engine would have gained
+// nothing. The whole interval is then charged to the memory.
 void Engine::finish_interval() {
   const Accesses& accesses = accesses_[interval_ % 2];
   if (std::max(accesses.answered, accesses.carried) <= computed_) return;
@@ -130,7 +131,7 @@ void Engine::request_traffic(std::uint64_t interval) {
   accesses_[interval % 2].issued = now();
   for (std::size_t i = 0; i < loads.size(); ++i) {
     for (const bool is_write : {false, true}) {
-      // Whole stripes from address zero load all banks alike.
+      // Accesses are whole stripes from address zero, so they load all banks equally.
       const Bytes total = is_write ? loads[i].written : loads[i].read;
       const Bytes length{share_of(total.count(), interval, paths_[i].granule.count())};
       if (length != Bytes{}) request(paths_[i], is_write, length, interval % 2);

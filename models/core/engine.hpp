@@ -17,8 +17,8 @@ namespace millrace {
 
 // Runs tiles one at a time. A tile's cycles and L1 traffic are spread evenly over intervals of
 // about sixteen words a bank. An interval ends when its cycles have passed and L1 has served its
-// traffic, which is asked for one interval ahead. So a tile takes its cycles unless L1, shared
-// with the other engines and the DMA, cannot keep up. Its ports to other memories work alike.
+// traffic, which is requested one interval ahead. So a tile takes its compute cycles unless L1,
+// which the other engines and the DMA share, cannot keep up. Ports to other memories work alike.
 class Engine : public sc_core::sc_module {
  public:
   Engine(const sc_core::sc_module_name& name, std::shared_ptr<const EngineModel> model,
@@ -26,15 +26,15 @@ class Engine : public sc_core::sc_module {
   ~Engine() override;
 
   InitiatorSocket& socket() { return paths_.front().port.socket; }
-  // Adds a port that carries `width` in a cycle. Time in which a port holds the engine up is
-  // charged to `cause`. Only before the simulation starts.
+  // Adds a port that carries `width` in a cycle. Time in which a port stalls the engine is charged
+  // to `cause`. Call this before the simulation starts.
   void add_port(const SramParams& memory, Bytes width, Cause cause);
   InitiatorSocket& port(std::size_t index) { return paths_.at(index + 1).port.socket; }
-  // What `ported` leaves of the work's traffic goes to L1.
+  // The part of the work's traffic that is not in `ported` goes to L1.
   void submit(const Work& work, Completion completion, const PortLoads& ported = {}) {
     submit(work, model_->cost(work), std::move(completion), ported);
   }
-  // For a caller that has already asked the engine's model what it costs.
+  // This overload is for a caller that already has the work's cost from the engine's model.
   void submit(const Work& work, const EngineCost& cost, Completion completion,
               const PortLoads& ported);
 
@@ -44,7 +44,7 @@ class Engine : public sc_core::sc_module {
   Counters counters() const { return read_counters(*this); }
 
  private:
-  // To L1, or to another memory.
+  // A path leads to L1 or to another memory.
   struct Path {
     Path(Engine& engine, const SramParams& memory, Bytes least_interval);
 
@@ -52,13 +52,14 @@ class Engine : public sc_core::sc_module {
     Bytes granule;
     Bytes interval_bytes;
     std::optional<Bytes> width;
-    Cycles free;  // when it has carried all that was asked for
+    Cycles free;  // when the path will have carried all requested bytes
+    // Each of the two open intervals has a breakdown for its read and one for its write.
     std::vector<std::array<LatencyBreakdown, 2>> breakdowns{
-        2};  // of each interval's read and write
+        2};
   };
   struct Job {
     Cycles cycles;
-    PortLoads loads;  // of each path
+    PortLoads loads;  // one for each path
     Completion completion;
     std::optional<double> array_use;  // none for vector work
   };
@@ -66,7 +67,7 @@ class Engine : public sc_core::sc_module {
     Time issued;
     unsigned pending = 0;
     Time answered;
-    Time carried;  // by the slowest port
+    Time carried;  // when the slowest port has carried its bytes
     const LatencyBreakdown* latest = nullptr;
   };
 
@@ -91,16 +92,17 @@ class Engine : public sc_core::sc_module {
 
   Fifo<Job> jobs_;
   Time started_;
-  std::uint64_t intervals_ = 0;  // of the running job; 0 if none runs
+  std::uint64_t intervals_ = 0;  // the running job's intervals; 0 if no job runs
   std::uint64_t interval_ = 0;
   Time computed_;                     // when the current interval's cycles have passed
-  std::array<Accesses, 2> accesses_;  // of the current and the next interval
+  std::array<Accesses, 2> accesses_;  // for the current and the next interval
 
   Traffic traffic_;
   Activity activity_;
   Time since_;  // when the running job came to the front
   Time interval_began_;
-  TimeByCause memory_waits_;  // the intervals of that job that ended with a wait for a memory
+  // This sums the running job's intervals that ended with a wait for a memory.
+  TimeByCause memory_waits_;
   std::uint64_t tiles_ = 0;
   std::uint64_t macs_ = 0;
   Cycles compute_cycles_;

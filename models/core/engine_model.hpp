@@ -12,21 +12,22 @@
 
 namespace millrace {
 
-// `batches` products of an m x k and a k x n matrix. A convolution is one after im2col.
+// `batches` products of an m x k and a k x n matrix. A convolution has this form after im2col.
 struct MatrixWork {
   std::uint64_t batches;
   std::uint64_t m, k, n;
   DataType a, b, result;
   Bytes addend;  // earlier sums that the result is added to
   Bytes input;   // the first operand as it lies in L1, before im2col
-  // Of a convolution: its kernel's taps, and the rows and columns of one output image.
+  // For a convolution, these are the kernel's taps and the rows and columns of one output image.
   std::uint64_t taps = 1, height = 1, width = 1;
   std::uint64_t kernel_rows = 1;
   std::array<std::uint64_t, 2> stride{1, 1};
   bool is_dilated = false;
-  bool b_comes_by_port = false;  // from a memory other than L1
+  bool b_comes_by_port = false;  // The second operand is in a memory other than L1.
   bool batches_are_groups = false;
-  bool keeps_sums = false;     // in the engine, for the next tile; it writes no result
+  // The sums stay in the engine for the next tile, and no result is written.
+  bool keeps_sums = false;
   bool is_later_tile = false;  // An earlier tile belonged to the same operation.
 };
 
@@ -35,12 +36,12 @@ struct VectorWork {
     const VectorFunction* function;
     std::uint64_t elements;
   };
-  std::vector<Step> steps;  // fused: values pass from one to the next in registers
+  std::vector<Step> steps;  // The steps are fused: values pass between them in registers.
   DataType widest;
   Bytes read, written;
 };
 
-// A tile for an engine. Its operands are in L1, or behind a port of its own.
+// A tile for an engine. Its operands are in L1, or behind one of the engine's ports.
 using Work = std::variant<MatrixWork, VectorWork>;
 
 inline std::uint64_t macs_of(const Work& work) {
@@ -64,24 +65,25 @@ class EngineModel {
   virtual Parameters parameters() = 0;
   virtual void check() const {}
   virtual bool accepts(const Work& work) const = 0;
-  // Only for work that it accepts.
+  // The model must accept the work.
   virtual EngineCost cost(const Work& work) const = 0;
-  // The multiply-accumulates of a cycle on this work's types, if no cell were idle.
+  // The multiply-accumulates per cycle for this work's types, if no cell were idle.
   virtual double full_rate(const MatrixWork& /*work*/) const {
     return static_cast<double>(peak_macs_per_cycle());
   }
   // Tiles whose sides are multiples of these keep the engine full.
   struct Granules {
     std::uint64_t m = 1, k = 1, n = 1;
-    std::uint64_t height = 1, width = 1, groups = 1;  // of a convolution
-    bool are_firm = false;                            // a tile is smaller only if nothing else fits
+    std::uint64_t height = 1, width = 1, groups = 1;  // These apply to convolutions.
+    bool are_firm = false;  // If set, a tile is smaller only when nothing else fits.
   };
   virtual Granules granules() const { return {}; }
   // The room that the second operand takes in a weight memory, if its layout there is not dense.
   virtual std::optional<Bytes> stored_weights(const MatrixWork& /*work*/) const { return {}; }
-  // Room for sums that wait in the engine from one tile to the next.
+  // The capacity for sums that stay in the engine from one tile to the next.
   virtual Bytes room_for_sums() const { return {}; }
-  // Whether it stands for another tool's count, which tiles should add up to.
+  // Whether the model reproduces another tool's count for a whole operation, to which the
+  // operation's tiles should add up.
   virtual bool counts_whole_operations() const { return false; }
   virtual std::uint64_t peak_macs_per_cycle() const { return 0; }
   virtual std::string summary() const = 0;

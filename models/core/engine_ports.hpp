@@ -4,7 +4,7 @@
 
 namespace millrace {
 
-// An engine's own ways to memories besides L1. They pass the fabric by.
+// An engine's direct ports to memories other than L1. They bypass the fabric.
 struct EnginePorts {
   std::vector<std::string> memories;
   Bytes width = 1_MiB;
@@ -25,7 +25,7 @@ struct EnginePorts {
 struct PortLoad {
   Bytes read, written;
 };
-// One for each of an engine's ports, or none.
+// This has a load for each of an engine's ports, or is empty.
 using PortLoads = std::vector<PortLoad>;
 
 }  // namespace millrace

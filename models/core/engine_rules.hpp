@@ -4,7 +4,8 @@
 
 namespace millrace {
 
-// What an engine may be given, of all that its kind can do. Empty `ops` and `kernels` allow all.
+// Restricts the work that an engine may be given. Empty `ops` and `kernels` allow all that its kind
+// can do.
 struct EngineRules {
   static constexpr std::uint64_t unlimited = 65536;
 

@@ -7,12 +7,12 @@
 namespace millrace {
 namespace {
 
-// `count` pieces that each switch on `size` rows or columns.
+// `count` parts, each of which switches on `size` rows or columns.
 struct ArrayParts {
   std::uint64_t count, size;
 };
 
-// The whole pieces of `extent`, and what is left over.
+// Cuts `extent` into whole parts, and a remainder that is rounded up to the granule.
 std::array<ArrayParts, 2> cut_to_granules(std::uint64_t extent, std::uint64_t piece,
                                           std::uint64_t granule) {
   const std::uint64_t rest = extent % piece;
@@ -108,7 +108,7 @@ EngineCost InMemoryModel::cost_with(const MatrixWork& work, std::uint64_t copies
   const std::uint64_t column_folds = ceil_div(width, block_columns);
   const std::uint64_t reloads_of_a_sum =
       ceil_div(depth_folds, overlap_reload ? weight_sets / 2 : weight_sets);
-  // The sets take turns, so all but one turn's share of the shorter activity hides.
+  // The weight sets take turns, so the shorter activity is hidden except for one turn's share.
   const std::uint64_t turns = overlap_reload ? work.batches * column_folds * reloads_of_a_sum : 1;
   const auto [shorter, longer] = std::minmax(computing, reloading);
 
@@ -130,7 +130,7 @@ double InMemoryModel::full_rate(const MatrixWork& work) const {
          static_cast<double>(cells_of_a_weight(work.b) * pass_cycles(work.a, columns));
 }
 
-// On 8-bit operands.
+// The peak is for 8-bit operands.
 std::uint64_t InMemoryModel::peak_macs_per_cycle() const {
   return ceil_div(rows * columns,
                   cells_of_a_weight(DataType::i8) * pass_cycles(DataType::i8, columns));

@@ -92,7 +92,7 @@ std::uint64_t PixelArrayModel::bits_of(const MatrixWork& work) const {
   return std::min(weight_bits, info(work.b).bits);
 }
 
-// Of those that need fewest blocks, the image's own shape, or else the squarest.
+// Of the shapes that need fewest blocks, returns the image's own, or else the squarest.
 PixelArrayModel::Image PixelArrayModel::best_shape(Image image) const {
   const auto blocks = [this](Image each) {
     return ceil_div(each.height, rows) * ceil_div(each.width, columns);
@@ -112,7 +112,7 @@ PixelArrayModel::Image PixelArrayModel::best_shape(Image image) const {
 PixelArrayModel::Layer PixelArrayModel::layer_of(const MatrixWork& work) const {
   const bool is_conv = work.batches_are_groups;
   const Image image = is_conv ? Image{work.height, work.width} : Image{1, work.m};
-  // The array has no stride: it computes the pixels between too.
+  // The array has no stride, so it also computes the pixels that a stride skips.
   Layer layer{
       .mode = &dense,
       .groups = work.batches,

@@ -51,7 +51,7 @@ class PixelArrayModel : public EngineModel {
     const Mode* mode;
     std::uint64_t groups, images;
     Image image;
-    std::uint64_t inputs, outputs;  // channels
+    std::uint64_t inputs, outputs;  // numbers of channels
     std::uint64_t passes, block_outputs;
     std::uint64_t planes;  // steps for an output channel in a pass
     Bytes step_weights;

@@ -185,8 +185,8 @@ Cycles SystolicModel::cycles_of(Folds leading, Folds last, const MatrixWork& wor
     const bool loses_one = counts_whole_operations() && !work.is_later_tile;
     return Cycles{std::max<std::uint64_t>(total - (loses_one ? 1 : 0), 1)};
   }
-  // Shifting a fold in or out takes `rows` cycles, and hides behind the instruction before it.
-  // The last one drains in the open, unless the next tile goes on with its sums.
+  // Shifting a fold in or out takes `rows` cycles, and overlaps the instruction before it. The last
+  // fold's drain is exposed, unless the next tile continues its sums.
   const auto fold = [this](Streaming each) {
     return each.all + std::max(each.last_instruction, rows) - each.last_instruction;
   };

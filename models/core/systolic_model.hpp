@@ -24,7 +24,7 @@ class SystolicModel : public EngineModel {
   std::uint64_t issue_interval = 1;
   PartialSums partial_sums = PartialSums::accumulator;
   Bytes accumulator = 512_KiB;
-  // In the order of DataType.
+  // The rates are in the order of DataType.
   std::array<double, data_types.size()> mac_rate{1, 1, 1, 1, 1, 0.5, 0.5, 0.5, 0.25, 0.25, 0};
 
   Parameters parameters() override;

@@ -7,13 +7,13 @@
 namespace millrace {
 
 enum class VectorForm {
-  elementwise,  // inputs are broadcast to the output's shape
-  combining,    // as that, and applied once for each input after the first
-  rowwise,      // as elementwise, but needs the whole last dimension at once
-  window,       // NHWC; combines a window of each channel
+  elementwise,  // Inputs are broadcast to the output's shape.
+  combining,  // This is elementwise, and is applied once for each input after the first.
+  rowwise,  // This is elementwise, but needs the whole last dimension at once.
+  window,  // This combines a window of each channel of an NHWC tensor.
   global_window,
-  bags,      // sums consecutive rows
-  reducing,  // combines along the dimensions in which the output has one element
+  bags,  // This sums consecutive rows, as an embedding bag does.
+  reducing,  // This combines along the dimensions in which the output has one element.
   permuting,
 };
 
@@ -22,7 +22,7 @@ struct VectorFunction {
   VectorForm form;
   std::size_t min_inputs;
   std::size_t max_inputs;
-  // Default lane operations for each element: an assumption, counted from `steps`.
+  // The default lane operations for each element. They are an assumption, counted from `steps`.
   std::uint64_t passes;
   std::string_view steps;
 };
@@ -77,7 +77,7 @@ inline constexpr auto vector_functions = std::to_array<VectorFunction>({
     {"transpose", VectorForm::permuting, 1, 1, 1, "move"},
 });
 
-// Null if there is none of that name.
+// Returns null if no function has that name.
 constexpr const VectorFunction* find_vector_function(std::string_view name) {
   for (const VectorFunction& function : vector_functions) {
     if (function.name == name) return &function;

@@ -4,7 +4,7 @@
 
 namespace millrace {
 
-// Lanes of 32 bits, each doing one operation on one element in a cycle.
+// A SIMD unit with lanes of 32 bits, each of which does one operation on one element in a cycle.
 class VectorModel : public EngineModel {
  public:
   VectorModel();
@@ -12,7 +12,8 @@ class VectorModel : public EngineModel {
   std::uint64_t lanes = 64;
   double mac_rate = 0;
   std::uint64_t mac_bits = 64;
-  std::array<std::uint64_t, vector_functions.size()> passes{};  // in the order of that table
+  // in the order of `vector_functions`
+  std::array<std::uint64_t, vector_functions.size()> passes{};
 
   Parameters parameters() override;
   void check() const override;

@@ -26,23 +26,23 @@ struct Transfer {
   std::uint64_t packets(Bytes packet) const {
     return runs() * ceil_div(run.count(), packet.count());
   }
-  // Folds loops that continue the run, or each other, into one. The order of the bytes stays.
+  // Merges loops that continue the run, or each other, without changing the order of the bytes.
   void coalesce();
 };
 
-// What the elements of an index tensor hold, and what they mean.
+// Gives the values of an index tensor, and the table row that each value selects.
 struct IndexValues {
-  // Stands in for the fetched bytes when payloads carry no data.
+  // This stands in for the fetched bytes when payloads carry no data.
   std::function<std::uint64_t(std::uint64_t position)> stored;
   std::function<std::uint64_t(std::uint64_t stored)> row_of;
 };
 
-// Makes a transfer a gather or a scatter. Its runs fall into equal shares, one for each index, and
-// each share is moved on the table's side by the row that its index names.
+// Makes a transfer a gather or a scatter. The transfer's runs are divided equally among the
+// indices, and each share's address in the table is offset by the row that its index selects.
 struct Indexing {
   bool table_is_written;
   Bytes row_stride;
-  Transfer fetch;  // of the indices; only its reading side counts
+  Transfer fetch;  // This reads the indices; its writing side is ignored.
   Bytes index_size;
   IndexValues values;
 

@@ -19,7 +19,7 @@ class DescriptorReader {
   DescriptorReader(Descriptor descriptor, Bytes packet);
 
   bool done() const { return data_.done(); }
-  // Nothing while the next row's index is on its way.
+  // Returns nothing while the next row's index is on its way.
   std::optional<Read> next();
   // `bytes` is empty if the packet carried no data.
   void indices_arrived(std::uint64_t first_index, std::span<const unsigned char> bytes);
@@ -39,7 +39,7 @@ class DescriptorReader {
   std::uint64_t packets_per_row_ = 0;
   PacketWalker data_;
   std::optional<PacketWalker> index_walker_;
-  Fifo<Index> indices_;  // from the current row on
+  Fifo<Index> indices_;  // The first index is that of the current row.
   std::uint64_t row_number_ = 0;
   std::uint64_t packets_of_row_ = 0;
   Bytes row_offset_;

@@ -70,7 +70,7 @@ void DmaEngine::issue() {
     wake();
     return;
   }
-  // Either wait ends with a response, which wakes the engine.
+  // A wait for a buffer or for an index ends with a response, which wakes the engine.
   if (is_full()) return;
   const std::optional<DescriptorReader::Read> read = reader_->next();
   if (!read) return;

@@ -14,26 +14,26 @@
 
 namespace millrace {
 
-// Runs descriptors in order. Each pays the start-up, then issues one read a cycle while a buffer
-// is free. Packets cross the data path and are written in the order of their reads. The next
-// descriptor starts up while the last one's packets drain.
+// Runs descriptors in order. Each pays the start-up, then issues one read a cycle while a buffer is
+// free. Packets cross the data path and are written in the order of their reads. The next
+// descriptor starts up while the previous one's packets drain.
 class DmaEngine : public sc_core::sc_module {
  public:
-  // Addresses in `local` leave by the local sockets, as offsets; all others by the fabric's.
-  // Without it there are no local sockets.
+  // Addresses in `local` leave by the local sockets, as offsets; all others leave by the fabric's.
+  // Without `local` there are no local sockets.
   DmaEngine(const sc_core::sc_module_name& name, const DmaParams& params,
             std::optional<AddressRange> local = {});
   ~DmaEngine() override;
 
   InitiatorSocket& socket(Side side, bool writes) { return ports_.socket(side, writes); }
-  // Payloads carry real bytes unless this turns it off, which is faster and changes no timing.
-  // Millrace's memories then keep their contents, but any other is written with meaningless bytes.
+  // Payloads carry real bytes by default. `false` is faster and changes no timing. Millrace's
+  // memories then keep their contents, but any other is written with meaningless bytes.
   void carry_data(bool carries = true) { carries_data_ = carries; }
   void submit(Descriptor descriptor, Completion completion);
 
   const Traffic& traffic() const { return traffic_; }
   const Activity& activity() const { return activity_; }
-  // Read, but never written.
+  // The bytes of indices, which the engine reads but never writes.
   Bytes index_bytes() const { return index_bytes_; }
   static const CounterTable<DmaEngine>& counter_table();
   Counters counters() const { return read_counters(*this); }
@@ -43,8 +43,8 @@ class DmaEngine : public sc_core::sc_module {
     Descriptor descriptor;
     Completion completion;
     Time started;
-    std::uint64_t unfinished = 1;  // packets in flight, and one for those not yet issued
-    double startup = 0;            // that is not yet charged
+    std::uint64_t unfinished = 1;  // This counts packets in flight, plus one until all are issued.
+    double startup = 0;  // start-up time that is not yet charged
   };
   struct Buffer {
     DescriptorReader::Read read;
@@ -52,7 +52,7 @@ class DmaEngine : public sc_core::sc_module {
     Time issued;
     bool filled = false;
     Time filled_at;
-    bool was_awaited = false;  // its read had to wait for a buffer
+    bool was_awaited = false;  // The read had to wait for a free buffer.
   };
 
   bool is_local(Address address) const { return local_ && local_->contains(address); }
@@ -75,7 +75,7 @@ class DmaEngine : public sc_core::sc_module {
 
   Slots<Job> jobs_;
   Fifo<std::size_t> unissued_jobs_;
-  std::optional<DescriptorReader> reader_;  // of the first of those
+  std::optional<DescriptorReader> reader_;  // This reads the first unissued job.
   Cycles next_issue_;
   Slots<Buffer> buffers_;
   Bytes in_flight_;
@@ -85,11 +85,11 @@ class DmaEngine : public sc_core::sc_module {
 
   Traffic traffic_;
   Activity activity_;
-  std::vector<std::unique_ptr<LatencyBreakdown>> breakdowns_;  // by buffer
-  StallAccount stalls_;                                        // since a job last ended
-  Backlog backlog_;                                            // of the data path
+  std::vector<std::unique_ptr<LatencyBreakdown>> breakdowns_;  // indexed by buffer
+  StallAccount stalls_;  // This restarts whenever a job ends.
+  Backlog backlog_;  // This tracks the data path.
   double period_ = params_.clock.period_ps();
-  // Once all buffers were taken, the next round of reads counts as waiting for them.
+  // Once all buffers are taken, this many further reads count as having waited for one.
   std::uint64_t awaiting_reads_ = 0;
   Bytes index_bytes_;
   std::uint64_t descriptors_ = 0;

@@ -19,7 +19,7 @@ struct DmaParams {
 
   Parameters parameters() {
     return {
-        // Every block takes in a whole packet before it passes it on, so larger may be slower.
+        // Every block stores a whole packet before it forwards it, so larger packets may be slower.
         {"packet", param::Size{&packet, 8_B, 64_KiB}, "The most that one request moves.",
          KeyRole{Scaling::speed, ideal::AtLeast{(4_KiB).count()}}},
         {"outstanding", param::Count{&outstanding, 1, 65536},

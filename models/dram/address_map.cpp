@@ -31,7 +31,7 @@ std::optional<unsigned> bit_number(const std::string& text) {
   return value;
 }
 
-// How many of the `left` values of its field an entry such as "column:2" takes.
+// Returns how many of a field's `left` remaining values an entry such as "column:2" takes.
 std::uint64_t radix_of(const std::string& entry, std::uint64_t left) {
   const std::vector<std::string> parts = split(entry, ':');
   if (parts.size() == 1) return left;
@@ -166,7 +166,7 @@ void AddressMap::add_term(const std::string& term, const DramParams& params) {
 
 void AddressMap::add_bit_term(const std::vector<std::string>& bits, const DramParams& params) {
   const auto lowest = static_cast<unsigned>(std::countr_zero(params.burst_size().count()));
-  // Flipping a higher bit could leave a memory whose size is not a power of two.
+  // Flipping a higher bit could give an address beyond a capacity that is not a power of two.
   const auto highest = static_cast<unsigned>(std::countr_zero(params.capacity().count())) - 1;
   const unsigned target = *bit_number(bits[0]);
   if (target < lowest || target > highest) {
@@ -194,7 +194,7 @@ void AddressMap::find_stripe() {
   for (const Digit& digit : digits_) {
     if (picks_channel[digit.field]) stripe_ = std::gcd(stripe_, digit.place);
   }
-  // Bit terms move whole blocks of a power of two, and only those.
+  // Bit terms keep only blocks of a power of two together.
   if (!bit_terms_.empty()) stripe_ = std::uint64_t{1} << std::countr_zero(stripe_);
 }
 

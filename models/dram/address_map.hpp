@@ -15,7 +15,7 @@ struct DramLocation {
   std::uint32_t channel, bank, row, column;
 
   auto operator<=>(const DramLocation&) const = default;
-  // Whether it is the same place, in whichever channel.
+  // Whether `other` has the same bank, row and column, in any channel.
   bool is_alike(const DramLocation& other) const {
     return bank == other.bank && row == other.row && column == other.column;
   }
@@ -46,17 +46,18 @@ class AddressMap {
   struct Digit {
     Field field;
     std::uint64_t radix;
-    std::uint64_t place;   // in the burst's number
-    std::uint64_t weight;  // in its field
+    std::uint64_t place;  // the digit's place value in the burst's number
+    std::uint64_t weight;  // the digit's place value in its field
   };
   struct BitTerm {
     unsigned target;
     std::uint64_t sources;
   };
-  // A field of three values in two separate bits. Where both are set, the lower one moves to the
-  // top of the address, into the quarter that the capacity leaves unused.
+  // Describes a field of three values that lies in two separate address bits. Where both are set,
+  // the lower one moves to the top of the address, into the quarter that the capacity leaves
+  // unused.
   struct SplitThree {
-    std::uint64_t low = 0, high = 0;  // masks
+    std::uint64_t low = 0, high = 0;  // the masks of the two bits
   };
   struct FieldTerm {
     Field target, source;
@@ -92,7 +93,7 @@ class AddressMap {
   std::vector<std::array<DramLocation, 256>> tables_;
 };
 
-// Locates as its map does, and faster when a burst lies near the one before.
+// Gives the same locations as its map, but faster when a burst lies near the previous one.
 class Locator {
  public:
   explicit Locator(const AddressMap& map)

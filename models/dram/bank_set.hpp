@@ -8,7 +8,7 @@
 
 namespace millrace::dram {
 
-// Some of a channel's banks. Unlike std::bitset it shows its words, for fast scans.
+// A set of a channel's banks. Unlike std::bitset it exposes its words, for fast scans.
 struct BankSet {
   static constexpr std::uint32_t word_bits = 64;
 

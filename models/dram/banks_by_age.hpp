@@ -7,8 +7,8 @@
 
 namespace millrace::dram {
 
-// Some banks, each with the age of one of its bursts, oldest first. Banks mostly leave near the
-// front and join near the back, which then takes a step or two.
+// A list of banks, sorted by the age of one burst in each, oldest first. Banks mostly leave near
+// the front and join near the back, which takes only a step or two.
 class BanksByAge {
  public:
   struct Entry {
@@ -27,7 +27,7 @@ class BanksByAge {
     }
     entries_[place] = entry;
   }
-  // It must be among them.
+  // The bank must be in the list.
   void remove(BankIndex bank) {
     Entry carried = entries_.pop();
     for (std::size_t place = 0; carried.bank != bank; ++place) std::swap(carried, entries_[place]);

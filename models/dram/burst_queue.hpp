@@ -15,8 +15,8 @@ inline constexpr std::uint32_t no_tag = 0xFFFF'FFFF;
 
 struct Burst {
   std::uint32_t row, column;
-  std::uint32_t tag;  // its packet; none for the read of a read-modify-write
-  std::uint32_t age;  // lower is older
+  std::uint32_t tag;  // the packet's tag; no_tag for the read of a read-modify-write
+  std::uint32_t age;  // A lower value is older.
   std::uint16_t bank;
   Direction direction;
   bool complete = true;     // false for a write that does not hold all of its bytes
@@ -24,9 +24,9 @@ struct Burst {
   Slot next = no_slot;
 };
 
-// The bursts in a channel. Those that wait are listed by bank and direction, and each list knows
-// its oldest burst for the row that the bank serves (a hit) and for any other (a miss). So the
-// scheduler looks at two bursts in each bank, however deep the queue is.
+// Holds a channel's bursts. Waiting bursts are listed by bank and direction, and each list knows
+// its oldest row hit and its oldest row miss. So the scheduler looks at two bursts in each bank,
+// however deep the queue is.
 class BurstQueue {
  public:
   struct List {
@@ -49,18 +49,18 @@ class BurstQueue {
     free_ = slot;
   }
 
-  // Makes a stored burst the youngest that waits. Returns whether it is its list's hit or miss.
+  // Appends a stored burst to its list. Returns whether it is that list's oldest hit or miss.
   bool enlist(Slot slot);
-  // For a list's hit or miss.
+  // Removes a burst from its list. It must be the list's oldest hit or miss.
   void delist(Slot slot);
-  // With no_row, every burst of the bank is a miss.
+  // Sets the row whose bursts count as hits. With no_row, every burst of the bank is a miss.
   void serve_row(BankIndex bank, std::uint32_t row);
 
   std::uint32_t served_row(BankIndex bank) const { return banks_[bank].row; }
   const List& list(BankIndex bank, Direction direction) const {
     return banks_[bank].lists[direction];
   }
-  // By the age of each bank's oldest hit.
+  // The banks that have row hits, sorted by the age of each one's oldest hit.
   const BanksByAge& with_hits(Direction direction) const { return with_hits_[direction]; }
   const BankSet& with_misses(Direction direction) const { return with_misses_[direction]; }
   std::size_t waiting(Direction direction) const { return waiting_[direction]; }
@@ -76,10 +76,10 @@ class BurstQueue {
   static bool same_address(const Burst& a, const Burst& b) {
     return a.row == b.row && a.column == b.column && a.bank == b.bank;
   }
-  // Of all that wait, in either direction.
+  // The oldest waiting burst of either direction.
   Slot oldest() const;
 
-  // Ages wrap around at this, which for a moment makes the youngest look oldest.
+  // Ages wrap around at this width, which briefly makes the youngest bursts look oldest.
   static constexpr unsigned age_bits = 28;
 
  private:

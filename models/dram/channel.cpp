@@ -51,7 +51,7 @@ Channel::Channel(const DramParams& params, const AddressMap& map, std::uint32_t 
     if (!planned_) {
       retire_booked(now_ - 1);
       choose_direction();
-      // A burst is about to enter, which would outdate the plan.
+      // A burst is about to enter, which would make a new plan out of date.
       if (vacancy == last && is_quiet_until(last)) break;
       plan();
       if (next_ > last) break;
@@ -83,7 +83,7 @@ bool Channel::step(Tick until) {
     case Step::hit_column:
       issue_column(step == Step::hit_column ? take_hit(bank, at) : take_opened(bank), at);
       if (step == Step::opened_column) enter_miss(bank);
-      // A row bus can still take a command in this tick.
+      // A separate row bus can still take a command in this tick.
       if (device_.rules().shared_bus) replan_from(at + 1);
       return true;
     case Step::precharge:
@@ -113,7 +113,7 @@ void Channel::plan() {
   ++stats_.decisions;
 }
 
-// It may say no in doubt.
+// Whether no command can start up to `tick`. When in doubt, it returns false.
 bool Channel::is_quiet_until(Tick tick) const {
   if (is_in_order_ || !booked_.empty() || refreshes_owed_ != 0 || second_activate_.at != never)
     return false;

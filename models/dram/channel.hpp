@@ -12,77 +12,79 @@
 
 namespace millrace::dram {
 
-// One channel's controller. It jumps from one command to the next, never through idle cycles, and
-// only as far as its owner advances it. Ticks passed in are rising edges and never go back.
+// One channel's controller. It jumps from one command to the next, skipping idle cycles, and only
+// as far as its owner advances it. Ticks passed in must be rising edges and never decrease.
 //
-// channel_entry.cpp takes bursts in, channel_contest.hpp picks the next command (with
-// channel_choice.cpp for the rarer cases), and channel.cpp issues it. channel_units.cpp books runs
-// of row hits ahead, channel_refresh.cpp refreshes, and channel_mirror.cpp serves lockstep.
+// channel_entry.cpp admits bursts, channel_picker.hpp picks the next command (with the rarer cases
+// in channel_picker.cpp), and channel.cpp issues it. channel_batches.cpp books burst batches,
+// channel_refresh.cpp refreshes, and channel_lockstep.cpp supports channel groups.
 class Channel {
  public:
-  // What is served goes to the end of `served`. All of these must outlive the channel.
+  // Served bursts are appended to `served`. Everything passed by reference must outlive the
+  // channel.
   Channel(const DramParams& params, const AddressMap& map, std::uint32_t index,
           std::vector<Served>& served, const DramCommandLog& log, PinTime& pin_time);
 
-  // Takes a burst, or a unit of them, off the front of `piece` and returns how many. With 0, try
-  // again at the next vacancy. The channel must have been advanced to `at`.
+  // Takes a burst, or a batch of them, off the front of `segment` and returns how many. After 0,
+  // try again at the next vacancy. The channel must have been advanced to `at`.
   std::uint32_t admit(Piece& piece, Tick at);
 
   bool may_take(Direction direction, Tick at) {
     retire_booked(at);
     return has_room(direction);
   }
-  // Takes bursts at each vacancy up to `until`, while the piece has more than `leave`. Returns when
-  // the last of them entered, or `never` if time ran out first. The piece has just been refused.
+  // Takes bursts of a segment that was just refused, at each vacancy up to `until`, while it has
+  // more than `leave`. Returns when the last of them entered, or `never` if time ran out first.
   Tick feed(Piece& piece, std::uint32_t leave, Tick until);
 
   // Issues every command up to and including `until`.
   void advance(Tick until) {
     if (next_ <= until) run(until, false);
   }
-  // Stops early, and returns where, once a refused burst may fit. Otherwise returns `never`.
+  // Advances until a refused burst may fit, and returns that tick, or `never` if `until` comes
+  // first.
   Tick advance_to_vacancy(Tick until) { return run(until, true); }
 
-  // Whether every burst taken has been served.
+  // Whether every admitted burst has been served.
   bool idle() const { return unserved_ == 0; }
   bool has_booked_beyond(Tick at) const { return pins_.is_booked_at(at); }
-  // Nothing that it has taken is served before this.
+  // No admitted burst is served before this tick.
   Tick next_service() const { return idle() ? never : next_; }
-  // When a queue that booked commands keep full has room again, if there is one.
+  // The tick at which a queue that is full of booked commands has room again, or `never`.
   Tick booked_vacancy() const;
   // The least time from a column command to the end of its data.
   Tick least_latency(bool writes_coming) const;
 
-  // Includes the refreshes that fall due up to `end`.
+  // The statistics include the refreshes that fall due up to `end`.
   ChannelStats stats(Tick end) const;
   std::uint64_t decisions() const { return stats_.decisions; }
 
   // Takes on the state of another channel of the same memory.
   void mirror(const Channel& other);
-  // Its use of the pins counts for this many channels.
+  // From now on, this channel's use of the pins counts for `channels` channels.
   void stand_for(std::uint32_t channels) { pins_.stand_for(channels); }
-  // Calls visit(tag) for each burst that is taken and not yet served.
+  // Calls visit(tag) for each burst that is admitted and not yet served.
   template <class Visit>
   void for_each_unserved(Visit visit) const;
-  // Bursts whose column commands come after `at`.
+  // The number of bursts whose column commands come after `at`.
   std::size_t backlog(Tick at) const;
-  // In how many banks the two have different rows open.
+  // The number of banks in which this channel and `other` have different rows open.
   std::size_t rows_unlike(const Channel& other) const;
-  // How far apart the delays are that their commands have left behind, in the time of bursts.
+  // The largest difference between the two channels' timing constraints, in burst times.
   std::uint64_t skew(const Channel& other, Tick at) const;
-  // As if all that it holds, and so many whole bursts outside, were served at `at`. They count
-  // neither as hits nor as misses.
+  // The statistics as if all held bursts, and the whole bursts in `outside`, were served at `at`.
+  // Those bursts count neither as hits nor as misses.
   ChannelStats settled_stats(Tick at, const std::array<std::uint64_t, 2>& outside) const;
 
  private:
   enum class Step : std::uint8_t {
-    opened_column,  // of the burst for which the row was opened
+    opened_column,  // This serves the burst for which the row was opened.
     hit_column,
     precharge,
     activate,
     refresh_bank,
     second_activate,
-    timer  // or any other reason to look again
+    timer  // A timer expires, or the plan must be made again for another reason.
   };
   struct Plan {
     Tick at = never;
@@ -94,10 +96,11 @@ class Channel {
     Slot write;
   };
   class Contest;
-  using Rank = std::uint64_t;  // of a command, in a contest; the lowest wins
+  using Rank = std::uint64_t;  // The scheduler picks the command with the lowest value.
 
   Tick run(Tick until, bool stops_at_vacancy);
-  // Takes the step planned, and returns whether a burst may now fit. None enters before `until`.
+  // Takes the planned step, and returns whether a burst may now fit. No burst enters before
+  // `until`.
   bool step(Tick until);
   void replan_from(Tick tick) {
     next_ = now_ = latest(now_, tick);
@@ -110,7 +113,8 @@ class Channel {
   Plan choose_command();
   template <Step step>
   void challenge(Rank& winner);
-  // Whenever a command begins to wait, it must enter the contest, or its bound be forgotten.
+  // Whenever a command begins to wait, it must be added here, or its kind's bound must be
+  // forgotten.
   template <Step step>
   void enter_contest(BankIndex bank);
   void enter_miss(BankIndex bank);
@@ -139,7 +143,8 @@ class Channel {
   [[gnu::noinline]] void log(DramCommand::Kind kind, Tick at, BankIndex bank, std::uint32_t row = 0,
                              std::uint32_t column = 0) const;
 
-  // Waiting or booked. Work also counts bursts whose row is opening, and occupancy held writes.
+  // The load counts waiting and booked bursts. has_work() adds the bursts whose row is opening, and
+  // occupancy() adds the held writes.
   std::size_t load(Direction direction) const {
     return queue_.waiting(direction) + (direction == booked_direction_ ? booked_.size() : 0);
   }
@@ -150,7 +155,7 @@ class Channel {
   bool has_room(Direction direction) const { return occupancy(direction) < capacity_[direction]; }
   std::uint32_t take(Piece& piece, Tick at);
   bool admit_burst(const Piece& piece, Tick at);
-  // These two are about the first `bursts` of the piece.
+  // These two look only at the segment's first `bursts` bursts.
   Bytes wanted_of(const Piece& piece, std::uint32_t bursts) const;
   bool covers_accesses(const Piece& piece, std::uint32_t bursts) const;
   bool admit_read(const Burst& read, Bytes wanted, Tick at);
@@ -160,7 +165,7 @@ class Channel {
   [[gnu::noinline]] Slot find_unserved(const Burst& like, Direction direction) const;
   void release(Slot write);
 
-  // The widest gap between booked columns, or 0 if units are not booked.
+  // The widest allowed gap between booked column commands, or 0 if batches are off.
   Tick unit_spacing() const;
   [[gnu::noinline]] std::uint32_t book_unit(const Piece& piece, Tick at);
   bool may_book(Direction direction) const;
@@ -190,11 +195,11 @@ class Channel {
   ChannelStats stats_;
   PinWatch pins_;
 
-  Tick now_ = 0;   // no command starts earlier
+  Tick now_ = 0;  // No command starts before this tick.
   Tick next_ = 0;  // when the plan is due, or must be made
   bool planned_ = false;
   Plan plan_;
-  std::array<Rank, 4> bounds_{};  // for the first four steps
+  std::array<Rank, 4> bounds_{};  // Each of the first four steps has a bound on its best priority.
   Tick epoch_ = 0;
   bool is_in_order_;
 
@@ -203,12 +208,12 @@ class Channel {
   std::size_t write_high_, write_low_;
   Direction direction_ = reading;
   std::uint64_t passed_ = 0;   // bursts served while the other direction waited
-  bool starved_turn_ = false;  // the watermarks do not end this turn
+  bool starved_turn_ = false;  // Starvation forced this turn, so the watermarks do not end it.
 
   struct BankState {
     Slot opener = no_slot;
-    bool is_fresh = false;     // its row has served no burst yet
-    bool evicted = false;      // closed to make way for another row
+    bool is_fresh = false;  // The open row has served no burst yet.
+    bool evicted = false;  // The row was closed to make way for another.
     std::uint32_t passed = 0;  // hits served while an older miss waited
     std::uint32_t refreshes_owed = 0;
   };
@@ -216,23 +221,24 @@ class Channel {
   std::array<std::size_t, 2> openers_{};
   std::size_t bank_words_;
   BankSet open_;
-  BankSet opening_;  // activated for a burst that is not yet served
-  BankSet owing_;    // a per-bank refresh
+  BankSet opening_;  // banks activated for a burst that is not yet served
+  BankSet owing_;  // banks that owe a per-bank refresh
   std::uint64_t refreshes_owed_ = 0;
-  Plan second_activate_;  // with its deadline
+  Plan second_activate_;  // The `at` of this plan is the command's deadline.
 
   std::size_t unserved_ = 0;
   std::uint64_t writes_entered_ = 0;
   std::vector<Slot> held_;  // writes that wait for a read's data
   Fifo<Release> releases_;
 
-  // The column commands that units booked ahead. Each keeps its place in the queue until then.
+  // These describe the column commands that batches booked ahead. Each command keeps its place in
+  // the queue until its time.
   Tick unit_spacing_;
   Fifo<Tick> booked_;
   Direction booked_direction_ = reading;
 
   Tick refresh_interval_, refresh_due_;
-  std::uint64_t refreshes_started_ = 0;  // in each rank
+  std::uint64_t refreshes_started_ = 0;  // This counts the refreshes of one rank.
 };
 
 template <class Visit>

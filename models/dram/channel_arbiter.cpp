@@ -7,7 +7,7 @@ bool ChannelArbiter::offer(std::uint32_t port, const Piece& piece, Tick at) {
   const bool had_work = !idle() || channel_->has_booked_beyond(at);
   Piece rest = piece;
   if (waiting_.empty() && piece.bursts <= turn_bursts_) {
-    // With nobody to take turns with, what fits need not line up.
+    // If no other segment waits, the bursts that fit go straight into the channel.
     while (rest.bursts != 0 && channel_->admit(rest, at) != 0) continue;
     if (rest.bursts == 0) return had_work;
     rotas_[piece.direction].used = piece.bursts - rest.bursts;
@@ -37,7 +37,8 @@ bool ChannelArbiter::offer(std::uint32_t port, const Piece& piece, Tick at) {
   channel_->advance(until);
 }
 
-// With one rota, there is nothing to decide until the first piece or its port's turn ends.
+// While only one direction waits, nothing needs arbitration until the first segment or its port's
+// turn ends.
 Tick ChannelArbiter::feed(Direction direction, Tick until) {
   Rota& rota = rotas_[direction];
   Piece& piece = waiting_[lines_[rota.ports.front()].head].piece;
@@ -50,7 +51,8 @@ Tick ChannelArbiter::feed(Direction direction, Tick until) {
 }
 
 void ChannelArbiter::admit(Tick at) {
-  // A partial write needs a place among the reads too, so it takes turns with them for one.
+  // A partial write also needs a place in the read queue, so writes and reads take turns to go
+  // first.
   if (writes_are_due_) admit(writing, at);
   do {
     admit(reading, at);

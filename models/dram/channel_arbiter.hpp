@@ -5,34 +5,34 @@
 
 namespace millrace::dram {
 
-// Lets the ports into one channel's queues by turns. Each port's pieces keep their order. Reads
-// and writes have separate rotas, so that one full queue does not hold up the other.
+// Admits the ports' segments to one channel's queues in round robin, keeping each port's order.
+// Reads and writes are arbitrated separately, so that one full queue does not hold up the other.
 class ChannelArbiter {
  public:
   ChannelArbiter(Channel& channel, std::size_t ports, std::uint64_t turn_bursts)
       : channel_(&channel), lines_(ports), turn_bursts_(turn_bursts) {}
 
-  // `at` is a rising edge, and never goes back. Returns whether the channel had other work.
+  // `at` must be a rising edge, and never decrease. Returns whether the channel had other work.
   bool offer(std::uint32_t port, const Piece& piece, Tick at);
   void advance(Tick until);
 
   bool idle() const { return waiting_.empty() && channel_->idle(); }
-  // No data that is not yet served ends before this.
+  // The data of an unserved burst cannot end before this tick.
   Tick earliest_data_end() const {
     const Tick vacancy = waiting_.empty() ? never : channel_->booked_vacancy();
     return std::min(channel_->next_service(), vacancy) +
            channel_->least_latency(waiting_writes_ != 0);
   }
 
-  // Takes on the state of another arbiter of the same memory, and so does its channel.
+  // Copies the state of another arbiter of the same memory, and of that arbiter's channel.
   void mirror(const ChannelArbiter& other);
-  // Calls visit(tag, bursts) for all that is offered and not yet served.
+  // Calls visit(tag, bursts) for everything that was offered and is not yet served.
   template <class Visit>
   void for_each_unserved(Visit visit) const {
     for_each_waiting([&](const Piece& piece) { visit(piece.tag, piece.bursts); });
     channel_->for_each_unserved([&](std::uint32_t tag) { visit(tag, 1); });
   }
-  // Bursts that are offered, and whose column commands come after `at`.
+  // The number of offered bursts whose column commands come after `at`.
   std::uint64_t backlog(Tick at) const;
   // See Channel::settled_stats.
   ChannelStats settled_stats(Tick at) const { return channel_->settled_stats(at, outside()); }
@@ -47,8 +47,8 @@ class ChannelArbiter {
     std::uint32_t head = none, tail = none;
   };
   struct Rota {
-    Fifo<std::uint32_t> ports;  // whose first piece has this direction
-    std::uint64_t used = 0;     // of the first one's turn
+    Fifo<std::uint32_t> ports;  // the ports whose first segment has this direction
+    std::uint64_t used = 0;  // the bursts that the first port has had in its turn
   };
 
   template <class Visit>
@@ -61,11 +61,11 @@ class ChannelArbiter {
       }
     }
   }
-  // The bursts that wait, by direction.
+  // The number of bursts that wait outside the channel, by direction.
   std::array<std::uint64_t, 2> outside() const;
   Tick feed(Direction direction, Tick until);
   void admit(Tick at);
-  // These two return whether a port went over to the other rota.
+  // These two return whether a port moved to the other direction's round robin.
   bool admit(Direction direction, Tick at);
   bool count_taken(Direction direction, std::uint32_t bursts);
 

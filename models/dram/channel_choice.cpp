@@ -2,7 +2,7 @@
 
 namespace millrace::dram {
 
-// Column commands keep the order of arrival. The next burst's row may open meanwhile.
+// Under `fcfs`, column commands keep the order of arrival. The next burst's row may open meanwhile.
 Channel::Rank Channel::best_in_order() const {
   const Contest contest(*this);
   const Rank opened =
@@ -51,7 +51,8 @@ BankIndex Channel::first_opened() const {
   return static_cast<BankIndex>(first);
 }
 
-// The second half of an activate takes a cycle that nothing else wants, until its deadline.
+// The second half of an activate takes a cycle that no other command wants, or goes at its
+// deadline.
 Channel::Plan Channel::with_second_activate(const Plan& command) const {
   const TimingRules& rules = device_.rules();
   const Tick at = rising_edge(std::max(now_, device_.row_bus_free()));

@@ -7,21 +7,23 @@
 
 namespace millrace::dram {
 
-// Ranks the commands that could come next: by when they can start, then by urgency, then by the
-// age of their bursts. All of that is packed into one integer, so that comparing takes no branch.
+// The scheduler's pick logic. It orders the candidate commands by earliest start, then by urgency,
+// then by the age of their bursts. All of that is packed into one integer, the priority, so that
+// comparing takes no branch.
 //
-// While a command waits, its rank only gets worse. So the channel keeps the best rank of each kind
-// as a bound, and searches a kind again only when that bound could win and no longer holds.
+// While a command waits, its priority only gets worse. So the channel keeps the best priority of
+// each kind of command as a bound, and searches a kind again only when that bound could win and is
+// out of date.
 class Channel::Contest {
  public:
   static constexpr Rank nobody = ~Rank{0};
-  // Ranks count time from an epoch, which must not fall further behind than this.
+  // Priorities count time from an epoch, which must not lag further than this.
   static constexpr Tick longest_epoch = Tick{1} << 19U;
 
   explicit Contest(const Channel& channel)
       : channel_(channel), device_(channel.device_), queue_(channel.queue_) {}
 
-  // For a bank that has such a command waiting.
+  // The bank must have a command of this kind waiting.
   template <Step step>
   Rank rank(BankIndex bank) const {
     if constexpr (step == Step::opened_column) {
@@ -44,7 +46,7 @@ class Channel::Contest {
                 bank);
   }
 
-  // The best of its kind. `bound` is no worse than that.
+  // Returns the best priority of this kind of command. `bound` must be no worse than that.
   template <Step step>
   Rank best(Rank bound) const {
     const auto bank = static_cast<BankIndex>(bound & bank_mask);
@@ -68,7 +70,7 @@ class Channel::Contest {
   }
 
  private:
-  // None is 0, which leaves the rank 0 for a bound that tells nothing.
+  // No urgency is 0, so a priority of 0 can stand for a forgotten bound.
   enum Urgency : std::uint8_t { opened = 1, before_row_commands, refresh, ordinary };
   static constexpr Rank bank_mask = DramParams::most_banks_per_channel - 1;
   static constexpr unsigned step_shift = 8, age_shift = step_shift + 3;
@@ -89,7 +91,8 @@ class Channel::Contest {
     return (members<step>(bank / BankSet::word_bits) & BankSet::bit(bank)) != 0;
   }
 
-  // No younger hit can beat one that waits only for what holds up every bank.
+  // The search stops at the first hit that can start as early as any bank allows, since no younger
+  // hit can beat it.
   Rank best_hit() const {
     const Direction direction = channel_.direction_;
     const BanksByAge& hits = queue_.with_hits(direction);

@@ -71,7 +71,7 @@ bool Channel::admit_read(const Burst& read, Bytes wanted, Tick at) {
 }
 
 bool Channel::admit_write(const Burst& write, Bytes wanted, Tick at) {
-  // No read can stand between the two: it would have been forwarded or kept outside.
+  // No read can stand between the two writes: it would have been forwarded or kept outside.
   if (const Slot earlier = find_unserved(write, writing); earlier != no_slot) {
     queue_[earlier].complete |= write.complete;
     ++stats_.merged;
@@ -109,7 +109,7 @@ Slot Channel::enter(const Burst& burst, Bytes wanted, Tick at) {
   return queue_.store(burst);
 }
 
-// The plan stands if the burst only lines up behind another, and cannot tip the direction.
+// The plan stays valid if the burst only queues behind another, and cannot change the direction.
 void Channel::enlist(Slot slot, Tick at) {
   const Direction direction = queue_[slot].direction;
   const bool leads = queue_.enlist(slot);
@@ -125,7 +125,7 @@ void Channel::enlist(Slot slot, Tick at) {
                                            : enter_miss(bank);
 }
 
-// The youngest one for the same address.
+// Returns the youngest unserved burst for the same address, or no_slot.
 Slot Channel::find_unserved(const Burst& like, Direction direction) const {
   const auto matches = [&](Slot slot) {
     return queue_[slot].direction == direction && BurstQueue::same_address(queue_[slot], like);

@@ -1,4 +1,4 @@
-// What it takes for one channel to stand in for others.
+// These functions let one channel represent a group of channels in lockstep.
 
 #include "models/dram/channel.hpp"
 

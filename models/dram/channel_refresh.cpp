@@ -21,7 +21,8 @@ void Channel::start_refresh(Tick at, Tick until) {
   refresh_due_ += refresh_interval_;
 }
 
-// If nothing comes before `until`, all but the last round of refreshes leave only closed rows.
+// An idle channel skips its refreshes up to `until`, but for the last round, since their only
+// effect is to close rows.
 bool Channel::skip_refreshes(Tick until) {
   if (!idle() || refreshes_owed_ != 0 || *log_) return false;
   const bool per_bank = params_->controller.refresh == DramPolicyParams::Refresh::per_bank;
@@ -37,7 +38,8 @@ bool Channel::skip_refreshes(Tick until) {
   return true;
 }
 
-// Bursts whose rows are opening finish first. Nothing else goes until every rank has its command.
+// Bursts whose rows are opening finish first. Nothing else is issued until every rank has had its
+// refresh command.
 void Channel::refresh_all_banks(Tick at) {
   retire_booked(never);
   if (second_activate_.at != never) {

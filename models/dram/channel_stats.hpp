@@ -16,16 +16,16 @@ struct ChannelStats {
   std::uint64_t row_hits = 0, row_misses = 0, row_conflicts = 0;
   std::uint64_t turnarounds = 0, refreshes = 0;
   std::uint64_t forwarded = 0, merged = 0, read_modify_writes = 0;
-  std::array<Tick, 2> queued{};  // summed over bursts
+  std::array<Tick, 2> queued{};  // the time in the queue, summed over bursts
   std::uint64_t decisions = 0;
 
   void merge(const ChannelStats& other);
-  // What to merge into `other` to get this. Counts may wrap around. Bursts that neither has yet
-  // found to be hits or misses count as the most common of those.
+  // Returns what must be merged into `other` to give these statistics. Counts may wrap around.
+  // Bursts that are not yet classed as hit, miss or conflict go to the most common class.
   ChannelStats lead_over(const ChannelStats& other) const;
 };
 
-// Those statistics at the end of a run, with all else that their counters are worked out from.
+// The statistics at the end of a run, with the other values from which the counters are computed.
 struct ChannelRun {
   ChannelStats stats;
   const DramParams& params;

@@ -1,6 +1,6 @@
-// A unit is a run of one packet's bursts to open rows. If only row hits wait before it, and it
-// keeps the data pins full, then no other order could be better or older. So its column commands
-// are booked at once, ahead of time, with no decision and no queue entry.
+// A burst batch is a run of one packet's bursts to open rows. If only row hits wait before it, and
+// it keeps the data pins busy, then the scheduler could find no faster or older choice. So its
+// column commands are booked at once, ahead of time, with no pick and no queue entry.
 
 #include <algorithm>
 #include <set>
@@ -10,7 +10,7 @@
 namespace millrace::dram {
 namespace {
 
-// Bounds how far a booking runs past what the queue could have held.
+// This limits how far a booking runs past what the queue could have held.
 constexpr std::uint32_t longest_unit = 8;
 
 }  // namespace
@@ -21,8 +21,8 @@ Tick Channel::unit_spacing() const {
       policy.scheduler != DramPolicyParams::Scheduler::fr_fcfs) {
     return 0;
   }
-  // Where a unit feeds every pseudo-channel, a gap only lets one of them catch up with another.
-  // Otherwise a later unit could have used it.
+  // If a batch feeds every pseudo-channel, a gap only lets one of them catch up with another.
+  // Otherwise a later batch could have used the gap.
   std::set<std::uint64_t> buses_fed;
   for (std::uint64_t burst = 0; burst < std::min<std::uint64_t>(longest_unit, map_->stripe());
        ++burst) {

@@ -9,8 +9,8 @@ namespace millrace::dram {
 
 using BankIndex = std::uint32_t;
 
-// The banks and buses of one channel, as the earliest tick at which each command may start.
-// It chooses nothing: a scheduler asks what is allowed and says what it issued.
+// Tracks the timing constraints of one channel's banks and buses, as the earliest tick for each
+// command. It chooses nothing: the scheduler asks what is allowed and reports what it issued.
 class Device {
  public:
   explicit Device(const DramParams& params);
@@ -19,7 +19,7 @@ class Device {
   Tick row_bus_free() const { return row_bus_free_; }
   Tick column_bus_free() const { return column_bus_free_; }
 
-  // These leave the buses out, since those are the same for every bank.
+  // These ignore the command buses, which are the same for every bank.
   Tick earliest_activate(BankIndex index) const {
     const Bank& bank = banks_[index];
     return latest(bank.activate, groups_[bank.group].activate, ranks_[bank.rank].activate);
@@ -33,7 +33,7 @@ class Device {
     return latest(bank.column[direction], groups_[bank.group].column[direction],
                   ranks_[bank.rank].column[direction]);
   }
-  // No bank allows one sooner.
+  // No bank allows a column command before this tick.
   Tick earliest_column(Direction direction) const {
     Tick earliest = never;
     for (const Rank& rank : ranks_) earliest = std::min(earliest, rank.column[direction]);
@@ -47,17 +47,18 @@ class Device {
     return rules_.precharge_length < ticks_per_cycle ? tick : rising_edge(tick);
   }
   bool needs_clock_sync(Tick at) const { return rules_.clock_sync && at >= data_clock_stops_; }
-  // The most by which one of the two allows a command sooner than the other, from `from` on.
+  // The most by which this device or `other` allows a command sooner than the other, from `from`
+  // on.
   Tick skew(const Device& other, Tick from) const;
 
   void activate(BankIndex index, Tick at);
   void precharge(BankIndex index, Tick at);
-  // Returns the end of its data.
+  // Records a read or write, and returns the end of its data.
   Tick column(BankIndex index, Direction direction, Tick at);
-  // After a column command that asked for it. It needs no bus.
+  // Records the precharge that follows a column command with auto-precharge. It needs no bus.
   void auto_precharge(BankIndex index);
   void refresh_bank(BankIndex index, Tick at);
-  // These two find the first allowed tick from `from` on themselves, and return it.
+  // These two issue their command at the first allowed tick from `from` on, and return that tick.
   Tick precharge_all(std::size_t rank, Tick from);
   Tick refresh_all(std::size_t rank, Tick from);
 

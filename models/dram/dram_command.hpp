@@ -9,7 +9,7 @@ namespace millrace {
 struct DramCommand {
   enum class Kind : std::uint8_t {
     activate,
-    activate_second,  // of an activate that is two commands
+    activate_second,  // the second half of an activate that is two commands
     precharge,
     precharge_all,
     clock_sync,
@@ -21,12 +21,12 @@ struct DramCommand {
     refresh_bank
   };
 
-  std::int64_t half_cycle;  // when it starts
+  std::int64_t half_cycle;  // when the command starts
   Kind kind;
   std::uint32_t channel, pseudo_channel, rank, bank_group, bank, row, column;
 };
 
-// Hears of commands as they are decided, which is not quite the order of their times.
+// Receives commands as they are scheduled, which is not quite the order of their times.
 using DramCommandLog = std::function<void(const DramCommand&)>;
 
 }  // namespace millrace

@@ -20,7 +20,8 @@ DramController::DramController(const sc_core::sc_module_name& name, const DramPa
           (params.idle_read_latency() + params.tck * params.timing.rp.count()).real()),
       ps_per_byte_(1e3 * static_cast<double>(params.channels) / params.peak_gb_s()) {}
 
-// The port's depth is the back-pressure. Within it, pieces wait for their own channels only.
+// Only the port's depth gives back-pressure. An accepted packet's segments each wait only for their
+// own channel.
 bool DramController::accept(const Request& request) {
   if (is_blocked_[request.port] != 0) return false;
   if (blocks_port(request)) is_blocked_[request.port] = 1;
@@ -59,7 +60,7 @@ void DramController::hand_out(const Arrival& arrival) {
 
 void DramController::catch_up() {
   const Tick until = system_.edge_from(now());
-  // More may yet arrive for the present edge.
+  // Arrivals for the present edge are kept back, since more of them may yet come.
   const auto present = std::ranges::lower_bound(arrivals_, until, {}, &Arrival::at);
   std::for_each(arrivals_.begin(), present, [this](const Arrival& each) { hand_out(each); });
   arrivals_.erase(arrivals_.begin(), present);
@@ -80,8 +81,8 @@ void DramController::finish(std::uint32_t tag, Tick data_end) {
   pending_.remove(tag);
 }
 
-// What a packet took beyond its time in an idle memory, it waited. The channels' use of their pins
-// in that time tells what for.
+// A packet's time beyond its latency in an idle memory counts as waiting. The wait is split by what
+// the channels' pins did meanwhile.
 void DramController::record(const Pending& pending, Time end) {
   const double took = (end - pending.accepted).real();
   const auto channels = static_cast<double>(system_.params().channels);

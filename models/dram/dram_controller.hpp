@@ -12,7 +12,7 @@ class DramController : public Memory {
  public:
   DramController(const sc_core::sc_module_name& name, const DramParams& params, std::size_t ports);
 
-  // Call it before the kernel starts.
+  // Call this before the kernel starts.
   void log_commands(DramCommandLog log) { system_.log_commands(std::move(log)); }
 
   double peak_gb_s() const override { return system_.params().peak_gb_s(); }
@@ -49,11 +49,11 @@ class DramController : public Memory {
 
   DramSystem system_;
   dram::Lockstep channels_;
-  std::vector<std::uint8_t> is_blocked_;  // by port
+  std::vector<std::uint8_t> is_blocked_;  // indexed by port
   Slots<Pending> pending_;
   std::vector<Arrival> arrivals_;
-  double unloaded_latency_;  // of a burst that has to close another row
-  double ps_per_byte_;       // on one channel
+  double unloaded_latency_;  // the latency of a burst that has to close another row
+  double ps_per_byte_;  // the time of a byte on one channel
   Backlog backlog_;
   TimedEvent wakeup_{[this] { catch_up(); }};
   TimedQueue<std::size_t> unblocked_{[this](std::size_t port) {

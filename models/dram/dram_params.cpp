@@ -13,7 +13,8 @@ namespace {
 
 constexpr Cycles longest_timing{100'000};
 
-// The role of a timing: an ideal DRAM whose clock has to stay has the shortest.
+// Gives a timing its role: if an ideal DRAM has to keep its clock, the timing takes its least
+// value.
 constexpr KeyRole shortest(int order = 0) {
   return {.ideal = ideal::Least{}, .ideal_if = IdealIf::clock_stays, .ideal_order = order};
 }

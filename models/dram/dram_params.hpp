@@ -58,7 +58,7 @@ struct DramPolicyParams {
   Parameters parameters();
 };
 
-// What the device's commands cost. The defaults are those of HBM2.
+// The energy of the device's commands. The defaults are those of HBM2.
 struct DramEnergyParams {
   double activate_pj = 909;
   double read_pj_per_byte = 27.84, write_pj_per_byte = 27.84;
@@ -97,7 +97,7 @@ struct DramParams {
   std::uint64_t banks_per_channel() const { return ranks_per_channel() * banks_per_rank(); }
   Bytes capacity() const;
   double peak_gb_s() const;
-  // One burst from a closed row.
+  // The latency of one burst from a closed row.
   Time idle_read_latency() const;
 };
 

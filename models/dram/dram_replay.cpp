@@ -34,7 +34,7 @@ Tick wait_for_vacancy(dram::Channel& channel) {
   entered_now_ = now_ == before ? entered_now_ + 1 : 1;
 }
 
-// Otherwise waits() would depend on how far each channel happened to have come.
+// Without this step, waits() would depend on how far each channel happened to have advanced.
 dram::Channel& DramReplay::past_pacing(std::size_t index) {
   dram::Channel& channel = system_.channel(index);
   if (std::exchange(pacing_seen_[index], paced_until_) != paced_until_ &&

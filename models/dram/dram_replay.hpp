@@ -18,8 +18,8 @@ class DramReplay {
   DramReplay(const DramParams& params, std::uint64_t entries_per_cycle)
       : system_(params), entries_per_cycle_(entries_per_cycle), pacing_seen_(params.channels) {}
 
-  // `range` is not empty, lies within the memory and has fewer than 2^32 bursts. Without a time
-  // stamp, a request is offered as soon as the one before it has entered.
+  // `range` must be non-empty, lie within the memory and have fewer than 2^32 bursts. Without a
+  // time stamp, a request is offered as soon as the one before it has entered.
   void offer(AddressRange range, bool is_write, const std::optional<Cycles>& stamp);
   // Serves what the channels can by `time`, or by the last request's entry if that is later. It
   // changes no outcome, provided that the next request comes no earlier.
@@ -32,7 +32,7 @@ class DramReplay {
   Time time() const { return system_.params().tck * dram::to_cycles(now_).count(); }
   // How long requests waited for room.
   Time blocked() const { return system_.params().tck * dram::to_cycles(blocked_).count(); }
-  // What the time went to, once it has finished.
+  // Splits the replay's time by cause. Call it after finish().
   TimeByCause waits() const;
   // Latencies count from the offer.
   const Traffic& traffic() const { return traffic_; }
@@ -45,7 +45,7 @@ class DramReplay {
     dram::Progress progress;
   };
 
-  // The channel, having served all that it could by `paced_until_`.
+  // Returns a channel, after advancing it to `paced_until_`.
   dram::Channel& past_pacing(std::size_t index);
   void enter(dram::Channel& channel, dram::Piece& piece);
   void count_served();
@@ -58,10 +58,10 @@ class DramReplay {
   Slots<Pending> pending_;
   Traffic traffic_;
   Time end_;
-  // When a request last waited for its time stamp. Nothing before that held up the end.
+  // This is when a request last waited for its time stamp. No earlier wait delayed the end.
   dram::Tick paced_until_ = 0;
   dram::PinTime pins_when_paced_;
-  std::vector<dram::Tick> pacing_seen_;  // by each channel
+  std::vector<dram::Tick> pacing_seen_;  // the `paced_until_` that each channel last saw
 };
 
 }  // namespace millrace

@@ -15,17 +15,17 @@ class DramSystem {
   DramSystem(const DramSystem&) = delete;
   DramSystem& operator=(const DramSystem&) = delete;
 
-  // Call it before the first request.
+  // Call this before the first request.
   void log_commands(DramCommandLog log) { log_ = std::move(log); }
   bool logs_commands() const { return static_cast<bool>(log_); }
 
   const DramParams& params() const { return params_; }
   const AddressMap& map() const { return map_; }
   dram::Channel& channel(std::size_t index) { return channels_[index]; }
-  // What the channels have served. The driver empties it.
+  // The bursts that the channels have served. The caller empties the list.
   std::vector<dram::Served>& served() { return served_; }
 
-  // Widens a packet to whole accesses and calls take(piece) for each stripe it touches.
+  // Widens a packet to whole accesses and calls take(segment) for each stripe that it touches.
   template <class Take>
   void cut(AddressRange packet, dram::Direction direction, std::uint32_t tag, Take take) const {
     auto [burst, end] = bursts_of(packet);
@@ -36,7 +36,7 @@ class DramSystem {
       take(dram::Piece{packet, burst, bursts, tag, direction});
     }
   }
-  // As that, with take(channel, piece).
+  // Works like cut(), but calls take(channel, segment).
   template <class Take>
   void split(AddressRange packet, dram::Direction direction, std::uint32_t tag, Take take) const {
     cut(packet, direction, tag, [&](dram::Piece&& piece) {
@@ -45,7 +45,7 @@ class DramSystem {
       take(channel, static_cast<dram::Piece&&>(piece));
     });
   }
-  // Whether the packet wants all of every access that the piece has a part in.
+  // Whether the packet covers the whole of every access that the segment touches.
   bool is_whole(const dram::Piece& piece) const {
     std::uint64_t first = piece.first_burst;
     std::uint64_t end = first + piece.bursts;
@@ -64,9 +64,10 @@ class DramSystem {
   }
   dram::Tick edge_from(Time time) const { return dram::to_ticks(clock_.edge_from(time)); }
 
-  // The channel that is simulated for this one: at first, itself.
+  // The channel that is simulated in place of channel `index`. At first, each represents itself.
   std::uint32_t stand_in(std::size_t index) const { return stand_ins_[index]; }
-  // From now on its figures are those of `stand_in`, plus `lead` and all earlier leads.
+  // From now on, channel `index` has the statistics of `representative`, plus `offset` and all its
+  // earlier offsets.
   void share(std::size_t index, std::uint32_t stand_in,
              const dram::ChannelStats& lead = {.channels = 0}) {
     stand_ins_[index] = stand_in;
@@ -75,7 +76,7 @@ class DramSystem {
 
   const dram::PinTime& pin_time() const { return pin_time_; }
 
-  // For a run that ended at `end`.
+  // These return the statistics of a run that ended at `end`.
   dram::ChannelStats stats_of(std::size_t index, Time end) const;
   dram::ChannelStats total(Time end) const;
   Counters counters(Time end) const {

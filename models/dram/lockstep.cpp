@@ -6,11 +6,11 @@
 namespace millrace::dram {
 namespace {
 
-// A channel works for this many bursts to forget one.
+// A channel must serve this many bursts for each burst of lag that a join discards.
 constexpr std::uint64_t work_to_forget = 100;
-// So that a long, even phase cannot pay for blurring the next one.
+// This cap keeps a long, even phase from paying for errors in the next phase.
 constexpr std::uint64_t most_forgotten_at_once = 128;
-// Comparing two teams costs about as much as simulating a piece.
+// Comparing two groups costs about as much as simulating a segment.
 constexpr std::uint64_t pieces_between_comparisons = 4;
 
 }  // namespace
@@ -107,7 +107,7 @@ Lockstep::ChannelIndex Lockstep::split(ChannelIndex team) {
   return is_in_round(team) ? team : other;
 }
 
-// The others join the largest, so that the fewest channels forget.
+// The other groups join the largest, so that the fewest channels lose their state.
 void Lockstep::join_where_possible(Tick at) {
   const ChannelIndex largest = std::ranges::max(
       teams_in_round_, {}, [this](ChannelIndex team) { return teams_[team].size; });
@@ -131,7 +131,8 @@ void Lockstep::join_where_possible(Tick at) {
   });
 }
 
-// Whether neither has had a piece alone since the last one that they both had.
+// Updates the streak, and returns whether neither group has had a segment alone since the last one
+// that both had.
 bool Lockstep::keeps_company(ChannelIndex team, ChannelIndex other) {
   Company& company = teams_[team].company;
   const std::uint64_t pieces = teams_[team].pieces;
@@ -150,9 +151,9 @@ bool Lockstep::holds_only_since(ChannelIndex team, std::uint64_t first_packet) c
   return only;
 }
 
-// The price is the bursts by which the teams are apart, in their queues or in the delays that
-// earlier commands left behind, and one for each bank with another row open. No member may come out
-// as having moved more than its pins could.
+// A join costs the bursts by which the groups are apart, in their queues or in their timing
+// constraints, plus one for each bank with a different row open. No member may end up having moved
+// more data than its pins could.
 bool Lockstep::pay_for_join(ChannelIndex team, ChannelIndex other, Tick at) {
   const std::uint64_t own = teams_[team].arbiter.backlog(at);
   const std::uint64_t taken_on = teams_[other].arbiter.backlog(at);

@@ -7,31 +7,32 @@
 
 namespace millrace::dram {
 
-// Takes packets through the channels, and simulates those that are given the same work only once.
+// Takes packets through the channels, and simulates channels that get the same work only once.
 //
 // A packet that spans many channels asks each for the same banks, rows and columns at the same
-// time. So channels form teams, for which one member stands in. A team splits, exactly, when a
-// packet tells its members apart. Teams join again when all that they still hold is the same. That
-// forgets how far one had fallen behind, so a channel may forget only a small share of its work.
+// time. So channels form groups, and one member represents each group. A group splits, with no loss
+// of accuracy, when a packet tells its members apart. Groups join again when they hold the same
+// requests. A join discards how far one had fallen behind, so each channel may discard only a small
+// share of its work.
 class Lockstep {
  public:
   struct Packet {
     AddressRange range;
     Direction direction;
     std::uint32_t port;
-    std::uint32_t tag;  // small, and not that of another unfinished packet
+    std::uint32_t tag;  // The tag must be small, and unique among unfinished packets.
   };
   struct Reception {
-    std::uint32_t channels = 0;  // that the packet uses
+    std::uint32_t channels = 0;  // the number of channels that the packet uses
     bool met_others = false;
   };
 
-  // `system` must outlive it.
+  // `system` must outlive this object.
   Lockstep(DramSystem& system, std::size_t ports);
 
-  // `at` is a rising edge, and never goes back.
+  // `at` must be a rising edge, and never decrease.
   Reception offer(const Packet& packet, Tick at);
-  // Returns a time before which no data that is not yet served ends.
+  // Advances the channels, and returns the earliest tick at which unserved data could end.
   Tick advance(Tick until);
   // Calls take(tag, data_end) for each packet that has been served whole since the last call.
   template <class Take>
@@ -54,30 +55,30 @@ class Lockstep {
   struct Member {
     std::uint64_t latest_packet = 0;
     std::uint64_t latest_round = 0;
-    std::uint64_t work = 0;     // in bursts
-    std::uint64_t used_up = 0;  // of that, to pay for joins
+    std::uint64_t work = 0;  // the bursts that the channel was given
+    std::uint64_t used_up = 0;  // the part of `work` that has paid for joins
   };
-  // Since when a team has been given just what another was.
+  // Records since when a group has been given exactly the same segments as another.
   struct Company {
     ChannelIndex team = nobody;
-    std::uint64_t pieces_ahead = 0;  // of the other team
+    std::uint64_t pieces_ahead = 0;  // how many more segments the other group has had
     std::uint64_t latest_piece = 0;
     std::uint64_t first_packet = 0;
   };
-  // Found by the index of the member that stands in.
+  // A group has the index of the channel that represents it.
   struct Team {
     ChannelArbiter arbiter;
     std::uint32_t size = 1;
     std::uint32_t in_round = 0;
     std::uint64_t pieces = 0;
-    bool is_listed = false;  // among the busy
+    bool is_listed = false;  // The group is in `busy_`.
     Company company;
   };
 
   void form_first_team();
-  // A round is a piece that all of `round_` are given.
+  // Offers the same segment to all channels in `round_`, which is called a round.
   void offer_round(const Piece& piece, std::uint32_t port, Tick at, Reception& reception);
-  // Returns the team of those in the round.
+  // Splits a group by who is in the round, and returns the part that is.
   ChannelIndex split(ChannelIndex team);
   void join_where_possible(Tick at);
   bool keeps_company(ChannelIndex team, ChannelIndex other);
@@ -93,7 +94,7 @@ class Lockstep {
   std::vector<Member> members_;
   std::vector<Team> teams_;
   std::vector<ChannelIndex> busy_;
-  std::vector<Unfinished> packets_;  // by tag
+  std::vector<Unfinished> packets_;  // indexed by tag
   std::uint64_t serial_ = 0, rounds_ = 0;
   std::vector<ChannelIndex> round_, teams_in_round_;
 };

@@ -9,26 +9,26 @@ namespace millrace::dram {
 
 // Consecutive bursts of one packet that lie in one channel.
 struct Piece {
-  AddressRange packet;  // the bytes wanted; the bursts at its ends may reach beyond it
+  AddressRange packet;  // The bursts at the ends may reach beyond these requested bytes.
   std::uint64_t first_burst;
   std::uint32_t bursts;
   std::uint32_t tag;
   Direction direction;
 };
 
-// Some bursts of a packet whose time is settled.
+// Some bursts of a packet that have been scheduled, and the end of their data.
 struct Served {
   std::uint32_t tag;
   std::uint32_t bursts;
   Tick data_end;
 };
 
-// How far a packet has come.
+// Tracks how much of a packet is still to be served.
 struct Progress {
   std::uint32_t bursts_left;
   Tick data_end = 0;
 
-  // Returns whether that was the last of it.
+  // Returns whether the packet is now complete.
   bool add(const Served& served) {
     data_end = latest(data_end, served.data_end);
     bursts_left -= served.bursts;

@@ -20,8 +20,8 @@ struct PinTime {
     turning += later.turning - earlier.turning;
   }
 
-  // Calls take(cause, part) for the parts of `time`, in the proportions of what came after
-  // `earlier`.
+  // Splits `time` in the proportions of the pins' use since `earlier`, and calls take(cause, part)
+  // for each part.
   template <class Take>
   void share_out(const PinTime& earlier, double time, Take take) const {
     const double rows = opening_rows - earlier.opening_rows;
@@ -36,7 +36,7 @@ struct PinTime {
   }
 };
 
-// Sorts one channel's time into a PinTime. A gap before a column command is put down to what that
+// Adds one channel's time to a PinTime. A gap before a column command is charged to what that
 // command had to wait for.
 class PinWatch {
  public:
@@ -60,7 +60,7 @@ class PinWatch {
     direction_ = direction;
     stream(1);
   }
-  // Bursts that follow without a gap.
+  // Records bursts that follow without a gap.
   void stream(std::uint32_t bursts) {
     time_->moving += burst_ * bursts * channels_;
     busy_until_ += burst_ * bursts;

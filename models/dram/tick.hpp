@@ -7,8 +7,8 @@
 
 namespace millrace::dram {
 
-// Half a cycle of the command clock, because HBM3 takes row commands on both edges. It is signed
-// so that rules can be subtracted.
+// A tick is half a cycle of the command clock, because HBM3 takes row commands on both edges. It is
+// signed so that rules can be subtracted.
 using Tick = std::int64_t;
 
 inline constexpr Tick ticks_per_cycle = 2;
@@ -17,7 +17,7 @@ inline constexpr Tick never = std::numeric_limits<Tick>::max() / 2;
 constexpr Tick to_ticks(Cycles cycles) {
   return static_cast<Tick>(cycles.count()) * ticks_per_cycle;
 }
-// By value, since std::max's references and lists compile to branches and loops.
+// These work by value, since std::max's references and lists compile to branches and loops.
 constexpr Tick latest(Tick a, Tick b) {
   return a > b ? a : b;
 }
@@ -32,7 +32,7 @@ constexpr Cycles to_cycles(Tick tick) {
   return Cycles{static_cast<std::uint64_t>(tick + 1) / ticks_per_cycle};
 }
 
-// Indexes what reads and writes each have one of.
+// A direction indexes the arrays that have one element for reads and one for writes.
 enum Direction : std::uint8_t { reading, writing };
 
 constexpr Direction opposite(Direction direction) {

@@ -22,11 +22,11 @@ Cycles same_as(const Timing& timing) {
   return timing.*Other;
 }
 
-// A row comes after those that it depends on.
+// Each entry comes after those that it depends on.
 constexpr std::array<Floor, 6> floors{{
     {"RAS", &Timing::ras, "the lesser of RCD_RD and RCD_WR",
      [](const Timing& timing) { return std::min(timing.rcd_rd, timing.rcd_wr); }},
-    // Not RAS + RP: published sets of timings fall short of that, and RP then binds by itself.
+    // The floor is not RAS + RP: published timings fall short of that, and RP then binds by itself.
     {"RC", &Timing::rc, "RAS", same_as<&Timing::ras>},
     {"RP_AB", &Timing::rp_ab, "RP", same_as<&Timing::rp>},
     {"RRD_L", &Timing::rrd_l, "RRD_S", same_as<&Timing::rrd_s>},

@@ -6,10 +6,11 @@
 
 namespace millrace::dram {
 
-// Throws a ParameterError for a timing that is.
+// Throws a ParameterError for a timing that is shorter than one that it contains.
 void check_floors(const DramTimingParams& timing);
 
-// Lengthens each timing that still is as in `before`, if a change of the others has outgrown it.
+// Lengthens each timing that is unchanged from `before`, if a changed timing that it contains has
+// outgrown it.
 void follow_changes(DramTimingParams& timing, const DramTimingParams& before);
 
 }  // namespace millrace::dram

@@ -54,7 +54,7 @@ TimingRules::TimingRules(const DramParams& params)
                         between(activate_length, timing.rcd_wr, column_length)};
   second_activate_within = to_ticks(timing.aad);
 
-  // However long an activate is, it does not begin before an auto-precharge.
+  // However long an activate command is, it does not begin before an auto-precharge.
   precharge_to_activate = std::max<Tick>(0, between(precharge_length, timing.rp, activate_length));
   precharge_to_precharge = to_ticks(timing.ppd);
   precharge_all_to_refresh =

@@ -12,7 +12,8 @@ struct TimingRules {
   explicit TimingRules(const DramParams& params);
 
   using ByDirection = std::array<Tick, 2>;
-  using ByDirections = std::array<ByDirection, 2>;  // the earlier command's, then the later one's
+  // indexed by the earlier command, then the later one
+  using ByDirections = std::array<ByDirection, 2>;
 
   // How long each command holds its bus.
   Tick activate_length, precharge_length, column_length, refresh_length;

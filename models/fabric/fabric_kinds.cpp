@@ -16,7 +16,7 @@ std::unique_ptr<Fabric> construct(const FabricParams& params, const FabricLayout
   return std::make_unique<Kind>(params, layout);
 }
 
-// The first is the default.
+// The first kind is the default.
 constexpr auto fabric_kinds = std::to_array<FabricKind>({
     {"crossbar", construct<CrossbarFabric>},
 });

@@ -21,7 +21,7 @@ class PortBalancer {
   // over the least used one is less than the packet's length. A packet that overlaps one in flight,
   // where either is a write, takes that one's port instead, so that it cannot overtake it.
   std::size_t choose(const Payload& payload, Ports ports, std::size_t preferred);
-  // Call when the response to `payload` has come back.
+  // Call this when the response to `payload` has come back.
   void complete(const Payload& payload);
 
  private:

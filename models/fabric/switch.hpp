@@ -24,7 +24,7 @@ class Switch {
   // Queues a message. Its waits are added to `breakdown`, unless that is null.
   void push(std::size_t source, std::size_t sink, Cycles beats, std::size_t message,
             LatencyBreakdown* breakdown = nullptr);
-  // Call when a message that arrived at `sink` has been taken from it.
+  // Call this when a message that arrived at `sink` has been taken from it.
   void release(std::size_t sink);
 
  private:
@@ -51,7 +51,7 @@ class Switch {
     Backlog backlog;
   };
   enum class Step { bid, review, arrive };
-  struct Event {  // two words, which pass in registers
+  struct Event {  // An event is two words, so it is passed in registers.
     Step step;
     std::uint32_t port;
     std::size_t message;

@@ -10,7 +10,7 @@ namespace millrace {
 // ahead of the device until it has to wait for it.
 class HostThread {
  public:
-  HostThread() = default;  // costs nothing, for a machine without a host
+  HostThread() = default;  // The default thread takes no time, for a machine without a host.
   explicit HostThread(const HostParams& params)
       : launch_(to_time(params.launch, params.clock)),
         notice_(to_time(params.notice, params.clock)) {}
@@ -19,7 +19,7 @@ class HostThread {
   // Waits for work that ended, or will end, at `end`.
   void wait_for(Time end) { time_ = std::max(time_, end + notice_); }
   Time notice() const { return notice_; }
-  // How far it has come: the device may start what was launched last at this time.
+  // The thread's own time, at which the device may start the operation that was launched last.
   Time time() const { return time_; }
 
  private:

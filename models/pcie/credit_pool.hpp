@@ -4,7 +4,7 @@
 
 namespace millrace {
 
-// The credits of one kind of packet. A limit of zero is no limit.
+// The flow-control credits of one kind of packet. A limit of zero means no limit.
 class CreditPool {
  public:
   explicit CreditPool(Credits limit) : limit_(limit) {}

@@ -7,7 +7,7 @@ namespace {
 
 constexpr Bytes word = 4_B;
 constexpr Bytes data_credit = 16_B;
-constexpr Bytes request_header = 16_B;  // with a 64-bit address
+constexpr Bytes request_header = 16_B;  // This includes a 64-bit address.
 constexpr Bytes completion_header = 12_B;
 
 Bytes offset_in(Bytes block, Address address) {

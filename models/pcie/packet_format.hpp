@@ -19,7 +19,7 @@ class PacketFormat {
 
   Cost write(Address address, Bytes length) const;
   Cost read_request() const { return {request_overhead_, {.headers = 1}}; }
-  // All that answer one read request.
+  // The cost of all completions that answer one read request.
   Cost completions(Address address, Bytes length) const;
 
  private:

@@ -9,12 +9,13 @@ namespace millrace {
 
 namespace {
 
-// The critical path calls a longer crossing the link's latency, not a lack of tags or credits.
+// The critical path charges the part of a crossing beyond this to the link's latency, not to a lack
+// of tags or credits.
 constexpr Time ordinary_crossing = 250_ns;
 
-// The status of a transfer that the link answers by itself. None for any other.
+// The status of a transfer that the link answers by itself, or nothing for a normal one.
 std::optional<tlm::tlm_response_status> refusal_of(const Payload& payload) {
-  // Its later packets would wrap around, and land at the start of the host's memory.
+  // The transfer's later packets would wrap around, and land at the start of the host's memory.
   if (payload.get_data_length() > ~payload.get_address()) return tlm::TLM_ADDRESS_ERROR_RESPONSE;
   // A packet can leave out bytes only at its ends.
   return is_plain(payload) ? std::nullopt : immediate_status(payload, false);
@@ -105,7 +106,8 @@ void PcieLink::send_next() {
   }
 }
 
-// Whatever it lacks wakes the sender when it comes.
+// Returns the next part, if it can be sent now. If not, the sender is woken when the missing tag,
+// credit or time comes.
 std::optional<PcieLink::Part> PcieLink::sendable_part(bool writes) {
   Stream& kind = stream(writes);
   if (kind.turns.empty()) return std::nullopt;
@@ -163,7 +165,8 @@ void PcieLink::record_sending(bool writes, Part& last) {
   } else if (writes) {
     record_wire(writes, last, took);
   } else {
-    // Only a transfer before it, or writes on the wire, can have kept it from starting at once.
+    // Only an earlier transfer, or writes on the wire, can have kept this read from starting at
+    // once.
     const double own = std::max(to_host_.ps_for(last.request.wire), params_.read_interval.real()) *
                        length_of(*transfer.payload).real() / last.length.real();
     breakdown->serve(cause::pcie_bandwidth, std::min(own, took.real()));
@@ -212,7 +215,7 @@ void PcieLink::pass_to_host(std::size_t part) {
           .recording(piece.breakdown));
 }
 
-// The host has taken a packet. The next update tells the device.
+// Returns the credits of a packet that the host has taken, with the link's next update.
 void PcieLink::return_credits(bool writes) {
   Stream& kind = stream(writes);
   const Credits credits = kind.at_host.pop();

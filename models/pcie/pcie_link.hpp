@@ -22,7 +22,8 @@ class PcieLink : public sc_core::sc_module {
  public:
   PcieLink(const sc_core::sc_module_name& name, const PcieParams& params);
 
-  // Either socket of a channel takes both commands; with two, neither waits for the other's slot.
+  // Either socket of a channel takes both commands. There are two so that reads and writes need not
+  // share a request slot.
   TargetSocket& device_socket(std::size_t channel, bool writes) {
     return stream(writes).inputs.at(channel).socket;
   }
@@ -50,7 +51,7 @@ class PcieLink : public sc_core::sc_module {
     Bytes length;
     PacketFormat::Cost request;
     PacketFormat::Cost completions;
-    LatencyBreakdown* breakdown = nullptr;  // the last part of a transfer tells its story
+    LatencyBreakdown* breakdown = nullptr;  // Only a transfer's last part records its latency.
   };
   // The reads, or the writes, of all channels.
   struct Stream {
@@ -61,12 +62,13 @@ class PcieLink : public sc_core::sc_module {
     CreditPool credits;
     Time interval;
     Time next_allowed;
-    std::vector<bool> is_sending;  // by channel: each has one transfer cut up at a time
-    Fifo<std::size_t> turns;       // those transfers
-    Fifo<Credits> at_host;         // of the packets that the host has yet to take
+    // Each channel has one transfer at a time being cut into packets.
+    std::vector<bool> is_sending;
+    Fifo<std::size_t> turns;  // The transfers being cut take turns in this order.
+    Fifo<Credits> at_host;  // the credits of the packets that the host has yet to take
     std::uint64_t packets = 0;
-    std::optional<Time> starved;  // when it last lacked a tag or a credit
-    Backlog backlog;              // of the wire that its data takes
+    std::optional<Time> starved;  // when the stream last lacked a tag or a credit
+    Backlog backlog;  // This tracks the wire that carries the stream's data.
   };
   enum class Step { reach_host, reach_device, read_credits, write_credits };
   struct Event {
@@ -95,9 +97,9 @@ class PcieLink : public sc_core::sc_module {
   Clock updates_;
   Wire to_host_;
   Wire to_device_;
-  Time wire_free_;  // to the host
+  Time wire_free_;  // when the wire to the host is free
   bool writes_go_first_ = false;
-  bool sockets_are_mixed_ = false;  // a request has had to wait in the other kind's socket
+  bool sockets_are_mixed_ = false;  // A request has had to wait in the other command's socket.
   PacketPool pool_;
   Stream reads_{*this, false};
   Stream writes_{*this, true};

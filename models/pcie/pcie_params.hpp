@@ -34,11 +34,11 @@ struct PcieParams {
   void check() const;
 
   bool uses_flits() const { return generation >= 6; }
-  // Each way, after line encoding or a flit's error correction.
+  // The bandwidth in each direction, after line encoding or a flit's error correction.
   double peak_gb_s() const;
-  // What is left of that for transaction-layer packets.
+  // The part of that bandwidth that is left for transaction-layer packets.
   Bandwidth packet_rate() const;
-  // From one credit update to the next. With flits, the time of one flit.
+  // The time between credit updates. With flits, it is the time of one flit.
   Time update_period() const;
 };
 

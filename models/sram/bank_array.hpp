@@ -6,7 +6,7 @@
 
 namespace millrace {
 
-// Single-ported banks, reserved by interval in the order of the calls.
+// Single-ported banks. Accesses reserve them in the order of the calls.
 class BankArray {
  public:
   BankArray(std::uint64_t banks, Bytes word) : word_(word), free_(banks) {}
@@ -15,7 +15,7 @@ class BankArray {
   Cycles reserve(Address address, Bytes length, Cycles earliest);
 
   std::uint64_t words() const { return words_; }
-  // How much later than on free banks the accesses ended, summed.
+  // The cycles by which accesses ended later than on free banks, summed over accesses.
   Cycles conflict_delay() const { return conflict_delay_; }
 
  private:

@@ -61,7 +61,7 @@ void Sram::serve(const Request& request) {
   complete(request, clock().time_of(last + latency_));
 }
 
-// A wait is a conflict as far as other banks stood idle while the backlog lasted.
+// A wait counts as a bank conflict to the extent that other banks were idle during the backlog.
 void Sram::record(LatencyBreakdown& breakdown, Cycles first, Cycles last, Cycles wait,
                   std::uint64_t words) const {
   const auto banks = static_cast<double>(params_.banks);

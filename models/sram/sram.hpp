@@ -13,7 +13,7 @@ namespace millrace {
 // plus the latency. Requests are served as they arrive; ports take turns to win a tie.
 class Sram : public Memory {
  public:
-  // What its time is charged to.
+  // The causes to which an SRAM charges its time.
   struct Causes {
     Cause bandwidth, bank_conflicts, latency, full_port;
   };
@@ -30,10 +30,10 @@ class Sram : public Memory {
   Counters counters(Time /*end*/) const override { return read_counters(*this); }
 
  protected:
-  // Another `capacity` of addresses, served by the banks of `other`.
+  // Makes a memory with its own `capacity` of addresses, which shares the banks of `other`.
   Sram(const sc_core::sc_module_name& name, const Sram& other, Bytes capacity, std::size_t ports);
 
-  // Called at a clock edge, in the order of arbitration. Books the banks, and then responds.
+  // Books the banks, and then responds. It is called at a clock edge, in the order of arbitration.
   virtual void serve(const Request& request);
   const Clock& clock() const { return params_.clock; }
   BankArray& banks() { return *banks_; }
@@ -51,7 +51,7 @@ class Sram : public Memory {
   std::shared_ptr<BankArray> banks_;
   Causes causes_;
   double period_ = params_.clock.period_ps();
-  // Of the latest request that found its banks free.
+  // These two are noted at each request that finds its banks free.
   Cycles backlog_since_;
   std::uint64_t words_before_backlog_ = 0;
   std::size_t favoured_port_ = 0;

@@ -29,7 +29,7 @@ struct SramParams {
     };
   }
 
-  // One word from every bank.
+  // The size of one word from every bank.
   Bytes stripe() const { return bank_width * banks; }
   double peak_gb_s() const { return stripe().real() * clock.gigahertz(); }
 };

@@ -11,7 +11,7 @@ namespace millrace {
 // It is arithmetic only: nothing ticks.
 class Clock {
  public:
-  constexpr Clock() = default;  // 1 GHz
+  constexpr Clock() = default;  // The default is 1 GHz.
   static constexpr Clock from_hertz(std::uint64_t hertz) {
     const std::uint64_t common = std::gcd(picoseconds_per_second, hertz);
     return {picoseconds_per_second / common, hertz / common};

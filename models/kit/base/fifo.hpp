@@ -7,8 +7,9 @@
 
 namespace millrace {
 
-// A queue that allocates only when it reaches a new length; std::deque allocates as it moves.
-// Its room is a power of two, so that unlike Boost's circular buffer it wraps without a branch.
+// A ring buffer that allocates only when it reaches a new length, whereas std::deque allocates as
+// it moves. Its capacity is a power of two, so unlike Boost's circular buffer it wraps without a
+// branch.
 template <class T>
 class Fifo {
  public:
@@ -40,7 +41,7 @@ class Fifo {
   }
 
   std::vector<T> items_;
-  std::size_t mask_ = ~std::size_t{0};  // one less than the room
+  std::size_t mask_ = ~std::size_t{0};  // the capacity minus one
   std::size_t begin_ = 0, end_ = 0;
 };
 

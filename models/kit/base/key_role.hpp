@@ -9,30 +9,30 @@ namespace millrace {
 // How a what-if study makes a parameter twice as good, and when it tries that.
 enum class Scaling {
   none,
-  hardware,    // Doubled. It takes area or pins, so it is also halved, to see if that costs time.
-  speed,       // Doubled.
-  delay,       // Halved.
-  generation,  // Raised by one.
-  detail,      // Doubled, but only in the part that has most to gain. Queues are of this sort.
+  hardware,  // The value is doubled. It costs area or pins, so it is also tried at half.
+  speed,  // The value is doubled.
+  delay,  // The value is halved.
+  generation,  // The value is raised by one.
+  detail,  // The value, such as a queue depth, is doubled only in the part with most to gain.
 };
 
-// The value that a parameter takes when its block is made as fast as it can be.
+// These types give a parameter's value when its block is made as fast as it can be.
 namespace ideal {
 
 struct AsGiven {};
-// The ends of its range. For a flag, they are false and true.
+// The ideal is an end of the parameter's range. For a flag, the ends are false and true.
 struct Least {};
 struct Most {};
-// One option of a choice.
+// The ideal is the named option of a choice.
 struct Option {
   std::string_view name;
 };
 // More is not always faster, so the block is tried twice: with at least `amount`, and with the
-// most.
+// maximum.
 struct AtLeast {
   std::uint64_t amount;
 };
-// A multiple of the given count, unless the block's other parameters forbid it.
+// The ideal is a multiple of the given count, unless the block's other parameters forbid it.
 struct Times {
   std::uint64_t factor;
   std::uint64_t factor_if_clock_stays;
@@ -40,8 +40,8 @@ struct Times {
 
 }  // namespace ideal
 
-// What counts a block's cycles needs no ideal, since the fastest clock shrinks it. But a workload
-// may depend on a block's clock, and then the cycles have to shrink instead.
+// A parameter that counts cycles needs no ideal, since the fastest clock shrinks it. But a workload
+// may depend on a block's clock, and then the cycle counts have to shrink instead.
 enum class IdealIf { always, clock_may_change, clock_stays };
 
 // What a parameter means for its block's speed. `millrace explain` derives its trials from this.
@@ -51,10 +51,10 @@ struct KeyRole {
                ideal::Times>
       ideal;
   IdealIf ideal_if = IdealIf::always;
-  // The part of the machine that it belongs to, as results name it, if not that of its block.
+  // Results name the parameter under this part of the machine. Empty means its block's part.
   std::string_view part;
-  // Scalings of one sort, and ideal values, are listed as they are declared. These move one earlier
-  // (below 0) or later.
+  // Scalings of one kind, and ideal values, are listed in the order of their declarations. These
+  // fields move a parameter earlier (below 0) or later.
   int scaling_order = 0;
   int ideal_order = 0;
 };

@@ -5,16 +5,15 @@
 
 namespace millrace {
 
-// Makes an object that lasts as long as the process, like the kernel. It is for what other modules
-// may still point to after its owner is destroyed. SystemC elaborates once, so these cannot pile
-// up.
+// Makes an object that is never destroyed, for things that other modules may still point to after
+// their owner is gone. SystemC elaborates only once, so such objects cannot pile up.
 template <class T, class... Arguments>
 T& make_lasting(Arguments&&... arguments) {
   static std::deque<T>& objects = *new std::deque<T>;
   return objects.emplace_back(std::forward<Arguments>(arguments)...);
 }
 
-// Takes over a container or a pointer, whose elements stay where they are.
+// Takes over a container or a smart pointer, so that pointers to its elements stay valid.
 template <class T>
 void keep_until_exit(T owner) {
   make_lasting<T>(std::move(owner));

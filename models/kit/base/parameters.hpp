@@ -13,8 +13,8 @@
 
 namespace millrace {
 
-// Where a parameter's value lives, and what it may be. The field's initial value is the default;
-// one outside the range makes the parameter required.
+// Each of these types points to a parameter's field and gives its range. The field's initial value
+// is the default; one outside the range makes the parameter required.
 namespace param {
 
 struct Count {
@@ -31,7 +31,7 @@ struct Size {
   Bytes min, max;
   bool power_of_two = false;
 };
-// Bytes each cycle.
+// A width is in bytes per cycle.
 struct Width {
   Bytes* value;
   Bytes min = 1_B, max = 1_MiB;
@@ -49,7 +49,7 @@ struct Period {
   Time* value;
   Time min, max;
 };
-// A time or a number of cycles.
+// A latency is a time or a number of cycles.
 struct Latency {
   Delay* value;
 };
@@ -80,13 +80,13 @@ struct Choice {
 // The one declaration of a parameter. Parsing, messages, the reference page and the trials of
 // `millrace explain` derive from it.
 struct Parameter {
-  std::string key;  // dotted where it is nested: "timing.CL"
+  std::string key;  // A nested key has dots, as in "timing.CL".
   std::variant<param::Count, param::Real, param::Size, param::Width, param::Rate, param::CycleCount,
                param::Period, param::Latency, param::Frequency, param::Flag, param::Names,
                param::Choice>
       field;
   std::string description;
-  // Every parameter of the hardware states one, if only `no_role`.
+  // Every hardware parameter states a role, even if that is `no_role`.
   std::optional<KeyRole> role = std::nullopt;
 };
 
@@ -104,7 +104,7 @@ inline void nest(Parameters& outer, const std::string& prefix, Parameters inner)
   }
 }
 
-// Values that are each in range but do not go together. `key` is relative to the block.
+// Reports values that are each in range but do not go together. `key` is relative to the block.
 class ParameterError : public std::invalid_argument {
  public:
   ParameterError(std::string key, const std::string& message)

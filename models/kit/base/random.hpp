@@ -6,8 +6,8 @@
 
 namespace millrace {
 
-// SplitMix64 (Steele, Lea and Flood, 2014). Its n-th number needs none of the earlier ones, and
-// it is the same everywhere, which the standard library's distributions are not.
+// SplitMix64 (Steele, Lea and Flood, 2014). Its n-th number can be computed directly, and is the
+// same on every platform, unlike those of the standard library's distributions.
 class Random {
  public:
   constexpr explicit Random(std::uint64_t seed) : seed_(seed) {}
@@ -20,7 +20,7 @@ class Random {
   }
   constexpr std::uint64_t next() { return at(drawn_++); }
   constexpr std::uint64_t below(std::uint64_t limit) { return next() % limit; }
-  // In [0, 1).
+  // Returns a number in [0, 1).
   constexpr double fraction() { return static_cast<double>(next() >> 11U) * 0x1p-53; }
 
  private:

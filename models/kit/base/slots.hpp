@@ -6,7 +6,7 @@
 
 namespace millrace {
 
-// Records of things in flight, found by a small number that is reused once it is free.
+// Holds records of things in flight. Each has a small index, which is reused once it is free.
 template <class T>
 class Slots {
  public:

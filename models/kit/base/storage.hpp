@@ -17,7 +17,7 @@ class SparseStorage {
 
   void read(Address address, std::span<unsigned char> into) const;
   void write(Address address, std::span<const unsigned char> from);
-  // The lowest address at which the two differ. They must have the same seed.
+  // The lowest address at which this storage and `other` differ. Both must have the same seed.
   std::optional<Address> first_difference(const SparseStorage& other) const;
 
  private:

@@ -112,7 +112,7 @@ constexpr std::uint64_t round_up(std::uint64_t a, std::uint64_t b) {
   return ceil_div(a, b) * b;
 }
 
-// a * b / c, with no overflow in the product.
+// These compute a * b / c, rounded down or up, with no overflow in the product.
 constexpr std::uint64_t scale_down(std::uint64_t a, std::uint64_t b, std::uint64_t c) {
   return static_cast<std::uint64_t>(static_cast<__uint128_t>(a) * b / c);
 }

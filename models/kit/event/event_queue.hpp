@@ -9,14 +9,14 @@
 
 namespace millrace {
 
-// Gives out items by their time, and those of one time in the order in which they came.
-// Most are due before nearly all others. They go into a short sorted list in a step or two, and
-// only what that cannot hold pays for a heap.
+// A priority queue that orders items by time, and items of equal time by insertion. Most new items
+// are due before nearly all others, so they enter a short sorted list in a step or two. Only what
+// that list cannot hold goes to a heap.
 template <class T>
 class EventQueue {
  public:
   bool empty() const { return size_ == 0; }
-  // Time::max() if it is empty.
+  // Returns Time::max() if the queue is empty.
   Time next_time() const { return soon_[size_].when; }
   const T& next() const { return soon_[size_].item; }
 
@@ -65,7 +65,7 @@ class EventQueue {
     std::push_heap(later_.begin(), later_.end(), std::greater{});
   }
   [[gnu::noinline]] void defer(Entry entry) { push_later({entry, ++last_order_}); }
-  // The later half of the list goes before all in the heap.
+  // Moves the later half of the list to the heap, ahead of everything that is already there.
   [[gnu::noinline]] void spill() {
     size_ = room / 2;
     for (std::size_t place = 1; place <= size_; ++place) {
@@ -82,9 +82,9 @@ class EventQueue {
     }
   }
 
-  std::array<Entry, room + 1> soon_;  // the soonest last, and nothing in the first
+  std::array<Entry, room + 1> soon_;  // The soonest entry is last; index 0 is a sentinel.
   std::size_t size_ = 0;
-  std::vector<Deferred> later_;  // a heap, the soonest first
+  std::vector<Deferred> later_;  // This heap has the soonest entry first.
   std::int64_t first_order_ = 0, last_order_ = 0;
 };
 

@@ -18,14 +18,14 @@ std::uint64_t events_fired() {
 
 class TimedEvent::Dispatcher {
  public:
-  // Like the kernel, it lasts as long as the process.
+  // Like the kernel, the dispatcher is never destroyed.
   static Dispatcher& instance() {
     static Dispatcher& dispatcher = *new Dispatcher;
     return dispatcher;
   }
 
   void add(TimedEvent& alarm) {
-    // The latest request stands; the others are skipped when they come up.
+    // Only the latest request is valid; the others are skipped when they come up.
     requests_.push(alarm.due_, {&alarm, ++alarm.ticket_});
     if (alarm.due_ < firing_time) wake_kernel(alarm.due_);
   }
@@ -39,7 +39,7 @@ class TimedEvent::Dispatcher {
     std::uint64_t ticket;
   };
 
-  // It ends with the ring, even if an action throws.
+  // This guard sets `firing_time`, and resets it even if an action throws.
   struct Firing {
     Firing() { firing_time = now(); }
     ~Firing() { firing_time = Time::max(); }
@@ -57,7 +57,7 @@ class TimedEvent::Dispatcher {
   }
 
   [[gnu::noinline]] void wake_kernel(Time when) {
-    // sc_time would wrap around silently.
+    // A negative delay would wrap around silently in sc_time.
     if (when < now()) throw std::logic_error("an event was scheduled in the past");
     event_.notify(sc_core::sc_time::from_value((when - now()).count()));
   }
@@ -68,7 +68,7 @@ class TimedEvent::Dispatcher {
     if (!requests_.empty()) wake_kernel(requests_.next_time());
   }
 
-  // Returns the time of the last one.
+  // Fires the events that are due, and returns the time of the last one.
   Time ring_due() {
     const Firing ringing;
     const Time end = std::max(firing_time + 1_ps, run_ahead_until);

@@ -7,7 +7,8 @@
 
 namespace millrace {
 
-// While alarms ring, their time: every packet asks for it often, and the kernel is slow to tell.
+// This caches the time while events fire, since every packet asks for it and the kernel's answer is
+// slow. It is Time::max() otherwise.
 inline Time firing_time = Time::max();
 
 inline Time now() {
@@ -16,23 +17,24 @@ inline Time now() {
   return Time{sc_core::sc_time_stamp().value()};
 }
 
-// How many actions have run: a measure of the simulator's own work.
+// The number of events that have fired, which measures the simulator's own work.
 std::uint64_t events_fired();
 
-// Runs an action when it is needed. It keeps only its earliest request, so the action must ask
-// again for whatever is still ahead. Construct it during elaboration.
+// Runs an action at a requested time. It keeps only its earliest request, so the action must
+// request any later time again. Construct it during elaboration.
 //
 // SystemC leaves the order of simultaneous processes open, and results would depend on it. So all
-// alarms share one method process, which rings those of one time in the order they were set.
+// events share one method process, which fires simultaneous ones in the order of their requests.
 class TimedEvent {
  public:
   explicit TimedEvent(std::function<void()> action);
   TimedEvent(const TimedEvent&) = delete;
   TimedEvent& operator=(const TimedEvent&) = delete;
-  // Withdraws its requests. Its own action must not destroy it.
+  // Cancels the pending request. An event's own action must not destroy it.
   ~TimedEvent();
 
-  // `when` is not in the past. Even for the present, the action runs only after the caller returns.
+  // `when` must not be in the past. Even if it is now, the action runs only after the caller
+  // returns.
   void fire_by(Time when) {
     if (when < due_) set(when);
   }
@@ -45,7 +47,7 @@ class TimedEvent {
   std::function<void()> action_;
   Dispatcher& dispatcher_;
   Time due_ = Time::max();
-  std::uint64_t ticket_ = 0;  // of the request that stands
+  std::uint64_t ticket_ = 0;  // Only the request with this number is still valid.
 };
 
 }  // namespace millrace

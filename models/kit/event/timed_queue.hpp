@@ -8,8 +8,8 @@
 
 namespace millrace {
 
-// Hands each item to `deliver` at its time; those of one time in the order they were pushed.
-// `settle`, if given, runs after each such batch.
+// Hands each item to `deliver` at its time, and simultaneous items in the order they were pushed.
+// `settle`, if given, runs after the last item of each time.
 template <class T>
 class TimedQueue {
  public:
@@ -41,10 +41,10 @@ class TimedQueue {
 
   [[gnu::noinline]] void push_other(Entry entry) { others_.push(entry); }
 
-  // Any of the others is due before the last of those in order, so that queue empties last.
+  // Every item in `others_` is due before the last in `in_order_`, so `in_order_` empties last.
   T pop() {
     if (!others_.empty()) return pop_among_others();
-    const T item = in_order_.front().item;  // faster than a copy of the entry
+    const T item = in_order_.front().item;  // This is faster than copying the entry.
     in_order_.pop();
     next_time_ = in_order_.empty() ? Time::max() : in_order_.front().when;
     return item;
@@ -71,7 +71,7 @@ class TimedQueue {
 
   std::function<void(const T&)> deliver_;
   std::function<void()> settle_;
-  Fifo<Entry> in_order_;  // most come in the order of their times, and need no heap
+  Fifo<Entry> in_order_;  // Most items are pushed in time order, and need no heap.
   std::priority_queue<Entry, std::vector<Entry>, std::greater<>> others_;
   std::uint64_t pushed_ = 0;
   Time next_time_ = Time::max();

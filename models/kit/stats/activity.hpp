@@ -7,12 +7,12 @@
 namespace millrace {
 
 struct TimeSplit {
-  Time busy;     // working
-  Time stalled;  // has a command, and waits for memory
-  Time idle;     // has no command
+  Time busy;  // The unit is working.
+  Time stalled;  // The unit has a command, and waits for memory.
+  Time idle;  // The unit has no command.
 };
 
-// Accounts for all of a unit's time.
+// Splits all of a unit's time into busy, stalled and idle.
 class Activity {
  public:
   // Work may overlap earlier work; the time counts once.

@@ -13,13 +13,13 @@ enum class Cause : std::uint8_t {};
 // Every TimeByCause has this many slots. It can be raised to 64.
 inline constexpr std::size_t cause_slots = 40;
 
-// The one declaration of a cause. A block declares its own in the namespace `cause`, each with a
-// slot that no other has, and gathers them in an array.
+// The one declaration of a cause. A block declares its causes in the namespace `cause`, each with a
+// unique slot, and gathers them in an array.
 struct CauseDeclaration {
   std::uint8_t slot;
-  std::string_view part;    // of the machine, as results name it
-  std::string_view name;    // within that part
-  std::string_view phrase;  // stands before a share in a sentence
+  std::string_view part;  // the part of the machine, as results name it
+  std::string_view name;  // the cause's name within that part
+  std::string_view phrase;  // Reports print this before the cause's share of the time.
   std::string_view description;
 
   constexpr operator Cause() const { return Cause{slot}; }
@@ -27,7 +27,7 @@ struct CauseDeclaration {
 
 namespace cause {
 
-// This one belongs to no block.
+// This cause belongs to the workload, not to a block.
 inline constexpr CauseDeclaration pacing{
     4, "compute", "pacing", "the workload's own pace",
     "A `pause` or a loader's barrier, and waiting for a `rate` or for the time stamps of an "

@@ -7,20 +7,20 @@
 
 namespace millrace {
 
-// How a command went.
+// Describes a command that has just ended.
 struct Ending {
-  Time started;  // when its unit began it
-  // What the unit spent its time on, from `since` until now. That is when it was given the command,
-  // or when it ended the one before.
+  Time started;  // when the unit began the command
+  // `waits` says what the unit spent its time on from `since` until now. `since` is when the unit
+  // was given the command, or when it ended the previous one.
   Time since;
   const TimeByCause& waits;
 
-  // For those who only ask when it began.
+  // This lets a callback take just the start time.
   operator Time() const { return started; }
 };
 
-// Called when a command ends. The call may come from inside a transport call, so it should note
-// the fact and act on it later.
+// A unit calls this when a command ends. The call may come from inside a transport call, so the
+// callback should note the fact and act on it later.
 using Completion = std::function<void(const Ending&)>;
 
 }  // namespace millrace

@@ -23,8 +23,8 @@ using Counters = std::vector<Counter>;
 // The one declaration of a counter. Results, their schema and the reference page derive from it.
 template <class Model>
 struct CounterDeclaration {
-  std::string_view name;  // ends in its unit
-  std::string_view unit;  // empty for a count
+  std::string_view name;  // The name ends in the unit, if there is one.
+  std::string_view unit;  // A plain count has no unit.
   std::string_view description;
   std::function<Counter::Value(const Model&)> read;
 };

@@ -8,8 +8,8 @@
 
 namespace millrace {
 
-// Latencies in bounded memory. The mean and the maximum are exact; a percentile is a latency that
-// occurred, at most 1/128 above the true one.
+// Records latencies in bounded memory. The mean and the maximum are exact; a percentile is a
+// latency that occurred, at most 1/128 above the true one.
 class LatencyHistogram {
  public:
   void add(Time latency) {
@@ -41,7 +41,7 @@ class LatencyHistogram {
   }
   void widen_to(std::size_t index);
 
-  // From the lowest in use to the highest, since a large machine has thousands of histograms.
+  // Only the span of buckets in use is stored, since a large machine has thousands of histograms.
   std::vector<Bucket> buckets_;
   std::size_t first_ = 0;
   std::uint64_t count_ = 0;

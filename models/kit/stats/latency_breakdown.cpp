@@ -40,7 +40,7 @@ double LatencyBreakdown::blame_queues(TimeByCause& waits, double gap, Time end) 
 void LatencyBreakdown::blame_the_way(TimeByCause& waits, double gap, Time end,
                                      std::optional<Cause> window) const {
   if (gap <= 0) return;
-  // Packets that overlap cannot follow each other closer than their longest service.
+  // Overlapping packets cannot complete closer together than their longest service time.
   const double held = held_until(end);
   const double unexplained = (end - issued_).real() - (is_saturated_ ? held : 0);
   if (window || gap < unexplained) {
@@ -72,7 +72,7 @@ void StallAccount::charge(const LatencyBreakdown& breakdown, Time now, Cause cau
   double gap = (now - until_).real();
   if (gap == 0) return;
   until_ = now;
-  // Behind a standing queue, an earlier issue would only have waited longer.
+  // Behind a saturated queue, a packet that was issued earlier would only have waited longer.
   gap -= breakdown.blame_queues(waits_, gap, now);
   if (gap <= 0) return;
   if (delay > 0) {

@@ -8,10 +8,10 @@
 
 namespace millrace {
 
-// The latency, in its own cycles, that a requester is expected to hide in an on-chip block.
+// A requester is expected to hide this much latency of an on-chip block, in that block's cycles.
 inline constexpr Cycles ordinary_cycles = 20_cycles;
 
-// Since when every packet that came to a queue had to wait.
+// Tracks a queue's busy period: the time since which every arriving packet has had to wait.
 class Backlog {
  public:
   Time note(Time arrival, bool waited) {
@@ -23,52 +23,54 @@ class Backlog {
   Time since_;
 };
 
-// What one packet met on its way, as the blocks that it passed wrote it down, in picoseconds.
-// A block leaves out the time for which a later one held it up. That time goes to the queues that
-// the packet met afterwards, so back-pressure is charged to its cause.
+// Splits one packet's latency by cause, in picoseconds. Each block on the packet's path adds its
+// part, and leaves out the time for which a later block held it up. That time goes to the queues
+// that the packet met afterwards, so back-pressure is charged to its source.
 class LatencyBreakdown {
  public:
   void begin(Time issued);
 
-  // It waited for other packets.
+  // Records a wait for other packets.
   void queue(Cause cause, double wait, Time backlog_since) {
     held_.add(cause, wait);
     if (wait > 0 && backlog_since <= issued_) is_saturated_ = true;
   }
-  // It had a resource to itself.
+  // Records time in which the packet had a resource to itself.
   void serve(Cause cause, double time) {
     pass(cause, time);
     occupy(cause, time);
   }
-  // As that, while it was on its way elsewhere.
+  // Records the use of a resource that adds no latency, because it overlaps other steps.
   void occupy(Cause cause, double time) {
     if (time <= longest_service_) return;
     longest_service_ = time;
     longest_server_ = cause;
   }
-  // Time that holds no resource. More packets in flight should hide the `ordinary` part of it.
+  // Records latency that holds no resource. More packets in flight should hide its `ordinary` part.
   void travel(Cause cause, double latency, double ordinary) {
     pass(cause, std::min(latency, ordinary));
     held_.add(cause, latency - ordinary);
   }
-  // It waited for an earlier packet of its sender, whose own breakdown tells why.
+  // Excludes a wait for an earlier packet of the same sender, whose own breakdown explains it.
   void excuse(double time) { excused_ += time; }
 
-  // It waited for one of a few slots, such as a tag, and its latency keeps that slot taken.
+  // Records that the packet waited for a scarce slot, such as a tag. Until leave_slot(), its
+  // latency is charged to `cause`, because it keeps the slot taken.
   void enter_slot(Cause cause) {
     slot_ = cause;
     is_saturated_ = true;
   }
   void leave_slot() { slot_.reset(); }
-  // It spent `time` waiting for another packet, which has just ended.
+  // Records `time` spent waiting for another packet that ended at `end`, with that packet's causes.
   void follow(const LatencyBreakdown& other, double time, Time end);
 
-  // These two explain the `gap` from its sender's previous completion until its own, at `end`.
-  // The first returns how much of it standing queues explain, and the second takes the rest. If the
-  // packet waited for room among those in flight, its ordinary latency is the fault of `window`.
+  // These two explain the `gap` from the sender's previous completion until this packet's, at
+  // `end`. The first charges saturated queues and returns how much they explain; the second charges
+  // the rest. If the packet waited for room among those in flight, its ordinary latency goes to
+  // `window`.
   double blame_queues(TimeByCause& waits, double gap, Time end) const;
   void blame_the_way(TimeByCause& waits, double gap, Time end, std::optional<Cause> window) const;
-  // Adds `time` in the proportions of all that it met.
+  // Adds `time` to `waits`, split in the proportions of this breakdown.
   void share_out(TimeByCause& waits, double time, Time end) const;
 
  private:
@@ -79,18 +81,18 @@ class LatencyBreakdown {
       transit_.add(cause, time);
     }
   }
-  // With back-pressure.
+  // The time for which the packet was held up, including back-pressure.
   double held_until(Time end) const;
   void divide(TimeByCause& waits, double time, double held, std::optional<Cause> window) const;
 
   Time issued_;
-  TimeByCause held_;     // what no number of packets in flight is expected to hide
-  TimeByCause transit_;  // the rest
+  TimeByCause held_;  // time that no number of packets in flight is expected to hide
+  TimeByCause transit_;  // time that more packets in flight would hide
   double excused_ = 0;
   double longest_service_ = 0;
   Cause longest_server_{};
   std::optional<Cause> slot_;
-  bool is_saturated_ = false;  // it met a queue that had not run dry since it was issued
+  bool is_saturated_ = false;  // The packet met a queue that had not emptied since its issue.
 };
 
 // Accounts for the time of a unit with many packets in flight: each completion explains the time
@@ -101,8 +103,8 @@ class StallAccount {
     waits_.clear();
     since_ = until_ = now;
   }
-  // `delay` is time for which `cause` kept the packet from being issued. What is charged is taken
-  // off it.
+  // Charges the time since the previous completion. `cause` kept the packet from being issued for
+  // `delay`, which is reduced by what is charged to it.
   void charge(const LatencyBreakdown& breakdown, Time now, Cause cause, double& delay,
               std::optional<Cause> window);
 

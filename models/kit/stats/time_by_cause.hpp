@@ -9,8 +9,8 @@
 
 namespace millrace {
 
-// A stretch of time, split by cause. It counts picoseconds, with fractions, since time is shared
-// out in proportions. Work follows the causes in use, because every packet pays for it.
+// A stretch of time, split by cause. It counts picoseconds with fractions, since time is split in
+// proportions. Operations touch only the causes in use, because they run for every packet.
 class TimeByCause {
  public:
   double operator[](Cause cause) const { return times_[static_cast<std::size_t>(cause)]; }

@@ -7,7 +7,7 @@ namespace millrace {
 // The requests of one direction that passed one point.
 struct Flow {
   std::uint64_t issued = 0;
-  Bytes bytes;  // of those completed
+  Bytes bytes;  // Only completed requests count here.
   LatencyHistogram latency;
 
   std::uint64_t completed() const { return latency.count(); }

@@ -6,7 +6,8 @@
 
 namespace millrace {
 
-// A read or a write of consecutive bytes, without byte enables. Our own blocks send no others.
+// Whether the payload reads or writes consecutive bytes without byte enables, as all of Millrace's
+// own requests do.
 inline bool is_plain(const Payload& payload) {
   return payload.get_command() != tlm::TLM_IGNORE_COMMAND && payload.get_data_ptr() != nullptr &&
          payload.get_byte_enable_ptr() == nullptr && payload.get_data_length() != 0 &&
@@ -19,7 +20,8 @@ inline bool is_enabled(const Payload& payload, std::size_t byte) {
   return enables == nullptr || enables[byte % payload.get_byte_enable_length()] != 0;
 }
 
-// The status of a request that a target answers without carrying it out. None for any other.
+// The status of a request that a target answers without carrying it out, or nothing for a normal
+// one.
 std::optional<tlm::tlm_response_status> immediate_status(const Payload& payload,
                                                          bool allows_disabled_bytes);
 

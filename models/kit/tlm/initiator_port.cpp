@@ -78,7 +78,7 @@ inline tlm::tlm_sync_enum InitiatorPort::nb_transport_bw(Payload& payload, tlm::
   const bool is_response = event.step == Step::open_response;
   const bool taken = is_response && responses_.empty() && handlers_.on_response(payload);
   in_transport_ = false;
-  // The next request waits for its turn: a target does not expect a call from within its own.
+  // The next request is deferred, since a target does not expect a call from within its own.
   if (open_request_ == nullptr && !requests_.empty()) events_.push(now(), {Step::resume, nullptr});
 
   if (taken) {

@@ -9,18 +9,18 @@ namespace millrace {
 // The initiator's side of the approximately-timed base protocol.
 class InitiatorPort : public sc_core::sc_module {
  public:
-  // Both may be called from inside a transport call or send().
+  // Both handlers may be called from inside a transport call or send().
   struct Handlers {
     // Returns false to leave the response open until retry().
     std::function<bool(Payload&)> on_response;
-    // Optional: the target has taken a request.
+    // This optional handler runs when the target has accepted a request.
     std::function<void()> on_accepted;
   };
 
   InitiatorPort(const sc_core::sc_module_name& name, Handlers handlers);
   ~InitiatorPort() override;
 
-  // Requests go out in order, as the target takes them. The sender bounds their number.
+  // Requests go out in order, as the target accepts them. The sender must limit their number.
   void send(Payload& request);
   // Offers a refused response again.
   void retry();

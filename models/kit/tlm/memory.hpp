@@ -10,23 +10,23 @@
 
 namespace millrace {
 
-// What every memory has in common: ports with bounded queues, error responses, contents and
-// statistics. A derived class decides when each request is done. Addresses start at zero.
+// The base of all memories: ports with bounded queues, error responses, contents and statistics. A
+// derived class decides when each request is done. Addresses start at zero.
 class Memory : public sc_core::sc_module {
  public:
   std::size_t port_count() const { return ports_.size(); }
   TargetSocket& socket(std::size_t port) { return ports_.at(port)->target.socket; }
 
-  // Payloads that carry data read and write this, in the order in which they are accepted.
+  // Payloads that carry data read and write these contents, in the order of their acceptance.
   SparseStorage& contents() { return contents_; }
 
   const Traffic& traffic() const { return traffic_; }
-  // The requested bytes that crossed the data path: not those forwarded or merged.
+  // The requested bytes that crossed the data path, which excludes forwarded and merged ones.
   virtual Bytes data_path_bytes() const { return traffic_.bytes(); }
   virtual double peak_gb_s() const = 0;
-  // What this kind of memory counts besides, in a run that ended at `end`.
+  // The counters that are specific to this kind of memory, for a run that ended at `end`.
   virtual Counters counters(Time /*end*/) const { return {}; }
-  // The same for each channel, if it has any.
+  // The same counters for each channel, if the memory has channels.
   virtual std::vector<Counters> channel_counters(Time /*end*/) const { return {}; }
 
  protected:
@@ -34,7 +34,7 @@ class Memory : public sc_core::sc_module {
     Payload* payload;
     std::size_t port;
     Time offered;
-    LatencyBreakdown* breakdown = breakdown_of(*payload);  // may be null
+    LatencyBreakdown* breakdown = breakdown_of(*payload);  // null if the sender records none
 
     Address address() const { return address_of(*payload); }
     Bytes length() const { return length_of(*payload); }
@@ -44,17 +44,18 @@ class Memory : public sc_core::sc_module {
   // A port holds at most `depth` requests, from acceptance until their responses are taken.
   Memory(const sc_core::sc_module_name& name, Bytes capacity, std::size_t ports, std::size_t depth);
 
-  // Takes a request on, or returns false and calls retry() once it has room.
+  // Accepts a request, or returns false and calls retry() once there is room.
   virtual bool accept(const Request& request) = 0;
-  // What a request that waited for room in its port is charged to.
+  // The cause to which a wait for room in a port is charged.
   virtual Cause full_port_cause() const = 0;
-  // False if a write with disabled bytes would cost more than a whole one. It is then refused.
+  // Returns false if a write with disabled bytes would cost more than a whole one. Such a write is
+  // then refused.
   virtual bool masks_writes() const { return true; }
-  // Called before contents() are read or written, for a memory that holds them for another.
+  // This runs before contents() are read or written, so that a cache can bring them up to date.
   virtual void prepare_contents(AddressRange /*range*/, bool /*is_write*/) {}
   virtual unsigned debug(Payload& payload);
   void retry(std::size_t port) { ports_[port]->target.retry(); }
-  // Responds at `when`, the end of the last data beat, which is not in the past.
+  // Responds at `when`, the end of the last data beat, which must not be in the past.
   void complete(const Request& request, Time when) { completions_.push(when, request); }
 
  private:

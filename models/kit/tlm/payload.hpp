@@ -13,7 +13,8 @@ using Payload = tlm::tlm_generic_payload;
 using InitiatorSocket = tlm::tlm_initiator_socket<>;
 using TargetSocket = tlm::tlm_target_socket<>;
 
-// Joins two sockets. Blocks that are wired inside take one, so that a monitor can be put between.
+// Joins two sockets. A block with internal wiring takes a binder, so that a monitor can be
+// inserted.
 using Binder = std::function<void(InitiatorSocket&, TargetSocket&)>;
 inline void bind_directly(InitiatorSocket& from, TargetSocket& to) {
   from.bind(to);
@@ -33,7 +34,7 @@ bool carries_data(const Payload& payload);
 
 class LatencyBreakdown;
 
-// Tells the blocks on a payload's way where to write down what it meets.
+// This extension tells the blocks on a payload's path where to record its latency.
 struct BreakdownLink : tlm::tlm_extension<BreakdownLink> {
   LatencyBreakdown* breakdown = nullptr;
 
@@ -43,18 +44,18 @@ struct BreakdownLink : tlm::tlm_extension<BreakdownLink> {
   }
 };
 
-// Null if its sender does not ask.
+// Returns null if the sender records no breakdown.
 inline LatencyBreakdown* breakdown_of(const Payload& payload) {
   const auto* link = payload.get_extension<BreakdownLink>();
   return link != nullptr ? link->breakdown : nullptr;
 }
 
-// A pooled payload, with a number for its sender to find its own record by.
+// A pooled payload. Its sender uses `tag` to find its own record of the request.
 struct Packet : Payload {
   explicit Packet(tlm::tlm_mm_interface* pool) : Payload(pool) { set_extension(&link); }
   ~Packet() override { clear_extension(&link); }
 
-  // The breakdown must stay in its place until the response.
+  // The breakdown must not move until the response arrives.
   Packet& recording(LatencyBreakdown* breakdown) {
     link.breakdown = breakdown;
     return *this;
@@ -64,11 +65,11 @@ struct Packet : Payload {
   BreakdownLink link;
 };
 
-// A packet returns to its pool when the last port lets go of it.
+// Recycles packets. A packet returns to its pool when the last port releases it.
 class PacketPool : private tlm::tlm_mm_interface {
  public:
-  // Packets that other modules still hold stay valid. Their owner sees to their data and
-  // breakdowns.
+  // Packets that other modules still hold stay valid. The pool's owner must keep their data and
+  // breakdowns alive.
   ~PacketPool() override;
 
   // `data` may be null for a packet that carries none.
@@ -76,7 +77,7 @@ class PacketPool : private tlm::tlm_mm_interface {
                unsigned char* data = nullptr);
   std::size_t in_use() const { return packets_.size() - spare_.size(); }
 
-  // Only for payloads that came from a pool.
+  // The payload must have come from a pool.
   static std::size_t tag_of(const Payload& payload) {
     return static_cast<const Packet&>(payload).tag;
   }

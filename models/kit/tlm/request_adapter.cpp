@@ -6,14 +6,14 @@
 
 namespace millrace {
 
-// It lives on the calling thread's stack, which a kill or a reset unwinds.
+// A Caller lives on the calling thread's stack, so a kill or a reset runs its destructor.
 struct RequestAdapter::Caller {
   ~Caller() {
     if (request != nullptr) adapter.abandon(*request);
   }
 
   RequestAdapter& adapter;
-  Request* request;  // null once it is answered
+  Request* request;  // null once the request is answered
   sc_core::sc_event answered;
 };
 
@@ -62,7 +62,7 @@ void RequestAdapter::abandon(Request& request) {
 
 tlm::tlm_sync_enum RequestAdapter::nb_transport_bw(Payload& payload, tlm::tlm_phase& phase,
                                                    sc_core::sc_time& delay) {
-  // Before the initiator hears of the free slot, or it could keep the slot for ever.
+  // A waiting request gets the free slot first, or the initiator could keep the slot for ever.
   if (phase == tlm::END_REQ) open_next();
   const auto found = requests_.find(&payload);
   if (found == requests_.end()) return initiator_.nb_transport_bw(payload, phase, delay);

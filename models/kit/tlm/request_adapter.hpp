@@ -11,12 +11,12 @@ namespace millrace {
 
 using BackwardPath = tlm::tlm_bw_nonblocking_transport_if<>;
 
-// Makes ordinary non-blocking requests of those that a TargetPort cannot take as they come:
+// Converts the requests that a TargetPort cannot take directly into ordinary non-blocking ones:
 // blocking calls, payloads without a memory manager, and a request that finds a blocking call in
-// its slot. Each goes in as a copy, in order of arrival. The port sends its backward calls here,
-// but only from the first such request on, so other traffic pays nothing.
+// the port's slot. Each enters as a copy, in order of arrival. The port sends its backward calls
+// here, but only from the first such request on, so other traffic pays nothing.
 //
-// An adapter must outlast its port, since callers and other modules may still hold its copies.
+// An adapter must outlive its port, since callers and other modules may still hold its copies.
 class RequestAdapter : public BackwardPath, private tlm::tlm_mm_interface {
  public:
   // Puts a request that first arrived at the given time into the port's free slot.
@@ -24,9 +24,9 @@ class RequestAdapter : public BackwardPath, private tlm::tlm_mm_interface {
 
   RequestAdapter(BackwardPath& initiator, Opener open);
 
-  // `in_slot` is the port's open request, or null. This one waits for the response. If its thread
-  // is killed or reset meanwhile, a request that has reached the slot runs to its end unheard, and
-  // any other is dropped.
+  // Makes a blocking call, and waits for the response. `in_slot` is the port's open request, or
+  // null. If the thread is killed or reset meanwhile, a request that has reached the slot runs to
+  // its end and its response is dropped; any other request is dropped at once.
   void call(Payload& payload, const Payload* in_slot);
   // Returns false if the initiator's previous request has not ended.
   bool begin_request(Payload& payload, Time when, const Payload* in_slot);
@@ -40,7 +40,7 @@ class RequestAdapter : public BackwardPath, private tlm::tlm_mm_interface {
     RequestCopy copy;
     Payload* original;  // null once a blocking call has ended
     Time arrival;
-    Caller* caller = nullptr;  // null unless a blocking call waits for it
+    Caller* caller = nullptr;  // null unless a blocking call waits for the response
     bool holds_original = false;
   };
 
@@ -53,7 +53,8 @@ class RequestAdapter : public BackwardPath, private tlm::tlm_mm_interface {
 
   BackwardPath& initiator_;
   Opener open_;
-  std::unordered_map<const Payload*, std::unique_ptr<Request>> requests_;  // by their copies
+  // The key is the request's copy.
+  std::unordered_map<const Payload*, std::unique_ptr<Request>> requests_;
   std::deque<Request*> waiting_;
   bool copied_request_is_open_ = false;
 };

@@ -68,8 +68,8 @@ void RequestCopy::return_data(Payload& original) const {
   }
 }
 
-// A payload tells which of its extensions are automatic only by freeing them in reset(), so
-// placeholders take their places for that.
+// A payload reveals which of its extensions are automatic only by freeing them in reset(), so
+// placeholders stand in for them during that call.
 void RequestCopy::return_extensions(Payload& original) {
   PlaceholderExtension placeholder;
   std::vector<tlm::tlm_extension_base*> present(borrowed_.size());

@@ -12,12 +12,12 @@ class RequestCopy : public Payload {
  public:
   RequestCopy(Payload& original, tlm::tlm_mm_interface& manager);
 
-  // Copies the data and the byte enables too. Until then it shares the original's.
+  // Copies the data and the byte enables, which until then are shared with the original.
   void own_arrays();
   // Hands the status, the data of a read and all extensions to the original.
   void answer(Payload& original);
-  // Goes on without the original, with clones of those extensions that have any. It must own its
-  // arrays.
+  // Cuts the tie to the original, and keeps clones of the extensions that can be cloned.
+  // own_arrays() must have been called.
   void detach();
 
  private:
@@ -25,7 +25,7 @@ class RequestCopy : public Payload {
   void return_extensions(Payload& original);
 
   std::vector<unsigned char> data_, byte_enables_;
-  std::vector<tlm::tlm_extension_base*> borrowed_;  // by extension number
+  std::vector<tlm::tlm_extension_base*> borrowed_;  // indexed by extension number
 };
 
 }  // namespace millrace

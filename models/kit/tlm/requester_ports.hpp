@@ -10,12 +10,12 @@ namespace millrace {
 
 enum class Side { fabric, local };
 
-// The ports of a unit that reads and writes across the fabric, and perhaps in a memory of its own.
-// It must have room for a response before it sends the request.
+// The ports of a unit that reads and writes across the fabric, and perhaps in a local memory. The
+// unit must have room for a response before it sends the request.
 class RequesterPorts {
  public:
-  // Addresses in `local` leave by the local sockets, as offsets. Without it there are none.
-  // A response with an error throws.
+  // Addresses in `local` leave by the local sockets, as offsets. Without `local`, those sockets do
+  // not exist. An error response throws.
   RequesterPorts(std::optional<AddressRange> local, std::function<void(const Payload&)> on_response,
                  std::function<void()> on_accepted = {});
 

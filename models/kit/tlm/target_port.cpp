@@ -82,7 +82,7 @@ inline tlm::tlm_sync_enum TargetPort::nb_transport_fw(Payload& payload, tlm::tlm
     status = tlm::TLM_UPDATED;
   }
   in_transport_ = false;
-  // The next response waits for its turn: an initiator does not expect a call from within its own.
+  // The next response is deferred, since an initiator does not expect a call from within its own.
   if (open_response_ == nullptr && !responses_.empty()) events_.push(when, Step::resume);
   return status;
 }

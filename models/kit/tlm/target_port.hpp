@@ -12,14 +12,14 @@ class RequestAdapter;
 // request: the caller's thread waits for the response, and the target cannot tell the difference.
 class TargetPort : public sc_core::sc_module {
  public:
-  // They may be called from inside a transport call or respond().
+  // The handlers may be called from inside a transport call or respond().
   struct Handlers {
     // Returns false to leave the request open until retry(): this is the back-pressure.
     // `offered` is when the request first arrived.
     std::function<bool(Payload&, Time offered)> on_request;
-    // Optional: the initiator has taken a response.
+    // This optional handler runs when the initiator has taken a response.
     std::function<void()> on_delivered;
-    // Optional: reads or writes in no time, and returns how many bytes.
+    // This optional handler reads or writes in no time, and returns the number of bytes.
     std::function<unsigned(Payload&)> on_debug;
   };
 
