@@ -4,7 +4,7 @@
 #include <stdexcept>
 #include <string>
 
-#include "models/kit/base/lasting.hpp"
+#include "models/kit/base/immortal.hpp"
 #include "models/sram/sram_causes.hpp"
 
 namespace millrace {
@@ -14,7 +14,7 @@ Cache::Cache(const sc_core::sc_module_name& name, const CacheParams& params, Siz
     : Sram(name, banks_of, sizes.memory, 2 * lanes),
       params_(params),
       tags_(params, sizes.cache),
-      fetches_(params.miss_registers),
+      mshrs_(params.miss_registers),
       free_buffers_(params.write_buffers),
       stats_{.line = params.line} {
   for (std::size_t port = 0; port < 2 * lanes; ++port) {
@@ -89,10 +89,10 @@ bool Cache::look_up(std::size_t job, bool may_take_room) {
                          : touched.size == params_.line ? TagArray::Access::whole_write
                                                         : TagArray::Access::partial_write);
     const bool needs_buffer = plan.writes_back || plan.writes_through;
-    if (plan.fetches && (!may_take_room || fetches_.full())) break;
+    if (plan.fetches && (!may_take_room || mshrs_.full())) break;
     if (needs_buffer && (!may_take_room || free_buffers_ == 0)) break;
     if (needs_buffer) --free_buffers_;
-    carry_out(plan, job, touched);
+    apply(plan, job, touched);
   }
   send_fetch(jobs_[job].lane());
   send_write();
@@ -101,14 +101,14 @@ bool Cache::look_up(std::size_t job, bool may_take_room) {
   return true;
 }
 
-void Cache::carry_out(const TagArray::Plan& plan, std::size_t job, AddressRange touched) {
+void Cache::apply(const TagArray::Plan& plan, std::size_t job, AddressRange touched) {
   const std::size_t lane = jobs_[job].lane();
-  const bool is_coming = plan.hit && fetches_.is_bringing(tags_.fetch_at(*plan.place), plan.line);
+  const bool is_coming = plan.hit && mshrs_.is_fetching(tags_.fetch_at(*plan.place), plan.line);
   CacheStats::Lookups& lookups = jobs_[job].request.is_write() ? stats_.writes : stats_.reads;
   ++(is_coming ? lookups.merged : plan.hit ? lookups.hits : lookups.misses);
   if (plan.dirties) ++stats_.dirtied;
   if (plan.evicts) evict(plan, lane);
-  tags_.carry_out(plan);
+  tags_.apply(plan);
 
   if (plan.fetches) {
     tags_.fetch_at(*plan.place) = static_cast<std::uint32_t>(add_to_fetch(plan.line, lane));
@@ -125,15 +125,15 @@ void Cache::evict(const TagArray::Plan& plan, std::size_t lane) {
   if (!plan.writes_back) return;
   ++stats_.write_backs;
   const std::size_t fetch = tags_.fetch_at(*plan.place);
-  if (fetches_.is_bringing(fetch, *plan.evicts)) {
-    fetches_[fetch].evicted_dirty.push_back(*plan.evicts);
+  if (mshrs_.is_fetching(fetch, *plan.evicts)) {
+    mshrs_[fetch].evicted_dirty.push_back(*plan.evicts);
   } else {
     add_to_write({range_of(*plan.evicts), 1, lane});
   }
 }
 
 void Cache::await_fetch(std::size_t fetch, std::size_t job) {
-  std::vector<std::size_t>& waiters = fetches_[fetch].waiters;
+  std::vector<std::size_t>& waiters = mshrs_[fetch].waiters;
   if (!waiters.empty() && waiters.back() == job) return;
   waiters.push_back(job);
   ++jobs_[job].awaited;
@@ -141,12 +141,12 @@ void Cache::await_fetch(std::size_t fetch, std::size_t job) {
 
 std::size_t Cache::add_to_fetch(std::uint64_t line, std::size_t lane) {
   if (open_fetch_) {
-    const MissRegisters::Fetch& fetch = fetches_[*open_fetch_];
+    const MshrFile::Fetch& fetch = mshrs_[*open_fetch_];
     const bool is_full = params_.line * fetch.lines == longest_timing_payload;
     if (is_full || fetch.first_line + fetch.lines != line) send_fetch(lane);
   }
-  if (!open_fetch_) open_fetch_ = fetches_.open(line);
-  fetches_.add_line(*open_fetch_);
+  if (!open_fetch_) open_fetch_ = mshrs_.open(line);
+  mshrs_.add_line(*open_fetch_);
   ++stats_.fills;
   return *open_fetch_;
 }
@@ -167,7 +167,7 @@ void Cache::add_to_write(const Write& part) {
 void Cache::send_fetch(std::size_t lane) {
   if (!open_fetch_) return;
   const std::size_t id = *std::exchange(open_fetch_, std::nullopt);
-  send_to_memory(lane, false, range_of(fetches_[id].first_line, fetches_[id].lines), id);
+  send_to_memory(lane, false, range_of(mshrs_[id].first_line, mshrs_[id].lines), id);
 }
 
 void Cache::send_to_memory(std::size_t lane, bool writes, AddressRange range, std::size_t id) {
@@ -222,7 +222,7 @@ void Cache::finish_write(std::size_t id) {
 }
 
 void Cache::finish_fetch(std::size_t id) {
-  const MissRegisters::Fetch& fetch = fetches_[id];
+  const MshrFile::Fetch& fetch = mshrs_[id];
   const std::size_t lane = jobs_[fetch.waiters.front()].lane();
   const AddressRange range = range_of(fetch.first_line, fetch.lines);
   banks().reserve(range.begin, range.size, edge());
@@ -230,14 +230,14 @@ void Cache::finish_fetch(std::size_t id) {
   for (const std::size_t job : fetch.waiters) finish_part_of(job, &fetch_breakdowns_[id]);
   for (const std::uint64_t line : fetch.evicted_dirty) add_to_write({range_of(line), 1, lane});
   send_write();
-  fetches_.close(id);
+  mshrs_.close(id);
 }
 
 void Cache::finish_part_of(std::size_t job, const LatencyBreakdown* awaited) {
   if (--jobs_[job].awaited != 0) return;
   const Job done = jobs_.remove(job);
   if (done.request.breakdown != nullptr && awaited != nullptr) {
-    done.request.breakdown->follow(*awaited, (now() - done.waits_since).real(), now());
+    done.request.breakdown->inherit(*awaited, (now() - done.waits_since).real(), now());
   }
   Sram::serve(done.request);
 }
@@ -247,7 +247,8 @@ void Cache::resume_blocked() {
     Job& job = jobs_[blocked_.front()];
     if (LatencyBreakdown* breakdown = job.request.breakdown) {
       breakdown->enter_slot(cause::l2_in_flight);
-      breakdown->follow(last_ended_, (now() - std::exchange(job.waits_since, now())).real(), now());
+      breakdown->inherit(last_ended_, (now() - std::exchange(job.waits_since, now())).real(),
+                         now());
     }
     if (!look_up(blocked_.front(), true)) return;
     blocked_.pop();

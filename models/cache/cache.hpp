@@ -6,7 +6,7 @@
 
 #include "models/cache/cache_stats.hpp"
 #include "models/cache/cached_data.hpp"
-#include "models/cache/miss_registers.hpp"
+#include "models/cache/mshr_file.hpp"
 #include "models/cache/tag_array.hpp"
 #include "models/kit/base/slots.hpp"
 #include "models/kit/tlm/initiator_port.hpp"
@@ -80,7 +80,7 @@ class Cache : public Sram {
   unsigned debug(Payload& payload) override;
   void debug_memory(bool writes, Address address, std::span<unsigned char> bytes);
   bool look_up(std::size_t job, bool may_take_room);
-  void carry_out(const TagArray::Plan& plan, std::size_t job, AddressRange touched);
+  void apply(const TagArray::Plan& plan, std::size_t job, AddressRange touched);
   void evict(const TagArray::Plan& plan, std::size_t lane);
   void await_fetch(std::size_t fetch, std::size_t job);
   std::size_t add_to_fetch(std::uint64_t line, std::size_t lane);
@@ -98,7 +98,7 @@ class Cache : public Sram {
 
   CacheParams params_;
   TagArray tags_;
-  MissRegisters fetches_;
+  MshrFile mshrs_;
   std::uint64_t free_buffers_;
   std::unique_ptr<CachedData> data_;  // null if the cache carries no data
   PacketPool pool_;
@@ -112,7 +112,7 @@ class Cache : public Sram {
   Fifo<std::size_t> blocked_;
   Time blocked_since_;
 
-  // indexed by the id of the fetch or write
+  // These are indexed by the id of the fetch or write.
   std::deque<LatencyBreakdown> fetch_breakdowns_, write_breakdowns_;
   // This belongs to the fetch or write that last made room for blocked jobs.
   LatencyBreakdown last_ended_;

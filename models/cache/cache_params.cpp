@@ -18,9 +18,9 @@ Parameters CacheParams::parameters() {
        "Whether a write that misses takes a line. If not, it goes to DRAM.", no_role},
       {"miss_registers", param::Count{&miss_registers, 1, 1U << 20U},
        "Lines on their way from DRAM. Further accesses to such a line share its register.",
-       KeyRole{Scaling::hardware, ideal::Most{}}},
+       KeyRole{KeyScaling::hardware, ideal::Most{}}},
       {"write_buffers", param::Count{&write_buffers, 1, 1U << 20U}, "Lines on their way to DRAM.",
-       KeyRole{Scaling::hardware, ideal::Most{}}},
+       KeyRole{KeyScaling::hardware, ideal::Most{}}},
   };
 }
 

@@ -39,7 +39,7 @@ class CachedData {
   Bytes line_;
   MemoryReader read_memory_;
   std::unordered_set<std::uint64_t> modified_;  // the addresses of the modified lines
-  std::map<std::size_t, Write> writes_;  // the writes in flight, by id
+  std::map<std::size_t, Write> writes_;         // the writes in flight, by id
 };
 
 }  // namespace millrace

@@ -41,7 +41,7 @@ std::size_t TagArray::victim(std::size_t first) const {
   return first + (draws ? Random(0).at(accesses_) % params_.ways : oldest - set.begin());
 }
 
-void TagArray::carry_out(const Plan& plan) {
+void TagArray::apply(const Plan& plan) {
   ++accesses_;
   if (!plan.place) return;
   Entry& entry = entries_[*plan.place];

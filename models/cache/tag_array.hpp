@@ -30,7 +30,7 @@ class TagArray {
 
   Plan plan(std::uint64_t line, Access access) const;
   // The plan must have been made since the last change to the array.
-  void carry_out(const Plan& plan);
+  void apply(const Plan& plan);
 
   // The cache notes here which fetch brought, or is bringing, the line in `place`.
   std::uint32_t& fetch_at(std::size_t place) { return entries_[place].fetch; }

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "models/kit/base/lasting.hpp"
+#include "models/kit/base/immortal.hpp"
 
 namespace millrace {
 
@@ -32,7 +32,7 @@ AccessUnit::AccessUnit(const sc_core::sc_module_name& name, Clock clock, Address
 
 // The streams hold the breakdowns of packets in flight, so they must outlive the unit.
 AccessUnit::~AccessUnit() {
-  if (pool_.in_use() != 0) make_lasting<std::list<Stream>>().swap(streams_);
+  if (pool_.in_use() != 0) make_immortal<std::list<Stream>>().swap(streams_);
 }
 
 void AccessUnit::submit(AccessJob job, Completion completion) {

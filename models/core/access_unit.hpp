@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "models/core/access_job.hpp"
-#include "models/core/access_waits.hpp"
+#include "models/core/access_stalls.hpp"
 #include "models/kit/base/clock.hpp"
 #include "models/kit/stats/activity.hpp"
 #include "models/kit/stats/completion.hpp"
@@ -43,7 +43,7 @@ class AccessUnit : public sc_core::sc_module {
     AccessJob job;
     Completion completion;
     Time started;
-    AccessWaits waits{started};
+    AccessStalls waits{started};
     std::optional<Access> next;
     Time due;  // when `next` may be issued
     bool exhausted = false;

@@ -30,7 +30,7 @@ struct CoreParams {
          no_role},
         {"queue", param::Count{&queue, 1, 65536},
          "Commands that the core holds, waiting or running. With 1, nothing in it overlaps.",
-         KeyRole{Scaling::detail, ideal::Most{}}},
+         KeyRole{KeyScaling::detail, ideal::Most{}}},
         {"reaches_other_l1", param::Flag{&reaches_other_l1},
          "Whether the core's DMA may address the L1 of other cores.", no_role},
     };

@@ -1,7 +1,7 @@
 #include "models/core/engine.hpp"
 
 #include "models/core/core_causes.hpp"
-#include "models/kit/base/lasting.hpp"
+#include "models/kit/base/immortal.hpp"
 
 namespace millrace {
 namespace {
@@ -109,7 +109,7 @@ void Engine::finish_interval() {
   if (std::max(accesses.answered, accesses.carried) <= computed_) return;
   const double time = (now() - interval_began_).real();
   if (accesses.carried > accesses.answered) return memory_waits_.add(port_cause_, time);
-  accesses.latest->share_out(memory_waits_, time, accesses.answered);
+  accesses.latest->apportion(memory_waits_, time, accesses.answered);
 }
 
 void Engine::finish_job() {

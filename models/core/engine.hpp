@@ -54,8 +54,7 @@ class Engine : public sc_core::sc_module {
     std::optional<Bytes> width;
     Cycles free;  // when the path will have carried all requested bytes
     // Each of the two open intervals has a breakdown for its read and one for its write.
-    std::vector<std::array<LatencyBreakdown, 2>> breakdowns{
-        2};
+    std::vector<std::array<LatencyBreakdown, 2>> breakdowns{2};
   };
   struct Job {
     Cycles cycles;

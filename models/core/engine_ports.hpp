@@ -16,7 +16,7 @@ struct EnginePorts {
          "product there in place, and any operand of an operation in `compile.untiled`.",
          no_role},
         {"ports.width", param::Width{&width}, "What each such port carries in a cycle.",
-         KeyRole{.scaling = Scaling::hardware, .ideal = ideal::Most{}, .part = "fabric"}},
+         KeyRole{.scaling = KeyScaling::hardware, .ideal = ideal::Most{}, .part = "fabric"}},
     };
   }
 };

@@ -41,17 +41,17 @@ std::array<Pieces, 2> cut(std::uint64_t extent, std::uint64_t size) {
 Parameters PixelArrayModel::parameters() {
   Parameters list{
       {"rows", param::Count{&rows, 1, 1024}, "Rows of elements, each with one output pixel.",
-       KeyRole{Scaling::hardware}},
+       KeyRole{KeyScaling::hardware}},
       {"columns", param::Count{&columns, 1, 1024}, "Columns of elements.",
-       KeyRole{Scaling::hardware}},
+       KeyRole{KeyScaling::hardware}},
       {"outputs", param::Count{&outputs, 1, 4096}, "Output channels that an element sums at once.",
-       KeyRole{Scaling::hardware}},
+       KeyRole{KeyScaling::hardware}},
       {"kernel", param::Count{&kernel, 2, 15},
        "The side of the one square kernel that it runs besides 1 x 1.", no_role},
       {"weight_bits", param::Count{&weight_bits, fewest_weight_bits, 8},
        "Bits of a weight, unless its type has fewer.", no_role},
       {"word", param::Width{&word}, "What it loads or stores in a cycle.",
-       KeyRole{Scaling::hardware}},
+       KeyRole{KeyScaling::hardware}},
       {"prefetch", param::Flag{&prefetch},
        "Whether a pass loads its pixels while the one before computes.", no_role},
       {"prefetch_overhead", cycle_count(prefetch_overhead),
@@ -71,8 +71,8 @@ Parameters PixelArrayModel::parameters() {
        no_role},
       clock_parameter(clock),
   };
-  nest(list, "dense", mode_parameters(dense, "dense", KeyRole{Scaling::hardware}));
-  nest(list, "pointwise", mode_parameters(pointwise, "1 x 1", KeyRole{Scaling::hardware}));
+  nest(list, "dense", mode_parameters(dense, "dense", KeyRole{KeyScaling::hardware}));
+  nest(list, "pointwise", mode_parameters(pointwise, "1 x 1", KeyRole{KeyScaling::hardware}));
   nest(list, "depthwise", mode_parameters(depthwise, "depthwise", no_role));
   return list;
 }

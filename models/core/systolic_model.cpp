@@ -15,13 +15,13 @@ constexpr std::array<std::string_view, 3> dataflow_names{"ws", "os", "is"};
 
 Parameters SystolicModel::parameters() {
   Parameters list{
-      {"rows", param::Count{&rows, 1, 65536}, "Rows of cells.", KeyRole{Scaling::hardware}},
+      {"rows", param::Count{&rows, 1, 65536}, "Rows of cells.", KeyRole{KeyScaling::hardware}},
       {"columns", param::Count{&columns, 1, 65536}, "Columns of cells.",
-       KeyRole{Scaling::hardware}},
+       KeyRole{KeyScaling::hardware}},
       {"arrays", param::Count{&arrays, 1, 64},
        "Arrays of that size. They share out a tile's folds or, for `ws` and `is` where that is "
        "faster, each fold's stream.",
-       KeyRole{Scaling::hardware}},
+       KeyRole{KeyScaling::hardware}},
       {"dataflow", param::Choice{&dataflow, {dataflow_names.begin(), dataflow_names.end()}},
        "What stays in the array: weights, outputs or inputs.", no_role},
       {"overlap_folds", param::Flag{&overlap_folds},

@@ -8,11 +8,11 @@ namespace millrace {
 
 enum class VectorForm {
   elementwise,  // Inputs are broadcast to the output's shape.
-  combining,  // This is elementwise, and is applied once for each input after the first.
-  rowwise,  // This is elementwise, but needs the whole last dimension at once.
-  window,  // This combines a window of each channel of an NHWC tensor.
+  combining,    // This is elementwise, and is applied once for each input after the first.
+  rowwise,      // This is elementwise, but needs the whole last dimension at once.
+  window,       // This combines a window of each channel of an NHWC tensor.
   global_window,
-  bags,  // This sums consecutive rows, as an embedding bag does.
+  bags,      // This sums consecutive rows, as an embedding bag does.
   reducing,  // This combines along the dimensions in which the output has one element.
   permuting,
 };

@@ -15,7 +15,7 @@ Parameters VectorModel::parameters() {
   Parameters list{
       {"lanes", param::Count{&lanes, 1, 1U << 20U},
        "Elements of up to 32 bits that one operation handles in a cycle.",
-       KeyRole{Scaling::hardware}},
+       KeyRole{KeyScaling::hardware}},
       {"mac_rate", param::Real{&mac_rate, 0, 64},
        "Multiply-accumulates of a lane in a cycle, for convolutions and matmuls; 0 refuses those.",
        no_role},

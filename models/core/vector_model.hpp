@@ -12,7 +12,7 @@ class VectorModel : public EngineModel {
   std::uint64_t lanes = 64;
   double mac_rate = 0;
   std::uint64_t mac_bits = 64;
-  // in the order of `vector_functions`
+  // These are in the order of `vector_functions`.
   std::array<std::uint64_t, vector_functions.size()> passes{};
 
   Parameters parameters() override;

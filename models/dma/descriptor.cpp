@@ -36,11 +36,11 @@ PacketWalker::PacketWalker(Transfer transfer, Bytes packet)
   if (done_) throw std::invalid_argument("a DMA transfer must move at least one byte");
 }
 
-PacketWalker::Piece PacketWalker::next() {
-  const Piece piece{at_.from + offset_, at_.to + offset_, std::min(packet_, at_.run - offset_)};
-  offset_ += piece.length;
+PacketWalker::Chunk PacketWalker::next() {
+  const Chunk chunk{at_.from + offset_, at_.to + offset_, std::min(packet_, at_.run - offset_)};
+  offset_ += chunk.length;
   if (offset_ == at_.run) next_run();
-  return piece;
+  return chunk;
 }
 
 void PacketWalker::next_run() {

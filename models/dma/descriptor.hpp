@@ -57,7 +57,7 @@ struct Descriptor {
 // Cuts a transfer into packets, one at a time.
 class PacketWalker {
  public:
-  struct Piece {
+  struct Chunk {
     Address from;
     Address to;
     Bytes length;
@@ -66,7 +66,7 @@ class PacketWalker {
   PacketWalker(Transfer transfer, Bytes packet);
 
   bool done() const { return done_; }
-  Piece next();
+  Chunk next();
 
  private:
   void next_run();

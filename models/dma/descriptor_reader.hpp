@@ -11,7 +11,7 @@ namespace millrace {
 // the indices first, up to two packets ahead, and holds each row back until its index has come.
 class DescriptorReader {
  public:
-  struct Read : PacketWalker::Piece {
+  struct Read : PacketWalker::Chunk {
     // For a packet of indices, the position of its first one.
     std::optional<std::uint64_t> first_index;
   };

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "models/dma/dma_causes.hpp"
-#include "models/kit/base/lasting.hpp"
+#include "models/kit/base/immortal.hpp"
 
 namespace millrace {
 
@@ -45,7 +45,7 @@ bool DmaEngine::is_full() const {
          (params_.buffer != 0_B && in_flight_ >= params_.buffer);
 }
 
-Cycles DmaEngine::crossing(const PacketWalker::Piece& packet) const {
+Cycles DmaEngine::crossing(const PacketWalker::Chunk& packet) const {
   const auto beats_at = [&](Address address) {
     const bool in_blocks = params_.aligned && !is_local(address);
     const Bytes lead{in_blocks ? address.value() % params_.width.count() : 0};
@@ -169,7 +169,7 @@ void DmaEngine::move_filled_buffers() {
     moved_.push(end, buffer);
 
     LatencyBreakdown& breakdown = *breakdowns_[buffer];
-    breakdown.excuse((present - buffers_[buffer].filled_at).real());
+    breakdown.exclude((present - buffers_[buffer].filled_at).real());
     breakdown.queue(cause::dma_bandwidth, (start - edge).real() * period_,
                     backlog_.note(present, start > edge));
     breakdown.serve(cause::dma_bandwidth, (data_path_free_ - start).real() * period_);

@@ -44,7 +44,7 @@ class DmaEngine : public sc_core::sc_module {
     Completion completion;
     Time started;
     std::uint64_t unfinished = 1;  // This counts packets in flight, plus one until all are issued.
-    double startup = 0;  // start-up time that is not yet charged
+    double startup = 0;            // start-up time that is not yet charged
   };
   struct Buffer {
     DescriptorReader::Read read;
@@ -57,7 +57,7 @@ class DmaEngine : public sc_core::sc_module {
 
   bool is_local(Address address) const { return local_ && local_->contains(address); }
   bool is_full() const;
-  Cycles crossing(const PacketWalker::Piece& packet) const;
+  Cycles crossing(const PacketWalker::Chunk& packet) const;
   void wake();
   void issue();
   void start_next_job(Cycles edge);
@@ -86,8 +86,8 @@ class DmaEngine : public sc_core::sc_module {
   Traffic traffic_;
   Activity activity_;
   std::vector<std::unique_ptr<LatencyBreakdown>> breakdowns_;  // indexed by buffer
-  StallAccount stalls_;  // This restarts whenever a job ends.
-  Backlog backlog_;  // This tracks the data path.
+  StallAccount stalls_;                                        // This restarts whenever a job ends.
+  Backlog backlog_;                                            // This tracks the data path.
   double period_ = params_.clock.period_ps();
   // Once all buffers are taken, this many further reads count as having waited for one.
   std::uint64_t awaiting_reads_ = 0;

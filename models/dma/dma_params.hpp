@@ -21,17 +21,17 @@ struct DmaParams {
     return {
         // Every block stores a whole packet before it forwards it, so larger packets may be slower.
         {"packet", param::Size{&packet, 8_B, 64_KiB}, "The most that one request moves.",
-         KeyRole{Scaling::speed, ideal::AtLeast{(4_KiB).count()}}},
+         KeyRole{KeyScaling::speed, ideal::AtLeast{(4_KiB).count()}}},
         {"outstanding", param::Count{&outstanding, 1, 65536},
          "Packets in flight, each from the start of its read to the end of its write.",
-         KeyRole{.scaling = Scaling::hardware, .ideal = ideal::Most{}, .ideal_order = -1}},
+         KeyRole{.scaling = KeyScaling::hardware, .ideal = ideal::Most{}, .ideal_order = -1}},
         {"startup", param::Latency{&startup}, "From taking a descriptor to its first request.",
-         KeyRole{.scaling = Scaling::delay, .ideal = ideal::Least{}, .scaling_order = 1}},
+         KeyRole{.scaling = KeyScaling::delay, .ideal = ideal::Least{}, .scaling_order = 1}},
         {"width", param::Width{&width}, "What the engine's data path moves in a cycle.",
-         KeyRole{.scaling = Scaling::hardware, .ideal = ideal::Most{}, .scaling_order = 1}},
+         KeyRole{.scaling = KeyScaling::hardware, .ideal = ideal::Most{}, .scaling_order = 1}},
         {"buffer", param::Size{&buffer, 0_B, 1_GiB},
          "No read is issued while this many bytes are in flight. 0 is no limit.",
-         KeyRole{.scaling = Scaling::hardware, .ideal = ideal::Least{}, .ideal_order = -1}},
+         KeyRole{.scaling = KeyScaling::hardware, .ideal = ideal::Least{}, .ideal_order = -1}},
         {"aligned", param::Flag{&aligned},
          "Whether a packet takes a cycle for each aligned block of `width` that it touches outside "
          "the engine's own L1.",

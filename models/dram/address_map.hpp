@@ -46,7 +46,7 @@ class AddressMap {
   struct Digit {
     Field field;
     std::uint64_t radix;
-    std::uint64_t place;  // the digit's place value in the burst's number
+    std::uint64_t place;   // the digit's place value in the burst's number
     std::uint64_t weight;  // the digit's place value in its field
   };
   struct BitTerm {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "models/dram/channel_contest.hpp"
+#include "models/dram/channel_picker.hpp"
 
 namespace millrace::dram {
 namespace {
@@ -39,7 +39,7 @@ Channel::Channel(const DramParams& params, const AddressMap& map, std::uint32_t 
                                                params.controller.write_high)),
       banks_(params.banks_per_channel()),
       bank_words_(ceil_div(banks_.size(), BankSet::word_bits)),
-      unit_spacing_(unit_spacing()),
+      batch_spacing_(batch_spacing()),
       refresh_interval_(refresh_interval(params)),
       refresh_due_(refresh_interval_) {}
 
@@ -82,7 +82,7 @@ bool Channel::step(Tick until) {
     case Step::opened_column:
     case Step::hit_column:
       issue_column(step == Step::hit_column ? take_hit(bank, at) : take_opened(bank), at);
-      if (step == Step::opened_column) enter_miss(bank);
+      if (step == Step::opened_column) add_miss_candidate(bank);
       // A separate row bus can still take a command in this tick.
       if (device_.rules().shared_bus) replan_from(at + 1);
       return true;
@@ -117,9 +117,9 @@ void Channel::plan() {
 bool Channel::is_quiet_until(Tick tick) const {
   if (is_in_order_ || !booked_.empty() || refreshes_owed_ != 0 || second_activate_.at != never)
     return false;
-  const Rank row_bound = std::min(bound(Step::precharge), bound(Step::activate));
+  const Priority row_bound = std::min(bound(Step::precharge), bound(Step::activate));
   return latest(now_, device_.column_bus_free()) > tick && next_timer() > tick &&
-         latest(now_, device_.row_bus_free(), Contest(*this).plan_of(row_bound).at) > tick;
+         latest(now_, device_.row_bus_free(), Picker(*this).plan_of(row_bound).at) > tick;
 }
 
 void Channel::choose_direction() {
@@ -169,7 +169,7 @@ void Channel::precharge(BankIndex bank, Tick at) {
   close(bank);
   banks_[bank].evicted = true;
   forget_bound(Step::precharge);
-  enter_miss(bank);
+  add_miss_candidate(bank);
 }
 
 void Channel::close(BankIndex bank) {
@@ -193,8 +193,8 @@ void Channel::activate(BankIndex bank, Tick at) {
     queue_.serve_row(bank, burst.row);
   device_.activate(bank, at);
   forget_bound(Step::activate);
-  enter_contest<Step::opened_column>(bank);
-  if (queue_.list(bank, direction_).hit != no_slot) enter_contest<Step::hit_column>(bank);
+  add_candidate<Step::opened_column>(bank);
+  if (queue_.list(bank, direction_).hit != no_slot) add_candidate<Step::hit_column>(bank);
   if (*log_) log(Kind::activate, at, bank, burst.row);
   if (const Tick within = device_.rules().second_activate_within; within != 0) {
     second_activate_ = {at + within, Step::second_activate, bank};

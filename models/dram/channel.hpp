@@ -6,8 +6,8 @@
 #include "models/dram/burst_queue.hpp"
 #include "models/dram/channel_stats.hpp"
 #include "models/dram/dram_command.hpp"
-#include "models/dram/piece.hpp"
 #include "models/dram/pin_time.hpp"
+#include "models/dram/segment.hpp"
 #include "models/kit/base/fifo.hpp"
 
 namespace millrace::dram {
@@ -27,7 +27,7 @@ class Channel {
 
   // Takes a burst, or a batch of them, off the front of `segment` and returns how many. After 0,
   // try again at the next vacancy. The channel must have been advanced to `at`.
-  std::uint32_t admit(Piece& piece, Tick at);
+  std::uint32_t admit(Segment& segment, Tick at);
 
   bool may_take(Direction direction, Tick at) {
     retire_booked(at);
@@ -35,7 +35,7 @@ class Channel {
   }
   // Takes bursts of a segment that was just refused, at each vacancy up to `until`, while it has
   // more than `leave`. Returns when the last of them entered, or `never` if time ran out first.
-  Tick feed(Piece& piece, std::uint32_t leave, Tick until);
+  Tick feed(Segment& segment, std::uint32_t leave, Tick until);
 
   // Issues every command up to and including `until`.
   void advance(Tick until) {
@@ -60,16 +60,16 @@ class Channel {
   std::uint64_t decisions() const { return stats_.decisions; }
 
   // Takes on the state of another channel of the same memory.
-  void mirror(const Channel& other);
+  void copy_state(const Channel& other);
   // From now on, this channel's use of the pins counts for `channels` channels.
-  void stand_for(std::uint32_t channels) { pins_.stand_for(channels); }
+  void represent(std::uint32_t channels) { pins_.represent(channels); }
   // Calls visit(tag) for each burst that is admitted and not yet served.
   template <class Visit>
   void for_each_unserved(Visit visit) const;
   // The number of bursts whose column commands come after `at`.
   std::size_t backlog(Tick at) const;
   // The number of banks in which this channel and `other` have different rows open.
-  std::size_t rows_unlike(const Channel& other) const;
+  std::size_t differing_rows(const Channel& other) const;
   // The largest difference between the two channels' timing constraints, in burst times.
   std::uint64_t skew(const Channel& other, Tick at) const;
   // The statistics as if all held bursts, and the whole bursts in `outside`, were served at `at`.
@@ -95,8 +95,8 @@ class Channel {
     Tick at;
     Slot write;
   };
-  class Contest;
-  using Rank = std::uint64_t;  // The scheduler picks the command with the lowest value.
+  class Picker;
+  using Priority = std::uint64_t;  // The scheduler picks the command with the lowest value.
 
   Tick run(Tick until, bool stops_at_vacancy);
   // Takes the planned step, and returns whether a burst may now fit. No burst enters before
@@ -112,19 +112,21 @@ class Channel {
   void turn_to(Direction direction);
   Plan choose_command();
   template <Step step>
-  void challenge(Rank& winner);
+  void pick_among(Priority& winner);
   // Whenever a command begins to wait, it must be added here, or its kind's bound must be
   // forgotten.
   template <Step step>
-  void enter_contest(BankIndex bank);
-  void enter_miss(BankIndex bank);
-  Rank bound(Step step) const { return bounds_[static_cast<std::size_t>(step)]; }
-  void set_bound(Step step, Rank rank) { bounds_[static_cast<std::size_t>(step)] = rank; }
+  void add_candidate(BankIndex bank);
+  void add_miss_candidate(BankIndex bank);
+  Priority bound(Step step) const { return bounds_[static_cast<std::size_t>(step)]; }
+  void set_bound(Step step, Priority priority) {
+    bounds_[static_cast<std::size_t>(step)] = priority;
+  }
   void forget_bound(Step step) { set_bound(step, 0); }
   void forget_bounds() { bounds_ = {}; }
   void renew_epoch();
-  Rank best_in_order() const;
-  Rank best_for_refresh() const;
+  Priority best_in_order() const;
+  Priority best_for_refresh() const;
   Plan choose_opened_column();
   BankIndex first_opened() const;
   Plan with_second_activate(const Plan& command) const;
@@ -153,11 +155,11 @@ class Channel {
     return load(direction) + (direction == writing ? held_.size() : 0);
   }
   bool has_room(Direction direction) const { return occupancy(direction) < capacity_[direction]; }
-  std::uint32_t take(Piece& piece, Tick at);
-  bool admit_burst(const Piece& piece, Tick at);
+  std::uint32_t take(Segment& segment, Tick at);
+  bool admit_burst(const Segment& segment, Tick at);
   // These two look only at the segment's first `bursts` bursts.
-  Bytes wanted_of(const Piece& piece, std::uint32_t bursts) const;
-  bool covers_accesses(const Piece& piece, std::uint32_t bursts) const;
+  Bytes wanted_of(const Segment& segment, std::uint32_t bursts) const;
+  bool covers_accesses(const Segment& segment, std::uint32_t bursts) const;
   bool admit_read(const Burst& read, Bytes wanted, Tick at);
   [[gnu::noinline]] bool admit_write(const Burst& write, Bytes wanted, Tick at);
   Slot enter(const Burst& burst, Bytes wanted, Tick at);
@@ -166,8 +168,8 @@ class Channel {
   void release(Slot write);
 
   // The widest allowed gap between booked column commands, or 0 if batches are off.
-  Tick unit_spacing() const;
-  [[gnu::noinline]] std::uint32_t book_unit(const Piece& piece, Tick at);
+  Tick batch_spacing() const;
+  [[gnu::noinline]] std::uint32_t book_batch(const Segment& segment, Tick at);
   bool may_book(Direction direction) const;
   [[gnu::noinline]] bool book_waiting_hits();
   bool may_book_at(Tick at) const;
@@ -193,13 +195,14 @@ class Channel {
   Device device_;
   BurstQueue queue_;
   ChannelStats stats_;
-  PinWatch pins_;
+  PinMonitor pins_;
 
-  Tick now_ = 0;  // No command starts before this tick.
+  Tick now_ = 0;   // No command starts before this tick.
   Tick next_ = 0;  // when the plan is due, or must be made
   bool planned_ = false;
   Plan plan_;
-  std::array<Rank, 4> bounds_{};  // Each of the first four steps has a bound on its best priority.
+  std::array<Priority, 4>
+      bounds_{};  // Each of the first four steps has a bound on its best priority.
   Tick epoch_ = 0;
   bool is_in_order_;
 
@@ -212,8 +215,8 @@ class Channel {
 
   struct BankState {
     Slot opener = no_slot;
-    bool is_fresh = false;  // The open row has served no burst yet.
-    bool evicted = false;  // The row was closed to make way for another.
+    bool is_fresh = false;     // The open row has served no burst yet.
+    bool evicted = false;      // The row was closed to make way for another.
     std::uint32_t passed = 0;  // hits served while an older miss waited
     std::uint32_t refreshes_owed = 0;
   };
@@ -222,7 +225,7 @@ class Channel {
   std::size_t bank_words_;
   BankSet open_;
   BankSet opening_;  // banks activated for a burst that is not yet served
-  BankSet owing_;  // banks that owe a per-bank refresh
+  BankSet owing_;    // banks that owe a per-bank refresh
   std::uint64_t refreshes_owed_ = 0;
   Plan second_activate_;  // The `at` of this plan is the command's deadline.
 
@@ -233,7 +236,7 @@ class Channel {
 
   // These describe the column commands that batches booked ahead. Each command keeps its place in
   // the queue until its time.
-  Tick unit_spacing_;
+  Tick batch_spacing_;
   Fifo<Tick> booked_;
   Direction booked_direction_ = reading;
 
@@ -257,7 +260,7 @@ void Channel::for_each_unserved(Visit visit) const {
 }
 
 inline bool Channel::may_book(Direction direction) const {
-  if (unit_spacing_ == 0 || !queue_.with_misses(direction).empty() || !opening_.empty() ||
+  if (batch_spacing_ == 0 || !queue_.with_misses(direction).empty() || !opening_.empty() ||
       refreshes_owed_ != 0 || !held_.empty() ||
       (!booked_.empty() && booked_direction_ != direction)) {
     return false;

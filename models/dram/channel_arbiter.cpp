@@ -2,33 +2,33 @@
 
 namespace millrace::dram {
 
-bool ChannelArbiter::offer(std::uint32_t port, const Piece& piece, Tick at) {
+bool ChannelArbiter::offer(std::uint32_t port, const Segment& segment, Tick at) {
   advance(at);
   const bool had_work = !idle() || channel_->has_booked_beyond(at);
-  Piece rest = piece;
-  if (waiting_.empty() && piece.bursts <= turn_bursts_) {
+  Segment rest = segment;
+  if (waiting_.empty() && segment.bursts <= turn_bursts_) {
     // If no other segment waits, the bursts that fit go straight into the channel.
     while (rest.bursts != 0 && channel_->admit(rest, at) != 0) continue;
     if (rest.bursts == 0) return had_work;
-    rotas_[piece.direction].used = piece.bursts - rest.bursts;
+    round_robins_[segment.direction].used = segment.bursts - rest.bursts;
   }
   const auto slot = static_cast<std::uint32_t>(waiting_.add({rest}));
-  if (piece.direction == writing) ++waiting_writes_;
-  Line& line = lines_[port];
-  if (line.head != none) {
-    line.tail = waiting_[line.tail].next = slot;
+  if (segment.direction == writing) ++waiting_writes_;
+  PortQueue& queue = port_queues_[port];
+  if (queue.head != none) {
+    queue.tail = waiting_[queue.tail].next = slot;
     return had_work;
   }
-  line = {slot, slot};
-  rotas_[piece.direction].ports.push(port);
+  queue = {slot, slot};
+  round_robins_[segment.direction].ports.push(port);
   admit(at);
   return had_work;
 }
 
 [[gnu::flatten, gnu::noinline]] void ChannelArbiter::advance(Tick until) {
   while (!waiting_.empty()) {
-    const bool has_reads = !rotas_[reading].ports.empty();
-    const Tick at = has_reads && !rotas_[writing].ports.empty()
+    const bool has_reads = !round_robins_[reading].ports.empty();
+    const Tick at = has_reads && !round_robins_[writing].ports.empty()
                         ? channel_->advance_to_vacancy(until)
                         : feed(has_reads ? reading : writing, until);
     if (at == never) return;
@@ -40,13 +40,13 @@ bool ChannelArbiter::offer(std::uint32_t port, const Piece& piece, Tick at) {
 // While only one direction waits, nothing needs arbitration until the first segment or its port's
 // turn ends.
 Tick ChannelArbiter::feed(Direction direction, Tick until) {
-  Rota& rota = rotas_[direction];
-  Piece& piece = waiting_[lines_[rota.ports.front()].head].piece;
-  const std::uint32_t before = piece.bursts;
+  RoundRobin& round_robin = round_robins_[direction];
+  Segment& segment = waiting_[port_queues_[round_robin.ports.front()].head].segment;
+  const std::uint32_t before = segment.bursts;
   const auto share =
-      static_cast<std::uint32_t>(std::min<std::uint64_t>(before, turn_bursts_ - rota.used));
-  const Tick at = channel_->feed(piece, before - share, until);
-  count_taken(direction, before - piece.bursts);
+      static_cast<std::uint32_t>(std::min<std::uint64_t>(before, turn_bursts_ - round_robin.used));
+  const Tick at = channel_->feed(segment, before - share, until);
+  count_taken(direction, before - segment.bursts);
   return at;
 }
 
@@ -60,11 +60,11 @@ void ChannelArbiter::admit(Tick at) {
 }
 
 bool ChannelArbiter::admit(Direction direction, Tick at) {
-  const Rota& rota = rotas_[direction];
+  const RoundRobin& round_robin = round_robins_[direction];
   bool went_over = false;
-  while (!rota.ports.empty() && channel_->may_take(direction, at)) {
+  while (!round_robin.ports.empty() && channel_->may_take(direction, at)) {
     const std::uint32_t taken =
-        channel_->admit(waiting_[lines_[rota.ports.front()].head].piece, at);
+        channel_->admit(waiting_[port_queues_[round_robin.ports.front()].head].segment, at);
     if (taken == 0) break;
     went_over |= count_taken(direction, taken);
   }
@@ -72,33 +72,33 @@ bool ChannelArbiter::admit(Direction direction, Tick at) {
 }
 
 bool ChannelArbiter::count_taken(Direction direction, std::uint32_t bursts) {
-  Rota& rota = rotas_[direction];
-  Line& line = lines_[rota.ports.front()];
-  rota.used += bursts;
-  if (waiting_[line.head].piece.bursts == 0) {
-    line.head = waiting_.remove(line.head).next;
+  RoundRobin& round_robin = round_robins_[direction];
+  PortQueue& queue = port_queues_[round_robin.ports.front()];
+  round_robin.used += bursts;
+  if (waiting_[queue.head].segment.bursts == 0) {
+    queue.head = waiting_.remove(queue.head).next;
     if (direction == writing) --waiting_writes_;
   }
-  const bool more = line.head != none;
-  const Direction next = more ? waiting_[line.head].piece.direction : direction;
-  if (more && next == direction && rota.used < turn_bursts_) return false;
-  const std::uint32_t port = rota.ports.pop();
-  rota.used = 0;
+  const bool more = queue.head != none;
+  const Direction next = more ? waiting_[queue.head].segment.direction : direction;
+  if (more && next == direction && round_robin.used < turn_bursts_) return false;
+  const std::uint32_t port = round_robin.ports.pop();
+  round_robin.used = 0;
   writes_are_due_ = direction == reading && waiting_writes_ != 0;
-  if (more) rotas_[next].ports.push(port);
+  if (more) round_robins_[next].ports.push(port);
   return next != direction;
 }
 
-void ChannelArbiter::mirror(const ChannelArbiter& other) {
+void ChannelArbiter::copy_state(const ChannelArbiter& other) {
   Channel* const own = channel_;
   *this = other;
   channel_ = own;
-  channel_->mirror(*other.channel_);
+  channel_->copy_state(*other.channel_);
 }
 
 std::array<std::uint64_t, 2> ChannelArbiter::outside() const {
   std::array<std::uint64_t, 2> bursts{};
-  for_each_waiting([&](const Piece& piece) { bursts[piece.direction] += piece.bursts; });
+  for_each_waiting([&](const Segment& segment) { bursts[segment.direction] += segment.bursts; });
   return bursts;
 }
 

@@ -10,10 +10,10 @@ namespace millrace::dram {
 class ChannelArbiter {
  public:
   ChannelArbiter(Channel& channel, std::size_t ports, std::uint64_t turn_bursts)
-      : channel_(&channel), lines_(ports), turn_bursts_(turn_bursts) {}
+      : channel_(&channel), port_queues_(ports), turn_bursts_(turn_bursts) {}
 
   // `at` must be a rising edge, and never decrease. Returns whether the channel had other work.
-  bool offer(std::uint32_t port, const Piece& piece, Tick at);
+  bool offer(std::uint32_t port, const Segment& segment, Tick at);
   void advance(Tick until);
 
   bool idle() const { return waiting_.empty() && channel_->idle(); }
@@ -25,11 +25,11 @@ class ChannelArbiter {
   }
 
   // Copies the state of another arbiter of the same memory, and of that arbiter's channel.
-  void mirror(const ChannelArbiter& other);
+  void copy_state(const ChannelArbiter& other);
   // Calls visit(tag, bursts) for everything that was offered and is not yet served.
   template <class Visit>
   void for_each_unserved(Visit visit) const {
-    for_each_waiting([&](const Piece& piece) { visit(piece.tag, piece.bursts); });
+    for_each_waiting([&](const Segment& segment) { visit(segment.tag, segment.bursts); });
     channel_->for_each_unserved([&](std::uint32_t tag) { visit(tag, 1); });
   }
   // The number of offered bursts whose column commands come after `at`.
@@ -40,23 +40,24 @@ class ChannelArbiter {
  private:
   static constexpr std::uint32_t none = 0xFFFF'FFFF;
   struct Waiting {
-    Piece piece;
+    Segment segment;
     std::uint32_t next = none;
   };
-  struct Line {
+  struct PortQueue {
     std::uint32_t head = none, tail = none;
   };
-  struct Rota {
+  struct RoundRobin {
     Fifo<std::uint32_t> ports;  // the ports whose first segment has this direction
-    std::uint64_t used = 0;  // the bursts that the first port has had in its turn
+    std::uint64_t used = 0;     // the bursts that the first port has had in its turn
   };
 
   template <class Visit>
   void for_each_waiting(Visit visit) const {
-    for (const Rota& rota : rotas_) {
-      for (std::size_t turn = 0; turn < rota.ports.size(); ++turn) {
-        for (auto slot = lines_[rota.ports[turn]].head; slot != none; slot = waiting_[slot].next) {
-          visit(waiting_[slot].piece);
+    for (const RoundRobin& round_robin : round_robins_) {
+      for (std::size_t turn = 0; turn < round_robin.ports.size(); ++turn) {
+        for (auto slot = port_queues_[round_robin.ports[turn]].head; slot != none;
+             slot = waiting_[slot].next) {
+          visit(waiting_[slot].segment);
         }
       }
     }
@@ -73,8 +74,8 @@ class ChannelArbiter {
   Slots<Waiting> waiting_;
   std::size_t waiting_writes_ = 0;
   bool writes_are_due_ = false;
-  std::vector<Line> lines_;
-  std::array<Rota, 2> rotas_;
+  std::vector<PortQueue> port_queues_;
+  std::array<RoundRobin, 2> round_robins_;
   std::uint64_t turn_bursts_;
 };
 

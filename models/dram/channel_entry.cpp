@@ -1,60 +1,62 @@
 #include <algorithm>
 
-#include "models/dram/channel_contest.hpp"
+#include "models/dram/channel_picker.hpp"
 
 namespace millrace::dram {
 
-[[gnu::flatten, gnu::noinline]] std::uint32_t Channel::admit(Piece& piece, Tick at) {
-  return may_take(piece.direction, at) ? take(piece, at) : 0;
+[[gnu::flatten, gnu::noinline]] std::uint32_t Channel::admit(Segment& segment, Tick at) {
+  return may_take(segment.direction, at) ? take(segment, at) : 0;
 }
 
-[[gnu::flatten, gnu::noinline]] Tick Channel::feed(Piece& piece, std::uint32_t leave, Tick until) {
+[[gnu::flatten, gnu::noinline]] Tick Channel::feed(Segment& segment, std::uint32_t leave,
+                                                   Tick until) {
   while (true) {
     const Tick at = advance_to_vacancy(until);
     if (at == never) return never;
-    while (may_take(piece.direction, at) && take(piece, at) != 0) {
-      if (piece.bursts <= leave) return at;
+    while (may_take(segment.direction, at) && take(segment, at) != 0) {
+      if (segment.bursts <= leave) return at;
     }
   }
 }
 
-std::uint32_t Channel::take(Piece& piece, Tick at) {
+std::uint32_t Channel::take(Segment& segment, Tick at) {
   if (idle()) pins_.work_arrives(at);
-  std::uint32_t taken = piece.bursts > 1 && may_book(piece.direction) ? book_unit(piece, at) : 0;
-  if (taken == 0) taken = admit_burst(piece, at) ? 1 : 0;
-  piece.first_burst += taken;
-  piece.bursts -= taken;
+  std::uint32_t taken =
+      segment.bursts > 1 && may_book(segment.direction) ? book_batch(segment, at) : 0;
+  if (taken == 0) taken = admit_burst(segment, at) ? 1 : 0;
+  segment.first_burst += taken;
+  segment.bursts -= taken;
   return taken;
 }
 
-bool Channel::admit_burst(const Piece& piece, Tick at) {
-  const DramLocation where = locator_.locate(piece.first_burst);
+bool Channel::admit_burst(const Segment& segment, Tick at) {
+  const DramLocation where = locator_.locate(segment.first_burst);
   Burst burst{.row = where.row,
               .column = where.column,
-              .tag = piece.tag,
+              .tag = segment.tag,
               .bank = static_cast<std::uint16_t>(where.bank),
-              .direction = piece.direction};
-  const Bytes wanted = wanted_of(piece, 1);
-  if (piece.direction == reading) return admit_read(burst, wanted, at);
-  burst.complete = covers_accesses(piece, 1);
+              .direction = segment.direction};
+  const Bytes wanted = wanted_of(segment, 1);
+  if (segment.direction == reading) return admit_read(burst, wanted, at);
+  burst.complete = covers_accesses(segment, 1);
   return admit_write(burst, wanted, at);
 }
 
-Bytes Channel::wanted_of(const Piece& piece, std::uint32_t bursts) const {
-  const Address first = Address{} + burst_size_ * piece.first_burst;
-  const Address begin = std::max(first, piece.packet.begin);
-  const Address end = std::min(first + burst_size_ * bursts, piece.packet.end());
+Bytes Channel::wanted_of(const Segment& segment, std::uint32_t bursts) const {
+  const Address first = Address{} + burst_size_ * segment.first_burst;
+  const Address begin = std::max(first, segment.packet.begin);
+  const Address end = std::min(first + burst_size_ * bursts, segment.packet.end());
   return begin < end ? end - begin : Bytes{};
 }
 
-bool Channel::covers_accesses(const Piece& piece, std::uint32_t bursts) const {
-  std::uint64_t begin = burst_size_.count() * piece.first_burst;
+bool Channel::covers_accesses(const Segment& segment, std::uint32_t bursts) const {
+  std::uint64_t begin = burst_size_.count() * segment.first_burst;
   std::uint64_t end = begin + burst_size_.count() * bursts;
   if (access_size_ != burst_size_) {
     begin -= begin % access_size_.count();
     end = round_up(end, access_size_.count());
   }
-  return piece.packet.contains(AddressRange{Address{begin}, Bytes{end - begin}});
+  return segment.packet.contains(AddressRange{Address{begin}, Bytes{end - begin}});
 }
 
 bool Channel::admit_read(const Burst& read, Bytes wanted, Tick at) {
@@ -121,8 +123,8 @@ void Channel::enlist(Slot slot, Tick at) {
   if (!leads || direction != direction_) return;
   renew_epoch();
   const BankIndex bank = queue_[slot].bank;
-  queue_.list(bank, direction).hit == slot ? enter_contest<Step::hit_column>(bank)
-                                           : enter_miss(bank);
+  queue_.list(bank, direction).hit == slot ? add_candidate<Step::hit_column>(bank)
+                                           : add_miss_candidate(bank);
 }
 
 // Returns the youngest unserved burst for the same address, or no_slot.

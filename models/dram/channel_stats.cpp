@@ -57,14 +57,14 @@ void ChannelStats::merge(const ChannelStats& other) {
   *this = combined(*this, other, std::plus{});
 }
 
-ChannelStats ChannelStats::lead_over(const ChannelStats& other) const {
-  ChannelStats lead = combined(*this, other, std::minus{});
+ChannelStats ChannelStats::offset_from(const ChannelStats& other) const {
+  ChannelStats offset = combined(*this, other, std::minus{});
   const auto most_common = std::ranges::max(
       {&ChannelStats::row_hits, &ChannelStats::row_misses, &ChannelStats::row_conflicts}, {},
       [this](auto count) { return this->*count; });
-  lead.*most_common += lead.bursts[reading] + lead.bursts[writing] - lead.row_hits -
-                       lead.row_misses - lead.row_conflicts;
-  return lead;
+  offset.*most_common += offset.bursts[reading] + offset.bursts[writing] - offset.row_hits -
+                         offset.row_misses - offset.row_conflicts;
+  return offset;
 }
 
 const CounterTable<ChannelRun>& ChannelRun::counter_table() {

@@ -22,7 +22,7 @@ struct ChannelStats {
   void merge(const ChannelStats& other);
   // Returns what must be merged into `other` to give these statistics. Counts may wrap around.
   // Bursts that are not yet classed as hit, miss or conflict go to the most common class.
-  ChannelStats lead_over(const ChannelStats& other) const;
+  ChannelStats offset_from(const ChannelStats& other) const;
 };
 
 // The statistics at the end of a run, with the other values from which the counters are computed.

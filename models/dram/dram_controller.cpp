@@ -93,7 +93,7 @@ void DramController::record(const Pending& pending, Time end) {
   LatencyBreakdown* breakdown = pending.request.breakdown;
   if (breakdown == nullptr) return;
   if (wait > 0) {
-    system_.pin_time().share_out(pending.pins_before, wait, [&](Cause cause, double part) {
+    system_.pin_time().apportion(pending.pins_before, wait, [&](Cause cause, double part) {
       breakdown->queue(cause, part, backlog);
     });
   }

@@ -53,7 +53,7 @@ class DramController : public Memory {
   Slots<Pending> pending_;
   std::vector<Arrival> arrivals_;
   double unloaded_latency_;  // the latency of a burst that has to close another row
-  double ps_per_byte_;  // the time of a byte on one channel
+  double ps_per_byte_;       // the time of a byte on one channel
   Backlog backlog_;
   TimedEvent wakeup_{[this] { catch_up(); }};
   TimedQueue<std::size_t> unblocked_{[this](std::size_t port) {

@@ -176,10 +176,10 @@ Parameters DramPolicyParams::parameters() {
        "done.",
        KeyRole{.ideal = ideal::Least{}, .ideal_order = 6}},
       {"read_queue", param::Count{&read_queue, 1, 4096}, "Read bursts that wait in each channel.",
-       KeyRole{.scaling = Scaling::detail, .ideal = ideal::Most{}, .ideal_order = 5}},
+       KeyRole{.scaling = KeyScaling::detail, .ideal = ideal::Most{}, .ideal_order = 5}},
       {"write_queue", param::Count{&write_queue, 1, 4096},
        "Write bursts that wait in each channel.",
-       KeyRole{.scaling = Scaling::detail, .ideal = ideal::Most{}, .ideal_order = 5}},
+       KeyRole{.scaling = KeyScaling::detail, .ideal = ideal::Most{}, .ideal_order = 5}},
       {"write_high", param::Count{&write_high, 1, 4096},
        "This many waiting writes start a drain. If `write_queue` is smaller, both watermarks "
        "shrink in proportion.",
@@ -193,7 +193,7 @@ Parameters DramPolicyParams::parameters() {
        no_role},
       {"port_queue", param::Count{&port_queue, 1, 65536},
        "Packets that each port holds, from acceptance to response.",
-       KeyRole{.scaling = Scaling::detail, .ideal = ideal::Most{}, .ideal_order = 4}},
+       KeyRole{.scaling = KeyScaling::detail, .ideal = ideal::Most{}, .ideal_order = 4}},
       {"port_turn", param::Size{&port_turn, 1_B, 1_GiB},
        "What one port may put into a channel's queue while others wait. Longer turns keep rows "
        "open; shorter ones cut the wait.",
@@ -207,7 +207,7 @@ Parameters DramPolicyParams::parameters() {
        "Simulate channels that are given the same work only once, which is faster.", no_role},
       {"latency", param::Latency{&latency},
        "The fixed delay of the front end and the PHY, added to every request.",
-       KeyRole{.scaling = Scaling::delay, .ideal = ideal::Least{}, .ideal_order = 1}},
+       KeyRole{.scaling = KeyScaling::delay, .ideal = ideal::Least{}, .ideal_order = 1}},
   };
 }
 
@@ -230,11 +230,11 @@ Parameters DramParams::parameters() {
   Parameters all = {
       {"channels", param::Count{&channels, 1, 1024},
        "Independent channels, each with its own queues. Any number, not only a power of two.",
-       KeyRole{.scaling = Scaling::hardware, .ideal = ideal::Times{4, 64}, .ideal_order = -4}},
+       KeyRole{.scaling = KeyScaling::hardware, .ideal = ideal::Times{4, 64}, .ideal_order = -4}},
       {"pseudo_channels", param::Count{&pseudo_channels, 1, 4},
        "Data buses in each channel, each with its own banks.", no_role},
       {"ranks", param::Count{&ranks, 1, 16}, "Ranks (or HBM stack IDs) that share a data bus.",
-       KeyRole{Scaling::detail}},
+       KeyRole{KeyScaling::detail}},
       {"bank_groups", param::Count{&bank_groups, 1, 16}, "Bank groups in a rank.", no_role},
       {"banks_per_group", param::Count{&banks_per_group, 1, 16}, "Banks in a bank group.", no_role},
       {"rows", param::Count{&rows, 1, 1U << 22U}, "Rows in a bank.", no_role},

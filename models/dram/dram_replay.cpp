@@ -28,9 +28,10 @@ Tick wait_for_vacancy(dram::Channel& channel) {
   const std::size_t tag =
       pending_.add({offered, range.size, is_write, {system_.burst_count(range)}});
   ++traffic_.of(is_write).issued;
-  system_.split(
-      range, is_write ? dram::writing : dram::reading, static_cast<std::uint32_t>(tag),
-      [this](std::uint32_t channel, dram::Piece&& piece) { enter(past_pacing(channel), piece); });
+  system_.split(range, is_write ? dram::writing : dram::reading, static_cast<std::uint32_t>(tag),
+                [this](std::uint32_t channel, dram::Segment&& segment) {
+                  enter(past_pacing(channel), segment);
+                });
   entered_now_ = now_ == before ? entered_now_ + 1 : 1;
 }
 
@@ -46,10 +47,10 @@ dram::Channel& DramReplay::past_pacing(std::size_t index) {
   return channel;
 }
 
-void DramReplay::enter(dram::Channel& channel, dram::Piece& piece) {
+void DramReplay::enter(dram::Channel& channel, dram::Segment& segment) {
   channel.advance(now_);
-  while (piece.bursts != 0) {
-    if (channel.admit(piece, now_) == 0) {
+  while (segment.bursts != 0) {
+    if (channel.admit(segment, now_) == 0) {
       const Tick vacancy = wait_for_vacancy(channel);
       blocked_ += vacancy - std::exchange(now_, vacancy);
     }
@@ -86,7 +87,7 @@ TimeByCause DramReplay::waits() const {
   TimeByCause waits;
   waits.add(cause::pacing, paced.real());
   waits.add(cause::dram_latency, latency.real());
-  system_.pin_time().share_out(pins_when_paced_, (end_ - paced - latency).real(),
+  system_.pin_time().apportion(pins_when_paced_, (end_ - paced - latency).real(),
                                [&](Cause cause, double part) { waits.add(cause, part); });
   return waits;
 }

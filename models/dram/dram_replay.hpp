@@ -47,7 +47,7 @@ class DramReplay {
 
   // Returns a channel, after advancing it to `paced_until_`.
   dram::Channel& past_pacing(std::size_t index);
-  void enter(dram::Channel& channel, dram::Piece& piece);
+  void enter(dram::Channel& channel, dram::Segment& segment);
   void count_served();
 
   DramSystem system_;

@@ -22,14 +22,14 @@ DramSystem::DramSystem(const DramParams& params)
   channels_.reserve(params_.channels);
   for (std::uint32_t index = 0; index < params_.channels; ++index) {
     channels_.emplace_back(params_, map_, index, served_, log_, pin_time_);
-    stand_ins_.push_back(index);
-    leads_.push_back({.channels = 0});
+    representatives_.push_back(index);
+    offsets_.push_back({.channels = 0});
   }
 }
 
 dram::ChannelStats DramSystem::stats_of(std::size_t index, Time end) const {
-  dram::ChannelStats stats = channels_[stand_ins_[index]].stats(edge_from(end));
-  stats.merge(leads_[index]);
+  dram::ChannelStats stats = channels_[representatives_[index]].stats(edge_from(end));
+  stats.merge(offsets_[index]);
   stats.decisions = channels_[index].decisions();
   return stats;
 }

@@ -33,24 +33,24 @@ class DramSystem {
     std::uint64_t stripe_end = end - burst == 1 ? end : burst - burst % stripe + stripe;
     for (; burst < end; burst = stripe_end, stripe_end += stripe) {
       const auto bursts = static_cast<std::uint32_t>(std::min(end, stripe_end) - burst);
-      take(dram::Piece{packet, burst, bursts, tag, direction});
+      take(dram::Segment{packet, burst, bursts, tag, direction});
     }
   }
   // Works like cut(), but calls take(channel, segment).
   template <class Take>
   void split(AddressRange packet, dram::Direction direction, std::uint32_t tag, Take take) const {
-    cut(packet, direction, tag, [&](dram::Piece&& piece) {
+    cut(packet, direction, tag, [&](dram::Segment&& segment) {
       const std::uint32_t channel =
-          channels_.size() == 1 ? 0 : map_.locate(piece.first_burst).channel;
-      take(channel, static_cast<dram::Piece&&>(piece));
+          channels_.size() == 1 ? 0 : map_.locate(segment.first_burst).channel;
+      take(channel, static_cast<dram::Segment&&>(segment));
     });
   }
   // Whether the packet covers the whole of every access that the segment touches.
-  bool is_whole(const dram::Piece& piece) const {
-    std::uint64_t first = piece.first_burst;
-    std::uint64_t end = first + piece.bursts;
+  bool is_whole(const dram::Segment& segment) const {
+    std::uint64_t first = segment.first_burst;
+    std::uint64_t end = first + segment.bursts;
     widen(first, end);
-    return piece.packet.contains(
+    return segment.packet.contains(
         AddressRange{Address{first << burst_bits_}, Bytes{(end - first) << burst_bits_}});
   }
   std::uint32_t burst_count(AddressRange packet) const {
@@ -65,13 +65,13 @@ class DramSystem {
   dram::Tick edge_from(Time time) const { return dram::to_ticks(clock_.edge_from(time)); }
 
   // The channel that is simulated in place of channel `index`. At first, each represents itself.
-  std::uint32_t stand_in(std::size_t index) const { return stand_ins_[index]; }
+  std::uint32_t representative(std::size_t index) const { return representatives_[index]; }
   // From now on, channel `index` has the statistics of `representative`, plus `offset` and all its
   // earlier offsets.
-  void share(std::size_t index, std::uint32_t stand_in,
-             const dram::ChannelStats& lead = {.channels = 0}) {
-    stand_ins_[index] = stand_in;
-    leads_[index].merge(lead);
+  void set_representative(std::size_t index, std::uint32_t representative,
+                          const dram::ChannelStats& offset = {.channels = 0}) {
+    representatives_[index] = representative;
+    offsets_[index].merge(offset);
   }
 
   const dram::PinTime& pin_time() const { return pin_time_; }
@@ -107,8 +107,8 @@ class DramSystem {
   std::vector<dram::Served> served_;
   dram::PinTime pin_time_;
   std::vector<dram::Channel> channels_;
-  std::vector<std::uint32_t> stand_ins_;
-  std::vector<dram::ChannelStats> leads_;
+  std::vector<std::uint32_t> representatives_;
+  std::vector<dram::ChannelStats> offsets_;
 };
 
 }  // namespace millrace

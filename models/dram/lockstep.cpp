@@ -7,11 +7,11 @@ namespace millrace::dram {
 namespace {
 
 // A channel must serve this many bursts for each burst of lag that a join discards.
-constexpr std::uint64_t work_to_forget = 100;
+constexpr std::uint64_t work_per_discarded_burst = 100;
 // This cap keeps a long, even phase from paying for errors in the next phase.
-constexpr std::uint64_t most_forgotten_at_once = 128;
+constexpr std::uint64_t most_discarded_at_once = 128;
 // Comparing two groups costs about as much as simulating a segment.
-constexpr std::uint64_t pieces_between_comparisons = 4;
+constexpr std::uint64_t segments_between_comparisons = 4;
 
 }  // namespace
 
@@ -19,36 +19,37 @@ Lockstep::Lockstep(DramSystem& system, std::size_t ports)
     : system_(system), locator_(system.map()), members_(system.params().channels) {
   const DramParams& params = system.params();
   const std::uint64_t turn = beats(params.controller.port_turn, params.burst_size()).count();
-  teams_.reserve(params.channels);
+  groups_.reserve(params.channels);
   for (std::size_t index = 0; index < params.channels; ++index) {
-    teams_.push_back({ChannelArbiter(system.channel(index), ports, turn)});
+    groups_.push_back({ChannelArbiter(system.channel(index), ports, turn)});
   }
 }
 
 // A command log must show what each channel really did.
-void Lockstep::form_first_team() {
+void Lockstep::form_first_group() {
   is_on_ = system_.params().controller.lockstep && !system_.logs_commands();
   if (!is_on_) return;
-  for (ChannelIndex index = 0; index < members_.size(); ++index) system_.share(index, 0);
+  for (ChannelIndex index = 0; index < members_.size(); ++index)
+    system_.set_representative(index, 0);
   resize(0, static_cast<std::uint32_t>(members_.size()));
 }
 
 Lockstep::Reception Lockstep::offer(const Packet& packet, Tick at) {
-  if (++serial_ == 1) form_first_team();
+  if (++serial_ == 1) form_first_group();
   if (packet.tag >= packets_.size()) packets_.resize(packet.tag + 1);
   packets_[packet.tag] = {{0}, serial_};
 
   Reception reception;
-  Piece first{};
+  Segment first{};
   DramLocation first_place{};
   bool first_is_whole = false;
-  system_.cut(packet.range, packet.direction, packet.tag, [&](const Piece& piece) {
-    const DramLocation place = locator_.locate(piece.first_burst);
-    const bool is_whole = is_on_ && system_.is_whole(piece);
-    if (!is_whole || !first_is_whole || piece.bursts != first.bursts ||
+  system_.cut(packet.range, packet.direction, packet.tag, [&](const Segment& segment) {
+    const DramLocation place = locator_.locate(segment.first_burst);
+    const bool is_whole = is_on_ && system_.is_whole(segment);
+    if (!is_whole || !first_is_whole || segment.bursts != first.bursts ||
         !place.is_alike(first_place)) {
       if (!round_.empty()) offer_round(first, packet.port, at, reception);
-      first = piece;
+      first = segment;
       first_place = place;
       first_is_whole = is_whole;
     }
@@ -58,94 +59,96 @@ Lockstep::Reception Lockstep::offer(const Packet& packet, Tick at) {
   return reception;
 }
 
-void Lockstep::offer_round(const Piece& piece, std::uint32_t port, Tick at, Reception& reception) {
+void Lockstep::offer_round(const Segment& segment, std::uint32_t port, Tick at,
+                           Reception& reception) {
   ++rounds_;
   for (const ChannelIndex index : round_) {
     members_[index].latest_round = rounds_;
-    members_[index].work += piece.bursts;
-    const ChannelIndex team = system_.stand_in(index);
-    if (teams_[team].in_round++ == 0) teams_in_round_.push_back(team);
+    members_[index].work += segment.bursts;
+    const ChannelIndex group = system_.representative(index);
+    if (groups_[group].in_round++ == 0) groups_in_round_.push_back(group);
   }
-  for (ChannelIndex& team : teams_in_round_) {
-    if (std::exchange(teams_[team].in_round, 0) != teams_[team].size) team = split(team);
+  for (ChannelIndex& group : groups_in_round_) {
+    if (std::exchange(groups_[group].in_round, 0) != groups_[group].size) group = split(group);
   }
-  if (teams_in_round_.size() > 1) join_where_possible(at);
+  if (groups_in_round_.size() > 1) join_where_possible(at);
 
-  for (const ChannelIndex team : teams_in_round_) {
-    const bool had_work = teams_[team].arbiter.offer(port, piece, at);
-    reception.met_others |= had_work && members_[team].latest_packet != serial_;
-    packets_[piece.tag].progress.bursts_left += piece.bursts;
-    ++teams_[team].pieces;
-    list_as_busy(team);
+  for (const ChannelIndex group : groups_in_round_) {
+    const bool had_work = groups_[group].arbiter.offer(port, segment, at);
+    reception.met_others |= had_work && members_[group].latest_packet != serial_;
+    packets_[segment.tag].progress.bursts_left += segment.bursts;
+    ++groups_[group].segments;
+    list_as_busy(group);
   }
   for (const ChannelIndex index : round_) {
     if (std::exchange(members_[index].latest_packet, serial_) != serial_) ++reception.channels;
   }
   round_.clear();
-  teams_in_round_.clear();
+  groups_in_round_.clear();
 }
 
-Lockstep::ChannelIndex Lockstep::split(ChannelIndex team) {
+Lockstep::ChannelIndex Lockstep::split(ChannelIndex group) {
   const auto is_in_round = [this](ChannelIndex index) {
     return members_[index].latest_round == rounds_;
   };
-  ChannelIndex other = nobody;
+  ChannelIndex other = no_group;
   std::uint32_t leaving = 0;
   for (ChannelIndex index = 0; index < members_.size(); ++index) {
-    if (system_.stand_in(index) != team || is_in_round(index) == is_in_round(team)) continue;
+    if (system_.representative(index) != group || is_in_round(index) == is_in_round(group))
+      continue;
     if (leaving++ == 0) other = index;
-    system_.share(index, other);
+    system_.set_representative(index, other);
   }
-  teams_[other].arbiter.mirror(teams_[team].arbiter);
-  teams_[other].company = {};
-  teams_[other].arbiter.for_each_unserved([this](std::uint32_t tag, std::uint32_t bursts) {
+  groups_[other].arbiter.copy_state(groups_[group].arbiter);
+  groups_[other].streak = {};
+  groups_[other].arbiter.for_each_unserved([this](std::uint32_t tag, std::uint32_t bursts) {
     if (tag != no_tag) packets_[tag].progress.bursts_left += bursts;
   });
   resize(other, leaving);
-  resize(team, teams_[team].size - leaving);
+  resize(group, groups_[group].size - leaving);
   list_as_busy(other);
-  return is_in_round(team) ? team : other;
+  return is_in_round(group) ? group : other;
 }
 
 // The other groups join the largest, so that the fewest channels lose their state.
 void Lockstep::join_where_possible(Tick at) {
   const ChannelIndex largest = std::ranges::max(
-      teams_in_round_, {}, [this](ChannelIndex team) { return teams_[team].size; });
-  ChannelArbiter& lead = teams_[largest].arbiter;
-  lead.advance(at);
-  std::erase_if(teams_in_round_, [&](ChannelIndex team) {
-    if (team == largest) return false;
-    ChannelArbiter& arbiter = teams_[team].arbiter;
+      groups_in_round_, {}, [this](ChannelIndex group) { return groups_[group].size; });
+  ChannelArbiter& target = groups_[largest].arbiter;
+  target.advance(at);
+  std::erase_if(groups_in_round_, [&](ChannelIndex group) {
+    if (group == largest) return false;
+    ChannelArbiter& arbiter = groups_[group].arbiter;
     arbiter.advance(at);
-    const bool is_due =
-        keeps_company(team, largest) && teams_[team].pieces % pieces_between_comparisons == 0;
-    const bool are_idle = arbiter.idle() && lead.idle();
+    const bool is_due = extends_streak(group, largest) &&
+                        groups_[group].segments % segments_between_comparisons == 0;
+    const bool are_idle = arbiter.idle() && target.idle();
     if (!is_due && !are_idle) return false;
-    const std::uint64_t since = teams_[team].company.first_packet;
-    if (!holds_only_since(team, since) || !holds_only_since(largest, since) ||
-        !pay_for_join(team, largest, at)) {
+    const std::uint64_t since = groups_[group].streak.first_packet;
+    if (!holds_only_since(group, since) || !holds_only_since(largest, since) ||
+        !pay_for_join(group, largest, at)) {
       return false;
     }
-    join(team, largest, at);
+    join(group, largest, at);
     return true;
   });
 }
 
 // Updates the streak, and returns whether neither group has had a segment alone since the last one
 // that both had.
-bool Lockstep::keeps_company(ChannelIndex team, ChannelIndex other) {
-  Company& company = teams_[team].company;
-  const std::uint64_t pieces = teams_[team].pieces;
-  const std::uint64_t ahead = teams_[other].pieces - pieces;
+bool Lockstep::extends_streak(ChannelIndex group, ChannelIndex other) {
+  Streak& streak = groups_[group].streak;
+  const std::uint64_t segments = groups_[group].segments;
+  const std::uint64_t ahead = groups_[other].segments - segments;
   const bool goes_on =
-      company.team == other && company.pieces_ahead == ahead && company.latest_piece == pieces;
-  company = {other, ahead, pieces + 1, goes_on ? company.first_packet : serial_ + 1};
+      streak.group == other && streak.segments_ahead == ahead && streak.latest_segment == segments;
+  streak = {other, ahead, segments + 1, goes_on ? streak.first_packet : serial_ + 1};
   return goes_on;
 }
 
-bool Lockstep::holds_only_since(ChannelIndex team, std::uint64_t first_packet) const {
+bool Lockstep::holds_only_since(ChannelIndex group, std::uint64_t first_packet) const {
   bool only = true;
-  teams_[team].arbiter.for_each_unserved([&](std::uint32_t tag, std::uint32_t /*bursts*/) {
+  groups_[group].arbiter.for_each_unserved([&](std::uint32_t tag, std::uint32_t /*bursts*/) {
     only = only && tag != no_tag && packets_[tag].serial >= first_packet;
   });
   return only;
@@ -154,22 +157,23 @@ bool Lockstep::holds_only_since(ChannelIndex team, std::uint64_t first_packet) c
 // A join costs the bursts by which the groups are apart, in their queues or in their timing
 // constraints, plus one for each bank with a different row open. No member may end up having moved
 // more data than its pins could.
-bool Lockstep::pay_for_join(ChannelIndex team, ChannelIndex other, Tick at) {
-  const std::uint64_t own = teams_[team].arbiter.backlog(at);
-  const std::uint64_t taken_on = teams_[other].arbiter.backlog(at);
-  const Channel& channel = system_.channel(team);
+bool Lockstep::pay_for_join(ChannelIndex group, ChannelIndex other, Tick at) {
+  const std::uint64_t own = groups_[group].arbiter.backlog(at);
+  const std::uint64_t taken_on = groups_[other].arbiter.backlog(at);
+  const Channel& channel = system_.channel(group);
   const std::uint64_t apart = std::max(std::max(own, taken_on) - std::min(own, taken_on),
                                        channel.skew(system_.channel(other), at));
   const std::uint64_t price =
-      work_to_forget * (apart + channel.rows_unlike(system_.channel(other)));
+      work_per_discarded_burst * (apart + channel.differing_rows(system_.channel(other)));
   const DramParams& params = system_.params();
   const std::uint64_t most_moved =
       to_cycles(at).count() * params.pseudo_channels / params.timing.burst.count();
 
   const auto savings = [](const Member& member) {
-    return std::min(member.work - member.used_up, most_forgotten_at_once * work_to_forget);
+    return std::min(member.work - member.used_up,
+                    most_discarded_at_once * work_per_discarded_burst);
   };
-  const auto is_member = [&](ChannelIndex index) { return system_.stand_in(index) == team; };
+  const auto is_member = [&](ChannelIndex index) { return system_.representative(index) == group; };
   for (const ChannelIndex index : round_) {
     const Member& member = members_[index];
     if (is_member(index) &&
@@ -183,40 +187,40 @@ bool Lockstep::pay_for_join(ChannelIndex team, ChannelIndex other, Tick at) {
   return true;
 }
 
-void Lockstep::join(ChannelIndex team, ChannelIndex other, Tick at) {
-  const ChannelArbiter& arbiter = teams_[team].arbiter;
+void Lockstep::join(ChannelIndex group, ChannelIndex other, Tick at) {
+  const ChannelArbiter& arbiter = groups_[group].arbiter;
   arbiter.for_each_unserved([&](std::uint32_t tag, std::uint32_t bursts) {
     system_.served().push_back({tag, bursts, at});
   });
-  const ChannelStats lead =
-      arbiter.settled_stats(at).lead_over(teams_[other].arbiter.settled_stats(at));
+  const ChannelStats offset =
+      arbiter.settled_stats(at).offset_from(groups_[other].arbiter.settled_stats(at));
   for (const ChannelIndex index : round_) {
-    if (system_.stand_in(index) == team) system_.share(index, other, lead);
+    if (system_.representative(index) == group) system_.set_representative(index, other, offset);
   }
-  resize(other, teams_[other].size + teams_[team].size);
-  if (std::exchange(teams_[team].is_listed, false)) std::erase(busy_, team);
-  for (Team& each : teams_) {
-    if (each.company.team == team) each.company = {};
+  resize(other, groups_[other].size + groups_[group].size);
+  if (std::exchange(groups_[group].is_listed, false)) std::erase(busy_, group);
+  for (ChannelGroup& each : groups_) {
+    if (each.streak.group == group) each.streak = {};
   }
 }
 
-void Lockstep::resize(ChannelIndex team, std::uint32_t size) {
-  teams_[team].size = size;
-  system_.channel(team).stand_for(size);
+void Lockstep::resize(ChannelIndex group, std::uint32_t size) {
+  groups_[group].size = size;
+  system_.channel(group).represent(size);
 }
 
-void Lockstep::list_as_busy(ChannelIndex team) {
-  if (!std::exchange(teams_[team].is_listed, true)) busy_.push_back(team);
+void Lockstep::list_as_busy(ChannelIndex group) {
+  if (!std::exchange(groups_[group].is_listed, true)) busy_.push_back(group);
 }
 
 Tick Lockstep::advance(Tick until) {
   Tick earliest = never;
   std::erase_if(busy_, [&](ChannelIndex index) {
-    Team& team = teams_[index];
-    team.arbiter.advance(until);
-    team.is_listed = !team.arbiter.idle();
-    if (team.is_listed) earliest = std::min(earliest, team.arbiter.earliest_data_end());
-    return !team.is_listed;
+    ChannelGroup& group = groups_[index];
+    group.arbiter.advance(until);
+    group.is_listed = !group.arbiter.idle();
+    if (group.is_listed) earliest = std::min(earliest, group.arbiter.earliest_data_end());
+    return !group.is_listed;
   });
   return earliest;
 }

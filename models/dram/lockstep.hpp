@@ -46,7 +46,7 @@ class Lockstep {
 
  private:
   using ChannelIndex = std::uint32_t;
-  static constexpr ChannelIndex nobody = 0xFFFF'FFFF;
+  static constexpr ChannelIndex no_group = 0xFFFF'FFFF;
 
   struct Unfinished {
     Progress progress;
@@ -55,48 +55,48 @@ class Lockstep {
   struct Member {
     std::uint64_t latest_packet = 0;
     std::uint64_t latest_round = 0;
-    std::uint64_t work = 0;  // the bursts that the channel was given
+    std::uint64_t work = 0;     // the bursts that the channel was given
     std::uint64_t used_up = 0;  // the part of `work` that has paid for joins
   };
   // Records since when a group has been given exactly the same segments as another.
-  struct Company {
-    ChannelIndex team = nobody;
-    std::uint64_t pieces_ahead = 0;  // how many more segments the other group has had
-    std::uint64_t latest_piece = 0;
+  struct Streak {
+    ChannelIndex group = no_group;
+    std::uint64_t segments_ahead = 0;  // how many more segments the other group has had
+    std::uint64_t latest_segment = 0;
     std::uint64_t first_packet = 0;
   };
   // A group has the index of the channel that represents it.
-  struct Team {
+  struct ChannelGroup {
     ChannelArbiter arbiter;
     std::uint32_t size = 1;
     std::uint32_t in_round = 0;
-    std::uint64_t pieces = 0;
+    std::uint64_t segments = 0;
     bool is_listed = false;  // The group is in `busy_`.
-    Company company;
+    Streak streak;
   };
 
-  void form_first_team();
+  void form_first_group();
   // Offers the same segment to all channels in `round_`, which is called a round.
-  void offer_round(const Piece& piece, std::uint32_t port, Tick at, Reception& reception);
+  void offer_round(const Segment& segment, std::uint32_t port, Tick at, Reception& reception);
   // Splits a group by who is in the round, and returns the part that is.
-  ChannelIndex split(ChannelIndex team);
+  ChannelIndex split(ChannelIndex group);
   void join_where_possible(Tick at);
-  bool keeps_company(ChannelIndex team, ChannelIndex other);
-  bool holds_only_since(ChannelIndex team, std::uint64_t first_packet) const;
-  bool pay_for_join(ChannelIndex team, ChannelIndex other, Tick at);
-  void join(ChannelIndex team, ChannelIndex other, Tick at);
-  void resize(ChannelIndex team, std::uint32_t size);
-  void list_as_busy(ChannelIndex team);
+  bool extends_streak(ChannelIndex group, ChannelIndex other);
+  bool holds_only_since(ChannelIndex group, std::uint64_t first_packet) const;
+  bool pay_for_join(ChannelIndex group, ChannelIndex other, Tick at);
+  void join(ChannelIndex group, ChannelIndex other, Tick at);
+  void resize(ChannelIndex group, std::uint32_t size);
+  void list_as_busy(ChannelIndex group);
 
   DramSystem& system_;
   Locator locator_;
   bool is_on_ = false;
   std::vector<Member> members_;
-  std::vector<Team> teams_;
+  std::vector<ChannelGroup> groups_;
   std::vector<ChannelIndex> busy_;
   std::vector<Unfinished> packets_;  // indexed by tag
   std::uint64_t serial_ = 0, rounds_ = 0;
-  std::vector<ChannelIndex> round_, teams_in_round_;
+  std::vector<ChannelIndex> round_, groups_in_round_;
 };
 
 }  // namespace millrace::dram

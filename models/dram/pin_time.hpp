@@ -23,7 +23,7 @@ struct PinTime {
   // Splits `time` in the proportions of the pins' use since `earlier`, and calls take(cause, part)
   // for each part.
   template <class Take>
-  void share_out(const PinTime& earlier, double time, Take take) const {
+  void apportion(const PinTime& earlier, double time, Take take) const {
     const double rows = opening_rows - earlier.opening_rows;
     const double refresh = refreshing - earlier.refreshing;
     const double turns = turning - earlier.turning;
@@ -38,12 +38,12 @@ struct PinTime {
 
 // Adds one channel's time to a PinTime. A gap before a column command is charged to what that
 // command had to wait for.
-class PinWatch {
+class PinMonitor {
  public:
   // `burst` is the time for which one burst keeps the channel's pins busy.
-  PinWatch(PinTime& time, double burst) : time_(&time), burst_(burst) {}
+  PinMonitor(PinTime& time, double burst) : time_(&time), burst_(burst) {}
 
-  void stand_for(std::uint32_t channels) { channels_ = channels; }
+  void represent(std::uint32_t channels) { channels_ = channels; }
   bool is_booked_at(Tick at) const { return busy_until_ > static_cast<double>(at); }
   void work_arrives(Tick at) { busy_until_ = std::max(busy_until_, static_cast<double>(at)); }
   void refreshes_until(Tick end) { refreshed_ = static_cast<double>(end); }

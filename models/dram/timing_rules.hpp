@@ -12,7 +12,7 @@ struct TimingRules {
   explicit TimingRules(const DramParams& params);
 
   using ByDirection = std::array<Tick, 2>;
-  // indexed by the earlier command, then the later one
+  // The first index is the earlier command's direction, and the second is the later one's.
   using ByDirections = std::array<ByDirection, 2>;
 
   // How long each command holds its bus.

@@ -21,17 +21,17 @@ struct FabricParams {
     return {
         {"kind", param::Choice{&kind, fabric_kind_names()}, "Topology.", no_role},
         {"width", param::Width{&width}, "What a port carries in a cycle, in each direction.",
-         KeyRole{Scaling::hardware, ideal::Most{}}},
+         KeyRole{KeyScaling::hardware, ideal::Most{}}},
         {"latency", param::Latency{&latency},
          "One crossing. A request and its response each pay it.",
-         KeyRole{Scaling::delay, ideal::Least{}}},
+         KeyRole{KeyScaling::delay, ideal::Least{}}},
         {"arbitration", param::Choice{&arbitration, {"round_robin", "interleaved", "priority"}},
          "Who gets a contested port: each in turn for a packet, each in turn for a cycle, or the "
          "lowest-numbered.",
          no_role},
         {"queue", param::Count{&queue, 1, 65536},
          "Packets that may wait at each entry and at each exit.",
-         KeyRole{.scaling = Scaling::detail, .ideal = ideal::Most{}, .ideal_order = 1}},
+         KeyRole{.scaling = KeyScaling::detail, .ideal = ideal::Most{}, .ideal_order = 1}},
         clock_parameter(clock),
     };
   }

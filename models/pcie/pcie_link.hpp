@@ -65,10 +65,10 @@ class PcieLink : public sc_core::sc_module {
     // Each channel has one transfer at a time being cut into packets.
     std::vector<bool> is_sending;
     Fifo<std::size_t> turns;  // The transfers being cut take turns in this order.
-    Fifo<Credits> at_host;  // the credits of the packets that the host has yet to take
+    Fifo<Credits> at_host;    // the credits of the packets that the host has yet to take
     std::uint64_t packets = 0;
     std::optional<Time> starved;  // when the stream last lacked a tag or a credit
-    Backlog backlog;  // This tracks the wire that carries the stream's data.
+    Backlog backlog;              // This tracks the wire that carries the stream's data.
   };
   enum class Step { reach_host, reach_device, read_credits, write_credits };
   struct Event {

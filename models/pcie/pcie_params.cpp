@@ -46,19 +46,20 @@ void require_room(const char* key, std::uint64_t given, std::uint64_t needed, co
 Parameters PcieParams::parameters() {
   const auto credits = [](std::uint64_t& count) { return param::Count{&count, 0, 1U << 20U}; };
   const auto delay = [](Time& time) { return param::Period{&time, Time{}, 1000_us}; };
-  constexpr KeyRole credit_role{Scaling::detail, ideal::Least{}};
+  constexpr KeyRole credit_role{KeyScaling::detail, ideal::Least{}};
   return {
       {"generation", param::Count{&generation, 1, 6},
        "Sets the lane rate and the encoding. Generation 6 runs in flit mode.",
-       KeyRole{.scaling = Scaling::generation, .ideal = ideal::Most{}, .ideal_order = -1}},
+       KeyRole{.scaling = KeyScaling::generation, .ideal = ideal::Most{}, .ideal_order = -1}},
       {"lanes", param::Count{&lanes, 1, 16, true}, "Link width.",
-       KeyRole{.scaling = Scaling::hardware, .ideal = ideal::Most{}, .ideal_order = -2}},
+       KeyRole{.scaling = KeyScaling::hardware, .ideal = ideal::Most{}, .ideal_order = -2}},
       {"max_payload", param::Size{&max_payload, 128_B, 4_KiB, true},
-       "The most data in one write or completion packet.", KeyRole{Scaling::detail, ideal::Most{}}},
+       "The most data in one write or completion packet.",
+       KeyRole{KeyScaling::detail, ideal::Most{}}},
       {"max_read_request", param::Size{&max_read_request, 128_B, 4_KiB, true},
-       "The most that one read request asks for.", KeyRole{Scaling::detail, ideal::Most{}}},
+       "The most that one read request asks for.", KeyRole{KeyScaling::detail, ideal::Most{}}},
       {"tags", param::Count{&tags, 1, 16384}, "Read requests in flight.",
-       KeyRole{.scaling = Scaling::detail,
+       KeyRole{.scaling = KeyScaling::detail,
                .ideal = ideal::Most{},
                .scaling_order = -1,
                .ideal_order = -1}},
@@ -66,7 +67,7 @@ Parameters PcieParams::parameters() {
       {"channels", param::Count{&channels, 1, 64},
        "DMA engines that share the link. Uploads take turns on the even ones, downloads on the "
        "odd.",
-       KeyRole{Scaling::detail, ideal::AtLeast{2}}},
+       KeyRole{KeyScaling::detail, ideal::AtLeast{2}}},
       {"completion_boundary", param::Size{&completion_boundary, 64_B, 128_B, true},
        "Every completion of a read but its last ends on a multiple of this.", no_role},
       {"completion_split", param::Choice{&completion_split, {"max_payload", "every_boundary"}},
@@ -76,13 +77,13 @@ Parameters PcieParams::parameters() {
        KeyRole{.ideal = ideal::Least{}}},
       {"latency", delay(latency),
        "One crossing, for a packet or a credit, beyond its time on the wire.",
-       KeyRole{Scaling::delay, ideal::Least{}}},
+       KeyRole{KeyScaling::delay, ideal::Least{}}},
       {"read_interval", delay(read_interval),
        "The least time from one of the device's read requests to the next.",
-       KeyRole{Scaling::delay, ideal::Least{}}},
+       KeyRole{KeyScaling::delay, ideal::Least{}}},
       {"write_interval", delay(write_interval),
        "The least time from one of the device's write packets to the next.",
-       KeyRole{Scaling::delay, ideal::Least{}}},
+       KeyRole{KeyScaling::delay, ideal::Least{}}},
       {"credits.posted_headers", credits(posted.headers),
        "Write packets that the host has room for. 0 is no limit, for all credits.", credit_role},
       {"credits.posted_data", credits(posted.data), "Its room for their data, in units of 16 B.",

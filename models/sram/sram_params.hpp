@@ -15,16 +15,16 @@ struct SramParams {
   Parameters parameters() {
     return {
         {"size", param::Size{&size, 256_B, 1024_GiB}, "Capacity.",
-         KeyRole{.scaling = Scaling::hardware, .scaling_order = 1}},
+         KeyRole{.scaling = KeyScaling::hardware, .scaling_order = 1}},
         {"banks", param::Count{&banks, 1, 4096},
          "Banks. Consecutive words lie in consecutive banks.",
-         KeyRole{Scaling::hardware, ideal::Most{}}},
+         KeyRole{KeyScaling::hardware, ideal::Most{}}},
         {"bank_width", param::Width{&bank_width},
-         "A word: what one bank reads or writes in a cycle.", KeyRole{Scaling::hardware}},
+         "A word: what one bank reads or writes in a cycle.", KeyRole{KeyScaling::hardware}},
         {"latency", param::Latency{&latency}, "From the last bank access to the response.",
-         KeyRole{Scaling::delay, ideal::Least{}}},
+         KeyRole{KeyScaling::delay, ideal::Least{}}},
         {"queue", param::Count{&queue, 1, 65536}, "Requests that one port may have in progress.",
-         KeyRole{.scaling = Scaling::detail, .ideal = ideal::Most{}, .ideal_order = 1}},
+         KeyRole{.scaling = KeyScaling::detail, .ideal = ideal::Most{}, .ideal_order = 1}},
         clock_parameter(clock),
     };
   }

@@ -10,7 +10,7 @@ Parameters SharedMemoryParams::parameters() {
   Parameters list = sram.parameters();
   list.push_back({"ports", param::Count{&ports, 1, 1024},
                   "Fabric ports. Each requester spreads its packets evenly over them.",
-                  KeyRole{.scaling = Scaling::hardware, .part = "fabric"}});
+                  KeyRole{.scaling = KeyScaling::hardware, .part = "fabric"}});
   list.push_back({"mode", param::Choice{&mode, {"scratchpad", "cache"}},
                   "A scratchpad holds the tensors placed in it. A cache, which only `l2` can "
                   "be, stands in front of DRAM.",
@@ -40,7 +40,7 @@ void SharedMemoryParams::check() const {
 Parameters SystemDmaParams::parameters() {
   return {{"count", param::Count{&count, 0, 1024},
            "DMA engines on the fabric. With none, the cores' engines do their work.",
-           KeyRole{.scaling = Scaling::hardware, .scaling_order = 1}}};
+           KeyRole{.scaling = KeyScaling::hardware, .scaling_order = 1}}};
 }
 
 Parameters PoolParams::parameters() {
@@ -73,7 +73,7 @@ std::vector<std::string> Config::engine_names() const {
 }
 
 Parameter core_count_parameter(std::uint64_t& count) {
-  return {"count", param::Count{&count, 1, 1024}, "Cores.", KeyRole{Scaling::hardware}};
+  return {"count", param::Count{&count, 1, 1024}, "Cores.", KeyRole{KeyScaling::hardware}};
 }
 
 }  // namespace millrace

@@ -27,7 +27,7 @@ std::unique_ptr<Workload> benchmark_workload(const std::string& name, const Word
 
 // For each packet that DRAM served, without building the machine.
 struct Counts {
-  double alarms, allocations, decisions;
+  double events, allocations, decisions;
 };
 
 Counts count(const std::string& preset, const Words& settings, Workload& workload) {
@@ -49,8 +49,8 @@ Counts count(const std::string& preset, const Words& settings, Workload& workloa
   };
   const Counts counts{each(events_fired()), each(allocated_since),
                       each(dram.system().total(end).decisions)};
-  fmt::print("{:.1f} alarms, {:.2f} allocations and {:.1f} DRAM decisions for each packet\n",
-             counts.alarms, counts.allocations, counts.decisions);
+  fmt::print("{:.1f} events, {:.2f} allocations and {:.1f} DRAM decisions for each packet\n",
+             counts.events, counts.allocations, counts.decisions);
   return counts;
 }
 
@@ -64,7 +64,7 @@ void check_loads(int cores, int channels, double most_decisions) {
   const Counts counts = count(
       "generic", {fmt::format("cores.count={}", cores), fmt::format("dram.channels={}", channels)},
       *loads);
-  CHECK(counts.alarms < most_events);
+  CHECK(counts.events < most_events);
   // Operations allocate, and so do queues that grow. One for each packet would exceed this.
   CHECK(counts.allocations < 1);
   CHECK(counts.decisions < most_decisions);
@@ -86,16 +86,16 @@ TEST_CASE("cost: decoding keeps most channels in lockstep") {
       "num_attention_heads": 32, "num_key_value_heads": 8, "vocab_size": 4096, "torch_dtype": "float16"})"),
                                    {});
   const Counts counts = count("onnxim-4core", {}, *layer);
-  CHECK(counts.alarms < most_events);
+  CHECK(counts.events < most_events);
   // Apart, they would need one or more for each of 128 bursts.
   CHECK(counts.decisions < 32);
 }
 
-TEST_CASE("cost: a pause of 26,000 refresh intervals is one alarm and a few decisions") {
+TEST_CASE("cost: a pause of 26,000 refresh intervals is one event and a few decisions") {
   const auto pauses = benchmark_workload("pauses.json", {"us=100000"});
   const Counts counts = count("generic", {}, *pauses);
-  // Nothing overlaps here, so each step has an alarm of its own, and so has each operation.
-  CHECK(counts.alarms < 2 * most_events);
+  // Nothing overlaps here, so each step has an event of its own, and so has each operation.
+  CHECK(counts.events < 2 * most_events);
   CHECK(counts.decisions < 16 * 3);
 }
 

@@ -7,8 +7,8 @@
 #include <span>
 #include <systemc>
 
+#include "tests/models/dram/batch_comparison.hpp"
 #include "tests/models/dram/devices.hpp"
-#include "tests/models/dram/unit_comparison.hpp"
 #include "tests/validation/dram_cases.hpp"
 #include "tests/validation/pcie_cases.hpp"
 
@@ -51,7 +51,7 @@ bool compare_units_with_bursts() {
       "| Device | Cases | Time error, mean | worst | Targets |\n|---|--:|--:|--:|---|\n");
   bool all_met = true;
   for (const char* name : shipped_devices) {
-    const Errors errors = unit_errors(name, 8_MiB);
+    const Errors errors = batch_errors(name, 8_MiB);
     const bool met = errors.mean() <= 3;
     all_met &= met;
     fmt::print("| {} | {} | {} |\n", name, cells(errors), met ? "met" : "MISSED");

@@ -7,13 +7,13 @@
 namespace millrace {
 
 // How a what-if study makes a parameter twice as good, and when it tries that.
-enum class Scaling {
+enum class KeyScaling {
   none,
-  hardware,  // The value is doubled. It costs area or pins, so it is also tried at half.
-  speed,  // The value is doubled.
-  delay,  // The value is halved.
+  hardware,    // The value is doubled. It costs area or pins, so it is also tried at half.
+  speed,       // The value is doubled.
+  delay,       // The value is halved.
   generation,  // The value is raised by one.
-  detail,  // The value, such as a queue depth, is doubled only in the part with most to gain.
+  detail,      // The value, such as a queue depth, is doubled only in the part with most to gain.
 };
 
 // These types give a parameter's value when its block is made as fast as it can be.
@@ -46,7 +46,7 @@ enum class IdealIf { always, clock_may_change, clock_stays };
 
 // What a parameter means for its block's speed. `millrace explain` derives its trials from this.
 struct KeyRole {
-  Scaling scaling = Scaling::none;
+  KeyScaling scaling = KeyScaling::none;
   std::variant<ideal::AsGiven, ideal::Least, ideal::Most, ideal::Option, ideal::AtLeast,
                ideal::Times>
       ideal;

@@ -92,7 +92,7 @@ struct Parameter {
 
 using Parameters = std::vector<Parameter>;
 
-inline Parameter clock_parameter(Clock& clock, KeyRole role = {Scaling::speed, ideal::Most{}}) {
+inline Parameter clock_parameter(Clock& clock, KeyRole role = {KeyScaling::speed, ideal::Most{}}) {
   return {"clock", param::Frequency{&clock}, "The clock that this block's cycles count.", role};
 }
 

@@ -21,7 +21,7 @@ class EventQueue {
   const T& next() const { return soon_[size_].item; }
 
   void push(Time when, T item) {
-    if (size_ == room) spill();
+    if (size_ == list_capacity) spill();
     if (!later_.empty() && when >= later_.front().entry.when) return defer({when, item});
     std::size_t place = ++size_;
     for (; place > 1 && soon_[place - 1].when <= when; --place) soon_[place] = soon_[place - 1];
@@ -45,7 +45,7 @@ class EventQueue {
   }
 
  private:
-  static constexpr std::size_t room = 24;
+  static constexpr std::size_t list_capacity = 24;
 
   struct Entry {
     Time when = Time::max();
@@ -67,14 +67,14 @@ class EventQueue {
   [[gnu::noinline]] void defer(Entry entry) { push_later({entry, ++last_order_}); }
   // Moves the later half of the list to the heap, ahead of everything that is already there.
   [[gnu::noinline]] void spill() {
-    size_ = room / 2;
+    size_ = list_capacity / 2;
     for (std::size_t place = 1; place <= size_; ++place) {
       push_later({soon_[place], --first_order_});
       soon_[place] = soon_[place + size_];
     }
   }
   [[gnu::noinline]] void refill() {
-    size_ = std::min(room / 2, later_.size());
+    size_ = std::min(list_capacity / 2, later_.size());
     for (std::size_t place = size_; place > 0; --place) {
       soon_[place] = later_.front().entry;
       std::pop_heap(later_.begin(), later_.end(), std::greater{});
@@ -82,7 +82,7 @@ class EventQueue {
     }
   }
 
-  std::array<Entry, room + 1> soon_;  // The soonest entry is last; index 0 is a sentinel.
+  std::array<Entry, list_capacity + 1> soon_;  // The soonest entry is last; index 0 is a sentinel.
   std::size_t size_ = 0;
   std::vector<Deferred> later_;  // This heap has the soonest entry first.
   std::int64_t first_order_ = 0, last_order_ = 0;

@@ -8,12 +8,12 @@
 namespace millrace {
 namespace {
 
-std::uint64_t rung = 0;
+std::uint64_t fired_events = 0;
 
 }  // namespace
 
 std::uint64_t events_fired() {
-  return rung;
+  return fired_events;
 }
 
 class TimedEvent::Dispatcher {
@@ -24,19 +24,19 @@ class TimedEvent::Dispatcher {
     return dispatcher;
   }
 
-  void add(TimedEvent& alarm) {
+  void add(TimedEvent& event) {
     // Only the latest request is valid; the others are skipped when they come up.
-    requests_.push(alarm.due_, {&alarm, ++alarm.ticket_});
-    if (alarm.due_ < firing_time) wake_kernel(alarm.due_);
+    requests_.push(event.due_, {&event, ++event.sequence_});
+    if (event.due_ < firing_time) wake_kernel(event.due_);
   }
-  void remove(const TimedEvent& alarm) {
-    requests_.erase_if([&alarm](const Request& request) { return request.alarm == &alarm; });
+  void remove(const TimedEvent& event) {
+    requests_.erase_if([&event](const Request& request) { return request.event == &event; });
   }
 
  private:
   struct Request {
-    TimedEvent* alarm;
-    std::uint64_t ticket;
+    TimedEvent* event;
+    std::uint64_t sequence;
   };
 
   // This guard sets `firing_time`, and resets it even if an action throws.
@@ -52,42 +52,42 @@ class TimedEvent::Dispatcher {
     sc_core::sc_spawn_options options;
     options.spawn_method();
     options.dont_initialize();
-    options.set_sensitivity(&event_);
-    sc_core::sc_spawn([this] { ring(); }, "alarms", &options);
+    options.set_sensitivity(&kernel_event_);
+    sc_core::sc_spawn([this] { dispatch(); }, "alarms", &options);
   }
 
   [[gnu::noinline]] void wake_kernel(Time when) {
     // A negative delay would wrap around silently in sc_time.
     if (when < now()) throw std::logic_error("an event was scheduled in the past");
-    event_.notify(sc_core::sc_time::from_value((when - now()).count()));
+    kernel_event_.notify(sc_core::sc_time::from_value((when - now()).count()));
   }
 
-  void ring() {
-    const Time reached = ring_due();
+  void dispatch() {
+    const Time reached = fire_due();
     if (reached > now()) return wake_kernel(reached);
     if (!requests_.empty()) wake_kernel(requests_.next_time());
   }
 
   // Fires the events that are due, and returns the time of the last one.
-  Time ring_due() {
-    const Firing ringing;
+  Time fire_due() {
+    const Firing firing;
     const Time end = std::max(firing_time + 1_ps, run_ahead_until);
     while (!requests_.empty()) {
       const Time when = requests_.next_time();
-      const auto [alarm, ticket] = requests_.next();
-      const bool stands = alarm->ticket_ == ticket;
-      if (stands && when >= end) break;
+      const auto [event, sequence] = requests_.next();
+      const bool is_valid = event->sequence_ == sequence;
+      if (is_valid && when >= end) break;
       requests_.pop();
-      if (!stands) continue;
+      if (!is_valid) continue;
       firing_time = when;
-      alarm->due_ = Time::max();
-      ++rung;
-      alarm->action_();
+      event->due_ = Time::max();
+      ++fired_events;
+      event->action_();
     }
     return firing_time;
   }
 
-  sc_core::sc_event event_;
+  sc_core::sc_event kernel_event_;
   EventQueue<Request> requests_;
 };
 

@@ -47,7 +47,7 @@ class TimedEvent {
   std::function<void()> action_;
   Dispatcher& dispatcher_;
   Time due_ = Time::max();
-  std::uint64_t ticket_ = 0;  // Only the request with this number is still valid.
+  std::uint64_t sequence_ = 0;  // Only the request with this number is still valid.
 };
 
 }  // namespace millrace

@@ -7,9 +7,9 @@
 namespace millrace {
 
 struct TimeSplit {
-  Time busy;  // The unit is working.
+  Time busy;     // The unit is working.
   Time stalled;  // The unit has a command, and waits for memory.
-  Time idle;  // The unit has no command.
+  Time idle;     // The unit has no command.
 };
 
 // Splits all of a unit's time into busy, stalled and idle.

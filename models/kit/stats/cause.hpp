@@ -17,8 +17,8 @@ inline constexpr std::size_t cause_slots = 40;
 // unique slot, and gathers them in an array.
 struct CauseDeclaration {
   std::uint8_t slot;
-  std::string_view part;  // the part of the machine, as results name it
-  std::string_view name;  // the cause's name within that part
+  std::string_view part;    // the part of the machine, as results name it
+  std::string_view name;    // the cause's name within that part
   std::string_view phrase;  // Reports print this before the cause's share of the time.
   std::string_view description;
 

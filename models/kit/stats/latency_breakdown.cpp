@@ -6,12 +6,12 @@ void LatencyBreakdown::begin(Time issued) {
   issued_ = issued;
   held_.clear();
   transit_.clear();
-  excused_ = longest_service_ = 0;
+  excluded_ = longest_service_ = 0;
   slot_.reset();
   is_saturated_ = false;
 }
 
-void LatencyBreakdown::follow(const LatencyBreakdown& other, double time, Time end) {
+void LatencyBreakdown::inherit(const LatencyBreakdown& other, double time, Time end) {
   const double held = other.held_until(end);
   const double whole = held + other.transit_.total();
   if (time <= 0 || whole <= 0) return;
@@ -27,18 +27,18 @@ void LatencyBreakdown::follow(const LatencyBreakdown& other, double time, Time e
 
 double LatencyBreakdown::held_until(Time end) const {
   if (held_.total() == 0) return 0;
-  return std::max(held_.total(), (end - issued_).real() - transit_.total() - excused_);
+  return std::max(held_.total(), (end - issued_).real() - transit_.total() - excluded_);
 }
 
-double LatencyBreakdown::blame_queues(TimeByCause& waits, double gap, Time end) const {
+double LatencyBreakdown::charge_queues(TimeByCause& waits, double gap, Time end) const {
   if (!is_saturated_) return 0;
   const double taken = std::min(gap, held_until(end));
   waits.add_like(held_, taken);
   return taken;
 }
 
-void LatencyBreakdown::blame_the_way(TimeByCause& waits, double gap, Time end,
-                                     std::optional<Cause> window) const {
+void LatencyBreakdown::charge_path(TimeByCause& waits, double gap, Time end,
+                                   std::optional<Cause> window) const {
   if (gap <= 0) return;
   // Overlapping packets cannot complete closer together than their longest service time.
   const double held = held_until(end);
@@ -51,7 +51,7 @@ void LatencyBreakdown::blame_the_way(TimeByCause& waits, double gap, Time end,
   divide(waits, gap, is_saturated_ && transit_.total() > 0 ? 0 : held, window);
 }
 
-void LatencyBreakdown::share_out(TimeByCause& waits, double time, Time end) const {
+void LatencyBreakdown::apportion(TimeByCause& waits, double time, Time end) const {
   divide(waits, time, held_until(end), std::nullopt);
 }
 
@@ -73,7 +73,7 @@ void StallAccount::charge(const LatencyBreakdown& breakdown, Time now, Cause cau
   if (gap == 0) return;
   until_ = now;
   // Behind a saturated queue, a packet that was issued earlier would only have waited longer.
-  gap -= breakdown.blame_queues(waits_, gap, now);
+  gap -= breakdown.charge_queues(waits_, gap, now);
   if (gap <= 0) return;
   if (delay > 0) {
     const double delayed = std::min(gap, delay);
@@ -81,7 +81,7 @@ void StallAccount::charge(const LatencyBreakdown& breakdown, Time now, Cause cau
     delay -= delayed;
     gap -= delayed;
   }
-  breakdown.blame_the_way(waits_, gap, now, window);
+  breakdown.charge_path(waits_, gap, now, window);
 }
 
 }  // namespace millrace

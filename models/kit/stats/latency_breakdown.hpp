@@ -52,7 +52,7 @@ class LatencyBreakdown {
     held_.add(cause, latency - ordinary);
   }
   // Excludes a wait for an earlier packet of the same sender, whose own breakdown explains it.
-  void excuse(double time) { excused_ += time; }
+  void exclude(double time) { excluded_ += time; }
 
   // Records that the packet waited for a scarce slot, such as a tag. Until leave_slot(), its
   // latency is charged to `cause`, because it keeps the slot taken.
@@ -62,16 +62,16 @@ class LatencyBreakdown {
   }
   void leave_slot() { slot_.reset(); }
   // Records `time` spent waiting for another packet that ended at `end`, with that packet's causes.
-  void follow(const LatencyBreakdown& other, double time, Time end);
+  void inherit(const LatencyBreakdown& other, double time, Time end);
 
   // These two explain the `gap` from the sender's previous completion until this packet's, at
   // `end`. The first charges saturated queues and returns how much they explain; the second charges
   // the rest. If the packet waited for room among those in flight, its ordinary latency goes to
   // `window`.
-  double blame_queues(TimeByCause& waits, double gap, Time end) const;
-  void blame_the_way(TimeByCause& waits, double gap, Time end, std::optional<Cause> window) const;
+  double charge_queues(TimeByCause& waits, double gap, Time end) const;
+  void charge_path(TimeByCause& waits, double gap, Time end, std::optional<Cause> window) const;
   // Adds `time` to `waits`, split in the proportions of this breakdown.
-  void share_out(TimeByCause& waits, double time, Time end) const;
+  void apportion(TimeByCause& waits, double time, Time end) const;
 
  private:
   void pass(Cause cause, double time) {
@@ -86,9 +86,9 @@ class LatencyBreakdown {
   void divide(TimeByCause& waits, double time, double held, std::optional<Cause> window) const;
 
   Time issued_;
-  TimeByCause held_;  // time that no number of packets in flight is expected to hide
+  TimeByCause held_;     // time that no number of packets in flight is expected to hide
   TimeByCause transit_;  // time that more packets in flight would hide
-  double excused_ = 0;
+  double excluded_ = 0;
   double longest_service_ = 0;
   Cause longest_server_{};
   std::optional<Cause> slot_;

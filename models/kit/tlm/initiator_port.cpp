@@ -1,6 +1,6 @@
 #include "models/kit/tlm/initiator_port.hpp"
 
-#include "models/kit/base/lasting.hpp"
+#include "models/kit/base/immortal.hpp"
 
 namespace millrace {
 
@@ -25,7 +25,7 @@ class InitiatorPort::Endpoint final : public tlm::tlm_bw_transport_if<> {
 };
 
 InitiatorPort::InitiatorPort(const sc_core::sc_module_name& name, Handlers handlers)
-    : sc_module(name), endpoint_(make_lasting<Endpoint>(*this)), handlers_(std::move(handlers)) {
+    : sc_module(name), endpoint_(make_immortal<Endpoint>(*this)), handlers_(std::move(handlers)) {
   socket.bind(endpoint_);
 }
 

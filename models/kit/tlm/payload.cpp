@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "models/kit/base/lasting.hpp"
+#include "models/kit/base/immortal.hpp"
 
 namespace millrace {
 namespace {
@@ -17,7 +17,7 @@ bool carries_data(const Payload& payload) {
 
 PacketPool::~PacketPool() {
   if (in_use() == 0) return;
-  auto& heir = make_lasting<PacketPool>();
+  auto& heir = make_immortal<PacketPool>();
   heir.packets_.swap(packets_);
   for (Packet& packet : heir.packets_) packet.set_mm(&heir);
 }

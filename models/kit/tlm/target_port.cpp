@@ -5,7 +5,7 @@
 #include <string>
 #include <utility>
 
-#include "models/kit/base/lasting.hpp"
+#include "models/kit/base/immortal.hpp"
 #include "models/kit/tlm/request_adapter.hpp"
 
 namespace millrace {
@@ -41,7 +41,7 @@ class TargetPort::Endpoint final : public tlm::tlm_fw_transport_if<> {
 };
 
 TargetPort::TargetPort(const sc_core::sc_module_name& name, Handlers handlers)
-    : sc_module(name), endpoint_(make_lasting<Endpoint>(*this)), handlers_(std::move(handlers)) {
+    : sc_module(name), endpoint_(make_immortal<Endpoint>(*this)), handlers_(std::move(handlers)) {
   socket.bind(endpoint_);
 }
 
@@ -89,7 +89,7 @@ inline tlm::tlm_sync_enum TargetPort::nb_transport_fw(Payload& payload, tlm::tlm
 
 RequestAdapter& TargetPort::adapter() {
   if (adapter_ == nullptr) {
-    adapter_ = &make_lasting<RequestAdapter>(*backward_, [this](Payload& request, Time offered) {
+    adapter_ = &make_immortal<RequestAdapter>(*backward_, [this](Payload& request, Time offered) {
       open(request, offered);
       events_.push(std::max(now(), offered), Step::offer_request);
     });

@@ -12,7 +12,7 @@ namespace millrace {
 namespace {
 
 bool is_scalable(const Knob& knob) {
-  return knob.role.scaling != Scaling::none;
+  return knob.role.scaling != KeyScaling::none;
 }
 
 bool has_ideal(const Knob& knob) {
@@ -20,8 +20,8 @@ bool has_ideal(const Knob& knob) {
 }
 
 // Hardware is tried first, then speeds and delays, and then the details.
-int rank_of(Scaling scaling) {
-  return scaling == Scaling::hardware ? 0 : scaling == Scaling::detail ? 2 : 1;
+int rank_of(KeyScaling scaling) {
+  return scaling == KeyScaling::hardware ? 0 : scaling == KeyScaling::detail ? 2 : 1;
 }
 
 class KnobGatherer {
@@ -116,7 +116,7 @@ void add_fabric_and_memories(KnobGatherer& gatherer, const Config& config) {
   Parameters hardware;
   Parameters others;
   for (const Parameter& parameter : fabric.parameters()) {
-    const bool is_hardware = parameter.role.value_or(no_role).scaling == Scaling::hardware;
+    const bool is_hardware = parameter.role.value_or(no_role).scaling == KeyScaling::hardware;
     (is_hardware ? hardware : others).push_back(parameter);
   }
   gatherer.add(SocPart::fabric, "fabric", hardware);

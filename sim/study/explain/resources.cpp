@@ -76,13 +76,13 @@ WhatIf Resources::checked(WhatIf change) const {
 }
 
 Words Resources::scaled(const Knob& knob, double factor) const {
-  const Scaling scaling = knob.role.scaling;
+  const KeyScaling scaling = knob.role.scaling;
   Words settings;
   for (const auto& [key, value] : places_of(config_, knob.key())) {
     const std::optional<std::string> changed =
-        scaling == Scaling::generation
+        scaling == KeyScaling::generation
             ? std::to_string(std::stoi(value) + (factor > 1 ? 1 : -1))
-            : times(value, scaling == Scaling::delay ? 1 / factor : factor);
+            : times(value, scaling == KeyScaling::delay ? 1 / factor : factor);
     if (changed) settings.push_back(key + "=" + *changed);
   }
   return settings;
@@ -91,7 +91,7 @@ Words Resources::scaled(const Knob& knob, double factor) const {
 std::vector<WhatIf> Resources::doubled(SocPart in_depth) const {
   std::vector<WhatIf> changes;
   for (const Knob& knob : knobs_.scalable) {
-    if (knob.role.scaling == Scaling::detail && knob.part != in_depth) continue;
+    if (knob.role.scaling == KeyScaling::detail && knob.part != in_depth) continue;
     const Words settings = scaled(knob, 2);
     if (!settings.empty()) changes.push_back(checked({knob.part, knob.key(), settings}));
   }
@@ -101,7 +101,7 @@ std::vector<WhatIf> Resources::doubled(SocPart in_depth) const {
 std::vector<WhatIf> Resources::halved() const {
   std::vector<WhatIf> changes;
   for (const Knob& knob : knobs_.scalable) {
-    if (knob.role.scaling != Scaling::hardware) continue;
+    if (knob.role.scaling != KeyScaling::hardware) continue;
     const Words settings = scaled(knob, 0.5);
     if (!settings.empty()) changes.push_back(checked({knob.part, knob.key(), settings}));
   }

@@ -57,7 +57,7 @@ TEST_CASE("cache: ten reads of distinct lines are ten reads of memory") {
   CHECK(rig.memory.traffic().reads.completed() == 10);
 }
 
-TEST_CASE("cache: with one miss register each miss counts once and hits still pass") {
+TEST_CASE("cache: with one MSHR each miss counts once and hits still pass") {
   CacheRig rig({.line = 64_B, .ways = 4, .miss_registers = 1});
   rig.first.read(4096, 64_B);
   for (std::uint64_t i = 0; i < 8; ++i) rig.first.read(i * 64, 64_B, 1_us);
@@ -152,7 +152,7 @@ TEST_CASE("cache: random replacement evicts every way alike") {
     REQUIRE(plan.evicts.has_value() == (line >= 4));
     if (plan.evicts) ++evictions.at(*plan.place);
     if (std::exchange(last, *plan.place) == *plan.place) ++repeats;
-    tags.carry_out(plan);
+    tags.apply(plan);
   }
   // Four standard deviations. LRU and FIFO would never take the newest line.
   for (const double count : evictions) CHECK(count == Approx(2000).margin(155));

@@ -87,7 +87,7 @@ TEST_CASE("dram: a partial write can block its own port until it is done") {
   CHECK(shared.ports[1].all_done_at() == ddr4_cycle * (43 + 8));
 }
 
-TEST_CASE("dram: a packet larger than the queue goes in piece by piece") {
+TEST_CASE("dram: a packet larger than the queue goes in a few bursts at a time") {
   DramParams params = device("ddr4-3200");
   params.controller.read_queue = 4;
   Wiring wiring;

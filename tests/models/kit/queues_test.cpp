@@ -55,25 +55,25 @@ TEST_CASE("kit: an queue gives out by time, then by arrival, however many it hol
   }
 }
 
-TEST_CASE("kit: an alarm that is destroyed does not ring, and the others do") {
-  std::vector<int> rung;
-  std::array<std::optional<TimedEvent>, 100> alarms;
+TEST_CASE("kit: an event that is destroyed does not fire, and the others do") {
+  std::vector<int> fired;
+  std::array<std::optional<TimedEvent>, 100> events;
   for (int i = 0; i < 100; ++i) {
-    alarms[i].emplace([&rung, i] { rung.push_back(i); });
-    alarms[i]->fire_by(1_us);  // this request is outdated by the next, but stays in the queue
-    alarms[i]->fire_by(1_ns * (100 - i));
+    events[i].emplace([&fired, i] { fired.push_back(i); });
+    events[i]->fire_by(1_us);  // this request is outdated by the next, but stays in the queue
+    events[i]->fire_by(1_ns * (100 - i));
   }
   TimedEvent destroyer([&] {
     for (int i = 0; i < 100; ++i) {
-      if (i % 30 != 0) alarms[i].reset();
+      if (i % 30 != 0) events[i].reset();
     }
   });
   destroyer.fire_by(2_ns);
   sc_core::sc_start();
-  CHECK(rung == std::vector{99, 98, 90, 60, 30, 0});
+  CHECK(fired == std::vector{99, 98, 90, 60, 30, 0});
 }
 
-TEST_CASE("kit: alarms that run ahead ring at their times, and the kernel catches up") {
+TEST_CASE("kit: events that run ahead fire at their times, and the kernel catches up") {
   std::vector<Time> times;
   std::vector<Time> kernel_times;
   TimedQueue<int> queue([&](int /*item*/) {

@@ -154,7 +154,7 @@ TEST_CASE("explain: every key of the hardware states a role that suits it") {
     if (const auto* option = std::get_if<ideal::Option>(&role.ideal)) {
       REQUIRE(choice != nullptr);
       CHECK(std::ranges::count(choice->names, option->name) == 1);
-    } else if (role.scaling != Scaling::none ||
+    } else if (role.scaling != KeyScaling::none ||
                !std::holds_alternative<ideal::AsGiven>(role.ideal)) {
       CHECK(!range_of(parameter).second.empty());
     }
@@ -170,7 +170,7 @@ TEST_CASE("explain: every key that has a role is among a machine's knobs") {
     INFO("add its block to knobs_of()");
     const KeyRole role = parameter.role.value_or(no_role);
     const auto is_it = [&](const Knob& knob) { return knob.key().ends_with("." + parameter.key); };
-    if (role.scaling != Scaling::none) CHECK(std::ranges::any_of(knobs.scalable, is_it));
+    if (role.scaling != KeyScaling::none) CHECK(std::ranges::any_of(knobs.scalable, is_it));
     if (!std::holds_alternative<ideal::AsGiven>(role.ideal))
       CHECK(std::ranges::any_of(with_ideal, is_it));
   });

@@ -1,33 +1,33 @@
-#include "models/dram/channel_contest.hpp"
+#include "models/dram/channel_picker.hpp"
 
 namespace millrace::dram {
 
 // Under `fcfs`, column commands keep the order of arrival. The next burst's row may open meanwhile.
-Channel::Rank Channel::best_in_order() const {
-  const Contest contest(*this);
-  const Rank opened =
-      opening_.empty() ? Contest::nobody : contest.rank<Step::opened_column>(first_opened());
+Channel::Priority Channel::best_in_order() const {
+  const Picker picker(*this);
+  const Priority opened =
+      opening_.empty() ? Picker::no_command : picker.priority<Step::opened_column>(first_opened());
   const Slot oldest = queue_.oldest();
   if (oldest == no_slot) return opened;
   const BankIndex bank = queue_[oldest].bank;
   if (owing_.has(bank) || opening_.has(bank)) return opened;
   if (queue_.list(bank, direction_).hit == oldest) {
-    return opening_.empty() ? contest.rank<Step::hit_column>(bank) : opened;
+    return opening_.empty() ? picker.priority<Step::hit_column>(bank) : opened;
   }
-  if (open_.has(bank)) return std::min(opened, contest.rank<Step::precharge>(bank));
+  if (open_.has(bank)) return std::min(opened, picker.priority<Step::precharge>(bank));
   if (second_activate_.at != never) return opened;
-  return std::min(opened, contest.rank<Step::activate>(bank));
+  return std::min(opened, picker.priority<Step::activate>(bank));
 }
 
-Channel::Rank Channel::best_for_refresh() const {
-  const Contest contest(*this);
-  Rank best = Contest::nobody;
+Channel::Priority Channel::best_for_refresh() const {
+  const Picker picker(*this);
+  Priority best = Picker::no_command;
   for (std::size_t word = 0; word < bank_words_; ++word) {
     BankSet::for_each(word, owing_.words[word] & ~opening_.words[word], [&](BankIndex bank) {
       if (open_.has(bank)) {
-        best = std::min(best, contest.precharge_for_refresh(bank));
+        best = std::min(best, picker.precharge_for_refresh(bank));
       } else if (second_activate_.at == never) {
-        best = std::min(best, contest.refresh_bank(bank));
+        best = std::min(best, picker.refresh_bank(bank));
       }
     });
   }
@@ -36,9 +36,9 @@ Channel::Rank Channel::best_for_refresh() const {
 
 Channel::Plan Channel::choose_opened_column() {
   renew_epoch();
-  const Contest contest(*this);
-  return contest.plan_of(is_in_order_ ? contest.rank<Step::opened_column>(first_opened())
-                                      : contest.best<Step::opened_column>(0));
+  const Picker picker(*this);
+  return picker.plan_of(is_in_order_ ? picker.priority<Step::opened_column>(first_opened())
+                                     : picker.best<Step::opened_column>(0));
 }
 
 BankIndex Channel::first_opened() const {

@@ -8,7 +8,7 @@ namespace millrace {
 
 // A cache's miss status holding registers (MSHRs), one for each line that is being fetched.
 // Neighbouring lines that one request missed travel together, as one fetch.
-class MissRegisters {
+class MshrFile {
  public:
   struct Fetch {
     std::uint64_t first_line = 0;
@@ -19,12 +19,12 @@ class MissRegisters {
     std::vector<std::uint64_t> evicted_dirty;
   };
 
-  explicit MissRegisters(std::uint64_t registers) : free_registers_(registers) {}
+  explicit MshrFile(std::uint64_t registers) : free_registers_(registers) {}
 
   bool full() const { return free_registers_ == 0; }
   Fetch& operator[](std::size_t id) { return fetches_[id]; }
   // Whether fetch `id` is bringing `line`. The id may be stale, or that of no fetch.
-  bool is_bringing(std::size_t id, std::uint64_t line) const {
+  bool is_fetching(std::size_t id, std::uint64_t line) const {
     return id < fetches_.size() && line - fetches_[id].first_line < fetches_[id].lines;
   }
 

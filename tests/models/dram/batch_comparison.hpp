@@ -19,8 +19,8 @@ inline PacketRun run_packets(const DramParams& params, const std::string& patter
   return {end, replay.system().total(end)};
 }
 
-// How far units are from bursts scheduled one by one, on streams, copies, gathers and tiles.
-inline Errors unit_errors(const std::string& name, Bytes total) {
+// Compares burst batches with bursts scheduled one by one, on streams, copies, gathers and tiles.
+inline Errors batch_errors(const std::string& name, Bytes total) {
   const std::array<std::pair<const char*, Bytes>, 10> patterns = {{
       {"stream-read", 4_KiB},
       {"stream-write", 4_KiB},
@@ -35,11 +35,11 @@ inline Errors unit_errors(const std::string& name, Bytes total) {
   }};
   Errors errors;
   for (const std::uint64_t channels : {1, 3, 8}) {
-    const DramParams units = device(name, "channels=" + std::to_string(channels));
-    DramParams bursts = units;
+    const DramParams batches = device(name, "channels=" + std::to_string(channels));
+    DramParams bursts = batches;
     bursts.controller.units = false;
     for (const auto& [pattern, packet] : patterns) {
-      errors.add(run_packets(units, pattern, packet, total).time.real(),
+      errors.add(run_packets(batches, pattern, packet, total).time.real(),
                  run_packets(bursts, pattern, packet, total).time.real());
     }
   }

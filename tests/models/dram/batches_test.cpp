@@ -1,21 +1,21 @@
-#include "tests/models/dram/unit_comparison.hpp"
+#include "tests/models/dram/batch_comparison.hpp"
 #include "tests/support/testing.hpp"
 
 namespace millrace::test {
 namespace {
 
-TEST_CASE("dram: units take as long as their bursts one by one") {
-  const Errors errors = unit_errors(GENERATE(from_range(shipped_devices)), 1_MiB);
+TEST_CASE("dram: batches take as long as their bursts one by one") {
+  const Errors errors = batch_errors(GENERATE(from_range(shipped_devices)), 1_MiB);
   CHECK(errors.mean() < 3);
   CHECK(errors.worst() < 12);
 }
 
-TEST_CASE("dram: units save most decisions on a stream") {
-  const PacketRun units = run_packets(device("hbm2-2000"), "stream-read", 4_KiB, 1_MiB);
+TEST_CASE("dram: batches save most decisions on a stream") {
+  const PacketRun batches = run_packets(device("hbm2-2000"), "stream-read", 4_KiB, 1_MiB);
   const PacketRun bursts =
       run_packets(device("hbm2-2000", "controller.units=false"), "stream-read", 4_KiB, 1_MiB);
   CHECK(bursts.stats.decisions >= bursts.stats.bursts[dram::reading]);
-  CHECK(units.stats.decisions < bursts.stats.decisions / 2);
+  CHECK(batches.stats.decisions < bursts.stats.decisions / 2);
 }
 
 TEST_CASE("dram: a request becomes bursts, and in random order few of them hit") {

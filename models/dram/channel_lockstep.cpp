@@ -4,7 +4,7 @@
 
 namespace millrace::dram {
 
-void Channel::mirror(const Channel& other) {
+void Channel::copy_state(const Channel& other) {
   const std::uint32_t index = index_;
   const std::uint64_t decisions = stats_.decisions;
   *this = other;
@@ -18,7 +18,7 @@ std::size_t Channel::backlog(Tick at) const {
   return unserved_ + booked;
 }
 
-std::size_t Channel::rows_unlike(const Channel& other) const {
+std::size_t Channel::differing_rows(const Channel& other) const {
   std::size_t count = 0;
   for (BankIndex bank = 0; bank < banks_.size(); ++bank) {
     if (queue_.served_row(bank) != other.queue_.served_row(bank)) ++count;

@@ -5,17 +5,17 @@
 #include <algorithm>
 #include <set>
 
-#include "models/dram/channel_contest.hpp"
+#include "models/dram/channel_picker.hpp"
 
 namespace millrace::dram {
 namespace {
 
 // This limits how far a booking runs past what the queue could have held.
-constexpr std::uint32_t longest_unit = 8;
+constexpr std::uint32_t longest_batch = 8;
 
 }  // namespace
 
-Tick Channel::unit_spacing() const {
+Tick Channel::batch_spacing() const {
   const DramPolicyParams& policy = params_->controller;
   if (!policy.units || policy.page_policy != DramPolicyParams::PagePolicy::open ||
       policy.scheduler != DramPolicyParams::Scheduler::fr_fcfs) {
@@ -24,7 +24,7 @@ Tick Channel::unit_spacing() const {
   // If a batch feeds every pseudo-channel, a gap only lets one of them catch up with another.
   // Otherwise a later batch could have used the gap.
   std::set<std::uint64_t> buses_fed;
-  for (std::uint64_t burst = 0; burst < std::min<std::uint64_t>(longest_unit, map_->stripe());
+  for (std::uint64_t burst = 0; burst < std::min<std::uint64_t>(longest_batch, map_->stripe());
        ++burst) {
     buses_fed.insert(map_->locate(burst).bank / (params_->ranks * params_->banks_per_rank()));
   }
@@ -44,10 +44,10 @@ Tick Channel::unit_spacing() const {
   return rules.second_activate_within == 0 || fits ? spacing : 0;
 }
 
-[[gnu::flatten, gnu::noinline]] std::uint32_t Channel::book_unit(const Piece& piece, Tick at) {
-  const Direction direction = piece.direction;
-  std::uint32_t bursts = std::min(piece.bursts, longest_unit);
-  if (direction == writing && !covers_accesses(piece, bursts)) return 0;
+[[gnu::flatten, gnu::noinline]] std::uint32_t Channel::book_batch(const Segment& segment, Tick at) {
+  const Direction direction = segment.direction;
+  std::uint32_t bursts = std::min(segment.bursts, longest_batch);
+  if (direction == writing && !covers_accesses(segment, bursts)) return 0;
   booked_direction_ = direction;
   turn_to(direction);
   replan_from(at + 1);
@@ -57,7 +57,7 @@ Tick Channel::unit_spacing() const {
   const std::size_t capacity = capacity_[direction];
   Tick data_end = 0;
   for (std::uint32_t count = 0; count < bursts; ++count) {
-    const DramLocation where = locator_.locate(piece.first_burst + count);
+    const DramLocation where = locator_.locate(segment.first_burst + count);
     const Tick column = rising_edge(
         latest(now_, device_.column_bus_free(), device_.earliest_column(where.bank, direction)));
     if (queue_.served_row(where.bank) != where.row || !may_book_at(column) ||
@@ -75,19 +75,19 @@ Tick Channel::unit_spacing() const {
     }
   }
   if (bursts == 0) return 0;
-  stats_.wanted += wanted_of(piece, bursts);
+  stats_.wanted += wanted_of(segment, bursts);
   stats_.bursts[direction] += bursts;
   stats_.row_hits += bursts;
   pins_.stream(bursts);
   if (direction == writing) writes_entered_ += bursts;
   if (others_wait) passed_ += bursts;
-  served_->push_back({piece.tag, bursts, data_end});
+  served_->push_back({segment.tag, bursts, data_end});
   return bursts;
 }
 
 bool Channel::may_book_at(Tick at) const {
   const Tick full_rate =
-      unit_spacing_ +
+      batch_spacing_ +
       (booked_.empty() ? std::max(now_, device_.column_bus_free()) - 1 : booked_.back());
   return at <= full_rate && at < refresh_due_ && !device_.needs_clock_sync(at);
 }

@@ -13,9 +13,9 @@ namespace millrace {
 
 // Accounts for the time of one stream of a core's own accesses. The workload chooses how many are
 // in flight, so latency is charged to the blocks that cause it, not to a lack of requests.
-class AccessWaits {
+class AccessStalls {
  public:
-  explicit AccessWaits(Time started) : last_issue_(started) { stalls_.open(started); }
+  explicit AccessStalls(Time started) : last_issue_(started) { stalls_.open(started); }
 
   // `due` is the access's earliest issue time, if it has one.
   void issue(Packet& packet, Time now, double period, std::optional<Time> due) {

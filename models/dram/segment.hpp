@@ -8,7 +8,7 @@
 namespace millrace::dram {
 
 // Consecutive bursts of one packet that lie in one channel.
-struct Piece {
+struct Segment {
   AddressRange packet;  // The bursts at the ends may reach beyond these requested bytes.
   std::uint64_t first_burst;
   std::uint32_t bursts;
