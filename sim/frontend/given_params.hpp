@@ -6,21 +6,21 @@
 
 namespace millrace {
 
-// The command line's NAME=VALUE pairs. A reader asks for those that it knows.
+// Holds the command line's NAME=VALUE pairs. A workload reader asks for those that it knows.
 class GivenParams {
  public:
   explicit GivenParams(const std::vector<std::string>& settings);
 
-  // Returns nothing if it is not given.
+  // Returns nothing if the parameter is not given.
   std::optional<Node> find(const std::string& name);
   std::optional<std::uint64_t> count(const std::string& name, std::uint64_t min = 1,
                                      std::uint64_t max = max_elements);
-  // The place of its value among `names`.
+  // Returns the index of the parameter's value in `names`.
   std::optional<std::size_t> choice(const std::string& name,
                                     const std::vector<std::string_view>& names);
   std::optional<DataType> dtype(const std::string& name);
 
-  // Fails on one that nobody asked for.
+  // Fails if a parameter was given that no reader asked for.
   void check_all_known() const;
 
  private:

@@ -7,17 +7,17 @@
 
 namespace millrace {
 
-// A workload that a reader of some other format builds whole. The compiler places its tensors.
+// A workload that is built in memory, as from an ONNX file. The compiler places its tensors.
 class Network : public Workload {
  public:
-  // `name` is made unique, and fit for the trace language. `where` takes the blame for its size.
+  // `name` is made unique and valid in a trace. An error about the size is reported at `where`.
   View declare(const std::string& name, const Shape& shape, DataType dtype, Role role,
                const std::string& where, std::shared_ptr<const Values> values = nullptr);
   // Views the same elements in another shape. It moves nothing, unless `view` has gaps.
   View reshape(const View& view, const Shape& shape, const std::string& where);
   // Changes the role of a declared tensor, and of its reshapes.
   void set_role(const Tensor& root, Role role);
-  // Checks the operation, and labels it by its names.
+  // Checks the operation, resolves its names to labels, and appends it.
   void add(Operation op);
 
   void describe(WorkloadInfo info) { info_ = std::move(info); }

@@ -16,7 +16,7 @@ namespace {
 
 std::unique_ptr<Workload> open_document(TextFile file, const std::vector<std::string>& params) {
   const Node document = read_document(file);
-  // A config that has lost its `model_type` is told so.
+  // `vocab_size` marks a Hugging Face config too, so that a missing `model_type` is reported.
   if (document.find("model_type") || document.find("vocab_size")) {
     return read_hugging_face(file, document, params);
   }

@@ -10,15 +10,14 @@ using Keys = std::vector<std::string_view>;
 // Sets the parameters that `block` gives. Any key besides those and `other_keys` is an error.
 void apply(const Node& block, const Parameters& parameters, const Keys& other_keys = {});
 
-// Reads blocks of parameters, and writes down what they resolved to.
+// Reads blocks of parameters, and records their values in the resolved config.
 class BlockReader {
  public:
   BlockReader();
 
-  // Reads a block that has its own defaults. All its keys are written down, but for an inherited
-  // clock.
+  // Reads a block that has its own defaults. All its keys are recorded, except an inherited clock.
   void read(const Node& block, const Parameters& parameters, const Keys& other_keys = {});
-  // Reads a block that refines another. Only its own keys are written down, so that it goes on
+  // Reads a block that refines another. Only its own keys are recorded, so that it goes on
   // following the other when the resolved config is edited.
   void refine(const Node& block, const Parameters& parameters, const Keys& other_keys = {});
   void keep(const Node& value);
@@ -38,7 +37,7 @@ Node block_of(const Node& parent, std::string_view key);
 void match_names(const Node& block, std::string_view key, std::string_view what,
                  std::vector<std::string>& given, const std::vector<std::string>& allowed);
 
-// Returns the members of an object in which users name blocks, but for the removed ones.
+// Returns the members of an object in which users name blocks, except those that were removed.
 std::vector<Node> named_blocks(const Node& parent, std::string_view key);
 
 // Checks the parameters, and reports a ParameterError at its key in the block.

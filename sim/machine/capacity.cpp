@@ -17,7 +17,7 @@ std::string doubled_to_hold(Bytes size, Bytes wanted, Bytes besides = {}) {
   return as_setting(size + besides);
 }
 
-// An override of the size hides `cores.l1.size`.
+// Returns the key that sets this core's L1 size. An override of the size hides `cores.l1.size`.
 std::string l1_size_key(const Config& config, std::size_t core) {
   const std::optional<Node> overrides = Node(config.resolved, "").at("cores").find("overrides");
   const auto sets_size = [](const Node& patch) {

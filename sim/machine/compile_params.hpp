@@ -20,7 +20,7 @@ enum class LoaderSchedule { automatic, single, multi, ordered };
 enum class LoadPattern { cyclic, strided, tilewise, ordered };
 enum class LoadIssuer { dma, core };
 
-// How a matmul fills the stages of its two operands.
+// Says how a matmul fills the pipeline stages of its two operands.
 struct LoaderChoices {
   LoaderSchedule schedule = LoaderSchedule::automatic;
   LoadIssuer by = LoadIssuer::dma;
@@ -37,7 +37,7 @@ struct LoaderChoices {
   Parameters parameters();
 };
 
-// What the compiler decides for each operation. A zero leaves it free.
+// The compiler's options for each operation. A zero leaves the choice to the compiler.
 struct Choices {
   std::array<std::uint64_t, loop_names.size()> tile{};
   LoopOrder order = LoopOrder::automatic;

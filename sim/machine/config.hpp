@@ -27,16 +27,16 @@ struct SharedMemoryParams {
   SramParams sram;
   std::uint64_t ports = 1;
   MemoryMode mode = MemoryMode::scratchpad;
-  // These two count only in cache mode.
+  // `cache` and `scratchpad` apply only in cache mode.
   CacheParams cache;
   Bytes scratchpad;
 
   Parameters parameters();
-  // The keys that only L2 has.
+  // Returns the keys that only L2 has.
   Parameters cache_parameters();
   void check() const;
 
-  // The memory's size is the sum of these two.
+  // The cache and the scratchpad add up to the memory's size.
   Bytes cache_size() const { return mode == MemoryMode::cache ? sram.size - scratchpad : 0_B; }
   Bytes scratchpad_size() const { return sram.size - cache_size(); }
 };
@@ -56,7 +56,7 @@ struct HostSide {
 
 enum class PoolReplacement { fifo, lru };
 
-// Room on the device that mirrored tensors borrow.
+// The slots of device memory that hold copies of mirrored host tensors.
 struct PoolParams {
   std::uint64_t slots = 16;
   Bytes slot_size = 32_MiB;
@@ -70,21 +70,21 @@ Parameter core_count_parameter(std::uint64_t& count);
 // A machine, checked and with every default filled in.
 struct Config {
   std::string name;
-  Clock clock;  // `cores.clock`, before any override
+  Clock clock;  // This is `cores.clock`, before any override.
   std::vector<CoreParams> cores;
   FabricParams fabric;
-  std::vector<SharedMemoryParams> shared_memories;  // L2 first, if there is one
-  std::shared_ptr<const DramParams> dram;           // null without DRAM
+  std::vector<SharedMemoryParams> shared_memories;  // L2 comes first, if there is one.
+  std::shared_ptr<const DramParams> dram;           // It is null if the machine has no DRAM.
   SystemDmaParams system_dma;
   std::optional<HostSide> host_side;
   EnergyParams energy;
   PoolParams pool;
   CompileParams compile;
-  JsonPtr resolved;  // every key with its value, which is itself a valid config
+  JsonPtr resolved;  // This has every key with its value, and is itself a valid config.
 
-  // Null if the machine has no L2.
+  // Returns null if the machine has no L2.
   const SharedMemoryParams* l2() const;
-  // Whether L2 is a cache in front of DRAM.
+  // Returns whether L2 is a cache in front of DRAM.
   bool has_cache() const;
   std::vector<std::string> engine_names() const;
 };
@@ -92,7 +92,7 @@ struct Config {
 // Reads and checks a machine. `name` is a preset's name or a path; each of `settings` is KEY=VALUE.
 Config load_config(const std::string& name, const std::vector<std::string>& settings = {});
 
-// The resolved config, as the text of a config file.
+// Returns the resolved config as the text of a config file.
 std::string resolved_text(const Config& config);
 
 }  // namespace millrace

@@ -7,10 +7,10 @@
 
 namespace millrace {
 
-// What each event costs. docs/how-it-works/hardware.md gives the source of each default. DRAM's
-// costs belong to its device.
+// The energy of each kind of event. docs/how-it-works/hardware.md gives the source of each default.
+// DRAM's costs belong to its device.
 struct EnergyParams {
-  // In the order of DataType.
+  // The index is a DataType.
   std::array<double, data_types.size()> mac_pj{0.035, 0.05, 0.1,  0.1,  0.45, 0.31,
                                                0.72,  0.59, 1.51, 1.69, 6};
   double vector_pj = 0.38;

@@ -9,13 +9,13 @@
 namespace millrace {
 
 // Lays a config file over those that it extends, with the --set flags on top of all. In the result
-// a removed key is null, and each value is blamed on the layer that gave it.
+// a removed key is null, and an error in a value is reported at the layer that gave it.
 Node merge_layers(const std::filesystem::path& file, const std::vector<std::string>& settings);
 
 // Returns `base` with a --set flag on top.
 Node with_setting(const Node& base, const std::string& setting);
 
-// Returns `base` with `patch` laid over it. Errors in the result are blamed on the patch.
+// Returns `base` with `patch` laid over it. Errors in the result are reported at the patch.
 Node patched(const Node& base, const Node& patch);
 
 }  // namespace millrace

@@ -73,7 +73,7 @@ DramParams read_dram(const Node& block, BlockReader& reader) {
     check_version(defaults);
     apply(defaults, parameters, {"version", "description", "source"});
     // The resolved config names only a shipped device. A path would not hold in another folder, and
-    // the file's values are written down anyway.
+    // the file's values are recorded anyway.
     if (std::ranges::count(device_catalog.names(), device->text()) != 0) reader.keep(*device);
   } else if (!block.find("tck")) {
     block.fail("the key 'device' is missing; `millrace list` shows the devices");
@@ -105,7 +105,7 @@ void check_reaches(const Node& block, HostParams& host, const Config& config) {
   match_names(block, "reaches", "memory", host.reaches, names);
 }
 
-// A machine has a host only with both `pcie` and `host`. A lone one of them is still checked.
+// A machine has a host only with both `pcie` and `host`. Either block alone is still checked.
 std::optional<HostSide> read_host_side(const Node& root, const Config& config,
                                        BlockReader& reader) {
   const bool is_present = root.find("pcie") && root.find("host");

@@ -37,7 +37,7 @@ MemoryMap::MemoryMap(const Config& config) {
     if (memory.is_l2) l2_ = id;
   }
   if (const auto& dram = config.dram) {
-    // A run has to open a row, and keeps one channel waiting meanwhile.
+    // A contiguous run has to open a row, and keeps one channel waiting meanwhile.
     const Time latency = dram->idle_read_latency();
     const Bytes stripe = dram->hash.empty() ? dram->burst_size() * AddressMap(*dram).stripe() : 1_B;
     dram_ = add({"dram", MemoryKind::dram, 0, dram->capacity(), page_alignment, dram->access_size(),

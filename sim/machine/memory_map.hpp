@@ -16,29 +16,31 @@ using MemoryId = std::size_t;
 enum class MemoryKind {
   l1,
   l2,
-  sram,  // a further on-chip memory, from the config's `memories`
+  sram,  // This is a further on-chip memory, from the config's `memories`.
   dram,
   host,
 };
 
 struct MemoryInfo {
-  std::string name;  // as a tensor's `in` gives it
+  std::string name;  // A tensor's `in` uses this name.
   MemoryKind kind;
-  std::size_t index;  // of an L1's core, or in Config::shared_memories
-  Bytes size;         // the room for tensors, which leaves out a cache
-  Bytes alignment;    // of the tensors placed in it
-  Bytes access_size;  // a shorter access costs as much as one of this size
+  std::size_t index;  // It is an L1's core, or a place in Config::shared_memories.
+  Bytes size;         // This is the room for tensors, without any cache.
+  Bytes alignment;    // Tensors are placed at multiples of this.
+  Bytes access_size;  // A shorter access costs as much as one of this size.
   double peak_gb_s;
   Time idle_latency;
-  Time run_overhead;  // the cost of each contiguous run, besides that of its bytes
-  // Consecutive addresses stay in one DRAM channel for a stripe, and pass all channels in a round.
+  Time run_overhead;  // Each contiguous run costs this, besides the time of its bytes.
+  // Consecutive addresses stay in one DRAM channel for `stripe` bytes, and pass through all
+  // channels in `round` bytes.
   Bytes stripe = 1_B, round = 1_B;
-  double ports_gb_s = std::numeric_limits<double>::infinity();  // the peak of its fabric ports
+  // Its fabric ports carry at most this together.
+  double ports_gb_s = std::numeric_limits<double>::infinity();
   Address base;
 
   AddressRange range() const { return {base, size}; }
   bool is_shared_sram() const { return kind == MemoryKind::l2 || kind == MemoryKind::sram; }
-  // The name that configs and results use, where all L1s count as one.
+  // Returns the name that configs and results use, in which all L1s count as one.
   std::string group() const { return kind == MemoryKind::l1 ? "l1" : name; }
 };
 
@@ -57,11 +59,11 @@ class MemoryMap {
   std::optional<MemoryId> dram() const { return dram_; }
   std::optional<MemoryId> host() const { return host_; }
 
-  // The two lookups by name are for the places that read a name from a trace or a config.
+  // find() and resolve() are for code that reads a name from a trace or a config.
   std::optional<MemoryId> find(const std::string& name) const;
-  // The memories in a config's list, such as `host.reaches` or `activations_in`, in its order.
-  // "l1" stands for the L1s of `cores` cores from `first_core` on, by default of all. A memory that
-  // this machine lacks is left out, since a default list is the same for every machine.
+  // Returns the memories in a config's list, such as `host.reaches`, in its order. "l1" stands for
+  // the L1s of `cores` cores from `first_core` on, by default of all. A memory that this machine
+  // lacks is left out, since a default list is the same for every machine.
   std::vector<MemoryId> resolve(const std::vector<std::string>& names, std::size_t first_core = 0,
                                 std::optional<std::size_t> cores = std::nullopt) const;
   std::vector<std::string> names() const;

@@ -22,7 +22,7 @@ constexpr std::uint64_t fastest_hertz = 1'000'000'000'000;
 // Each kind of parameter has four functions: take, show, valid and describe.
 
 std::optional<std::uint64_t> amount_in(const UnitSystem& units, const Node& node) {
-  if (node.is_number() && node.number() == 0) return 0;  // zero needs no unit
+  if (node.is_number() && node.number() == 0) return 0;  // Zero needs no unit.
   return node.is_text() ? units.parse(node.text()) : std::nullopt;
 }
 

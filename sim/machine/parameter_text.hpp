@@ -17,8 +17,8 @@ JsonPtr value_of(const Parameter& parameter);
 // Returns false while a required parameter still has its initial value.
 bool has_allowed_value(const Parameter& parameter);
 
-// The least and the most that the parameter allows, as --set takes them and without spaces. They
-// are empty for a choice or a list.
+// Returns the least and the most that the parameter allows, as --set takes them and without spaces.
+// They are empty for a choice or a list.
 std::pair<std::string, std::string> range_of(const Parameter& parameter);
 
 // Describes the range, as in "a power of two from 128 B to 4 KiB".

@@ -17,7 +17,7 @@ void check_choices(const Node& block, const Config& config, Choices& choices) {
   std::vector<std::string> memories{"dram"};
   for (const SharedMemoryParams& memory : config.shared_memories) memories.push_back(memory.name);
   match_names(block, "weights_in", "memory", choices.weights_in, memories);
-  // The default names both, whatever the machine has.
+  // The default of `activations_in` names l1 and l2, whatever the machine has.
   memories.emplace_back("l1");
   if (std::ranges::count(memories, "l2") == 0) memories.emplace_back("l2");
   match_names(block, "activations_in", "memory", choices.activations_in, memories);
@@ -52,7 +52,7 @@ CompileParams read_compile(const Node& block, const Config& config, BlockReader&
   CompileParams compile;
   millrace::apply(block, compile.parameters(), {"ops"});
   if (compile.cores_per_instance != 0) {
-    // Only a default: reading the block puts back any that it gives.
+    // This is only a default: reading the block restores an `instances` that it gives.
     compile.instances =
         std::max<std::uint64_t>(1, config.cores.size() / compile.cores_per_instance);
   }

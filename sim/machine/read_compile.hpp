@@ -5,7 +5,7 @@
 
 namespace millrace {
 
-// The `compile` block, for a config that has its cores and memories.
+// Reads the `compile` block. `config` must already have its cores and memories.
 CompileParams read_compile(const Node& block, const Config& config, BlockReader& reader);
 
 // Sets the choices that `block` gives, and checks them against the machine.

@@ -134,7 +134,7 @@ void apply_overrides(const Node& root, const Node& block, const Node& overrides,
     const auto [variant, is_new] = variants.try_emplace(patches_of[core]);
     if (is_new) {
       Node merged = block;
-      // Reading after each patch blames a bad value on the patch that brought it.
+      // The core is read after each patch, so a bad value is reported at its own patch.
       for (const std::size_t patch : patches_of[core]) {
         merged = patched(merged, patches[patch]);
         BlockReader unrecorded;

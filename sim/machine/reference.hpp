@@ -17,7 +17,7 @@ struct KeySection {
 // Visits every key that a config can have. The parameters' values last only for the call.
 void visit_key_sections(const std::function<void(const KeySection&)>& visit);
 
-// Every config key with its default, its range and its meaning, as Markdown.
+// Returns a Markdown page of every config key, with its default, range and meaning.
 std::string key_reference();
 
 }  // namespace millrace

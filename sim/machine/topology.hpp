@@ -10,18 +10,19 @@
 namespace millrace {
 
 enum class LinkKind {
-  host,            // PCIe
-  requester_port,  // between a requester and the fabric
-  memory_port,     // between the fabric and an on-chip memory
+  host,            // This is PCIe.
+  requester_port,  // It joins a requester to the fabric.
+  memory_port,     // It joins the fabric to an on-chip memory.
 };
 
 // A connection whose traffic is reported. Reads and writes each have a direction of their own.
 struct LinkInfo {
-  std::string name;  // as results give it
+  std::string name;  // Results use this name.
   LinkKind kind;
-  std::size_t index = 0;  // in fabric_requesters() or fabric_targets(), for a port of the fabric
-  std::size_t port = 0;   // among those of one memory
-  double peak_gb_s;       // in each direction
+  // For a fabric port, this indexes fabric_requesters() or fabric_targets().
+  std::size_t index = 0;
+  std::size_t port = 0;  // This numbers the ports of one memory.
+  double peak_gb_s;      // Each direction has this peak.
 };
 
 // A memory that the fabric leads to.
@@ -31,29 +32,29 @@ struct FabricTarget {
   std::optional<std::size_t> shared_ports;
 };
 
-// Says who is where in a machine, and who reaches what. It is plain data, which the compiler plans
-// with and from which the Soc is built, and all names of the config are resolved in it.
+// Describes how a machine's parts are connected, with all the config's names resolved. It is plain
+// data, which the compiler plans with and from which the Soc is built.
 class Topology {
  public:
   explicit Topology(const Config& config);
 
   const MemoryMap& memories() const { return memories_; }
-  // The memory that holds the cache in front of DRAM, if there is one.
+  // Returns the memory that holds the cache in front of DRAM, if there is one.
   std::optional<MemoryId> cache() const { return cache_; }
 
-  // The DMA engines in the order of dma_units(), then each core's accesses. A requester's position
-  // is its number on the fabric, and likewise a target's.
+  // Lists the DMA engines in the order of dma_units(), then each core's accesses. A requester's
+  // index is its number on the fabric, and likewise a target's.
   const std::vector<Unit>& fabric_requesters() const { return fabric_requesters_; }
-  // In the order of their addresses.
+  // The targets are in the order of their addresses.
   const std::vector<FabricTarget>& fabric_targets() const { return fabric_targets_; }
-  // The host link, then the requesters' ports, then the memories' shared ports.
+  // Lists the host link, then the requesters' ports, then the memories' shared ports.
   const std::vector<LinkInfo>& links() const { return links_; }
 
-  // Whether `unit` can read and write `memory` itself, with no copy between.
+  // Returns whether `unit` can read and write `memory` directly.
   bool reaches(Unit unit, MemoryId memory) const;
-  // The device's memories that PCIe's DMA engines reach, in the order of `host.reaches`.
+  // Lists the device's memories that PCIe's DMA engines reach, in the order of `host.reaches`.
   const std::vector<MemoryId>& reached_by_host() const { return reached_by_host_; }
-  // The memories to which an engine has a port of its own, in the order of its ports.
+  // Lists the memories to which an engine has a port of its own, in the order of its ports.
   const std::vector<MemoryId>& ports_of(Unit engine) const {
     return cores_[engine.index].engine_ports[engine.engine];
   }

@@ -13,15 +13,15 @@ namespace millrace {
 struct Unit {
   enum class Kind { core_dma, system_dma, pcie_dma, engine, accesses };
   Kind kind = Kind::core_dma;
-  std::size_t index = 0;   // of the core, or among the system's or PCIe's DMA engines
-  std::size_t engine = 0;  // among those of its core
+  std::size_t index = 0;   // This numbers the core, or the system's or PCIe's DMA engine.
+  std::size_t engine = 0;  // This numbers the engine within its core.
 
   static Unit dma_of(std::size_t core) { return {Kind::core_dma, core}; }
   std::optional<std::size_t> core() const {
     return kind == Kind::system_dma || kind == Kind::pcie_dma ? std::nullopt : std::optional(index);
   }
   bool is_dma() const { return kind != Kind::engine && kind != Kind::accesses; }
-  // The name that `via` and results use: core0.dma, core0.matrix, system0.dma, pcie.dma, pcie1.dma.
+  // Returns the name that `via` and results use, such as core0.dma, core0.matrix or pcie1.dma.
   std::string name(const Config& config) const;
 };
 

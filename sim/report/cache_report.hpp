@@ -6,7 +6,7 @@
 
 namespace millrace {
 
-// A table of the cache's hits and misses, or nothing if no cache was used.
+// Returns a table of the cache's hits and misses, or an empty text if no cache was used.
 std::string cache_summary(const Result& result);
 
 }  // namespace millrace

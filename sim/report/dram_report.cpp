@@ -44,7 +44,7 @@ std::string channel_summary(const Result& result) {
                             result.time));
     };
     if (channels.size() > 1) table.add(channel_row("all", memory.counters, result.time));
-    // In a run of the whole machine, the channels are one part among many.
+    // A run with operations lists fewer channels, since DRAM is then one part among many.
     if (channels.size() <= (result.ops.empty() ? most_channels_listed : 2)) {
       for (auto channel = channels.begin(); channel != channels.end(); ++channel) add(channel, "");
     } else {

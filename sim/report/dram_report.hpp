@@ -8,7 +8,7 @@
 
 namespace millrace {
 
-// A table of the DRAM's channels, or nothing if it was not used.
+// Returns a table of the DRAM's channels, or an empty text if DRAM was not used.
 std::string channel_summary(const Result& result);
 
 // Writes a CSV header to `out`, and returns a log that adds a row for each command.

@@ -4,7 +4,7 @@
 
 namespace millrace {
 
-// A machine's parts with their peak rates, for the terminal.
+// Returns a table of a machine's parts and their peak rates, for the terminal.
 std::string summary_of(const Config& config);
 
 }  // namespace millrace

@@ -6,7 +6,7 @@
 
 namespace millrace {
 
-// The compiler's choices, an operation a row.
+// Reports the compiler's choices, with a row for each operation.
 class MappingReport {
  public:
   explicit MappingReport(const MemoryMap& memories) : memories_(memories) {}

@@ -4,7 +4,7 @@
 
 namespace millrace {
 
-// The page docs/reference/metrics.md.
+// Returns the text of docs/reference/metrics.md.
 std::string metric_reference();
 
 }  // namespace millrace

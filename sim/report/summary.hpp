@@ -4,7 +4,8 @@
 
 namespace millrace {
 
-// A result for the terminal. What was unused is left out, and long tables keep their busiest rows.
+// Summarises a result for the terminal. It leaves out unused parts, and long tables' less busy
+// rows.
 std::string summary_of(const Result& result);
 
 }  // namespace millrace

@@ -25,7 +25,7 @@ class TraceEvents {
 
   std::size_t add_group(const std::string& name);
   // Slices of one thread must not overlap, so a track has as many lanes as its spans need. Returns
-  // the lane of each.
+  // each span's lane.
   std::vector<Lane> add_track(std::size_t group, const std::string& name,
                               const std::vector<Span>& spans);
 
@@ -44,7 +44,8 @@ class TraceEvents {
 
   std::ostream& out_;
   const char* separator_ = "\n";
-  // Viewers take a thread with its process's id for a main thread, so the two share one count.
+  // Viewers treat a thread with its process's id as a main thread, so both draw ids from this
+  // count.
   std::size_t ids_ = 0;
   std::size_t flows_ = 0;
 };

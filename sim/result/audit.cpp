@@ -31,7 +31,7 @@ void audit_bandwidth(const std::string& name, Bytes bytes, Time time, double pea
 void audit_requester(const RequesterResult& requester, Time total) {
   audit_requests(requester.name, requester.traffic);
   const auto [busy, stalled, idle] = requester.time;
-  // A share that was found by subtraction would wrap around, and the sum would still hold.
+  // A share that was found by subtraction could wrap around and still add up, so each is bounded.
   require(std::max({busy, stalled, idle}) <= total && busy + stalled + idle == total,
           "{} was busy {}, stalled {} and idle {} of {} ns", requester.name, to_ns(busy),
           to_ns(stalled), to_ns(idle), to_ns(total));
@@ -41,7 +41,7 @@ void audit_requester(const RequesterResult& requester, Time total) {
           requester.traffic.writes.bytes.count());
 }
 
-// All of DRAM's traffic is the cache's, and no dirty line is lost.
+// Checks that all of DRAM's traffic is the cache's, and that no dirty line is lost.
 void audit_cache(const CacheStats& cache, const TrafficResult& dram) {
   require(cache.read_from_memory() == dram.reads.bytes,
           "the cache fetched {} B, and dram read {} B", cache.read_from_memory().count(),

@@ -3,7 +3,7 @@
 namespace millrace {
 namespace {
 
-// The figures that memories, links and requesters have in common, and then `more`.
+// Returns the figures that memories, links and requesters have in common, followed by `more`.
 template <class Block>
 FigureTable<Block, Time> with_traffic(const std::string& latency_span,
                                       std::vector<Figure<Block, Time>> more) {

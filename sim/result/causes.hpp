@@ -11,19 +11,19 @@
 #include "models/pcie/pcie_causes.hpp"
 #include "models/sram/sram_causes.hpp"
 
-// The parts of a machine that results tell apart, and the causes that the blocks declare for them.
+// The parts of a machine among which a result divides its critical path.
 namespace millrace {
 
 enum class SocPart : std::uint8_t { compute, l1, l2, fabric, dma, dram, pcie, host };
 
 struct PartInfo {
   SocPart part;
-  std::string_view name;   // in results
-  std::string_view title;  // in sentences
+  std::string_view name;   // Results use this name.
+  std::string_view title;  // Sentences use this title.
   std::string_view description;
 };
 
-// In the order of SocPart.
+// The order is that of SocPart.
 inline constexpr auto all_parts = std::to_array<PartInfo>({
     {SocPart::compute, "compute", "compute", "Engines, and the issue of a core's own accesses."},
     {SocPart::l1, "l1", "L1", "The cores' private memories."},
@@ -74,7 +74,7 @@ inline constexpr auto all_causes =
     gather_causes(cause::of_core, cause::of_workload, cause::of_sram, cause::of_fabric,
                   cause::of_dma, cause::of_dram, cause::of_pcie, cause::of_host);
 
-// A free slot has no name.
+// This is indexed by Cause. An unused slot has an empty name.
 inline constexpr auto causes_by_slot = [] {
   std::array<CauseInfo, cause_slots> slots{};
   for (const CauseInfo& each : all_causes) {

@@ -14,10 +14,10 @@ using PartTimes = std::array<Time, part_count>;
 // Returns the part with the most time, the first one in a tie, or none if all are zero.
 std::optional<SocPart> bottleneck_of(const PartTimes& times);
 
-// Whether picoseconds that were shared out in fractions make up `time`, but for their rounding.
+// Returns whether a sum of fractional picoseconds equals `time`, apart from rounding.
 bool adds_up_to(double picoseconds, Time time);
 
-// What a run waited for, in whole picoseconds.
+// A run's time, divided in whole picoseconds among the causes that it waited for.
 class CriticalPath {
  public:
   CriticalPath() = default;
@@ -34,8 +34,8 @@ class CriticalPath {
   std::array<Time, cause_slots> times_{};
 };
 
-// What an operation waited for, in little room, since there may be millions: each part's time,
-// and its main cause.
+// An operation's critical path, kept compact since there may be millions: it holds only each part's
+// time and main cause.
 class BriefPath {
  public:
   BriefPath() = default;

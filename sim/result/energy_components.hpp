@@ -8,13 +8,13 @@
 namespace millrace {
 
 struct EnergyComponent {
-  std::string_view name;   // in results
-  std::string_view title;  // in sentences
+  std::string_view name;   // Results use this name.
+  std::string_view title;  // Sentences use this title.
   std::string_view description;
   double (*picojoules)(const Energy&);
 };
 
-// They add up to a run's energy.
+// The components add up to a run's energy.
 inline constexpr auto energy_components = std::to_array<EnergyComponent>({
     {"compute", "compute", "Useful MACs and vector operations.",
      [](const Energy& energy) { return energy.compute; }},

@@ -9,23 +9,22 @@
 
 namespace millrace {
 
-// The reference page lists figures as they are declared. JSON has them by place, and then so.
+// Orders the keys in JSON; ties, and the reference page, keep the order of declaration.
 enum class FigurePlace { first, middle, late, last };
 
-// The one declaration of a metric that is worked out from a result, or from a part of one.
+// Declares a metric that is computed from a result or a part of one: its key, definition and value.
 template <class... Subject>
 struct Figure {
   std::string key;
   std::string unit;
   std::string definition;
-  // An object or a list that reads as null is left out. Without this function, other code writes
-  // the key.
+  // A null object or list is left out. If `read` is empty, other code writes the key.
   std::function<Json(const Subject&...)> read;
   KeyShape shape;
   FigurePlace place = FigurePlace::middle;
 };
 
-// The figures of one kind of object. It gives both their definitions and their values.
+// Holds the figures of one kind of object, and gives both their definitions and their values.
 template <class... Subject>
 class FigureTable {
  public:

@@ -20,7 +20,7 @@ double per_second(std::size_t count, Time time) {
   return time == Time{} ? 0 : static_cast<double>(count) * 1e9 / to_ns(time);
 }
 
-// Each instance counts from the end of its first iteration, when its pipeline is full. They
+// Each instance is timed from the end of its first iteration, when its pipeline is full. Instances
 // get equal numbers of iterations, so the slowest sets the pace.
 double steady_rate(const std::map<std::uint64_t, Span>& spans, std::uint64_t instances,
                    Time total) {

@@ -11,21 +11,21 @@ enum class KeyKind {
   number,
   text,
   object,
-  entries,  // an object whose keys are the machine's names, each with an object
-  list,     // of objects
-  open,     // an object whose keys are not declared
+  entries,  // It maps the names of the machine's blocks to objects.
+  list,     // It is a list of objects.
+  open,     // It is an object whose keys are not declared.
 };
 
-// What a key of a result holds.
+// Says what a key of a result holds.
 struct KeyShape {
   KeyKind kind = KeyKind::number;
-  std::vector<std::string> groups;  // the ids of those that declare the keys of its objects
+  std::vector<std::string> groups;  // These MetricGroups declare the keys of its objects.
 };
 
 // A key of a result. `a.b` lies in the object `a`, and `a.*` stands for all that lies there.
 struct Metric {
   std::string key;
-  std::string unit;  // empty for a count, a name or an object
+  std::string unit;  // A count, a name or an object has no unit.
   std::string definition;
   KeyShape shape;
   bool is_counter = false;  // A result has a counter only if its machine has the model.
@@ -40,7 +40,7 @@ struct MetricGroup {
 };
 
 std::vector<MetricGroup> every_metric();
-// The same, but for the counters that `result` does not hold.
+// Returns every_metric() without the counters that `result` does not hold.
 std::vector<MetricGroup> metrics_of(const Result& result);
 
 }  // namespace millrace

@@ -7,7 +7,7 @@
 namespace millrace {
 namespace {
 
-// These are read from an operation and its id.
+// These figures are computed from an operation and its id.
 const FigureTable<OperationResult, std::size_t>& operation_figures() {
   static const FigureTable<OperationResult, std::size_t> table({
       {"id", "", "Counts the rows from 1.",
@@ -56,7 +56,7 @@ const FigureTable<OperationResult, std::size_t>& operation_figures() {
   return table;
 }
 
-// These end each row. They are read from an operation and its critical path by part.
+// These figures end each row. They are computed from an operation and its critical path by part.
 const FigureTable<OperationResult, PartTimes>& verdict_figures() {
   static const FigureTable<OperationResult, PartTimes> table({
       {"energy_pj", "pJ",
@@ -90,7 +90,7 @@ const FigureTable<OperationResult, PartTimes>& verdict_figures() {
   return table;
 }
 
-// The verdict's figures as JSON text that continues an object. It is written by hand, since
+// Returns verdict_figures() as JSON text that continues an object. It is formatted directly, since
 // building it as JSON would cost more than simulating a small operation.
 std::string verdict_members(const OperationResult& op) {
   const PartTimes times = op.path.by_part(op.duration());

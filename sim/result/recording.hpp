@@ -20,10 +20,10 @@ struct Sample {
   std::uint64_t in_flight = 0;
 };
 
-// The samples of one memory or link, which has the name that it has in the result.
+// The samples of one memory or link, under the name that the result gives it.
 struct Series {
   std::string name;
-  std::optional<LinkKind> link;  // none for a memory
+  std::optional<LinkKind> link;  // It is empty for a memory.
   double peak_gb_s;
   std::vector<Sample> samples;
 
@@ -46,11 +46,11 @@ struct LatencyCurves {
   std::vector<Time> reads, writes;
 };
 
-// How a run unfolded over time, for the timeline and the HTML report.
+// Records how a run unfolded over time, for the timeline and the HTML report.
 struct Recording {
   TimelineOptions options;
   std::vector<Unit> units;
-  SliceLog commands;  // with a track for each unit
+  SliceLog commands;  // The log has a track for each of `units`.
   Samples whole_run;
   Samples in_window;
   std::vector<LatencyCurves> latencies;

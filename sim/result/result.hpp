@@ -36,7 +36,7 @@ TrafficResult summarise(const Traffic& traffic);
 struct MemoryResult {
   std::string name;
   MemoryKind kind;
-  std::size_t index;  // as in MemoryInfo
+  std::size_t index;  // This is MemoryInfo::index.
   TrafficResult traffic;
   Bytes data_path_bytes;
   double peak_gb_s;
@@ -50,7 +50,7 @@ struct LinkResult : LinkInfo {
 
 struct RequesterResult {
   std::string name;
-  std::optional<Unit> unit;  // none for an address trace that is offered straight to DRAM
+  std::optional<Unit> unit;  // An address trace that goes straight to DRAM has no unit.
   TrafficResult traffic;
   Bytes index_bytes;
   TimeSplit time;
@@ -67,8 +67,8 @@ struct OperationResult {
   std::uint64_t macs = 0;
   Cycles compute_cycles;
   Bytes bytes;
-  std::shared_ptr<Traffic> accesses;  // a core's own
-  Bytes relayed;                      // what those loaded for copies
+  std::shared_ptr<Traffic> accesses;  // These are a core's own loads and stores.
+  Bytes relayed;                      // The core loaded these bytes to carry out copies.
   std::uint64_t iteration = 0;
   BriefPath path;
   double energy_pj = 0;
@@ -76,7 +76,7 @@ struct OperationResult {
   Time duration() const { return start < end ? end - start : Time{}; }
 };
 
-// In picojoules.
+// A run's energy by component, in picojoules.
 struct Energy {
   struct Dram {
     double activate = 0, read = 0, write = 0, refresh = 0, background = 0;
@@ -90,7 +90,7 @@ struct Energy {
   double total() const { return compute + l1 + l2 + fabric + dram.total() + pcie + leakage; }
 };
 
-// All zero for a single one.
+// The rate and latencies of a run's iterations. All are zero if there is only one.
 struct IterationsResult {
   std::uint64_t count = 0;
   std::uint64_t instances = 0;
@@ -100,7 +100,7 @@ struct IterationsResult {
   double device_latency_ns = 0;
 };
 
-// All that a run found. Every report is a function of this alone.
+// Everything that a run measured. Every report is computed from this alone.
 struct Result {
   WorkloadInfo workload;
   std::string config_name;
@@ -113,7 +113,7 @@ struct Result {
   std::vector<RequesterResult> requesters;
   Counters pcie;
   Counters residency;
-  std::optional<CacheStats> cache;  // its requests count among those of l2
+  std::optional<CacheStats> cache;  // The cache's requests also count among those of l2.
   std::deque<OperationResult> ops;
   IterationsResult iterations;
   std::optional<Bytes> verified;

@@ -6,10 +6,10 @@
 
 namespace millrace {
 
-// "millrace 0.1.0"
+// Returns a text such as "millrace 0.1.0".
 std::string program_version();
 
-// The document result.json without `ops`, and one entry of `ops`.
+// These return result.json without `ops`, and one entry of `ops`.
 Json head_json(const Result& result);
 Json operation_json(const Result& result, std::size_t row);
 

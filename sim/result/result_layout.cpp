@@ -5,7 +5,7 @@
 namespace millrace {
 namespace {
 
-// Makes the member if it is new, with the objects on the way to it.
+// Returns the member at `path`, creating it and the objects above it if they are new.
 ResultKey& member_at(ResultKey& object, std::string_view path) {
   const std::string_view name = path.substr(0, path.find('.'));
   auto member = std::ranges::find(object.members, name, &ResultKey::name);

@@ -12,7 +12,7 @@ struct ResultKey {
   std::vector<ResultKey> members;
 };
 
-// The whole result, from the declarations of its metrics.
+// Returns the tree of a result's keys, built from the declarations of its metrics.
 ResultKey result_layout();
 
 }  // namespace millrace

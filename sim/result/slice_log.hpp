@@ -9,43 +9,43 @@
 
 namespace millrace {
 
-// Names something that was added to a log. Zero names nothing.
+// Identifies a slice that was added to a log. Zero means none.
 using SliceMark = std::uint64_t;
 
 // A command on a unit, or several neighbours taken together.
 struct Slice {
   Time start, end;
-  std::size_t row = 0;  // of its operation; if there are several, of the first
+  std::size_t row = 0;  // This is its operation's row, or the first one's if it joins several.
   std::string_view op;
   Bytes bytes;
   std::uint64_t macs = 0;
-  SliceMark cause = 0;  // the last to end of those that it waited for
+  SliceMark cause = 0;  // Of the commands that it waited for, this one ended last.
 
   std::uint64_t count = 1;
   bool has_several_rows = false;
-  std::uint64_t first = 0;  // how many were added to its track before it
+  std::uint64_t first = 0;  // This many slices were added to its track before it.
 };
 
-// Slices on tracks, in bounded memory. Whenever there are too many, it raises its grain, and joins
-// the neighbours that fit into that time together.
+// Keeps slices on tracks, in bounded memory. Whenever there are too many, it doubles its grain, and
+// joins the neighbours that together fit into one grain of time.
 class SliceLog {
  public:
   struct Place {
     std::size_t track, index;
   };
 
-  // It keeps at most `limit` slices, or one for each track if that is more.
+  // The log keeps at most `limit` slices, or one for each track if that is more.
   SliceLog(std::size_t tracks, TimeWindow window, std::size_t limit)
       : tracks_(tracks), window_(window), limit_(std::max(limit, tracks)) {}
 
-  // One outside the window is dropped. It too gets a mark of its own, since the critical path tells
-  // commands apart by theirs.
+  // A slice outside the window is dropped. It still gets a unique mark, since the critical path
+  // tells commands apart by their marks.
   SliceMark add(std::size_t track, Slice slice);
 
   const std::vector<Slice>& track(std::size_t index) const { return tracks_[index]; }
-  // The slice that holds what was added under this mark, unless that was dropped.
+  // Finds the slice that holds what was added under `mark`, unless that was dropped.
   std::optional<Place> find(SliceMark mark) const;
-  // Zero while nothing has been joined.
+  // The grain is zero while nothing has been joined.
   Time grain() const { return grain_; }
 
  private:

@@ -4,7 +4,7 @@
 
 namespace millrace {
 
-// A part of a run; by default, all of it.
+// An interval of a run, which by default is the whole run.
 struct TimeWindow {
   Time from;
   Time until = Time::max();

@@ -23,7 +23,7 @@ std::string listed(Shares shares, double whole) {
   return fmt::format("{}", fmt::join(items, ", "));
 }
 
-// A further on-chip memory has none, since its load need not be that of the part `l2`.
+// A further on-chip memory maps to no part, since its load need not be that of the part `l2`.
 std::optional<SocPart> part_of(MemoryKind kind) {
   switch (kind) {
     case MemoryKind::l1:

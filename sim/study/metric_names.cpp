@@ -94,7 +94,7 @@ void MetricNames::add_paths(const ResultKey& key, const std::string& path, Paths
   }
 }
 
-// The list has a few too many, since each entry gets the keys of all its kind.
+// The list has some impossible paths, since each entry gets the keys of every block of its kind.
 MetricNames::Paths MetricNames::possible_paths(const std::set<std::string>& rows) const {
   Paths paths;
   for (ResultKey& key : result_layout().members) {

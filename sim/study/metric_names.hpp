@@ -32,13 +32,14 @@ class MetricNames {
 
   std::vector<Use> uses_;
   Paths swept_keys_;
-  std::map<std::string, std::set<std::string>> entries_;  // by the key of a result that has them
+  // This lists the block names under `memories`, `links` and `requesters`.
+  std::map<std::string, std::set<std::string>> entries_;
   std::set<std::string> config_keys_;
   std::uint64_t channels_ = 0;
 };
 
 // Checks, after the run, what could not be known before. Throws if a metric or an objective of the
-// study is in no result. `store` has names to suggest.
+// study is in no result, and suggests names from the results in `store`.
 void check_metric_names(const Study& study, const StudyResult& result, const PointStore& store);
 
 }  // namespace millrace

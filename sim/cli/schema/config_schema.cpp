@@ -5,7 +5,7 @@
 #include "sim/io/quantity.hpp"
 #include "sim/machine/config.hpp"
 
-// No key is required, since a file may extend one that has it.
+// A block that refines another shows no defaults, since it inherits its values.
 namespace millrace::schema {
 namespace {
 
@@ -73,7 +73,7 @@ Json dram() {
                    keys_of<DramParams>(refining));
 }
 
-// A name may be cut at its dots, into objects within each other.
+// An operation's name may be split at its dots into nested objects.
 Json choices_by_name() {
   Json choices = or_null(object_of(keys_of<Choices>(refining)));
   choices["additionalProperties"] = defined("choices");

@@ -6,8 +6,8 @@
 namespace millrace::schema {
 
 struct ParameterUse {
-  bool has_defaults = true;      // false for a block that refines another
-  bool has_expressions = false;  // in a trace, any value may come from a `$parameter`
+  bool has_defaults = true;      // A block that refines another shows no defaults.
+  bool has_expressions = false;  // In a trace, any value may come from a `$parameter`.
 };
 
 // Makes the fields of a block from the declarations of its parameters. Dotted keys become objects.

@@ -10,7 +10,8 @@
 namespace millrace::schema {
 namespace {
 
-// The keys of a config as a study writes them: dotted, with * for a name of the user's.
+// Lists the keys of a config as a study writes them: dotted, with * for a name that the user
+// chooses.
 class DottedKeys {
  public:
   explicit DottedKeys(const Json& definitions) : definitions_(definitions) {

@@ -12,7 +12,7 @@ struct Catalog;
 struct UnitSystem;
 }  // namespace millrace
 
-// The terms of JSON Schema, draft 7, from which the schema of each kind of file is put together.
+// These are the terms of JSON Schema, draft 7, from which each file's schema is built.
 namespace millrace::schema {
 
 using Names = std::vector<std::string_view>;

@@ -16,8 +16,8 @@ using ColumnKind = TraceColumn::Kind;
 struct TitleWord {
   enum class Role {
     noun,
-    weak_noun,  // gives way to a noun after it, as in "access size"
-    time,       // a noun that needs a unit
+    weak_noun,  // A weak noun yields to a later noun, as in "access size".
+    time,       // A time is a noun that needs a unit.
     relative,
     base,
     unit,
@@ -59,8 +59,8 @@ constexpr auto title_words = std::to_array<TitleWord>({
     {"issue arrival added start number num format fields columns are is in or", TitleRole::filler},
 });
 
-// Takes the longest word off the front of `piece`. A single letter must be the whole of it, or
-// "times" would be a time in seconds.
+// Takes the longest known word off the front of `piece`. A single letter matches only a whole
+// piece, or "times" would be a time in seconds.
 const TitleWord* take_title_word(std::string_view& piece, bool is_whole) {
   const TitleWord* found = nullptr;
   std::size_t length = 0;
@@ -79,7 +79,7 @@ const TitleWord* take_title_word(std::string_view& piece, bool is_whole) {
   return found;
 }
 
-// Empty if a part of the title is no word.
+// Returns no words if any part of the title is unknown.
 std::vector<const TitleWord*> words_of_title(std::string_view title) {
   std::vector<std::string> pieces(1);
   for (const unsigned char letter : title) {
@@ -99,13 +99,13 @@ std::vector<const TitleWord*> words_of_title(std::string_view title) {
   return words;
 }
 
-// The three ways to tell reads from writes are one kind.
+// Treats the three ways to tell reads from writes as one kind of column.
 ColumnKind without_flags(ColumnKind kind) {
   const bool is_flag = kind == ColumnKind::write_flag || kind == ColumnKind::read_flag;
   return is_flag ? ColumnKind::operation : kind;
 }
 
-// Null if the words disagree, or name nothing.
+// Returns nothing if the words disagree, or name no column.
 std::optional<ColumnKind> kind_named_by(const std::vector<const TitleWord*>& words) {
   std::optional<ColumnKind> kind;
   std::optional<ColumnKind> weak;

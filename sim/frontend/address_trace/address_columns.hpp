@@ -10,7 +10,7 @@
 
 namespace millrace {
 
-// What is wrong with a line of an address trace. The caller knows where it is.
+// Says what is wrong with a line of an address trace. The caller adds the file and line.
 class AddressLineError : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
@@ -21,17 +21,17 @@ struct TraceColumn {
   enum class Kind { address, operation, write_flag, read_flag, stamp, size, skipped };
 
   Kind kind;
-  unsigned base = 0;         // of an address, if the title states it
-  std::uint64_t unit = 0;    // a stamp's picoseconds, or 0 for cycles; a size's bits
-  bool lacks_unit = false;   // a time that could be in cycles or in any part of a second
-  bool is_relative = false;  // a stamp that counts from the request before
+  unsigned base = 0;         // This is an address's base, or 0 if the title states none.
+  std::uint64_t unit = 0;    // This is picoseconds for a stamp (0 for cycles), and bits for a size.
+  bool lacks_unit = false;   // The title names a time, but neither cycles nor a unit.
+  bool is_relative = false;  // Each stamp counts from the request before.
 };
 using TraceColumns = std::vector<TraceColumn>;
 
-// Null for a title that is not known.
+// Returns nothing for an unknown title.
 std::optional<TraceColumn> trace_column_titled(std::string_view title);
 
-// Throws an AddressLineError unless every title is known, and they say once what a request needs.
+// Throws an AddressLineError if a title is unknown or repeated, or address or operation is missing.
 TraceColumns trace_columns_titled(const Cells& titles);
 
 }  // namespace millrace

@@ -22,7 +22,7 @@ class PlainWordWriter {
   void add_blank() { after_blank_ = words_.size() != start_; }
 
   void end_cell() {
-    // Before three digits, a comma may as well part thousands.
+    // A comma before three digits may separate thousands, so it is not taken as a decimal point.
     if (comma_ != std::string::npos && words_.size() - comma_ != 4) words_[comma_] = '.';
     if (words_.size() > start_ + 2 && words_.ends_with(".0")) words_.resize(words_.size() - 2);
     if (words_.size() != start_) {
@@ -43,8 +43,8 @@ class PlainWordWriter {
  private:
   std::string& words_;
   bool keeps_empty_;
-  std::size_t start_ = 0;   // of this cell
-  std::size_t filled_ = 0;  // the end of the last cell that is not empty
+  std::size_t start_ = 0;   // The current cell starts here.
+  std::size_t filled_ = 0;  // The last non-empty cell ends here.
   std::size_t comma_ = std::string::npos;
   bool after_blank_ = false;
 };

@@ -25,7 +25,7 @@ Cells titles_between_blanks(std::string text) {
 // Joins the words of titles such as "time (ns)", for as long as there are more words than cells.
 Cells with_titles_joined(Cells words, std::size_t cells) {
   constexpr std::size_t most_words = 4;
-  // From the right, since a unit belongs to the word before it.
+  // Words are joined from the right, since a unit belongs to the word before it.
   for (std::size_t first = words.size(); first-- > 0 && words.size() > cells;) {
     const std::size_t end =
         std::min(words.size(), first + std::min(most_words, words.size() - cells + 1));
@@ -43,12 +43,12 @@ Cells with_titles_joined(Cells words, std::size_t cells) {
   return words;
 }
 
-// "read" and "write" do not count, since prose about a trace is full of them.
+// Records which columns a line names. "read" and "write" do not count, since prose is full of them.
 struct NamedColumns {
   bool address = false;
   bool operation = false;
   bool cycle = false;
-  bool other_number = false;  // a size, or a stamp that is not DRAMsim3's cycle
+  bool other_number = false;  // It names a size, or a stamp other than DRAMsim3's cycle.
 };
 
 NamedColumns columns_named_in(const Cells& titles) {

@@ -49,7 +49,7 @@ bool starts_with_stamp_and_colon(std::string_view word) {
 struct BaseEvidence {
   bool has_prefix = false;
   bool has_letter = false;
-  std::string doubtful;  // the first that depends on the base
+  std::string doubtful;  // This is the first address whose value depends on the base.
   bool all_end_in_zero = true;
 
   bool is_hexadecimal() const { return has_prefix || has_letter; }
@@ -139,7 +139,8 @@ class LayoutFinder {
     return first_words_of(plain_).size();
   }
 
-  // The nearest that is no comment, or else the nearest that is one.
+  // Returns the header nearest to the first request. A commented one counts only if there is no
+  // other.
   std::optional<Cells> find_header() {
     const std::size_t cells = cells_of_first();
     const char separator = separator_of_request(first_);
@@ -304,9 +305,9 @@ class LayoutFinder {
   const AddressParams& params_;
   AddressLayout layout_;
   std::vector<LineAbove> above_;
-  std::string first_, where_first_;  // the first request
-  Cells words_;                      // of that line
-  std::string where_;                // of the line that an error is about
+  std::string first_, where_first_;  // These are the first request's line and its location.
+  Cells words_;                      // These are the first request's words.
+  std::string where_;                // An error is reported at this location.
   std::string plain_;
 };
 

@@ -11,7 +11,7 @@
 namespace millrace {
 namespace {
 
-// Up to eight letters as one number, the same in any case, so that a word takes one comparison.
+// Up to eight letters are packed into one number, ignoring case, so a word takes one comparison.
 constexpr std::size_t most_packed_letters = 8;
 constexpr std::uint64_t with_letter_packed(std::uint64_t packed, char letter) {
   return packed << 8U | (static_cast<unsigned char>(letter) & 0xDFU);
@@ -58,7 +58,7 @@ bool is_blank(char letter) {
   return letter == ' ' || letter == '\t';
 }
 
-// Above 15 for what is no digit.
+// A character that is no digit maps to a value above 15.
 constexpr std::array<std::uint8_t, 256> digit_values = [] {
   std::array<std::uint8_t, 256> values{};
   values.fill(0xFF);
@@ -70,21 +70,21 @@ constexpr std::array<std::uint8_t, 256> digit_values = [] {
 
 constexpr std::string_view a_cycle = "a whole number of cycles";
 
-// The words of a line, from left to right.
+// Reads the words of a line, from left to right.
 class RequestWords {
  public:
   RequestWords(std::string_view line, const AddressLayout& layout) : rest_(line), layout_(layout) {}
 
-  // Empty at the end of the line, or at a comment.
+  // Returns an empty word at the end of the line, or at a comment.
   std::string_view next() {
     return next([](char) { return false; });
   }
-  // As next(), but a colon ends the word and belongs to it.
+  // Returns the next word, which a colon ends and belongs to.
   std::string_view next_to_colon() {
     return next([](char letter) { return letter == ':'; });
   }
 
-  // Whether the next word starts with this letter.
+  // Skips blanks, and returns whether the next word starts with `letter`.
   bool comes_to(char letter) {
     while (!rest_.empty() && is_blank(rest_.front())) rest_.remove_prefix(1);
     return rest_.starts_with(letter);
@@ -96,7 +96,7 @@ class RequestWords {
         word.empty() ? "the end of the line" : fmt::format("'{:.40}'", word), layout_.description));
   }
 
-  // "0x" makes it hexadecimal whatever the base.
+  // A word with "0x" is hexadecimal whatever `base` is.
   [[gnu::noinline]] std::uint64_t number(std::string_view word, int base,
                                          std::string_view expected) const {
     const bool is_hex = has_hex_prefix(word);
@@ -109,7 +109,7 @@ class RequestWords {
     return value;
   }
 
-  // As number(next()). The usual ones, too short to overflow, are read in one pass.
+  // This is a fast number(next()): a number too short to overflow is read in one pass.
   template <unsigned base>
   std::uint64_t next_number(std::string_view expected) {
     const char* at = rest_.data();
@@ -137,7 +137,7 @@ class RequestWords {
     return Address{next_number<16>("a hexadecimal address of up to 64 bits")};
   }
 
-  // As is_write(next()), in one pass for a word that is right.
+  // This is a fast is_write(next()): a valid word is read in one pass.
   bool next_is_write() {
     const char* first = rest_.data();
     const char* const last = first + rest_.size();
@@ -160,7 +160,7 @@ class RequestWords {
     return operation->is_write;
   }
 
-  // For a column that says whether a request is a write or, without `means_write`, a read.
+  // Reads a flag column, in which true means a write if `means_write`, and otherwise a read.
   [[gnu::noinline]] bool is_write_by_flag(std::string_view word, bool means_write) const {
     if (word == "1" || packed_letters(word) == packed_letters("true")) return means_write;
     if (word == "0" || packed_letters(word) == packed_letters("false")) return !means_write;
@@ -168,7 +168,7 @@ class RequestWords {
     return is_write(word);
   }
 
-  // In cycles or, if it has a unit, in picoseconds.
+  // Returns cycles or, if the stamps have a unit, picoseconds.
   Cycles stamp(std::string_view word) const {
     return layout_.stamp_unit == Time{} ? Cycles{number(word, 10, a_cycle)} : time(word);
   }
@@ -214,7 +214,7 @@ class RequestWords {
   }
 
   [[gnu::noinline]] Cycles time(std::string_view word) const {
-    // Where semicolons part the cells, a point may as well part thousands.
+    // Where semicolons separate the cells, a point may be a thousands separator.
     const std::size_t point = word.find('.');
     if (layout_.separator == ';' && point <= 3 && word.size() == point + 4 && word[0] != '0') {
       fail(word, "a time whose point cannot be taken for thousands, or commas between the cells");
@@ -242,7 +242,7 @@ class RequestWords {
 AddressLine parse_columns(RequestWords& words, const TraceColumns& columns) {
   using enum TraceColumn::Kind;
   AddressLine line{};
-  // Tests in a row are foreseen better than the jump of a switch.
+  // A chain of ifs is predicted better than the indirect jump of a switch.
   for (const TraceColumn& column : columns) {
     if (column.kind == address) {
       line.address = words.next_address();

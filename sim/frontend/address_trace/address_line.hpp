@@ -16,23 +16,23 @@ inline constexpr Bytes longest_request = 64_KiB;
 struct AddressLine {
   Address address;
   bool is_write;
-  std::optional<Cycles> stamp;  // picoseconds, if the trace's stamps have a unit
+  std::optional<Cycles> stamp;  // It counts cycles, or picoseconds if the stamps have a unit.
   std::optional<Bytes> length;
 };
 
-// How the lines of a trace are read.
+// Says how the lines of a trace are read.
 struct AddressLayout {
   TraceColumns columns;
-  bool is_dramsys = false;  // "12: (128) read 0x1F40", whose size and data may be left out
+  bool is_dramsys = false;  // Lines are like "12: (128) read 0x1F40"; size and data are optional.
   char separator = any_separator;
-  unsigned base = 0;  // of an address without 0x; 0 refuses one that depends on it
-  Time stamp_unit;    // zero if stamps count cycles
+  unsigned base = 0;  // The base applies without 0x. If it is 0, an ambiguous address is refused.
+  Time stamp_unit;    // It is zero if stamps count cycles.
   bool has_stamps = false;
-  bool is_relative = false;  // each stamp counts from the request before
-  std::string description;   // for messages
+  bool is_relative = false;  // Each stamp counts from the request before.
+  std::string description;   // Error messages quote this.
 };
 
-// Whether it has more than blanks and a comment.
+// Returns whether the line has more than blanks and a comment.
 inline bool holds_a_request(std::string_view line) {
   for (const char letter : line) {
     if (letter != ' ' && letter != '\t') return letter != '#';
@@ -40,19 +40,19 @@ inline bool holds_a_request(std::string_view line) {
   return false;
 }
 
-// The line is of words between blanks. Throws an AddressLineError.
+// Parses a line of blank-separated words. Throws an AddressLineError if it is malformed.
 AddressLine parse_address_line(std::string_view line, const AddressLayout& layout);
 
-// These give single words of such a line, or an empty one beyond its end.
+// These return one word of a blank-separated line, or an empty word beyond its end.
 std::string_view word_of_request(std::string_view line, std::size_t place);
 std::string_view address_of_request(std::string_view line, const AddressLayout& layout);
 
 bool is_operation_name(std::string_view word);
 bool is_in_plain_digits(std::string_view word);
 bool has_hex_prefix(std::string_view word);
-// Whether it has 0x, or is a hexadecimal number with a letter.
+// Returns whether the word starts with 0x, or is a hexadecimal number with a letter.
 bool shows_hexadecimal(std::string_view word);
-// Whether it is one number in decimal and another in hexadecimal.
+// Returns whether the word is one number in decimal and another in hexadecimal.
 bool depends_on_base(std::string_view word);
 
 }  // namespace millrace

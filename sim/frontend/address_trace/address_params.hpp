@@ -9,21 +9,20 @@
 
 namespace millrace {
 
-// The parameters of an address trace.
 struct AddressParams {
   // Each of `settings` is NAME=VALUE.
   explicit AddressParams(const std::vector<std::string>& settings);
 
-  std::optional<std::size_t> core;  // that issues the requests; none at the controller
+  std::optional<std::size_t> core;  // Without a core, requests go straight to the controller.
   std::size_t in_flight = 64;
-  bool wraps = false;  // addresses beyond the memory wrap around, instead of being refused
+  bool wraps = false;  // Addresses beyond the memory wrap around, instead of being refused.
   std::optional<Clock> clock;
   std::optional<Bytes> request_size;
-  Cells columns;  // these titles replace a header's
+  Cells columns;  // These titles replace a header's.
   unsigned address_base = 0;
 };
 
-// As `clock` takes it: a frequency, or a period where no whole frequency is exact.
+// Formats a clock for the `clock` parameter: as a frequency, or as a period if that is not exact.
 std::string trace_clock_text(Clock clock);
 
 }  // namespace millrace

@@ -21,7 +21,7 @@ class AddressTrace : public Workload {
 
   const AddressParams& params() const { return params_; }
   const AddressLayout& layout() const { return layout_; }
-  // The core that issues the requests; none if they go straight to the controller.
+  // Returns the core that issues the requests, or nothing if they go straight to the controller.
   std::optional<std::size_t> core() const { return params_.core; }
   bool stamps_count_cycles() const { return layout_.has_stamps && layout_.stamp_unit == Time{}; }
 
@@ -34,11 +34,11 @@ class AddressTrace : public Workload {
   LookAheadFile lines_;
   std::string name_;
   AddressLayout layout_;
-  std::size_t failed_tries_ = 0;  // to read a line as it stands
+  std::size_t failed_tries_ = 0;  // This counts the lines that did not parse as written.
   std::string plain_;
 };
 
-// Whether a workload's file is one, by its name.
+// Returns whether the file's extension is that of an address trace.
 bool is_address_trace(const std::filesystem::path& path);
 
 }  // namespace millrace

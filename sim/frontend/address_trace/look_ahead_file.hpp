@@ -14,7 +14,7 @@ class LookAheadFile {
  public:
   explicit LookAheadFile(const std::filesystem::path& path) : file_(path) {}
 
-  // Each line is valid until the next call of any of these three.
+  // A line from next_line() or look_ahead() is valid until the next call of either or put_back().
   std::optional<std::string_view> next_line() {
     if (lines_ahead_ == 0) return file_.next_line();
     --lines_ahead_;
@@ -23,12 +23,12 @@ class LookAheadFile {
     taken_ += line.size() + 1;
     return line;
   }
-  // Makes the line that was just read, while none was looked ahead at, the next one again.
+  // Makes the line that was just read the next one again. No look-ahead may be pending.
   void put_back(std::string_view line) {
     ahead_.append(line).push_back('\n');
     ++lines_ahead_;
   }
-  // The line after the last that was seen.
+  // Returns the line after the last one seen, without consuming it.
   std::optional<std::string_view> look_ahead() {
     const std::optional<std::string_view> line = file_.next_line();
     if (line) put_back(*line);
@@ -36,7 +36,7 @@ class LookAheadFile {
   }
   std::size_t bytes_ahead() const { return ahead_.size() - taken_; }
 
-  // "NAME:LINE", of the last line that was read.
+  // Returns "NAME:LINE" for the last line that was read.
   std::string where() const {
     return file_.name() + ":" + std::to_string(file_.line_number() - lines_ahead_);
   }

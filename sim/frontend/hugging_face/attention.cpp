@@ -11,7 +11,7 @@
 namespace millrace {
 namespace {
 
-// Pages are gathered for as many heads at a time as fit in this, so that they can stay on chip.
+// Pages are gathered for as many heads at a time as fit in this size, so that they stay on chip.
 constexpr Bytes largest_gather{2U << 20U};
 constexpr std::uint64_t most_page_indices = 1U << 25U;
 
@@ -29,7 +29,7 @@ std::vector<std::uint64_t> shuffled(std::uint64_t count) {
 Attention::Attention(LayerBuilder& builder, const Transformer& model, const Inference& run)
     : builder_(builder), model_(model), run_(run), group_(model.heads / model.kv_heads) {
   if (!model.is_rotary()) return;
-  // A cosine and a sine for each pair of elements.
+  // The table has a cosine and a sine for each pair of elements.
   rotations_ =
       builder.declare("rotations", {run.new_tokens(), 1, 1, model.rotated}, run.dtype, Role::state);
 }
@@ -41,8 +41,8 @@ View Attention::add(const std::string& name, const Heads& heads, std::uint64_t w
   const std::uint64_t size = model_.head_size;
 
   Operands all;
-  all.queries = heads_first(name + ".q", with_position(name + ".q", heads.queries));
-  all.keys = append(name + ".k", with_position(name + ".k", heads.keys));
+  all.queries = heads_first(name + ".q", with_norm_and_rope(name + ".q", heads.queries));
+  all.keys = append(name + ".k", with_norm_and_rope(name + ".k", heads.keys));
   all.values = append(name + ".v", heads.values);
   all.result = builder_.temporary(name + ".mix", all.queries.shape());
   if (run_.decodes && run_.page_size != 0) {
@@ -61,7 +61,7 @@ View Attention::add(const std::string& name, const Heads& heads, std::uint64_t w
                                         .attributes = Rearrangement{{0, 2, 1, 3}}});
 }
 
-View Attention::with_position(const std::string& name, View heads) {
+View Attention::with_norm_and_rope(const std::string& name, View heads) {
   if (model_.norms_heads) {
     const View gain = builder_.weights(name + "_norm.weight", {model_.head_size});
     heads = builder_.apply(name + "_norm", "rms_norm", {heads, gain});
@@ -77,7 +77,7 @@ View Attention::with_position(const std::string& name, View heads) {
   return heads;
 }
 
-// From [batch, tokens, kv_heads, n, head size] to [batch, kv_heads, tokens x n, head size].
+// Turns [batch, tokens, kv_heads, n, head size] into [batch, kv_heads, tokens x n, head size].
 View Attention::heads_first(const std::string& name, const View& heads, const View& to) {
   const Shape from = heads.shape();
   const Shape shape{from[0], from[2], from[1] * from[3], from[4]};
@@ -94,7 +94,7 @@ View Attention::heads_first(const std::string& name, const View& heads, const Vi
 View Attention::append(const std::string& name, const View& fresh) {
   if (!model_.has_cache) return heads_first(name, fresh);
   const View stored = as_cached(name, fresh);
-  return run_.page_size == 0 ? append_in_line(name, stored) : append_to_pages(name, stored);
+  return run_.page_size == 0 ? append_contiguous(name, stored) : append_to_pages(name, stored);
 }
 
 View Attention::as_cached(const std::string& name, const View& fresh) {
@@ -108,7 +108,7 @@ View Attention::as_cached(const std::string& name, const View& fresh) {
       builder_.declare(name + "_cast", fresh.shape(), run_.kv_dtype, Role::temporary));
 }
 
-View Attention::append_in_line(const std::string& name, const View& stored) {
+View Attention::append_contiguous(const std::string& name, const View& stored) {
   View cache =
       builder_.declare(name + "_cache", {run_.batch, model_.kv_heads, length(), model_.head_size},
                        run_.kv_dtype, Role::state);
@@ -145,9 +145,9 @@ void Attention::attend(const Operands& all) {
                             .inputs = {block(all.queries), all.keys.narrowed(2, first, keys)},
                             .output = builder_.temporary(name_ + ".scores", shape),
                             .attributes = MatmulForm{.transposes_b = true}});
-    const View shares = builder_.apply(name_ + ".softmax", "softmax", {scores});
+    const View probabilities = builder_.apply(name_ + ".softmax", "softmax", {scores});
     builder_.add(name_ + ".mix", {.kind = &ops::matmul,
-                                  .inputs = {shares, all.values.narrowed(2, first, keys)},
+                                  .inputs = {probabilities, all.values.narrowed(2, first, keys)},
                                   .output = block(all.result)});
   }
 }

@@ -11,7 +11,7 @@
 namespace millrace {
 namespace {
 
-// The library describes weights, activations and the KV cache by the same arguments.
+// compressed-tensors describes weights, activations and the KV cache by the same arguments.
 DataType quantised_type(const Node& arguments) {
   const std::optional<Node> type = arguments.find("type");
   const std::optional<Node> bits = arguments.find("num_bits");
@@ -24,7 +24,7 @@ DataType quantised_type(const Node& arguments) {
   return DataType::f8;
 }
 
-// The `strategy`, which must be one of `modelled`. Without one, the size of a group decides.
+// Returns the `strategy`, which must be one of `modelled`. Without one, `group_size` decides.
 std::string_view strategy_of(const Node& arguments, const std::vector<std::string_view>& modelled) {
   if (const std::optional<Node> strategy = arguments.find("strategy")) {
     return modelled[modelled_choice(*strategy, "strategy", modelled)];
@@ -41,7 +41,7 @@ bool has_dynamic_scales(const Node& arguments) {
   return dynamic && is_truthy(*dynamic);
 }
 
-// A list, or a text such as "128x128".
+// A block's sides are a list, or a text such as "128x128".
 void read_block(const Node& block, ScaleFormat& scales) {
   std::vector<std::uint64_t> sides;
   if (block.is_text()) {
@@ -84,7 +84,7 @@ WeightFormat weights_format(const Node& weights, DataType model_dtype) {
     format.scales.push_back({"zeros", scales.outputs == 1 ? format.dtype : DataType::i8,
                              scales.inputs, scales.outputs});
   }
-  // The other orders are folded into the weights.
+  // Only these two activation orders need an index; the others are folded into the weights.
   if (const std::optional<Node> order = weights.find("actorder");
       order && (order->is_flag() ? order->flag()
                                  : modelled_choice(*order, "order",
@@ -132,7 +132,7 @@ ModuleTest target_test(const Node& target) {
   return [is_embedding](const Module& module) { return module.is_embedding() == is_embedding; };
 }
 
-// The library tests each module by its own class, so that of a block does not reach its matrices.
+// compressed-tensors tests each module by its own class, so a block's class matches no matrix.
 bool names_a_class_of_no_matrix(const std::string& target) {
   constexpr std::array endings{"Conv1D", "LMHead", "WordEmbedding", "ParallelEmbedding"};
   return names_a_class(target) && target != "Embedding" && target != "Module" &&
@@ -149,7 +149,7 @@ QuantisationRules read_compressed_tensors(const Scheme& scheme) {
       if (!names_a_class_of_no_matrix(target.text())) rules.push_back({target_test(target)});
     }
   }
-  // The library prefers a module's name to a pattern, and a pattern to its class.
+  // compressed-tensors prefers a module's name to a pattern, and a pattern to a class.
   std::array<QuantisationRules, 3> by_rank;
   const std::optional<Node> groups = scheme.node.find("config_groups");
   for (const Node& group : groups ? groups->members() : std::vector<Node>{}) {

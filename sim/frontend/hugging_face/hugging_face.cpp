@@ -55,7 +55,8 @@ class TransformerBuilder {
                          Role::output);
       return;
     }
-    // A tied head is the table in whatever format that has, unless it is quantised on its own.
+    // A tied head reuses the embedding table in its format, unless the head is quantised on its
+    // own.
     const WeightFormat format = format_of(Part::head);
     const bool is_table =
         model_.ties_embeddings && (format.scales.empty() || format == table.format);
@@ -140,7 +141,7 @@ class TransformerBuilder {
     return {all.narrowed(3, 0, group), all.narrowed(3, group, 1), all.narrowed(3, group + 1, 1)};
   }
 
-  // As two products, a gate needs no pass of its own over the activations.
+  // The gate and up projections are two products, so that the gating fuses into the second.
   View mlp(const std::string& name, const View& x, const View& residual) {
     FusedStep finish = step(model_.activation);
     if (model_.is_gated) {
@@ -174,7 +175,7 @@ class TransformerBuilder {
   const Inference& run_;
   Matrices matrices_;
   Attention attention_;
-  std::uint64_t layer_ = 0;  // the one in hand
+  std::uint64_t layer_ = 0;  // This layer is being built.
 };
 
 // Every download is called config.json, and its folder tells them apart.

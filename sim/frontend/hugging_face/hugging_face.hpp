@@ -6,7 +6,7 @@
 
 namespace millrace {
 
-// One step of inference on the model of a Hugging Face config.json, which was read from `file`.
+// Builds one step of inference from a Hugging Face config.json, which was read from `file`.
 std::unique_ptr<Workload> read_hugging_face(const TextFile& file, const Node& config,
                                             const std::vector<std::string>& params);
 

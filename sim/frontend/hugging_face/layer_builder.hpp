@@ -13,18 +13,18 @@ class LayerBuilder {
   const std::string& where() const { return where_; }
 
   View declare(const std::string& name, const Shape& shape, DataType dtype, Role role);
-  // In the activations' type.
+  // Declares a temporary in the activations' type.
   View temporary(const std::string& name, const Shape& shape);
   View weights(const std::string& name, const Shape& shape);
   View indices(const std::string& name, const Shape& shape, Role role, Values values);
   View reshape(const View& view, const Shape& shape);
 
-  // Returns its output. Operations of one name share a row of the result.
+  // Adds an operation and returns its output. Operations of one name share a row of the result.
   View add(const std::string& name, Action action);
-  // Without a `to`, into a new temporary of the first input's shape.
+  // Applies a vector function. Without `to`, it writes a new temporary of the first input's shape.
   View apply(const std::string& name, std::string_view function, std::vector<View> inputs,
              const View& to = {});
-  // `view` itself, if it has that type.
+  // Returns `view` itself if it already has that type.
   View cast(const std::string& name, const View& view, DataType dtype);
   View gather(const std::string& name, const View& table, const View& indices);
 

@@ -5,11 +5,11 @@
 
 namespace millrace {
 
-// A matrix of weights, N x K, with all that its format adds.
+// An N x K matrix of weights, with the scales that its format adds.
 struct StoredMatrix {
   WeightFormat format;
   View weights;
-  std::vector<View> scales;  // one for each of the format's
+  std::vector<View> scales;  // There is one view for each of `format.scales`.
 };
 
 // Declares matrices, and adds the operations that use one in whatever format it has.
@@ -22,7 +22,7 @@ class Matrices {
                        const WeightFormat& format);
   View multiply(const std::string& name, const View& x, const StoredMatrix& matrix,
                 std::vector<FusedStep> then, Role role);
-  // The rows of an embedding table at `ids`, with any scales applied.
+  // Returns the rows of an embedding table at `ids`, with any scales applied.
   View look_up(const std::string& name, const StoredMatrix& table, const View& ids);
 
  private:

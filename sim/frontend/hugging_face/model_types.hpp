@@ -13,11 +13,11 @@ struct ModelType {
   std::string_view name;
   Family family;
   std::uint64_t layers, hidden;
-  std::uint64_t inner;  // 0 for four times `hidden`
+  std::uint64_t inner;  // 0 means four times `hidden`.
   std::uint64_t heads, vocabulary, positions;
-  std::uint64_t kv_heads = 0;   // 0 for one to each head
-  std::uint64_t head_size = 0;  // 0 shares `hidden` out
-  std::uint64_t window = 0;     // 0 for none
+  std::uint64_t kv_heads = 0;   // 0 means as many as `heads`.
+  std::uint64_t head_size = 0;  // 0 means `hidden` / `heads`.
+  std::uint64_t window = 0;     // 0 means no sliding window.
   std::uint64_t first_sliding_layer = 0;
 };
 
@@ -44,8 +44,8 @@ inline constexpr auto model_types = [] {
   });
 }();
 
-// Other names under which a config's text model is one of those: its own, or its wrapper's where
-// the `text_config` names none.
+// Maps another name to one of `model_types`. The name is the text model's own or, where the
+// `text_config` has none, its multimodal wrapper's.
 struct ModelTypeAlias {
   std::string_view name, stands_for;
 };

@@ -16,10 +16,10 @@ namespace {
 
 struct StyleNames {
   std::string_view layers;
-  std::array<std::string_view, 10> parts;  // in the order of Part, up to `types`
+  std::array<std::string_view, 10> parts;  // The order is that of Part, up to `types`.
 };
 
-// In the order of ModuleNaming::Style.
+// The order is that of ModuleNaming::Style.
 constexpr auto style_names = std::to_array<StyleNames>({
     {"layers",
      {"self_attn.q_proj", "self_attn.k_proj", "self_attn.v_proj", "self_attn.o_proj",
@@ -68,7 +68,7 @@ Module ModuleNaming::module(Part part, std::uint64_t layer) const {
 }
 
 ModuleTest regex_test(const Node& node, const std::string& pattern) {
-  // Names are short, so only a pattern that backtracks exponentially takes as many steps.
+  // Names are short, so only a pattern that backtracks exponentially reaches this limit.
   constexpr std::uint32_t most_steps = 200'000;
   int error = 0;
   PCRE2_SIZE offset = 0;

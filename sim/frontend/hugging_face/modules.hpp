@@ -12,16 +12,16 @@ enum class Part { query, key, value, out, gate, up, down, words, positions, type
 // A matrix as a checkpoint names it, which is how a quantisation scheme refers to it.
 struct Module {
   Part part;
-  // One for each prefix under which the text model may have been saved.
+  // There is one name for each prefix under which the text model may have been saved.
   std::vector<std::string> names;
-  // vLLM's names, where it fuses this matrix with others.
+  // vLLM uses these names where it fuses this matrix with others.
   std::vector<std::string> fused_names;
 
   bool is_in_layer() const { return part <= Part::down; }
   bool is_embedding() const { return part >= Part::words && part <= Part::types; }
 };
 
-// How a model type names its modules in transformers.
+// Says how a model type names its modules in transformers.
 struct ModuleNaming {
   enum class Style { llama, phi3, gpt2, bert, distilbert };
   Style style = Style::llama;
@@ -33,16 +33,16 @@ struct ModuleNaming {
 
 using ModuleTest = std::function<bool(const Module&)>;
 
-// What a plain name in a scheme's list must match. Each loader has its own rule.
+// Says what a plain name in a scheme's list must match. Each loader has its own rule.
 enum class NameMatch {
-  whole,     // the whole name
-  parts,     // any run of its dotted parts
-  anywhere,  // any run of its letters
+  whole,     // It matches the module's whole name.
+  parts,     // It matches any run of the name's dotted parts.
+  anywhere,  // It matches any substring.
 };
 
-// A Python regular expression, which is matched from the start of a name. `node` takes the blame.
+// Matches a Python regular expression from the start of a name. Errors are reported at `node`.
 ModuleTest regex_test(const Node& node, const std::string& pattern);
-// An entry of a list: a plain name, one with wildcards, or a regular expression.
+// Matches an entry of a list: a plain name, a name with wildcards, or a regular expression.
 ModuleTest name_test(const Node& node, const std::string& entry, NameMatch match);
 
 }  // namespace millrace

@@ -5,24 +5,24 @@
 
 namespace millrace {
 
-// The size of a group that spans its whole dimension.
+// A group of this size spans its whole dimension.
 inline constexpr std::uint64_t ungrouped = 1ULL << 62U;
 
 // A tensor that goes with a matrix, with one element for each block of its weights.
 struct ScaleFormat {
   std::string_view name;
   DataType dtype;
-  std::uint64_t inputs = ungrouped;  // of a block
+  std::uint64_t inputs = ungrouped;  // A block spans `inputs` x `outputs` weights.
   std::uint64_t outputs = 1;
 
   bool operator==(const ScaleFormat&) const = default;
 };
 
-// How the activations are quantised that a matrix is multiplied with.
+// Says how the activations that a matrix multiplies are quantised.
 struct InputFormat {
   DataType dtype;
-  bool is_dynamic = false;          // its scales are found as it runs, for each token
-  std::uint64_t group = ungrouped;  // the elements of a token that share such a scale
+  bool is_dynamic = false;          // Dynamic scales are computed at run time, for each token.
+  std::uint64_t group = ungrouped;  // This many elements of a token share a dynamic scale.
 
   bool operator==(const InputFormat&) const = default;
 };
@@ -41,13 +41,13 @@ struct CacheFormat {
   Scaling scaling = Scaling::tensor;
 };
 
-// What a checkpoint says of its weights and its KV cache, whichever method made it.
+// Describes how a checkpoint's weights and KV cache are quantised, whichever method made it.
 struct Quantisation {
   struct Rule {
     ModuleTest applies;
-    std::optional<WeightFormat> format;  // nothing leaves the module as it is
+    std::optional<WeightFormat> format;  // Without a format, the module is not quantised.
   };
-  std::vector<Rule> rules;  // the first that applies wins
+  std::vector<Rule> rules;  // The first rule that applies wins.
   std::optional<CacheFormat> cache;
 
   std::optional<WeightFormat> format_of(const Module& module) const {

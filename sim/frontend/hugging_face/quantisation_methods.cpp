@@ -20,7 +20,7 @@ bool is_any_product(const Module& module) {
   return !module.is_embedding();
 }
 
-// The entries of a list, which may be one of lists or a lone name.
+// Flattens a list, a list of lists or a lone name into its entries.
 std::vector<Node> entries_of(const Node& list) {
   if (!list.is_list()) return {list};
   std::vector<Node> entries;
@@ -32,7 +32,7 @@ std::vector<Node> entries_of(const Node& list) {
   return entries;
 }
 
-// The rules for the modules that a scheme leaves out, under any of the keys that loaders read.
+// Returns rules for the modules that a scheme leaves out, under any key that loaders read.
 QuantisationRules exceptions_of(const Node& scheme) {
   using List = std::pair<std::string_view, NameMatch>;
   QuantisationRules rules;
@@ -59,7 +59,7 @@ QuantisationRules layers_in(WeightFormat format, const Node& scheme) {
 // Integers in groups, as GPTQ, AWQ and AutoRound store them. An entry for some modules changes only
 // the keys that it has.
 struct GroupedIntegers {
-  std::optional<DataType> dtype = DataType::i4;  // nothing for 16 bits and more
+  std::optional<DataType> dtype = DataType::i4;  // It is empty for 16 bits and more.
   std::uint64_t group = 128;
   bool has_zero_points = false;
   bool is_reordered = false;
@@ -205,7 +205,7 @@ QuantisationRules read_gptq(const Scheme& scheme) {
   if (const auto format = find_any(scheme.node, {"checkpoint_format", "format"})) {
     modelled_choice(*format, "GPTQ format", {"gptq", "gptq_v2", "marlin", "bitblas"});
   }
-  // Unlike AWQ, it has no usual width.
+  // Unlike AWQ, GPTQ has no default width, so at() fails if none is given.
   if (!scheme.node.find("wbits")) scheme.node.at("bits");
   return read_grouped_integers(scheme.node, {});
 }
@@ -257,7 +257,7 @@ QuantisationRules read_fp8(const Scheme& scheme) {
 
 QuantisationRules read_fbgemm_fp8(const Scheme& scheme) {
   refuse_other_than_fp8(scheme.node);
-  // Its loaders take `model.layers.1` for that layer alone.
+  // FBGEMM's loaders match whole dotted parts, so `model.layers.1` names that layer alone.
   QuantisationRules rules;
   if (const std::optional<Node> list = scheme.node.find("modules_to_not_convert")) {
     for (const Node& entry : entries_of(*list)) {

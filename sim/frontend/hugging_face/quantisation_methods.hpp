@@ -6,18 +6,18 @@
 
 namespace millrace {
 
-// A scheme to read, and what a method needs to know of the model besides.
+// A quantisation scheme, with what its reader needs to know of the model.
 struct Scheme {
   Node node;
   DataType model_dtype;
   bool ties_embeddings;
-  std::optional<std::filesystem::path> tensor_index;  // the checkpoint's list of its tensors
+  std::optional<std::filesystem::path> tensor_index;  // This file lists the checkpoint's tensors.
   std::vector<std::string>& warnings;
 };
 
 using QuantisationRules = std::vector<Quantisation::Rule>;
 
-// Each gives the rules of one method.
+// Each of these reads the rules of one quantisation method.
 QuantisationRules read_gptq(const Scheme& scheme);
 QuantisationRules read_awq(const Scheme& scheme);
 QuantisationRules read_bitsandbytes(const Scheme& scheme);
@@ -30,7 +30,7 @@ QuantisationRules read_compressed_tensors(const Scheme& scheme);
 std::optional<CacheFormat> read_cache_format(const Node& scheme);
 
 DataType integer_of_bits(const Node& bits);
-// Of a `group_size`, where -1 stands for a whole row.
+// Reads a `group_size`, in which -1 stands for a whole row.
 std::uint64_t group_size_in(const Node& node);
 
 }  // namespace millrace

@@ -131,7 +131,7 @@ WeightFormat Inference::format_of(const Module& module) const {
   const bool is_layer_like = module.is_in_layer() || module.part == Part::pooler;
   const std::optional<DataType> given = is_layer_like ? weight_dtype : embedding_dtype;
   std::optional<WeightFormat> format = quantisation.format_of(module);
-  // What a scheme leaves out stays so, whatever type the rest is given.
+  // A module that the scheme leaves out stays unquantised, whatever type the others are given.
   if (!format) return {is_layer_like && has_quantised_layers ? dtype : given.value_or(dtype)};
   if (given && info(*given).bits >= 16) return {*given};
   format->dtype = given.value_or(format->dtype);

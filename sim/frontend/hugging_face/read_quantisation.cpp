@@ -16,7 +16,7 @@ constexpr auto scheme_files =
     std::to_array<std::string_view>({"hf_quant_config.json", "quantize_config.json",
                                      "quant_config.json", "quantization_config.json"});
 
-// The files of the checkpoint that a config belongs to.
+// Finds the files of the checkpoint that a config belongs to.
 class Checkpoint {
  public:
   explicit Checkpoint(const std::filesystem::path& config)
@@ -28,7 +28,7 @@ class Checkpoint {
     std::filesystem::path path =
         folder_ / name_.substr(0, name_.size() - usual_name.size()).append(name);
     if (is_there(path)) return path;
-    // A study must run its points again once the file is there.
+    // The absent file is noted, so that a study runs its points again once it appears.
     OpenedFiles::note(path);
     return std::nullopt;
   }
@@ -116,7 +116,7 @@ void refuse_unmodelled_in(const Node& scheme) {
                        {"adapter", "a low-rank adapter"}});
   const std::optional<Node> sparsity = scheme.find("sparsity_config");
   if (!sparsity) return;
-  // Zeros in no pattern that are stored like other weights cost what those do.
+  // Unstructured zeros in a dense format cost as much as other weights, so they are accepted.
   if (const auto format = sparsity->find("format")) {
     modelled_choice(*format, "format of sparse weights", {"dense"});
   }

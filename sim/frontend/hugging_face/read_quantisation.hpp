@@ -7,7 +7,7 @@
 
 namespace millrace {
 
-// The type in which the config says that its model is stored.
+// Returns the type in which the config says that its model is stored.
 DataType stored_dtype(const Node& config);
 
 // Finds the scheme in `config`, which was read from `file`, or in a file beside it.

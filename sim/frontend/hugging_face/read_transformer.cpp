@@ -27,7 +27,7 @@ void refuse_unmodelled_architecture(const Node& text, const Node& type) {
                      {"kv_lora_rank", "latent attention"}});
 }
 
-// Keys of other model types, or of a loader's variants of these.
+// Refuses the keys of other model types, and of loaders' variants of the modelled ones.
 void refuse_unmodelled_variants(const Node& text) {
   refuse_keys(text, {{"attention_chunk_size", "chunked attention"},
                      {"sparse_attention_config", "sparse attention"},
@@ -104,7 +104,8 @@ class ConfigReader {
     warnings_.push_back(node.where() + ": " + message);
   }
 
-  // Nothing if it is absent. A null is a value of its own, and a slip in a key is no absence.
+  // Returns nothing if the key is absent. A null counts as present, and at() reports a key that
+  // differs only in case or blanks.
   std::optional<Node> member(std::string_view key) const {
     for (const Node& each : config_.members()) {
       if (each.key() == key) return each;
@@ -139,7 +140,7 @@ class ConfigReader {
     }
   }
 
-  // A `head_size` of 0 shares the hidden size out.
+  // A `head_size` of 0 means the hidden size divided by the heads.
   void read_heads(Keys keys, std::uint64_t head_size = 0) {
     const std::uint64_t heads = main_size(keys, type_.heads);
     if (head_size == 0 && model_.hidden % heads != 0) {
@@ -320,7 +321,7 @@ class ConfigReader {
   }
 
   Node top_;
-  Node config_;  // of the text model
+  Node config_;  // This is the text model's part of `top_`.
   const ModelType& type_;
   std::vector<std::string>& warnings_;
   std::vector<std::string> defaulted_;

@@ -11,7 +11,7 @@ namespace {
 
 using enum Column;
 
-// The name, then the numbers, in SCALE-Sim's order.
+// A form lists a table's columns in SCALE-Sim's order: the name, then the numbers.
 using Form = std::vector<std::pair<Column, const char*>>;
 const Form conv_form{{name, "Layer name"},           {height, "IFMAP Height"},
                      {width, "IFMAP Width"},         {filter_height, "Filter Height"},
@@ -19,7 +19,7 @@ const Form conv_form{{name, "Layer name"},           {height, "IFMAP Height"},
                      {filters, "Num Filter"},        {stride, "Strides"}};
 const Form gemm_form{{name, "Layer name"}, {m, "M"}, {n, "N"}, {k, "K"}};
 
-// In lower case, without blanks and punctuation.
+// Returns the title in lower case, without blanks and punctuation.
 std::string letters_of_title(std::string_view title) {
   std::string letters;
   for (const unsigned char c : title) {
@@ -28,7 +28,7 @@ std::string letters_of_title(std::string_view title) {
   return letters;
 }
 
-// The same in the singular.
+// Returns the title's letters without a plural s.
 std::string key_of_title(std::string_view title) {
   std::string key = letters_of_title(title);
   if (key.size() > 2 && key.ends_with('s')) key.pop_back();
@@ -49,7 +49,7 @@ bool counts_copies(std::string_view title) {
   return letters.ends_with("copies") || letters == "times" || letters == "reps";
 }
 
-// These mean different things to different authors, so they count only in their usual place.
+// Short titles mean different things to different authors, so they count only in their usual place.
 bool is_usual_letter(Column column, std::string_view title) {
   static const std::multimap<Column, std::string_view> letters{
       {height, "h"},         {height, "ih"},      {height, "height"},   {width, "w"},
@@ -63,7 +63,7 @@ bool is_usual_letter(Column column, std::string_view title) {
                      [key = key_of_title(title)](const auto& each) { return each.second == key; });
 }
 
-// For a column that changes the cost and is not modelled, the value that changes nothing.
+// If the column changes the cost and is not modelled, returns the value that changes nothing.
 std::optional<long double> neutral_value_of(std::string_view title) {
   const std::string key = key_of_title(title);
   if (key.starts_with("pad")) return 0;
@@ -163,7 +163,7 @@ class ColumnFinder {
   bool has_all(const Form& form) const { return count(form) + 1 == form.size(); }
   void warn(const std::string& message) { warnings_.push_back(where_ + ": " + message); }
 
-  // Each title that the form has stands in its usual place, though perhaps also in another.
+  // Returns whether each known title stands in its usual place, though perhaps also in another.
   bool keeps_order(const Form& form) const {
     for (std::size_t i = 0; i < form.size(); ++i) {
       const auto found = titled_.find(form[i].first);

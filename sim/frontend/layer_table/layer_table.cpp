@@ -72,12 +72,12 @@ TableLayer convolution_of(const LayerRow& row, std::uint64_t samples,
           {{.kind = &ops::conv, .attributes = window}}};
 }
 
-// One side's tensors that connect to no other layer. Those far larger than a chip's memories share
-// their bytes, so that a long table of them still fits in DRAM.
-class LooseEnds {
+// Declares the inputs, or the outputs, that connect to no other layer. Those far larger than a
+// chip's memories share their bytes, so that a long table of them still fits in DRAM.
+class UnconnectedTensors {
  public:
-  LooseEnds(Network& network, const std::vector<TableLayer>& layers, Shape TableLayer::* side,
-            DataType dtype)
+  UnconnectedTensors(Network& network, const std::vector<TableLayer>& layers,
+                     Shape TableLayer::* side, DataType dtype)
       : network_(network), side_(side), dtype_(dtype) {
     for (const TableLayer& layer : layers) {
       if (is_shared(layer.*side)) largest_ = std::max(largest_, elements_of(layer.*side));
@@ -97,7 +97,7 @@ class LooseEnds {
 
  private:
   bool is_shared(const Shape& shape) const {
-    long double elements = 1;  // which cannot overflow
+    long double elements = 1;  // A real number cannot overflow here.
     for (const std::uint64_t extent : shape) elements *= extent;
     const std::uint64_t bits = info(dtype_).bits;
     return elements <= max_elements && elements * bits / 8 > largest_own.count() &&
@@ -113,8 +113,8 @@ class LooseEnds {
 
 // A table names no edges. Only where the shapes match does a layer feed the next.
 void add_layers(Network& network, const std::vector<TableLayer>& layers, DataType dtype) {
-  LooseEnds inputs(network, layers, &TableLayer::input, dtype);
-  LooseEnds outputs(network, layers, &TableLayer::output, dtype);
+  UnconnectedTensors inputs(network, layers, &TableLayer::input, dtype);
+  UnconnectedTensors outputs(network, layers, &TableLayer::output, dtype);
   View carried;
   for (std::size_t i = 0; i < layers.size(); ++i) {
     const TableLayer& layer = layers[i];

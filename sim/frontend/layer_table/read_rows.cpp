@@ -20,7 +20,7 @@ namespace {
 constexpr std::uint64_t largest_number = (1ULL << 32U) - 1;
 constexpr Bytes largest_table = 16_MiB;
 constexpr Bytes longest_row = 64_KiB;
-// Of the smaller form, which is how a header or a layer is told from a title.
+// A product has this many sizes, so a row with fewer is neither a header nor a layer.
 constexpr std::size_t fewest_numbers = 3;
 
 bool is_comment(std::string_view text) {
@@ -31,7 +31,7 @@ bool is_digit_at(std::string_view text, std::size_t place) {
   return place < text.size() && std::isdigit(static_cast<unsigned char>(text[place])) != 0;
 }
 
-// As "#1" and "#2 proj" are, but not "#3x3".
+// "#1" and "#2 proj" match, but "#3x3" does not.
 bool is_hash_and_number(std::string_view name) {
   const std::size_t end = name.find_first_not_of("0123456789", 1);
   return is_digit_at(name, 1) && (end == std::string_view::npos ||
@@ -55,7 +55,7 @@ class RowReader {
       starts_section = !is_layer;
     }
     spare_column_.finish();
-    // Among layers named 1 and 3, "#2" is as likely one that was commented out.
+    // Among layers named 1 and 3, "#2" may well be a layer that was commented out.
     if (numbered_with_hash_ && has_numbered_name_) refuse_hash(*numbered_with_hash_);
     remove_totals(rows_, choices_.runs_totals, warnings_);
     if (rows_.empty()) {
@@ -88,7 +88,8 @@ class RowReader {
     return true;
   }
 
-  // The cells, by the separator that gives the most numbers if there is no header yet.
+  // Splits the record and counts its numbers. Before a header, it takes the separator that gives
+  // most.
   std::pair<Cells, std::size_t> cells_and_numbers() const {
     const auto numbers = [this](char each) { return numbers_in(cells_by(each), each); };
     const char separator =
@@ -145,7 +146,7 @@ class RowReader {
     throw InputError(file_.where(), "this row is longer than the limit of " + to_text(longest_row));
   }
 
-  // A line, and those that a quoted cell runs on into.
+  // Reads a line, and the further lines that a quoted cell runs on into.
   bool next_record() {
     constexpr std::size_t most_lines = 64;
     std::optional<std::string_view> line = file_.next_line();
@@ -160,7 +161,7 @@ class RowReader {
     return true;
   }
 
-  // A later header starts another table. One in a comment replaces only another in a comment.
+  // A later header starts another table. A commented header replaces only another commented one.
   bool read_header() {
     const bool is_in_comment = is_comment(trimmed(record_));
     if (is_in_comment && columns_ && !has_header_in_comment_) return false;
@@ -192,7 +193,7 @@ class RowReader {
     return false;
   }
 
-  // A layer with some other separator is no title.
+  // A title has few cells and no numbers, even when it is split at another separator.
   bool is_title(const Cells& cells) const {
     const auto has_numbers = [this](char separator) {
       return numbers_in(cells_by(separator), separator) >= fewest_numbers;
@@ -266,7 +267,7 @@ class RowReader {
   std::string last_title_;
   std::optional<Columns> columns_;
   bool has_header_in_comment_ = false;
-  std::optional<std::string> numbered_with_hash_;  // where a row is first named like "#1"
+  std::optional<std::string> numbered_with_hash_;  // This locates the first row named like "#1".
   bool has_numbered_name_ = false;
   std::set<std::size_t> untitled_;
   SpareColumnCheck spare_column_;

@@ -8,19 +8,20 @@ namespace millrace {
 struct LayerRow {
   std::string where;
   std::string name;
-  std::map<Column, std::uint64_t> numbers;  // all of one form
-  bool is_named = true;                     // by the table, and not by its number
-  bool starts_section = false;  // it follows a header, a title, a comment or a blank row
+  std::map<Column, std::uint64_t> numbers;  // The sizes are a convolution's or a product's.
+  bool is_named = true;         // It is false if the name was made from the row's number.
+  bool starts_section = false;  // The row follows a header, a title, a comment or a blank row.
 };
 
-// What the user says of things that a table leaves open.
+// The user's answers to what a table leaves ambiguous.
 struct TableChoices {
-  std::optional<bool> runs_totals;     // rows that may be totals
-  std::optional<bool> runs_hash_rows;  // rows whose # may start a comment or a name
-  bool reads_by_place = false;         // columns with unknown titles
+  std::optional<bool> runs_totals;  // This decides on rows that may be totals.
+  // This decides on rows whose # may start a comment or a name.
+  std::optional<bool> runs_hash_rows;
+  bool reads_by_place = false;  // Columns with unknown titles are read by their place.
 };
 
-// At least one.
+// Returns at least one row, or throws an InputError.
 std::vector<LayerRow> read_rows(TextFile& file, const TableChoices& choices,
                                 std::vector<std::string>& warnings);
 

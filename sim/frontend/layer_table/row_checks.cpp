@@ -10,7 +10,7 @@
 namespace millrace {
 namespace {
 
-// Whether two cells may be one number whose thousands a comma parts.
+// Returns whether two cells may be one number that was split at a thousands separator.
 bool may_be_one_number(const std::string& high, const std::string& low) {
   return !high.empty() && high.size() <= 3 && low.size() == 3 &&
          (high + low).find_first_not_of("0123456789") == std::string::npos;
@@ -35,8 +35,9 @@ std::size_t last_place_of_size(const Columns& columns) {
   return last;
 }
 
-// Sizes that moved would push a number out of the last column, so anything else is only a note. And
-// SCALE-Sim takes one more number for the stride across, which changes nothing if it is the same.
+// Shifted sizes would push a number out of the last column, so any other extra cell is a note.
+// SCALE-Sim also takes one more number as the horizontal stride, which is harmless if it is the
+// same.
 bool are_extra_cells_harmless(const Cells& cells, const Columns& columns) {
   const std::size_t last = columns.titles.size() - 1;
   if (!holds_a_size(columns, last)) return false;

@@ -8,7 +8,7 @@
 
 namespace millrace {
 
-// How many cells a layer's row has, without those of a comment at its end.
+// Counts the cells of a layer's row, without those of a comment at its end.
 std::size_t cells_before_comment(const Cells& cells, const Columns& columns);
 
 // Throws an InputError if a separator within a cell may have moved the sizes to other columns.
@@ -30,7 +30,7 @@ class SpareColumnCheck {
 
   std::optional<SplitNumber> possible_, likely_;
   bool has_row_without_number_ = false;
-  bool has_sound_row_ = false;  // whose number there is as small as a size, and was not pushed
+  bool has_sound_row_ = false;  // A row has a small number there that no comma pushed.
 };
 
 // Throws an InputError if a column that is not modelled would change the layer's cost.

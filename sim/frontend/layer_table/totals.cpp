@@ -48,7 +48,7 @@ bool sums_all_but_shared(const RowSizes& sizes, const RowSizes& others, const Ro
   return sums >= 2;
 }
 
-// The name's words in lower case, without digits and punctuation.
+// Returns the name's words in lower case, without digits and punctuation.
 std::vector<std::string> words_of_name(const std::string& name) {
   std::vector<std::string> words(1);
   for (const unsigned char letter : name) {
@@ -66,7 +66,7 @@ bool is_one_of(const std::string& word, std::initializer_list<std::string_view> 
   return std::ranges::find(wanted, word) != wanted.end();
 }
 
-// "Total of block 2" and "Sum" are, but "all_reduce" and "residual_sum" are names of layers.
+// "Total of block 2" and "Sum" name sums, but "all_reduce" and "residual_sum" name layers.
 bool is_named_sum(const LayerRow& row) {
   std::vector<std::string> words = words_of_name(row.name);
   const auto says_total = [](const std::string& word) {
@@ -140,8 +140,8 @@ class TotalFinder {
     }
   }
 
-  // A total follows its layers or, `downwards` being false, heads them. They reach to the end of
-  // the table, of a section or of another total's layers.
+  // Finds the totals that follow their layers or, unless `downwards`, precede them. A total's
+  // layers reach to the end of the table, of a section or of another total's layers.
   void find_sums_of_neighbours(bool downwards) {
     std::vector<std::size_t> layers;
     RowSizes sum{};
@@ -169,7 +169,7 @@ class TotalFinder {
   void find_summaries_of_all() {
     std::vector<std::size_t> layers;
     RowSizes all{};
-    RowSizes shared{};  // zero where the rows differ
+    RowSizes shared{};  // A size is zero here where the rows differ.
     const auto if_equal = [](std::uint64_t a, std::uint64_t b) { return a == b ? a : 0; };
     for (std::size_t place = 0; place < rows_.size(); ++place) {
       if (verdicts_[place] != RowVerdict::layer) continue;

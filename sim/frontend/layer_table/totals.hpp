@@ -8,11 +8,11 @@
 
 namespace millrace {
 
-// Whether the name is "Total" or the like, which no layer has.
+// Returns whether the name is "Total" or the like, which no layer has.
 bool is_named_total(const std::string& name);
 
-// Takes out the rows that sum up others by both their values and their names. Where only one of
-// the two says so, `runs_doubtful` decides, and without it this throws an InputError.
+// Removes the rows whose values and names both show them to be totals. Where only one of the two
+// does, `runs_doubtful` decides, and without it this throws an InputError.
 void remove_totals(std::vector<LayerRow>& rows, std::optional<bool> runs_doubtful,
                    std::vector<std::string>& warnings);
 

@@ -13,7 +13,7 @@ bool is_index_type(DataType dtype) {
   return dtype == DataType::i32 || dtype == DataType::i64;
 }
 
-// What takes a value into `order`.
+// Returns the transposition that lays a value out in `order`.
 Transposition transposition_to(const Value& value, const Dims& order, bool merges) {
   return simplified({value.extents_in_memory(), picked(inverse(value.order), order)}, merges);
 }
@@ -91,7 +91,7 @@ View Builder::place(const Value& value, const Dims& order, const Dims& shape) {
   if (value.is_constant()) {
     key.push_back(static_cast<std::int64_t>(dtype));
     if (info(dtype).bits < 8 && !shape.empty())
-      key.push_back(shape.back());  // rows start on a byte
+      key.push_back(shape.back());  // Packed rows start on a byte.
   }
   View& kept = storage.reordered[key];
   if (!kept && value.is_constant()) {

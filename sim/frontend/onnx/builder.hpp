@@ -5,16 +5,16 @@
 
 namespace millrace::onnx {
 
-// The types that stand in for the file's.
+// The data types that are simulated in place of the file's.
 struct Precision {
   std::optional<DataType> for_floats;
   std::optional<DataType> for_quantised;
-  bool floats_are_integers = false;  // as Deeploy writes its integer networks
+  bool floats_are_integers = false;  // Deeploy stores its integer networks as floats.
 
   DataType held(DataType dtype) const;
 };
 
-// Puts values into a network's tensors, and names the operations on them after their node.
+// Maps ONNX values to a network's tensors, and names the operations on them after their node.
 class Builder {
  public:
   Builder(Network& network, const Precision& precision)
@@ -26,21 +26,21 @@ class Builder {
   Value input(const Input& input);
   void output(const Value& value);
 
-  // A value to be written. Its view has `shape`, if that is given.
+  // Declares a value for an operation to write. Its view has `shape`, if that is given.
   Value fresh(const Dims& dims, const Dims& order, DataType dtype, const Dims& shape = {});
-  // The value's elements with its axes in `order`, as `shape`. Moves them if it must.
+  // Returns a view of `shape` with the value's axes in `order`. It moves the elements if it must.
   View place(const Value& value, const Dims& order, const Dims& shape);
   View place(const Value& value, const Dims& order) {
     return place(value, order, picked(value.dims, order));
   }
   bool is_in_place(const Value& value, const Dims& order, const Dims& shape) const;
-  // The same value, lying in `order`.
+  // Returns the same value, laid out in `order`.
   Value arranged(Value value, const Dims& order);
-  // A constant as a tensor in `order`, of which views can be taken, and on which work is done at
-  // run time. Any other value stays as it is.
+  // Declares a constant as a tensor in `order`, so that it can be sliced and computed on at run
+  // time. Any other value is returned as it is.
   Value stored(Value value, const Dims& order);
   View reshaped(const View& view, const Dims& shape);
-  // Indices below `rows` for `op`, with values that the simulation can follow.
+  // Returns indices below `rows` for `op`, with values from which the simulation takes addresses.
   View indices(const Value& value, std::int64_t rows, Operation& op);
 
   void emit(Operation op);

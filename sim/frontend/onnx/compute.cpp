@@ -8,7 +8,8 @@
 namespace millrace::onnx {
 namespace {
 
-// The shape in which to work. The leader's own lets the compiler fuse this into its writer.
+// Chooses the shape in which a vector function works. The dominant input's own shape lets the
+// compiler fuse the function into that input's producer.
 Dims frame_for(const Builder& builder, const ValueList& inputs, const Dims& dims, const Dims& order,
                const Dims& row_axes) {
   const Dims extents = picked(dims, order);
@@ -17,10 +18,10 @@ Dims frame_for(const Builder& builder, const ValueList& inputs, const Dims& dims
   if (!row_axes.empty() || plain.empty()) plain.push_back(row);
   if (plain.size() > max_rank) std::erase(plain, 1);
 
-  const Value& leader = leader_of(inputs);
-  Dims own = dims_of(leader.storage->view);
-  if (leader.dims != dims || own.empty() || (!row_axes.empty() && own.back() != row) ||
-      !builder.is_in_place(leader, order, own)) {
+  const Value& dominant = dominant_operand(inputs);
+  Dims own = dims_of(dominant.storage->view);
+  if (dominant.dims != dims || own.empty() || (!row_axes.empty() && own.back() != row) ||
+      !builder.is_in_place(dominant, order, own)) {
     return plain;
   }
   for (const Value& input : inputs) {
@@ -40,13 +41,14 @@ Value apply(Builder& builder, std::string_view function, ValueList inputs, const
   Dims dims = form.dims;
   for (const Value& input : inputs) dims = broadcast(dims, input.dims);
   if (count_of(dims) == 0) return constant(dims, dtype);
-  if (leader_of(inputs).is_constant()) {
+  if (dominant_operand(inputs).is_constant()) {
     Value result = constant(dims, dtype);
     result.distinct = distinct_of(inputs, dims);
     return result;
   }
   for (Value& input : inputs) input = with_rank(without_scales(builder, input), dims.size());
-  // Another shape may keep the compiler from fusing, which a small constant is not worth.
+  // A constant's repeats are split off only where it is as large as the result, since another shape
+  // may prevent fusion.
   for (const Value& input : inputs) {
     const auto axis = partly_repeated_axis(input, dims.size());
     if (!axis || input.dims != dims || !form.row_axes.empty() || !form.dims.empty()) continue;
@@ -58,11 +60,11 @@ Value apply(Builder& builder, std::string_view function, ValueList inputs, const
     inputs[i] = unrepeated(inputs[i], inputs[i].order);
   }
 
-  // A step that is fused has its writer's result first.
+  // A fused step must have its producer's result as its first operand.
   if (function == "add" || function == "mul") {
-    std::swap(inputs[0], inputs[&leader_of(inputs) - inputs.data()]);
+    std::swap(inputs[0], inputs[&dominant_operand(inputs) - inputs.data()]);
   }
-  const Dims order = with_last(leader_of(inputs).order, form.row_axes);
+  const Dims order = with_last(dominant_operand(inputs).order, form.row_axes);
   const Dims frame = frame_for(builder, inputs, dims, order, form.row_axes);
   std::vector<View> views;
   for (const Value& input : inputs) {
@@ -113,8 +115,8 @@ Value reduce(Builder& builder, std::string_view function, Value value, const Dim
   return result;
 }
 
-Value fresh_sums(Builder& builder, const Value& a, const Value& b, const Dims& dims,
-                 const Dims& order, const Dims& shape) {
+Value fresh_accumulator(Builder& builder, const Value& a, const Value& b, const Dims& dims,
+                        const Dims& order, const Dims& shape) {
   if (builder.precision().floats_are_integers) {
     return builder.fresh(dims, order, DataType::i32, shape);
   }

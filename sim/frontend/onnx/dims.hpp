@@ -9,10 +9,10 @@
 
 namespace millrace::onnx {
 
-// Extents, axes or positions. Signed, as ONNX has them.
+// Holds extents, axes or positions. They are signed, as in ONNX.
 using Dims = std::vector<std::int64_t>;
 
-// What is wrong with a node. Whoever catches it knows which node that is.
+// Says what is wrong with a node. The code that catches it adds the node's name.
 class Refusal : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
@@ -24,7 +24,7 @@ template <class... Arguments>
 }
 
 std::string text_of(const Dims& dims);
-// Refuses a negative extent, and more elements than a tensor may have.
+// Returns the number of elements. Refuses a negative extent, and more than a tensor may have.
 std::int64_t count_of(const Dims& dims);
 // Saturates far from overflow: files write "to the end" as the largest 64-bit integer.
 std::int64_t to_integer(double number);
@@ -39,13 +39,13 @@ bool has(const Dims& dims, std::size_t value);
 // Element i is `dims[places[i]]`.
 Dims picked(const Dims& dims, const Dims& places);
 Dims inverse(const Dims& permutation);
-// `order`, with those of `axes` moved to its end.
+// Returns `order` with `axes` moved to its end.
 Dims with_last(Dims order, const Dims& axes);
 inline Dims channels_last(std::size_t rank) {
   return with_last(sequence(0, rank), {1});
 }
 Dims broadcast(Dims a, Dims b);
-// In elements, row-major; 0 where the extent is 1, so that it serves to broadcast.
+// Returns row-major strides in elements. An extent of 1 gets a stride of 0, so that it broadcasts.
 Dims strides_of(const Dims& dims);
 
 inline std::int64_t divide_up(std::int64_t a, std::int64_t b) {

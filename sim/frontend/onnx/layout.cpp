@@ -31,8 +31,9 @@ std::vector<Group> groups_of(const Dims& from, const Dims& to) {
   return groups;
 }
 
-// `counts` divide the axes that `groups` come from into so many parts. Returns as many for those of
-// `dims`, as far as they can be shared out: first to the outer axes of a group, or to the inner.
+// `counts` split each axis of a reshape's input into parts. Returns the same split for the axes of
+// `dims`, as far as it divides, starting with each group's outer axes or, if `inner_first`, its
+// inner.
 Dims shared_out(const Dims& counts, const std::vector<Group>& groups, const Dims& dims,
                 bool inner_first) {
   Dims shares(dims.size(), 1);
@@ -63,7 +64,7 @@ Value slice_constant(const Value& value, std::size_t axis, std::int64_t begin, c
   return result;
 }
 
-// The scales of the blocks that `count` positions from `first` to `last` fall into.
+// Returns the scales of the blocks that `count` positions from `first` to `last` fall into.
 ValueList sliced_scales(Builder& builder, const Value& value, std::size_t axis, std::int64_t first,
                         std::int64_t last, std::int64_t count) {
   ValueList sliced;
@@ -199,7 +200,7 @@ void paste(Builder& builder, const Value& piece, const Value& place) {
                  builder.place(place, place.order));
     return;
   }
-  // In the shape in which the piece was written, so that its writer may write in place.
+  // The copy keeps the shape in which the piece was written, so its producer may write in place.
   Dims shape = place.extents_in_memory();
   if (!piece.is_constant()) {
     const Dims written = dims_of(piece.storage->view);
@@ -218,7 +219,7 @@ void fill(Builder& builder, const Value& place) {
                builder.place(place, place.order));
 }
 
-const Value& leader_of(const ValueList& values) {
+const Value& dominant_operand(const ValueList& values) {
   return *std::ranges::max_element(values, {}, [](const Value& value) {
     return std::tuple(!value.is_constant(), value.count(), value.storage->age);
   });

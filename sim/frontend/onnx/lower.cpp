@@ -36,7 +36,7 @@ void lower_node(const Call& call, ValueMap& values) {
 }
 
 // An image goes to the host with its channels last, as it came.
-void deliver(Builder& builder, Value value, bool has_images) {
+void lower_output(Builder& builder, Value value, bool has_images) {
   if (value.is_constant()) return;
   value = without_scales(builder, value);
   if (value.stored != value.dtype) value = apply(builder, "requantize", {value});
@@ -91,8 +91,8 @@ ValueMap lower_graph(Model& model, const std::string& file, Builder& builder,
       begin("output " + name, "the graph's");
       if (!values.contains(name)) refuse("nothing gives it");
       const Value& value = values.at(name);
-      for (const Value& item : value.items) deliver(builder, item, has_images);
-      deliver(builder, value, has_images);
+      for (const Value& item : value.items) lower_output(builder, item, has_images);
+      lower_output(builder, value, has_images);
     }
   } catch (const Refusal& refusal) {
     throw InputError(where, printable(refusal.what()) +

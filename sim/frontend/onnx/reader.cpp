@@ -17,10 +17,10 @@ namespace millrace {
 namespace onnx {
 namespace {
 
-// Older ones broadcast by other rules.
+// Older opsets broadcast by other rules.
 constexpr std::int64_t oldest_opset = 7;
 
-// Whether `name` is an initialiser or a Constant with at most one long axis.
+// Returns whether `name` is an initialiser or a Constant with at most one axis longer than 1.
 bool is_constant_list(const Graph& graph, const std::string& name) {
   const auto is_list = [](const Constant& contents) {
     return std::ranges::count_if(contents.dims, [](std::int64_t each) { return each > 1; }) < 2;
@@ -178,8 +178,8 @@ class Reader {
     }
   }
 
-  // The shapes and the constants, from a lowering whose operations are thrown away.
-  ValueMap survey(Rebatcher* rebatcher = nullptr) {
+  // Infers the shapes and the constants, by a lowering whose operations are thrown away.
+  ValueMap infer_shapes(Rebatcher* rebatcher = nullptr) {
     Network scratch;
     Builder builder(scratch, {.floats_are_integers = precision_.floats_are_integers});
     return lower_graph(model_, file_, builder, rebatcher);
@@ -187,10 +187,10 @@ class Reader {
 
   ValueMap values_at_batch() {
     const std::optional<BatchChange> change = resolve_symbols(graph(), params_, info_);
-    if (!change) return survey();
-    Rebatcher rebatcher(graph(), survey(), change->from, change->to);
+    if (!change) return infer_shapes();
+    Rebatcher rebatcher(graph(), infer_shapes(), change->from, change->to);
     change_batch(graph(), *change);
-    return survey(&rebatcher);
+    return infer_shapes(&rebatcher);
   }
 
   std::string file_;

@@ -12,7 +12,7 @@ struct Run {
   View::Axis axis;
 };
 
-// Innermost first.
+// Returns the runs, innermost first.
 std::vector<Run> runs_of(const View& view) {
   std::vector<Run> runs{{1, {}}};
   for (std::size_t i = view.axes().size(); i-- > 0;) {

@@ -5,7 +5,7 @@
 #include "sim/frontend/onnx/dims.hpp"
 #include "sim/ir/view.hpp"
 
-// The arithmetic of merging and splitting dimensions.
+// This file has the arithmetic of merging and splitting dimensions.
 namespace millrace::onnx {
 
 // A scalar becomes [1].
@@ -15,7 +15,7 @@ struct Transposition {
   Dims extents;
   Dims permutation;
 };
-// Without extents of 1 and, if it `merges`, with neighbours that stay neighbours made one.
+// Drops extents of 1 and, if it `merges`, joins neighbouring axes that stay neighbours.
 Transposition simplified(const Transposition& move, bool merges);
 
 // A view of a tensor that is reshaped to `whole`.
@@ -23,10 +23,10 @@ struct Box {
   Shape whole;
   View::Axes axes;
 };
-// The view's elements as `shape`. Null if its gaps do not allow that without a copy.
+// Reshapes the view to `shape`. Returns nothing if its gaps do not allow that without a copy.
 std::optional<Box> regrouped(const View& view, const Dims& shape);
 
-// The shape that an operand has when the `result` that it broadcasts to is seen as `frame`.
+// Returns an operand's shape once the `result` that it broadcasts to is reshaped to `frame`.
 std::optional<Dims> in_frame(const Dims& operand, const Dims& result, const Dims& frame);
 
 }  // namespace millrace::onnx

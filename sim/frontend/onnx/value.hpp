@@ -9,29 +9,31 @@ namespace millrace::onnx {
 
 // The elements of a value, and of those that are only reshapes or transposes of it.
 struct Storage {
-  // In any shape. Empty for a constant, which is declared in whatever order is asked of it.
+  // The view may have any shape. A constant has none, and is declared in each order that is needed.
   View view;
   std::string name;
-  std::string writer;              // the node
-  std::size_t age = 0;             // larger if written later
-  std::map<Dims, View> reordered;  // copies, by the extents and the permutation that made them
+  std::string writer;              // This node produces the elements.
+  std::size_t age = 0;             // Storage that is written later has a larger age.
+  std::map<Dims, View> reordered;  // Copies are cached by their extents and permutation.
 };
 
-// What an edge of the graph carries.
+// The tensor that an edge of the graph carries.
 struct Value {
-  Dims dims;   // as ONNX sees them
-  Dims order;  // its axes as they lie in memory, outermost first
+  Dims dims;   // This is the shape as ONNX sees it.
+  Dims order;  // The axes lie in memory in this order, outermost first.
   DataType dtype = DataType::f32;
-  DataType stored = DataType::f32;  // differs while a dequantisation is owed
-  std::string scale_id;             // tells one quantisation from another
-  // The scales and zero points that are owed, unless one serves for the whole value. They have its
-  // rank, and along each axis an element for each block.
+  DataType stored = DataType::f32;  // It differs from `dtype` while a dequantisation is pending.
+  std::string scale_id;             // This tells one quantisation from another.
+  // These scales and zero points are yet to be applied; a single one for the whole value is left
+  // out. They have the value's rank, and along each axis an element for each block.
   std::vector<Value> scales;
-  // For a constant that repeats itself: how many positions of each axis differ. Otherwise empty.
+  // If a constant repeats itself, this counts the distinct positions of each axis. Otherwise it is
+  // empty.
   Dims distinct;
   std::shared_ptr<Storage> storage;
-  std::shared_ptr<const Numbers> numbers;  // of a small constant, row-major by `dims`
-  std::vector<Value> items;                // of a sequence
+  // A small constant keeps its elements, row-major by `dims`.
+  std::shared_ptr<const Numbers> numbers;
+  std::vector<Value> items;  // Only an ONNX sequence has items.
 
   std::size_t rank() const { return dims.size(); }
   std::int64_t count() const { return count_of(dims); }
@@ -47,17 +49,18 @@ Value constant(const Constant& contents);
 Value constant(const Dims& dims, DataType dtype,
                const std::function<double(std::int64_t)>& number_at = nullptr);
 Value integers(const Dims& list);
-// The same elements under another type, without a conversion.
+// Reinterprets the elements as another type, without a conversion.
 Value retyped(Value value, DataType dtype);
-// With the types and the quantisation of `model`, but not its scales.
+// Gives `value` the types and the `scale_id` of `model`, but not its scales.
 Value typed_as(Value value, const Value& model);
-// A constant without those of its repeats along `axes` that broadcasting gives back.
+// Shrinks to 1 each of `axes` along which a constant only repeats, since broadcasting restores it.
 Value unrepeated(Value value, const Dims& axes);
-// The `distinct` of a constant of shape `dims` that is computed element by element from `inputs`.
+// Returns Value::distinct for a constant of shape `dims` that is computed element-wise from
+// `inputs`.
 Dims distinct_of(const ValueList& inputs, const Dims& dims);
-// The sum of `strides` times the coordinates of a row-major `position` in `dims`.
+// Returns the sum of `strides` times the coordinates of a row-major `position` in `dims`.
 std::int64_t offset_at(std::int64_t position, const Dims& dims, const Dims& strides);
-// The constant of shape `dims` that is found by stepping through `source` from `start`.
+// Returns the constant of shape `dims` that is found by stepping through `source` from `start`.
 Value strided_constant(const Value& source, const Dims& dims, const Dims& strides,
                        std::int64_t start = 0);
 

@@ -29,7 +29,7 @@ const ParamValue& look_up(std::string_view name, const ParamValues& params) {
   throw ExpressionError(unknown_name("parameter", name, names));
 }
 
-// Beyond this a long double would drop the low digits of an integer.
+// From 2^64 on, a long double would drop the low digits of an integer.
 long double exact(long double value) {
   if (std::abs(value) < 0x1p64L) return value;
   throw ExpressionError(fmt::format("it reaches {:.6g}; no step may reach 2^64", value));
@@ -129,7 +129,7 @@ class Evaluator {
 }  // namespace
 
 long double evaluate(std::string_view text, const ParamValues& params) {
-  constexpr std::size_t longest = 1000;  // which bounds the recursion
+  constexpr std::size_t longest = 1000;  // This limit bounds the recursion.
   if (text.size() > longest) {
     throw ExpressionError(fmt::format("an expression may have at most {} characters", longest));
   }
@@ -137,7 +137,7 @@ long double evaluate(std::string_view text, const ParamValues& params) {
 }
 
 std::string substitute(std::string_view text, const ParamValues& params) {
-  static constexpr std::size_t longest = 10'000;  // parameters could double it again and again
+  static constexpr std::size_t longest = 10'000;  // Nested parameters could grow exponentially.
   std::string result;
   const auto add = [&result](const ParamValue& value) {
     result += to_text(value);

@@ -12,8 +12,8 @@ class ExpressionError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-// Arithmetic on numbers and $parameters: + - * / // % and brackets. Exact on integers, as no step
-// may reach 2^64.
+// Evaluates arithmetic on numbers and $parameters: + - * / // % and brackets. It is exact on
+// integers, since no step may reach 2^64.
 long double evaluate(std::string_view text, const ParamValues& params);
 
 // Replaces each $name and ${expression} by its value.

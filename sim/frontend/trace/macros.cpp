@@ -17,7 +17,7 @@ const Node& Macros::named(const Node& call, std::string_view name) const {
   return macros_[find_name(call, "macro", name, names)];
 }
 
-// A macro that calls itself counts for nothing there. The reader refuses it.
+// A macro's call of itself counts as nothing here, since the trace reader refuses it.
 double Macros::entries_of(const Node& macro, std::size_t depth) {
   if (entries_.try_emplace(macro.key(), 0).second) {
     entries_[macro.key()] = entries_in(macro.at("ops"), depth + 1);

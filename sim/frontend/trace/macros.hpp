@@ -6,7 +6,7 @@
 
 namespace millrace {
 
-// Of repeats and calls within each other.
+// Repeats and calls may nest this deeply.
 inline constexpr std::size_t deepest_unrolling = 64;
 
 // The `macros` of a trace.
@@ -15,10 +15,10 @@ class Macros {
   Macros() = default;
   explicit Macros(const Node& declared);
 
-  // `call` takes the blame for an unknown name.
+  // An unknown name is reported at `call`.
   const Node& named(const Node& call, std::string_view name) const;
-  // The entries that one call comes to, with one round of each repeat, and without the calls whose
-  // names depend on parameters.
+  // Counts the entries that one call expands to, with one round of each repeat, and without the
+  // calls whose names depend on parameters.
   double entries_of(const Node& macro, std::size_t depth = 0);
 
  private:

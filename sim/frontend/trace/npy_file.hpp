@@ -6,7 +6,7 @@
 
 namespace millrace {
 
-// The integers of a NumPy .npy file, in row-major order.
+// Reads the integers of a NumPy .npy file, in row-major order.
 std::vector<std::int64_t> read_npy(const std::filesystem::path& path);
 
 }  // namespace millrace

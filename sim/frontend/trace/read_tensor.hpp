@@ -6,7 +6,7 @@
 
 namespace millrace {
 
-// One member of `tensors`. Files that it names are relative to `folder`.
+// Reads one member of `tensors`. Files that it names are relative to `folder`.
 std::shared_ptr<Tensor> read_tensor(const Node& node, const Scope& scope,
                                     const std::filesystem::path& folder);
 

@@ -15,8 +15,8 @@ class Scope : public ValueReader {
   void define_params(const std::optional<Node>& declared,
                      const std::vector<std::string>& overrides);
   void define_params(const std::optional<Node>& declared, GivenParams& given);
-  // What a macro sees: the document's `globals`, and its `declared` parameters as `call` gives
-  // them.
+  // Returns the parameters that a macro sees: the document's `globals`, and its own `declared` ones
+  // with the values that `call` gives.
   ParamValues params_of_call(const Node& call, const std::optional<Node>& declared,
                              const ParamValues& globals) const;
   void declare(const Node& declaration, std::shared_ptr<const Tensor> tensor);

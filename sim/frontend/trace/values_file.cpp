@@ -21,7 +21,7 @@ bool is_digit(char c) {
   return c >= '0' && c <= '9';
 }
 
-// It starts with a word, and none of its cells is a number.
+// A title starts with a word, and none of its cells is a number.
 bool is_title(std::string_view line) {
   const std::size_t first = line.find_first_not_of(separators);
   if (first == std::string_view::npos || is_digit(line[first]) ||
@@ -57,7 +57,7 @@ class TextValues {
   }
 
  private:
-  // A separator, or a value.
+  // Takes one separator or one value off the front of `rest`.
   void take_from(std::string_view& rest) {
     // A spreadsheet quotes a number that has a comma in it.
     if (rest.starts_with('"') && rest.size() > 1 && is_digit(rest[1])) {
@@ -100,7 +100,7 @@ class TextValues {
   TextFile file_;
   std::vector<std::int64_t> values_;
   bool has_plain_digits_ = false;
-  std::string doubtful_;  // the first such as 1.000
+  std::string doubtful_;  // This is the first ambiguous number, such as 1.000.
   std::string doubtful_where_;
 };
 

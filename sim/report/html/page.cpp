@@ -21,7 +21,7 @@ Json metrics_json(const std::vector<MetricGroup>& groups) {
   return json;
 }
 
-// Without a '<', no text can end the element or begin a comment.
+// Each '<' is escaped, so that no text can end the script element or begin a comment.
 void write_data(std::ostream& out, const char* id, const Json& data) {
   out << R"(<script type="application/json" id=")" << id << "\">"
       << boost::replace_all_copy(json_text(data), "<", "\\u003c") << "</script>\n";

@@ -4,7 +4,7 @@
 
 namespace millrace {
 
-// A file of the folder page/, or chart.min.js. The build defines this, with embed.cmake.
+// Returns a file of the folder page/, or chart.min.js. embed.cmake generates the definition.
 std::string_view page_file(std::string_view name);
 
 }  // namespace millrace

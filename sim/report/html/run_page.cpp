@@ -12,7 +12,7 @@ namespace millrace {
 namespace {
 
 constexpr std::size_t most_listed_rows = 200'000;
-constexpr std::size_t most_intervals = 300;  // a few pixels each
+constexpr std::size_t most_intervals = 300;  // An interval is then a few pixels wide.
 
 Json cores_of(const Config& config) {
   Json cores = Json::array();

@@ -10,7 +10,7 @@ std::string metric_text(std::string_view path, const std::optional<MetricValue>&
 // Writes the relative change, such as "+1.25%", or nothing if there is none.
 std::string share_text(const Change& change);
 
-// A whole number stays whole, and what is absent is null.
+// A whole number stays an integer, and an absent one becomes null.
 Json number_json(std::optional<double> number);
 Json json_of(const std::optional<MetricValue>& value);
 // Returns the change's name, and its two values under the keys `a` and `b`.

@@ -5,7 +5,7 @@
 
 namespace millrace {
 
-// The keys of a point in bench.json, which are also the columns of bench.csv.
+// Declares the keys of a point in bench.json, which are also the columns of bench.csv.
 const FigureTable<BenchResult>& bench_figures();
 
 }  // namespace millrace

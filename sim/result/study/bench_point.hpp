@@ -11,23 +11,23 @@ namespace millrace {
 // One run of a benchmark. In its trace, an operation named "warm" is not measured, and one named
 // "probe" gives the latency.
 struct BenchPoint {
-  // Which bytes make the bandwidth.
+  // Says which bytes count towards the bandwidth.
   enum class Counts {
-    moved,       // those of the operations
-    both_ends,   // twice that: a copy reads and writes one memory
-    all_traffic  // all that the memory served
+    moved,       // The operations' bytes count.
+    both_ends,   // They count twice, since a copy reads and writes one memory.
+    all_traffic  // All bytes that the memory served count.
   };
 
   std::string benchmark;
   std::string memory;
   MemoryKind memory_kind;
-  std::size_t memory_index;  // as in MemoryResult
+  std::size_t memory_index;  // This is MemoryResult::index.
   std::string label;
   std::string trace;
   double peak_gb_s;
   Counts counts = Counts::moved;
 
-  // "peak/dram/read"
+  // Returns a text such as "peak/dram/read".
   std::string id() const { return benchmark + "/" + memory + "/" + label; }
 };
 
@@ -36,14 +36,14 @@ struct BenchFigures {
   double bandwidth_gb_s = 0;
   double latency_ns = 0;
   double p99_latency_ns = 0;
-  // The shortest measured operation's time over the longest one's.
+  // Fairness is the shortest measured operation's time over the longest one's.
   double fairness = 0;
 };
 
 struct BenchResult {
   BenchPoint point;
   std::optional<BenchFigures> figures;
-  std::string failure;  // if there are none
+  std::string failure;  // This says why there are no figures.
 };
 
 }  // namespace millrace

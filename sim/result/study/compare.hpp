@@ -21,7 +21,7 @@ struct Change {
 std::vector<Change> changes_between(const Readings& a, const Readings& b);
 
 struct OperationChange {
-  std::string name;  // as operation_names() gives it
+  std::string name;  // The name comes from operation_names().
   std::string op;
   Change start_ns;
   Change duration_ns;
@@ -30,17 +30,18 @@ struct OperationChange {
   bool differs() const { return start_ns.differs() || duration_ns.differs() || bytes.differs(); }
 };
 
-// What differs between two results. Each metric is named by its path.
+// The differences between two results. Each metric is named by its path.
 struct Comparison {
   std::string file_a;
   std::string file_b;
-  std::vector<Change> config;    // the keys that differ
-  std::vector<Change> workload;  // the same for its name, parameters and file, and for `program`
-  std::vector<Change> time;      // the top level, iterations and the critical path, changed or not
-  std::vector<Change> traffic;   // changed bytes, bandwidths and hits of memories and PCIe
-  std::vector<Change> latency;   // changed latencies of the same
-  std::vector<Change> other;     // all else that changed: requesters, links, channels, counters
-  std::vector<OperationChange> ops;  // changed or not
+  std::vector<Change> config;  // These config keys differ.
+  // These differ: the workload's name, parameters and file, or `program`.
+  std::vector<Change> workload;
+  std::vector<Change> time;     // This has all top-level, iteration and critical-path metrics.
+  std::vector<Change> traffic;  // These bytes, bandwidths and hits of memories and PCIe differ.
+  std::vector<Change> latency;  // These latencies of memories and PCIe differ.
+  std::vector<Change> other;  // Any other difference is here, as of requesters, links or counters.
+  std::vector<OperationChange> ops;  // Unchanged operations are listed too.
 };
 
 // Each argument names a result's file, or the folder of a `result.json`.

@@ -8,12 +8,12 @@ namespace millrace {
 // A number with a unit that a metric's path can end in, or else in the metric's own unit.
 struct Amount {
   double value = 0;
-  std::string suffix;  // "_ns", "_bytes", "_gb_s" or none
+  std::string suffix;  // It is "_ns", "_bytes", "_gb_s" or empty.
 
   bool suits(std::string_view metric) const;
 };
 
-// How far the metrics that match `pattern` may move from their baseline.
+// Says how far the metrics that match `pattern` may move from their baseline.
 struct Tolerance {
   std::string pattern;
   double share = 0;
@@ -22,10 +22,10 @@ struct Tolerance {
 };
 
 struct Budget {
-  std::string metric;  // a pattern
+  std::string metric;  // This is a pattern, as matches() takes it.
   std::optional<double> min;
   std::optional<double> max;
-  Settings points;  // it holds for the points that have these settings
+  Settings points;  // The budget applies to the points that have these settings.
   std::string where;
 };
 

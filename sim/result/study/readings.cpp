@@ -9,10 +9,10 @@
 namespace millrace {
 namespace {
 
-// Beyond so many operations of one name, only their total duration is a metric.
+// If more operations than this share a name, only their total duration is a metric.
 constexpr std::size_t most_alike = 32;
 
-// Only the last star is ever tried again, so that many of them cost no more than one.
+// Only the last star backtracks, so that many stars cost no more than one.
 bool matches_from_start(std::string_view pattern, std::string_view path) {
   std::optional<std::pair<std::size_t, std::size_t>> retry;
   for (std::size_t in_pattern = 0, in_path = 0;;) {

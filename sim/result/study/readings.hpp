@@ -30,8 +30,8 @@ bool matches_any(const std::vector<std::string>& patterns, std::string_view path
 
 // Returns all the values under `node`, with `prefix` before their paths.
 Readings flatten(const Node& node, const std::string& prefix = "");
-// The outcomes are what a run measured, apart from its operations. The first function tells whether
-// a top-level key is among them, and the second returns them all.
+// An outcome is what a run measured, apart from its operations. is_outcome() tests a top-level key,
+// and outcome_of() returns all the values under such keys.
 bool is_outcome(std::string_view key);
 Readings outcome_of(const Node& result);
 // Returns the values at the top level of a result, and those that `patterns` match. A pattern may

@@ -21,7 +21,7 @@ Setting parse_setting(const std::string& text, const std::string& flag);
 // Returns the last setting with this key, or null.
 const Setting* find_setting(const Settings& settings, std::string_view key);
 std::vector<std::string> keys_of(const Settings& settings);
-// "l2.size=4 MiB, dram.channels=2"
+// Returns a text such as "l2.size=4 MiB, dram.channels=2".
 std::string to_text(const Settings& settings);
 
 // Returns the keys that a setting changes. A value that is a block changes each key in it.
@@ -33,7 +33,7 @@ bool overlap(const std::string& one, const std::string& other);
 std::optional<double> amount_of(std::string_view value);
 // Returns the same text for equal values, such as "4MiB" and "4096 KiB".
 std::string canonical(const std::string& value);
-// Whether `settings` has each key of `wanted`, with an equal value.
+// Returns whether `settings` has each key of `wanted`, with an equal value.
 bool has_all(const Settings& settings, const Settings& wanted);
 
 struct UnitSystem;

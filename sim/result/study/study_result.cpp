@@ -16,7 +16,7 @@ std::vector<double> costs_of(const PointResult& point, const std::vector<Objecti
   return costs;
 }
 
-bool beats(const std::vector<double>& one, const std::vector<double>& other) {
+bool dominates(const std::vector<double>& one, const std::vector<double>& other) {
   return one != other && std::ranges::equal(one, other, std::less_equal());
 }
 
@@ -55,11 +55,11 @@ std::vector<const PointResult*> StudyResult::ranking(const std::string& workload
 
 void StudyResult::mark_front() {
   for (const std::string& workload : workloads) {
-    // Only a point that ranks higher can beat another.
+    // Only a point that ranks higher can dominate another.
     std::vector<std::vector<double>> front;
     for (const PointResult* point : ranking(workload)) {
       const std::vector<double> costs = costs_of(*point, objectives);
-      if (std::ranges::any_of(front, [&](const auto& each) { return beats(each, costs); }))
+      if (std::ranges::any_of(front, [&](const auto& each) { return dominates(each, costs); }))
         continue;
       front.push_back(costs);
       points[point - points.data()].is_on_front = true;

@@ -7,8 +7,8 @@
 
 namespace millrace {
 
-// The points that `names` select, or all. A name is the start of an id, up to a slash: "peak",
-// "peak/dram" or "peak/dram/read".
+// Returns the points that `names` select, or all without names. A name is the start of an id, up to
+// a slash: "peak", "peak/dram" or "peak/dram/read".
 std::vector<BenchPoint> bench_points(const Config& config, const std::vector<std::string>& names);
 
 std::vector<BenchResult> run_bench(const Config& config, const std::vector<BenchPoint>& points);

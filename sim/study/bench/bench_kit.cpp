@@ -72,7 +72,7 @@ std::uint64_t BenchKit::in_flight(const MemoryInfo& memory, Bytes size) const {
 
 void BenchKit::add(const MemoryInfo& memory, const std::string& label, const TraceBuilder& trace,
                    BenchPoint::Counts counts) {
-  // What a requester gets of DRAM behind a cache may have come from the cache.
+  // A cache in front of DRAM may serve the requests, so the cache's peak applies.
   const bool may_hit =
       cache_ && memory.kind == MemoryKind::dram && counts != BenchPoint::Counts::all_traffic;
   add(memory, label, may_hit ? cache_->peak_gb_s : memory.peak_gb_s, trace, counts);

@@ -6,38 +6,38 @@
 
 namespace millrace {
 
-// What benchmarks know of a machine, and where they put their points.
+// Tells the benchmarks about a machine, and collects the points that they add.
 class BenchKit {
  public:
   explicit BenchKit(const Config& machine);
 
-  // Core 0's L1, the shared scratchpads, then DRAM.
+  // Lists core 0's L1, the shared scratchpads, then DRAM.
   const std::vector<MemoryInfo>& levels() const { return levels_; }
-  // The last level, or null if that is the L1.
+  // Returns the last level, or null if that is the L1.
   const MemoryInfo* outermost() const { return levels_.size() > 1 ? &levels_.back() : nullptr; }
-  // Null without DRAM.
+  // Returns null if the machine has no DRAM.
   const MemoryInfo* dram() const;
-  // L2's cache, as a memory whose tensors are declared in DRAM.
+  // Returns L2's cache, as a memory whose tensors are declared in DRAM.
   const std::optional<MemoryInfo>& cache() const { return cache_; }
-  // The outermost level that the host reaches, or null if there is none.
+  // Returns the outermost level that the host reaches, or null if there is none.
   const MemoryInfo* host_target() const;
   const MemoryInfo& l1(std::size_t core) const { return memories()[memories().l1_of(core)]; }
-  // The machine must have the memory that these two return.
+  // l2() and host() require that the machine has that memory.
   const MemoryInfo& l2() const { return memories()[*memories().l2()]; }
   const MemoryInfo& host() const { return memories()[*memories().host()]; }
 
-  // The bytes that the memory moves in `time` at its peak, as a power of two from 64 KiB to 128
-  // MiB.
+  // Returns the bytes that the memory moves in `time` at its peak, as a power of two from 64 KiB to
+  // 128 MiB.
   static Bytes volume(const MemoryInfo& memory, Time time);
-  // The largest power of two, up to `wanted`, of which `parts` fit in the memory together.
+  // Returns the largest power of two, up to `wanted`, that fits in the memory `parts` times.
   static Bytes room(const MemoryInfo& memory, Bytes wanted, std::uint64_t parts = 1);
-  // The padding for each of `regions` equal regions that keeps streams, which run through them in
-  // step, in different DRAM banks.
+  // Returns the padding for each of `regions` equal regions that keeps lockstep streams through
+  // them in different DRAM banks.
   Bytes stagger(const MemoryInfo& memory, std::uint64_t regions) const;
-  // The distance between two rows of a bank, if the row is the mapping's last field and there is no
-  // hash.
+  // Returns the distance between two rows of a bank, if the row is the mapping's last field and
+  // there is no hash.
   Bytes dram_row_pitch() const;
-  // The number of accesses of `size` in flight that covers two round trips at the peak rate.
+  // Returns how many accesses of `size` in flight cover two round trips at the peak rate.
   std::uint64_t in_flight(const MemoryInfo& memory, Bytes size) const;
 
   // Adds a point that measures `memory` against its peak.
@@ -48,7 +48,7 @@ class BenchKit {
            const TraceBuilder& trace, BenchPoint::Counts counts = BenchPoint::Counts::moved);
 
   const Config& config;
-  std::string benchmark;  // the one to which add() gives its points
+  std::string benchmark;  // add() files its points under this benchmark.
   std::vector<BenchPoint> points;
 
  private:

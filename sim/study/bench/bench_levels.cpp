@@ -33,7 +33,7 @@ void add_cached(BenchKit& kit, const std::string& label, TraceBuilder trace,
   kit.add(kit.l2(), "cached-" + label, kit.cache()->peak_gb_s, trace, counts);
 }
 
-// As many cores as it takes to fill the memory each read or write a region of their own.
+// Enough cores to saturate the memory each read or write a region of their own.
 TraceBuilder stream(const BenchKit& kit, const MemoryInfo& memory, std::string_view kind) {
   const auto ports_needed =
       static_cast<std::uint64_t>(std::ceil(memory.peak_gb_s / kit.config.fabric.port_gb_s()));
@@ -130,7 +130,7 @@ void bench_peak(BenchKit& kit) {
 void bench_working_set(BenchKit& kit) {
   for (const MemoryInfo& memory : kit.levels()) {
     const bool is_dram = memory.kind == MemoryKind::dram;
-    // A scratchpad is as near at one size as at any other, so only its largest is tried.
+    // A scratchpad's latency does not depend on the working set, so only the largest is tried.
     const Bytes largest = BenchKit::room(memory, 64_MiB);
     for (Bytes size = is_dram ? std::min(16_KiB, largest) : largest; size <= largest;
          size = size * 4) {

@@ -79,7 +79,7 @@ std::optional<Bytes> next_row_of_first_bank(const DramParams& dram) {
   return std::nullopt;
 }
 
-// Whether each access of strided_reads() opens a new row in the bank of address 0.
+// Returns whether each access of strided_reads() opens a new row in the bank of address 0.
 bool stays_in_first_bank(const DramParams& dram, Bytes stride) {
   const AddressMap map(dram);
   std::set<std::uint32_t> rows;

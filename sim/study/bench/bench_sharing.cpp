@@ -22,7 +22,7 @@ void add_streams(TraceBuilder& trace, const BenchKit& kit, const MemoryInfo& mem
   }
 }
 
-// 1, 2, 4, ... and `most` itself.
+// Returns 1, 2, 4, ... and `most` itself.
 std::vector<std::uint64_t> doubling_to(std::uint64_t most) {
   std::vector<std::uint64_t> counts;
   for (std::uint64_t count = 1; count < most; count *= 2) counts.push_back(count);

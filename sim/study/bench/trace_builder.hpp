@@ -8,8 +8,8 @@
 
 namespace millrace {
 
-// Writes a trace for people to read: a tensor or an operation a line. It escapes nothing, so
-// names must be plain.
+// Writes a readable trace, with one tensor or operation a line. It escapes nothing, so names must
+// be plain.
 class TraceBuilder {
  public:
   struct Field {
@@ -30,7 +30,7 @@ class TraceBuilder {
   // Adds an operation that repeats `count` times, with the index $i.
   void repeat(std::uint64_t count, std::string_view kind, const Fields& fields);
 
-  // Makes the trace begin by reading all its tensors so far, as "warm", so that a cache has them.
+  // Makes the trace begin with reads, named "warm", of all its tensors so far, to fill a cache.
   void warm_up();
 
   std::string text(const std::string& description) const;

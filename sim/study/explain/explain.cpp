@@ -34,7 +34,7 @@ class Explainer {
 
   const ExplainRequest& request_;
   Resources resources_;
-  bool only_dram_;  // the trace goes straight to the controller
+  bool only_dram_;  // The trace goes straight to the DRAM controller.
   Time time_;
 };
 

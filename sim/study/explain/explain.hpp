@@ -9,29 +9,29 @@ namespace millrace {
 
 class Workload;
 
-// A change, and what came of running with it.
+// A change to the machine, and the outcome of running with it.
 struct Trial {
   WhatIf change;
-  std::optional<Time> time;  // none if it was refused or failed
+  std::optional<Time> time;  // It is empty if the change was refused or the run failed.
   double speedup = 0;
   double energy_pj = 0;
   std::string bottleneck;
   std::string failure;
 
-  // Less than half a percent is within what a change of tiles or of alignment does.
+  // A difference under half a percent is noise, such as another tiling or alignment causes.
   bool gains() const { return speedup > 1.005; }
   bool is_free() const { return speedup >= 1 / 1.005; }
 };
 
 struct Explanation {
-  JsonPtr baseline;  // the result as given, without `ops`
+  JsonPtr baseline;  // This is the unchanged machine's result, without `ops`.
   std::string title;
   std::string verdict;
   // Each list is sorted by speed-up, the best first.
   std::vector<Trial> ideal, doubled, halved;
-  std::optional<Trial> all_free_halvings;  // if there are several
+  std::optional<Trial> all_free_halvings;  // It is tried only if several halvings are free.
 
-  // The best doubling in the part that gains most from being ideal, or failing that, of any part.
+  // Returns the best doubling in the part that gains most from being ideal, or else in any part.
   const Trial* best_step() const;
 };
 
@@ -40,7 +40,7 @@ struct ExplainRequest {
   std::string workload;
   std::vector<std::string> settings;
   std::vector<std::string> params;
-  std::size_t jobs = 0;  // 0 is one for each processor
+  std::size_t jobs = 0;  // 0 means one for each processor.
   std::function<void(const Workload&)> on_open;
   std::function<void(std::size_t done, std::size_t count)> on_progress;
 };

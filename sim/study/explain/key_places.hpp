@@ -8,21 +8,22 @@
 
 namespace millrace {
 
-// A key where it stands in a resolved config, with its value there.
+// One occurrence of a key in a resolved config, with its value there.
 struct KeyPlace {
   std::string key;
   std::string value;
 };
 
-// A key can stand in several places, since cores may have overrides, and DMA engines blocks of
-// their own. A key that the machine does not have, such as an inherited clock, stands in none.
+// Finds each occurrence of `key`. There can be several, since cores have overrides and DMA engines
+// have blocks of their own, or none, as for an inherited clock.
 std::vector<KeyPlace> places_of(const Config& config, const std::string& key);
 
-// The places where a block's clock can be set. An inherited one has an empty value.
+// Finds the keys that can set a block's clock. An inherited clock has an empty value.
 std::vector<KeyPlace> clock_places_of(const Config& config, const std::string& block,
                                       const std::string& name);
 
-// An engine with its defaults. A resolved config has the kind as its author spelt it.
+// Makes an engine with its defaults. `kind` may be in any letter case, as a resolved config keeps
+// it.
 std::unique_ptr<EngineModel> engine_of_kind(const std::string& kind);
 
 }  // namespace millrace

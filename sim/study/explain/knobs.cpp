@@ -36,7 +36,8 @@ class KnobGatherer {
 
  private:
   MachineKnobs found_;
-  std::vector<Knob> of_other_parts_;  // that have an ideal
+  // These have an ideal, and belong to another part than their block.
+  std::vector<Knob> of_other_parts_;
 };
 
 void KnobGatherer::add(SocPart part, const std::string& resource, const std::string& block,

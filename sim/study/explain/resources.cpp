@@ -31,7 +31,7 @@ std::optional<std::string> times(const std::string& value, double factor) {
   return after == 0 ? std::nullopt : std::optional(written_like(value, after));
 }
 
-// The ideal of a knob that now has the value `given`.
+// Computes the ideal value of a knob that now has the value `given`.
 struct IdealValue {
   const Knob& knob;
   const std::string& given;
@@ -109,7 +109,7 @@ std::vector<WhatIf> Resources::halved() const {
 }
 
 // Sets the key to its ideal wherever it stands, unless it has that value there.
-Words Resources::lifted(const Knob& knob, IdealForm form) const {
+Words Resources::idealised(const Knob& knob, IdealForm form) const {
   const IdealIf unmet = form.clock_stays ? IdealIf::clock_may_change : IdealIf::clock_stays;
   if (knob.role.ideal_if == unmet) return {};
   Words settings;
@@ -125,9 +125,9 @@ Words Resources::lifted(const Knob& knob, IdealForm form) const {
   return settings;
 }
 
-WhatIf Resources::lifted(const Resource& resource, IdealForm form) const {
+WhatIf Resources::idealised(const Resource& resource, IdealForm form) const {
   Words settings;
-  for (const Knob& knob : resource.knobs) settings = std::move(settings) + lifted(knob, form);
+  for (const Knob& knob : resource.knobs) settings = std::move(settings) + idealised(knob, form);
   WhatIf change = checked({resource.part, resource.name, settings});
   if (!change.refusal.empty() && resource.part == SocPart::dram) {
     // A config that gives DRAM's `clock` takes no `tck` beside it, and the resolved one does not
@@ -137,7 +137,7 @@ WhatIf Resources::lifted(const Resource& resource, IdealForm form) const {
   }
   if (change.refusal.empty() || !form.multiplies) return change;
   form.multiplies = false;
-  return lifted(resource, form);
+  return idealised(resource, form);
 }
 
 std::vector<WhatIf> Resources::ideal() const {
@@ -149,7 +149,7 @@ std::vector<WhatIf> Resources::ideal() const {
     });
     for (const bool takes_most : {false, true}) {
       if (takes_most && !has_two_forms) continue;
-      WhatIf change = lifted(resource, {is_dram && keeps_dram_clock_, takes_most, true});
+      WhatIf change = idealised(resource, {is_dram && keeps_dram_clock_, takes_most, true});
       const bool is_new = std::ranges::count(changes, change.settings, &WhatIf::settings) == 0;
       // DRAM is listed even if it is ideal already, since an address trace may use nothing else.
       if (is_new && (is_dram || !change.settings.empty())) changes.push_back(std::move(change));

@@ -11,13 +11,12 @@ namespace millrace {
 // A change to one resource of a machine.
 struct WhatIf {
   SocPart part;
-  std::string resource;               // a config key, or for an ideal part its block
-  std::vector<std::string> settings;  // as --set takes them, on top of the user's own
-  std::string refusal;                // why the config does not allow it, if so
+  std::string resource;               // This is a config key or, for an ideal part, a block.
+  std::vector<std::string> settings;  // These are --set values, on top of the user's own.
+  std::string refusal;                // If the config does not allow the change, this says why.
 };
 
-// The changes that `explain` tries, made from a machine's resolved config and the roles of its
-// keys.
+// Derives the changes that `explain` tries from a machine's resolved config and its keys' roles.
 class Resources {
  public:
   // With `keeps_dram_clock`, no change touches the clock that a trace's time stamps count.
@@ -37,13 +36,13 @@ class Resources {
   // Chooses among the forms that an ideal resource can take.
   struct IdealForm {
     bool clock_stays;
-    bool takes_most;  // where a key asks for at least some amount
-    bool multiplies;  // where a key asks for a multiple
+    bool takes_most;  // An ideal::AtLeast key takes the top of its range.
+    bool multiplies;  // An ideal::Times key is multiplied.
   };
 
   std::vector<std::string> scaled(const Knob& knob, double factor) const;
-  std::vector<std::string> lifted(const Knob& knob, IdealForm form) const;
-  WhatIf lifted(const Resource& resource, IdealForm form) const;
+  std::vector<std::string> idealised(const Knob& knob, IdealForm form) const;
+  WhatIf idealised(const Resource& resource, IdealForm form) const;
   WhatIf checked(WhatIf change) const;
 
   std::string name_;

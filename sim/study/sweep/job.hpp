@@ -8,19 +8,20 @@ namespace millrace {
 
 struct Config;
 
-// One simulation, as `run` would be given it.
+// One simulation, with the arguments that `run` would take.
 struct Job {
-  std::string label;  // the name that the study gives its workload
+  std::string label;  // The study gives the workload this name.
   std::string config;
   std::string workload;
   std::vector<std::string> settings;
   std::vector<std::string> params;
-  // The stem of its files, which is the same for the same machine, workload and parameters.
+  // This is the stem of the job's files. The same machine, workload and parameters give the same
+  // name.
   std::string name;
 };
 
 struct JobList {
-  std::vector<Job> jobs;  // points that come to the same simulation share one
+  std::vector<Job> jobs;  // Points that come to the same simulation share a job.
   std::vector<std::size_t> job_of_point;
 };
 

@@ -55,7 +55,7 @@ JobOutcome simulate(const Job& job, Inputs& inputs) {
 
 void run_jobs(const std::vector<Job>& jobs, const PointStore& store, const ChildLimits& limits,
               std::ostream& log) {
-  fingerprint_of_build();  // once, for all the children
+  fingerprint_of_build();  // It is computed once here, and the children inherit it.
   StudyProgress progress(log, jobs.size());
   std::size_t done = 0;
   std::size_t failed = 0;

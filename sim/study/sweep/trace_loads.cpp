@@ -40,7 +40,7 @@ bool lacks_size(const AddressTrace& /*trace*/, const AddressLine& line) {
 
 void TraceLoads::add(const Job& job, const Config& config) {
   if (!config.dram || !is_address_trace(job.workload)) return;
-  // Points that read the file alike need it read only once.
+  // The file is read only once for each set of parameters.
   const auto is_unchecked = [&](std::string_view param) {
     return checked_
         .insert(fmt::format("{}\n{}\n{}", param, job.workload, fmt::join(job.params, "\n")))

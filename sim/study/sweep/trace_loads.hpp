@@ -9,8 +9,8 @@
 
 namespace millrace {
 
-// By default, the stamps of an address trace count DRAM cycles and a request is a burst. A study
-// whose points differ in those would offer each point another load, and is refused.
+// By default, the stamps of an address trace count DRAM cycles and a request is a burst. This
+// refuses a study whose points differ in those, since each point would be offered another load.
 class TraceLoads {
  public:
   // Throws an InputError that names the parameters to give.

@@ -15,7 +15,7 @@
 namespace millrace {
 namespace {
 
-// Beyond these, a typo is left for the points to find.
+// These bound the check's cost. Beyond them, a typo is found only when its point runs.
 constexpr std::size_t most_statements = 100'000;
 constexpr std::size_t most_names = 20'000;
 constexpr std::size_t most_effort = 1'000'000;
@@ -39,12 +39,12 @@ void check_memories(const Tensor& tensor, const MemoryMap& memories) {
 
 void WorkloadTrials::add(std::size_t point, const Job& job, const Config& config) {
   std::vector<std::string> words = words_of(job, config);
-  std::erase_if(words, [this](const std::string& word) { return sound_words_.contains(word); });
+  std::erase_if(words, [this](const std::string& word) { return valid_words_.contains(word); });
   if (words.empty() && !collects_names_) return;
-  const std::string all_that_counts = fmt::format(
+  const std::string trial_key = fmt::format(
       "{}\n{}\n{}\n{}\n{}", job.workload, fmt::join(job.params, "\n"), fmt::join(words, "\n"),
       fmt::join(MemoryMap(config).names(), " "), fmt::join(config.engine_names(), " "));
-  if (!tried_.insert(all_that_counts).second) return;
+  if (!tried_.insert(trial_key).second) return;
   try {
     effort_ += effort_of_opening;
     if (effort_ < most_effort) {
@@ -52,7 +52,7 @@ void WorkloadTrials::add(std::size_t point, const Job& job, const Config& config
     } else {
       collects_names_ = false;
     }
-    sound_words_.insert(words.begin(), words.end());
+    valid_words_.insert(words.begin(), words.end());
   } catch (const InputError& error) {
     collects_names_ = false;
     for (const std::string& word : words) failed_words_.emplace(word, Failure{point, error.what()});
@@ -100,7 +100,7 @@ void WorkloadTrials::read_through(const Job& job, const Config& config) {
 std::optional<WorkloadTrials::Failure> WorkloadTrials::first_failure() const {
   std::optional<Failure> first;
   for (const auto& [word, failure] : failed_words_) {
-    if (!sound_words_.contains(word) && (!first || failure.point < first->point)) first = failure;
+    if (!valid_words_.contains(word) && (!first || failure.point < first->point)) first = failure;
   }
   return first;
 }

@@ -19,11 +19,11 @@ class WorkloadTrials {
   };
 
   void add(std::size_t point, const Job& job, const Config& config);
-  // Of the first point with a word that fails wherever it stands. What works at some points is
-  // left to fail at the others.
+  // Returns the first point with a word that fails wherever it is used. A word that works at some
+  // points is left to fail at the others when they run.
   std::optional<Failure> first_failure() const;
-  // All that a row of `ops` can be called, if they were collected and every workload was read
-  // whole.
+  // Returns every name that a row of `ops` can have, if names were collected and every workload was
+  // read to its end.
   std::optional<std::set<std::string>> row_names() const;
 
  private:
@@ -32,9 +32,9 @@ class WorkloadTrials {
   bool collects_names_;
   std::set<std::string> row_names_;
   std::set<std::string> tried_;
-  std::set<std::string> sound_words_;
+  std::set<std::string> valid_words_;
   std::map<std::string, Failure> failed_words_;
-  std::size_t effort_ = 0;  // in statements
+  std::size_t effort_ = 0;  // Effort is counted in statements read.
 };
 
 }  // namespace millrace

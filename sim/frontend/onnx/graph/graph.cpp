@@ -67,7 +67,7 @@ void append_inlined(const Model& model, GraphNode node, std::size_t depth,
   }
 }
 
-// With what its subgraphs read from outside.
+// Returns the node's inputs, and the outer values that its subgraphs read.
 std::vector<std::string> all_inputs(const GraphNode& node) {
   std::vector<std::string> all = node.inputs;
   for (const auto& [name, attribute] : node.attributes) {
@@ -134,21 +134,21 @@ void name_nodes(Graph& graph) {
   for (std::size_t i = 0; i < graph.nodes.size(); ++i) {
     GraphNode& node = graph.nodes[i];
     node.name = trimmed(printable(node.name));
-    std::ranges::replace(node.name, '$', '_');  // the trace language would see a parameter
+    std::ranges::replace(node.name, '$', '_');  // In a trace, $ starts a parameter.
     if (node.name.empty()) node.name = fmt::format("{}_{}", printable(node.type), i);
     while (!taken.insert(node.name).second) node.name += fmt::format("_{}", i);
   }
 }
 
 void sort_nodes(Graph& graph) {
-  const Links links(graph);
+  const UseDef use_def(graph);
   std::vector<std::size_t> waits(graph.nodes.size());
-  std::vector<std::vector<std::size_t>> followers(waits.size());
+  std::vector<std::vector<std::size_t>> successors(waits.size());
   std::set<std::size_t> ready;
   for (std::size_t i = 0; i < waits.size(); ++i) {
     for (const std::string& input : all_inputs(graph.nodes[i])) {
-      if (const GraphNode* writer = links.writer(input)) {
-        followers[writer - graph.nodes.data()].push_back(i);
+      if (const GraphNode* writer = use_def.writer(input)) {
+        successors[writer - graph.nodes.data()].push_back(i);
         ++waits[i];
       }
     }
@@ -158,7 +158,7 @@ void sort_nodes(Graph& graph) {
   while (!ready.empty()) {
     const std::size_t next = ready.extract(ready.begin()).value();
     sorted.push_back(std::move(graph.nodes[next]));
-    for (const std::size_t follower : followers[next]) {
+    for (const std::size_t follower : successors[next]) {
       if (--waits[follower] == 0) ready.insert(follower);
     }
   }
@@ -185,7 +185,7 @@ void remove_unused_nodes(Graph& graph) {
   graph.nodes = std::move(kept);
 }
 
-Links::Links(Graph& graph) {
+UseDef::UseDef(Graph& graph) {
   for (GraphNode& node : graph.nodes) {
     for (const std::string& input : node.inputs) readers_[input].push_back(&node);
     for (const std::string& output : node.outputs) {
@@ -195,12 +195,12 @@ Links::Links(Graph& graph) {
   for (const std::string& output : graph.outputs) readers_[output].push_back(nullptr);
 }
 
-GraphNode* Links::writer(const std::string& value) const {
+GraphNode* UseDef::writer(const std::string& value) const {
   const auto found = writers_.find(value);
   return found == writers_.end() ? nullptr : found->second;
 }
 
-const std::vector<GraphNode*>& Links::readers(const std::string& value) const {
+const std::vector<GraphNode*>& UseDef::readers(const std::string& value) const {
   static const std::vector<GraphNode*> none;
   const auto found = readers_.find(value);
   return found == readers_.end() ? none : found->second;

@@ -4,12 +4,12 @@
 
 #include "sim/frontend/onnx/graph/model.hpp"
 
-// Rewrites of a graph that need no shapes.
+// These rewrites of a graph need no shapes.
 namespace millrace::onnx {
 
 // Replaces each call of a local function by its body.
 void inline_functions(Model& model);
-// `body` in the place of `node`, whose outputs it makes. `names` says what its inputs are outside.
+// Returns the nodes of `body`, renamed to replace `node`. `names` maps its inputs to outer names.
 std::vector<GraphNode> inlined(const Graph& body, const GraphNode& node,
                                std::map<std::string, std::string> names = {});
 // Gives each node a name of its own.
@@ -20,13 +20,13 @@ void remove_unused_nodes(Graph& graph);
 
 GraphNode constant_node(const std::string& output, const Constant& constant);
 
-// Who writes and who reads each value. It points into the graph's nodes.
-class Links {
+// Indexes the producer and the consumers of each value. It points into the graph's nodes.
+class UseDef {
  public:
-  explicit Links(Graph& graph);
+  explicit UseDef(Graph& graph);
 
   GraphNode* writer(const std::string& value) const;
-  // A null among them stands for the graph's outputs.
+  // A null reader means that the value is an output of the graph.
   const std::vector<GraphNode*>& readers(const std::string& value) const;
 
  private:

@@ -15,15 +15,15 @@
 namespace millrace::onnx {
 namespace {
 
-// Whether a reader of `value`, or one behind readers that it `passes`, `is_wanted`.
-// Both take the reader, its operator, and the place of the value among its inputs.
+// Searches the readers of `value` for one that `is_wanted`, going on through those that it
+// `passes`. Both tests take the reader, its operator, and the value's index among its inputs.
 template <class Passes, class Wanted>
-bool reaches(const Links& links, const std::string& value, Passes passes, Wanted is_wanted) {
+bool reaches(const UseDef& use_def, const std::string& value, Passes passes, Wanted is_wanted) {
   std::set<std::string> seen{value};
   for (std::vector<std::string> open{value}; !open.empty();) {
     const std::string name = std::move(open.back());
     open.pop_back();
-    for (const GraphNode* reader : links.readers(name)) {
+    for (const GraphNode* reader : use_def.readers(name)) {
       const Operator* known = reader ? find_operator(*reader) : nullptr;
       if (!known) continue;
       const std::size_t place = std::ranges::find(reader->inputs, name) - reader->inputs.begin();
@@ -37,11 +37,11 @@ bool reaches(const Links& links, const std::string& value, Passes passes, Wanted
   return false;
 }
 
-bool serves_as_weights(const Graph& graph, const Links& links, const Input& input) {
+bool serves_as_weights(const Graph& graph, const UseDef& use_def, const Input& input) {
   static const std::set<std::string> passing{"Identity", "Transpose", "Cast", "QuantizeLinear",
                                              "DequantizeLinear"};
   return reaches(
-      links, input.name,
+      use_def, input.name,
       [](const GraphNode& node, const Operator&, std::size_t place) {
         return place == 0 && passing.contains(node.type);
       },
@@ -49,7 +49,7 @@ bool serves_as_weights(const Graph& graph, const Links& links, const Input& inpu
         if (!has(known.weights, place)) return false;
         if (node.type != "MatMul" && node.type != "Gather") return true;
         // A batch of matrices is data, and so is a table of which a fixed part is taken.
-        const GraphNode* indices = links.writer(node.input(1));
+        const GraphNode* indices = use_def.writer(node.input(1));
         const bool is_slice = node.type == "Gather" && (graph.constants.contains(node.input(1)) ||
                                                         (indices && indices->type == "Constant"));
         return input.dims.size() == 2 && input.dtype != DataType::i64 && !is_slice;
@@ -61,14 +61,14 @@ bool is_open(const Input& input) {
 }
 
 // A file that holds most of its filters and matrices was exported with its parameters.
-bool has_its_weights(const Graph& graph, const Links& links) {
+bool has_its_weights(const Graph& graph, const UseDef& use_def) {
   const auto held = std::ranges::count_if(graph.constants, [&](const auto& entry) {
     const auto& [name, contents] = entry;
     return contents.dims.size() > 1 &&
-           serves_as_weights(graph, links, {name, contents.dtype, contents.dims});
+           serves_as_weights(graph, use_def, {name, contents.dtype, contents.dims});
   });
   return held >= std::ranges::count_if(graph.inputs, [&](const Input& input) {
-           return !is_open(input) && serves_as_weights(graph, links, input);
+           return !is_open(input) && serves_as_weights(graph, use_def, input);
          });
 }
 
@@ -95,8 +95,8 @@ void find_weights(Graph& graph, GivenParams& params, WorkloadInfo& info) {
     info.params["inputs"] = list->text();
     return;
   }
-  const Links links(graph);
-  if (has_its_weights(graph, links)) return;
+  const UseDef use_def(graph);
+  if (has_its_weights(graph, use_def)) return;
   // Exporters list the data first, and then all parameters, some of which look like data.
   std::vector<std::string> data;
   std::vector<std::string> weights;
@@ -104,7 +104,7 @@ void find_weights(Graph& graph, GivenParams& params, WorkloadInfo& info) {
     if (!is_open(input) && graph.inputs.size() > 1) {
       const bool is_index = input.dtype == DataType::i64 || input.dtype == DataType::i32;
       input.is_weights = (!data.empty() && !weights.empty() && !is_index) ||
-                         serves_as_weights(graph, links, input);
+                         serves_as_weights(graph, use_def, input);
     }
     (input.is_weights ? weights : data).push_back(input.name);
   }
@@ -122,12 +122,12 @@ void find_weights(Graph& graph, GivenParams& params, WorkloadInfo& info) {
 }
 
 void choose_layouts(Graph& graph) {
-  const Links links(graph);
+  const UseDef use_def(graph);
   for (Input& input : graph.inputs) {
     input.is_channels_last =
         input.dims.size() > 2 &&
         reaches(
-            links, input.name,
+            use_def, input.name,
             [](const GraphNode&, const Operator& known, auto) {
               return known.layout == Layout::kept;
             },

@@ -5,9 +5,9 @@
 
 namespace millrace::onnx {
 
-// Tells the inputs that are weights without values from those that come in each iteration.
+// Marks the graph's inputs that are weights without values, and not data for each iteration.
 void find_weights(Graph& graph, GivenParams& params, WorkloadInfo& info);
-// Marks the inputs that reach a convolution or a pool as they are.
+// Makes an input channels-last if it reaches a convolution or a pool with its layout unchanged.
 void choose_layouts(Graph& graph);
 
 }  // namespace millrace::onnx

@@ -19,7 +19,7 @@ namespace {
 
 using ::onnx::TensorProto;
 
-// Fields that are newer than Debian's classes, which keep them by number.
+// These fields are newer than Debian's ONNX classes, which keep them only by number.
 constexpr int node_overload = 8;
 constexpr int function_defaults = 11;
 constexpr int function_overload = 13;
@@ -99,7 +99,8 @@ class Converter {
     return result;
   }
 
-  // Without its inputs. Those of a subgraph come from its node, and need no shapes.
+  // Converts a graph without its inputs. A subgraph's inputs come from its node, and need no
+  // shapes.
   Graph graph(const ::onnx::GraphProto& proto) const {
     Graph result;
     for (const TensorProto& tensor : proto.initializer()) {
@@ -266,7 +267,7 @@ std::optional<std::string> first_tensor_of_doubles(const ::onnx::GraphProto& gra
 
 DataType data_type_of(std::int64_t code) {
   using enum DataType;
-  // By their codes, from FLOAT to INT2. There is none for a string or a complex number.
+  // The keys are TensorProto's codes, from FLOAT to INT2, without strings and complex numbers.
   static const std::map<std::int64_t, DataType> types{
       {1, f32},  {2, u8},   {3, i8},   {4, i16},  {5, i16},   {6, i32}, {7, i64}, {9, u8},
       {10, f16}, {11, f32}, {12, i32}, {13, i64}, {16, bf16}, {17, f8}, {18, f8}, {19, f8},

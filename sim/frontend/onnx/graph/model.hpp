@@ -8,7 +8,7 @@
 #include "models/core/data_type.hpp"
 #include "sim/frontend/onnx/dims.hpp"
 
-// An ONNX file as plain structures, so that only load.cpp needs the protobuf headers.
+// These plain structures hold an ONNX file, so that only load.cpp needs the protobuf headers.
 namespace millrace::onnx {
 
 using Numbers = std::vector<double>;
@@ -19,7 +19,7 @@ inline constexpr std::int64_t most_numbers = 1 << 16;
 struct Constant {
   Dims dims;
   DataType dtype = DataType::f32;
-  std::shared_ptr<const Numbers> numbers;  // null if they are absent, or not worth keeping
+  std::shared_ptr<const Numbers> numbers;  // It is null if the values are absent or too many.
 };
 
 struct Graph;
@@ -29,7 +29,7 @@ struct Attribute {
   std::string text;
   std::optional<Constant> tensor;
   std::shared_ptr<const Graph> graph;
-  std::string refers_to;  // an attribute of the function around it
+  std::string refers_to;  // This names an attribute of the enclosing function.
 };
 using Attributes = std::map<std::string, Attribute, std::less<>>;
 
@@ -38,11 +38,11 @@ struct GraphNode {
   std::string type;
   std::string domain;
   std::string overload;
-  // One that is left out has an empty name.
+  // An omitted input or output has an empty name.
   std::vector<std::string> inputs;
   std::vector<std::string> outputs;
   Attributes attributes;
-  bool is_stand_in = false;  // the user chose its type, for one that is not modelled
+  bool is_stand_in = false;  // The user mapped an unmodelled operator to this type.
 
   std::string input(std::size_t i) const { return i < inputs.size() ? inputs[i] : ""; }
 };
@@ -50,15 +50,15 @@ struct GraphNode {
 struct Input {
   std::string name;
   DataType dtype = DataType::f32;
-  Dims dims;                         // -1 where the file gives no number
-  std::vector<std::string> symbols;  // the names of those, if they have any
+  Dims dims;                         // An extent is -1 where the file gives no number.
+  std::vector<std::string> symbols;  // Each dimension has its symbolic name here, if any.
   bool is_weights = false;
   bool is_channels_last = false;
 };
 
 struct Graph {
   std::vector<GraphNode> nodes;
-  std::vector<Input> inputs;  // without those that have an initialiser
+  std::vector<Input> inputs;  // Inputs that have an initialiser are left out.
   std::vector<std::string> outputs;
   std::map<std::string, Constant> constants;
   std::map<std::string, std::size_t> declared_ranks;
@@ -75,7 +75,7 @@ struct Model {
   std::map<std::string, Function> functions;
   std::int64_t opset = 0;
   std::string sha256;
-  std::optional<std::string> tensor_of_doubles;  // the first input or matrix of that type
+  std::optional<std::string> tensor_of_doubles;  // This names the first input or matrix of doubles.
 };
 
 inline std::string function_key(const std::string& domain, const std::string& name,
@@ -83,7 +83,7 @@ inline std::string function_key(const std::string& domain, const std::string& na
   return domain + ":" + name + ":" + overload;
 }
 
-// The nearest of our types to a TensorProto.DataType.
+// Returns the DataType that is nearest to a TensorProto.DataType.
 DataType data_type_of(std::int64_t code);
 
 Model load_model(const std::filesystem::path& file);

@@ -10,17 +10,18 @@ namespace {
 using Matches = std::vector<Match>;
 
 struct Matcher {
-  const Links& links;
+  const UseDef& use_def;
   const ValueMap& values;
 
-  // All the ways in which `match` goes on.
+  // Returns every way to extend `match` so that `pattern` matches the value `name`.
   Matches extend(Match match, const Pattern& pattern, const std::string& name) const {
     const auto found = values.find(name);
     if (found == values.end()) return {};
     const Value& value = found->second;
     switch (pattern.kind) {
       case Pattern::Kind::node:
-        return value.is_constant() ? Matches{} : extend_by_node(match, pattern, links.writer(name));
+        return value.is_constant() ? Matches{}
+                                   : extend_by_node(match, pattern, use_def.writer(name));
       case Pattern::Kind::any_of: {
         Matches all;
         for (const Pattern& choice : pattern.parts) {
@@ -38,7 +39,7 @@ struct Matcher {
   }
 
   static bool is_scalar(const Value& value, std::optional<double> number) {
-    constexpr double tolerance = 0.01;  // of 16-bit floats
+    constexpr double tolerance = 0.01;  // This allows for the rounding of 16-bit floats.
     return value.is_constant() && value.count() == 1 &&
            (!number || (value.numbers && std::abs(value.numbers->at(0) / *number - 1) < tolerance));
   }
@@ -65,12 +66,12 @@ struct Matcher {
 }  // namespace
 
 std::optional<Match> find_match(const Pattern& pattern, const std::string& value,
-                                const Links& links, const ValueMap& values) {
-  for (const Match& match : Matcher{links, values}.extend({}, pattern, value)) {
+                                const UseDef& use_def, const ValueMap& values) {
+  for (const Match& match : Matcher{use_def, values}.extend({}, pattern, value)) {
     const auto is_inside = [&](const GraphNode* node) { return match.nodes.contains(node); };
     const auto is_private = [&](const GraphNode* node) {
       return node->outputs[0] == value ||
-             std::ranges::all_of(links.readers(node->outputs[0]), is_inside);
+             std::ranges::all_of(use_def.readers(node->outputs[0]), is_inside);
     };
     if (std::ranges::all_of(match.nodes, is_private)) return match;
   }

@@ -10,11 +10,11 @@ namespace millrace::onnx {
 // An expression to look for in a graph.
 struct Pattern {
   enum class Kind {
-    node,      // of type `name`; Add and Mul take their operands in either order
-    any_of,    // its parts
-    variable,  // any value, and the same one wherever `name` comes again
-    constant,  // as that, but known before the run
-    scalar,    // a constant of one element, which is `number` if that is given
+    node,      // It matches a node of type `name`; Add and Mul match in either order.
+    any_of,    // It matches if one of `parts` does.
+    variable,  // It matches any value, and the same one wherever `name` recurs.
+    constant,  // It matches like a variable, but only a constant.
+    scalar,    // It matches a constant of one element, equal to `number` if that is given.
   };
   Kind kind;
   std::string name;
@@ -23,12 +23,13 @@ struct Pattern {
 };
 
 struct Match {
-  std::map<std::string, std::string> values;  // by the names of the variables and constants
+  // The keys name the pattern's variables and constants.
+  std::map<std::string, std::string> values;
   std::set<const GraphNode*> nodes;
 };
 
-// A way in which `pattern` computes `value`, and in which nothing else reads what is in between.
+// Finds a match of `pattern` that computes `value`, and whose intermediates no other node reads.
 std::optional<Match> find_match(const Pattern& pattern, const std::string& value,
-                                const Links& links, const ValueMap& values);
+                                const UseDef& use_def, const ValueMap& values);
 
 }  // namespace millrace::onnx

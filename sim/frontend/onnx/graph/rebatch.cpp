@@ -38,8 +38,8 @@ void Rebatcher::adapt_reshape(GraphNode& node, std::size_t axis, ValueMap& value
       count_of(part(saved_.at(data).dims, 0, axis)) * outside_.try_emplace(data, 1).first->second;
   Dims dims = saved_.at(node.outputs[0]).dims;
   if (dims.empty()) dims = {1};
-  // A batch of 1 leaves no mark. It is the first 1 at its place, or else is merged into the next
-  // axis, unless that is the last of several, which holds the features.
+  // A batch of 1 cannot be told by its extent. It is taken as the first 1 at its place, or else as
+  // merged into the next axis, unless that is the last of several, which holds the features.
   std::size_t to = 0;
   const auto before = [&](std::size_t end) { return count_of(part(dims, 0, end)); };
   while (to + 1 < dims.size() && before(to + 1) <= outside &&

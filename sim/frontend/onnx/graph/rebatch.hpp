@@ -4,16 +4,16 @@
 
 namespace millrace::onnx {
 
-// Carries another batch through a graph that was saved for one, and so has it in its constants.
+// Changes the batch of a graph that was exported with a fixed batch, which its constants hold too.
 class Rebatcher {
  public:
   // `saved` has the graph's values at the batch `from`.
   Rebatcher(Graph& graph, ValueMap saved, std::int64_t from, std::int64_t to)
       : graph_(graph), saved_(std::move(saved)), from_(from), to_(to) {}
 
-  // Before a node is lowered: replaces those of its constants that hold the batch.
+  // Replaces the node's constants that hold the batch. Call it before the node is lowered.
   void adapt(GraphNode& node, ValueMap& values);
-  // After it is.
+  // Tracks the batch into the node's outputs. Call it after the node is lowered.
   void follow(const GraphNode& node, const ValueMap& values);
 
  private:
@@ -27,7 +27,8 @@ class Rebatcher {
   ValueMap saved_;
   std::int64_t from_;
   std::int64_t to_;
-  // Where the batch is merged with others into one axis: the extent of what lies outside it there.
+  // For a value whose batch is merged into a larger axis, this is the extent outside the batch
+  // there.
   std::map<std::string, std::int64_t> outside_;
 };
 

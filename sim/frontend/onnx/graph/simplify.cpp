@@ -33,7 +33,7 @@ Pattern product(const Pattern& a, const Pattern& b, double factor) {
   return any_of({times(a * b, factor), times(a, factor) * b, a * times(b, factor)});
 }
 
-// `a` over the root of its mean square.
+// Matches `a` divided by its root mean square.
 Pattern normalised(const Pattern& a) {
   const Pattern square = any_of({op("Pow", {a, scalar(2)}), a * a});
   const Pattern root = op("Sqrt", {op("ReduceMean", {square}) + scalar()});
@@ -65,7 +65,7 @@ std::vector<Idiom> idioms() {
       {"Quant", quant}};
 }
 
-// The axis from which on a norm's means are taken. Null unless they all end at the last.
+// Returns the first axis of a norm's means, or nothing unless they all run to the last axis.
 std::optional<std::size_t> first_axis(const Match& match, const Dims& dims,
                                       const ValueMap& values) {
   std::optional<Dims> kept;
@@ -80,8 +80,7 @@ std::optional<std::size_t> first_axis(const Match& match, const Dims& dims,
   return axis;
 }
 
-// How many values the Clip of a written-out quantisation lets through, and whether some are
-// negative.
+// Derives a Quant's bit width and sign from the Clip of a decomposed quantisation.
 Attributes quant_attributes(const GraphNode& clip, const ValueMap& values) {
   const auto bound = [&](const std::string& name, std::size_t i) {
     const auto given = values.find(clip.input(i));
@@ -121,14 +120,15 @@ bool replace(GraphNode& node, const Idiom& idiom, const Match& match, const Valu
 }
 
 void recognise_idioms(Graph& graph, const ValueMap& values) {
-  const Links links(graph);
+  const UseDef use_def(graph);
   const std::vector<Idiom> known = idioms();
   std::set<const GraphNode*> absorbed;
-  // From the end, so that the longest form is found first.
+  // The search runs backwards, so that the longest form is found first.
   for (GraphNode& node : std::views::reverse(graph.nodes)) {
     for (const Idiom& idiom : known) {
       if (absorbed.contains(&node)) break;
-      const std::optional<Match> match = find_match(idiom.pattern, node.outputs[0], links, values);
+      const std::optional<Match> match =
+          find_match(idiom.pattern, node.outputs[0], use_def, values);
       if (match && replace(node, idiom, *match, values)) {
         absorbed.insert(match->nodes.begin(), match->nodes.end());
       }
@@ -136,23 +136,23 @@ void recognise_idioms(Graph& graph, const ValueMap& values) {
   }
 }
 
-// Only behind a quantisation, as elsewhere the same arithmetic is only arithmetic.
+// (x - zero) * scale is a dequantisation only after a Quant; elsewhere it is plain arithmetic.
 void recognise_dequantisations(Graph& graph, const ValueMap& values) {
-  const Links links(graph);
+  const UseDef use_def(graph);
   const Pattern dequant = op("Sub", {{Pattern::Kind::variable, "x"}, scalar()}) * scalar();
   for (GraphNode& node : graph.nodes) {
-    const std::optional<Match> match = find_match(dequant, node.outputs[0], links, values);
-    const GraphNode* source = match ? links.writer(match->values.at("x")) : nullptr;
+    const std::optional<Match> match = find_match(dequant, node.outputs[0], use_def, values);
+    const GraphNode* source = match ? use_def.writer(match->values.at("x")) : nullptr;
     if (!source || source->type != "Quant") continue;
     node = {
         .name = node.name, .type = "Dequant", .inputs = source->outputs, .outputs = node.outputs};
   }
 }
 
-void fold_batch_norm(GraphNode& norm, const Links& links, const ValueMap& values) {
-  GraphNode* layer = links.writer(norm.input(0));
+void fold_batch_norm(GraphNode& norm, const UseDef& use_def, const ValueMap& values) {
+  GraphNode* layer = use_def.writer(norm.input(0));
   const bool is_by_channel = values.contains(norm.input(1)) && values.at(norm.input(1)).rank() == 1;
-  if (!layer || links.readers(norm.input(0)).size() != 1 || !is_by_channel ||
+  if (!layer || use_def.readers(norm.input(0)).size() != 1 || !is_by_channel ||
       (layer->type != "Conv" && layer->type != "ConvTranspose" && layer->type != "Gemm") ||
       (layer->type == "Gemm" && values.at(norm.input(0)).rank() != 2)) {
     return;
@@ -169,7 +169,7 @@ void fold_batch_norm(GraphNode& norm, const Links& links, const ValueMap& values
   norm.inputs.resize(1);
 }
 
-void fold_pad(GraphNode& pad, const Links& links, const ValueMap& values) {
+void fold_pad(GraphNode& pad, const UseDef& use_def, const ValueMap& values) {
   const auto mode = pad.attributes.find("mode");
   if ((mode != pad.attributes.end() && mode->second.text != "constant") || !pad.input(3).empty())
     return;
@@ -190,38 +190,38 @@ void fold_pad(GraphNode& pad, const Links& links, const ValueMap& values) {
            !reader->attributes.contains("channels_last") && reader->inputs[0] == pad.outputs[0] &&
            std::ranges::count(reader->inputs, pad.outputs[0]) == 1;
   };
-  const std::vector<GraphNode*>& readers = links.readers(pad.outputs[0]);
+  const std::vector<GraphNode*>& readers = use_def.readers(pad.outputs[0]);
   if (!std::ranges::all_of(readers, can_pad)) return;
   for (GraphNode* reader : readers) reader->attributes[std::string(folded_pads)].numbers = spatial;
   pad.type = "Identity";
   pad.inputs.resize(1);
 }
 
-// Whether all that is done with the rows of `name` is to multiply them by constant matrices.
-bool meets_only_weights(const std::string& name, const Links& links, const ValueMap& values) {
+// Returns whether the rows of `name` are only ever multiplied by constant matrices.
+bool meets_only_weights(const std::string& name, const UseDef& use_def, const ValueMap& values) {
   static const std::set<std::string> products{"Gemm",  "MatMul",        "MatMulInteger",
                                               "QGemm", "QLinearMatMul", "RequantizedGemm"};
   static const std::set<std::string> passing{"Dropout", "Relu", "QuantizeLinear",
                                              "DequantizeLinear"};
-  return std::ranges::all_of(links.readers(name), [&](const GraphNode* reader) {
+  return std::ranges::all_of(use_def.readers(name), [&](const GraphNode* reader) {
     if (!reader) return false;
     for (const std::string& other : reader->inputs | std::views::drop(1)) {
       if (!other.empty() && !values.at(other).is_constant()) return false;
     }
     if (passing.contains(reader->type))
-      return meets_only_weights(reader->outputs[0], links, values);
+      return meets_only_weights(reader->outputs[0], use_def, values);
     const auto turned = reader->attributes.find("transA");
     return products.contains(reader->type) &&
            (turned == reader->attributes.end() || turned->second.numbers == Numbers{0});
   });
 }
 
-// A classifier's weights are permuted for free, and its image is not.
-void fold_flatten(GraphNode& node, const Links& links, const ValueMap& values) {
+// A flatten before a classifier may keep the memory order, since permuting the weights is free.
+void fold_flatten(GraphNode& node, const UseDef& use_def, const ValueMap& values) {
   const Dims& from = values.at(node.inputs[0]).dims;
   const Dims& to = values.at(node.outputs[0]).dims;
   if (from.size() > 2 && to.size() == 2 && to[0] == from[0] &&
-      meets_only_weights(node.outputs[0], links, values)) {
+      meets_only_weights(node.outputs[0], use_def, values)) {
     node.attributes[std::string(any_order)] = {};
   }
 }
@@ -257,11 +257,11 @@ void simplify(Graph& graph, const ValueMap& values) {
   recognise_idioms(graph, values);
   recognise_dequantisations(graph, values);
   remove_unused_nodes(graph);
-  const Links links(graph);
+  const UseDef use_def(graph);
   for (GraphNode& node : graph.nodes) {
-    if (node.type == "BatchNormalization") fold_batch_norm(node, links, values);
-    if (node.type == "Pad") fold_pad(node, links, values);
-    if (node.type == "Reshape" || node.type == "Flatten") fold_flatten(node, links, values);
+    if (node.type == "BatchNormalization") fold_batch_norm(node, use_def, values);
+    if (node.type == "Pad") fold_pad(node, use_def, values);
+    if (node.type == "Reshape" || node.type == "Flatten") fold_flatten(node, use_def, values);
   }
 }
 

@@ -4,8 +4,8 @@
 
 namespace millrace::onnx {
 
-// Makes one node of a function that was written out, and folds batch norms and pads into their
-// neighbours. `values` has the shapes and the constants of the graph as it is.
+// Fuses decomposed functions such as GELU into one node, and folds batch norms and pads into their
+// neighbours. `values` has the shapes and the constants of the graph before these changes.
 void simplify(Graph& graph, const ValueMap& values);
 
 }  // namespace millrace::onnx

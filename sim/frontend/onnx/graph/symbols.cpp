@@ -21,7 +21,7 @@ bool mentions(const std::string& symbol, std::initializer_list<const char*> part
                              [&](const char* part) { return boost::icontains(symbol, part); });
 }
 
-// A number of sequences, unlike the length of one, may be a batch.
+// Returns whether the symbol names a sequence's length. A number of sequences may be a batch.
 bool names_a_sequence(const std::string& symbol) {
   return is_one_of(symbol, {"t", "l"}) || mentions(symbol, {"len", "time", "step"}) ||
          (mentions(symbol, {"seq"}) && !mentions(symbol, {"seqs", "sequences"}));
@@ -45,17 +45,17 @@ bool can_have_a_batch(const Input& input) {
   return !input.is_weights && !input.dims.empty();
 }
 
-// Which dimensions of the inputs are the batch.
+// Says which dimensions of the inputs are the batch.
 struct BatchPlaces {
-  std::vector<std::string> symbols;   // the first is the batch itself, and the others follow it
-  std::optional<std::int64_t> saved;  // if the file has it as a number
+  std::vector<std::string> symbols;  // The first is the batch itself, and the others default to it.
+  std::optional<std::int64_t> saved;  // It is set if the file fixes the batch as a number.
   bool defaults_to_one = true;
 
   bool has(const std::string& symbol) const { return std::ranges::count(symbols, symbol) != 0; }
 };
 
-// Gives each open dimension a name, and takes those of the others away. Returns the leading ones
-// whose names say nothing.
+// Names each open dimension, and clears the names of the fixed ones. Returns the leading dimensions
+// whose names are meaningless.
 std::vector<std::string> name_open_dimensions(Graph& graph) {
   std::vector<std::string> anonymous;
   for (Input& input : graph.inputs) {
@@ -100,7 +100,7 @@ BatchPlaces find_batch(Graph& graph, GivenParams& params, WorkloadInfo& info) {
   BatchPlaces places;
   for (const Input& input : graph.inputs) {
     for (const std::string& symbol : input.symbols) {
-      // `INPUT.AXIS` may have the word from its input.
+      // A generated name, `INPUT.AXIS`, may have the word "batch" only from its input's name.
       if (names_a_batch(symbol) && !symbol.starts_with(input.name + '.')) {
         places.symbols.push_back(symbol);
       }
@@ -125,7 +125,7 @@ BatchPlaces find_batch(Graph& graph, GivenParams& params, WorkloadInfo& info) {
           symbols[0])));
     }
   }
-  // An input that has its batch further in leads with something else.
+  // If an input has its batch on a later axis, its first axis is something else.
   for (const Input& input : graph.inputs) {
     if (std::ranges::any_of(input.symbols,
                             [&](const auto& symbol) { return places.has(symbol); })) {

@@ -5,7 +5,7 @@
 
 namespace millrace::onnx {
 
-// A file that was saved for one batch is to run another.
+// A change from the batch that a file was saved for to the batch that is to run.
 struct BatchChange {
   std::int64_t from;
   std::int64_t to;

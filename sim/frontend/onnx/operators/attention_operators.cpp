@@ -7,7 +7,7 @@ Value swap_heads(const Value& x) {
   return transpose(x, {0, 2, 1, 3});
 }
 
-// As batch, heads, positions and width.
+// Returns `x` as [batch, heads, positions, head size].
 Value in_heads(const Call& call, const Value& x, std::string_view attribute) {
   if (x.rank() == 4) return x;
   const std::int64_t heads = call.integer(attribute);
@@ -41,12 +41,12 @@ ValueList lower_attention(const Call& call) {
   const Value values = with_past(2, 5);
   Value scores =
       multiply_heads(builder, in_heads(call, call.input(0), "q_num_heads"), transpose(keys));
-  ValueList stages{scores};  // by `qk_matmul_output_mode`
+  ValueList stages{scores};  // `qk_matmul_output_mode` indexes these.
   if (call.number("softcap", 0) != 0) scores = apply(builder, "tanh", {scores});
   stages.push_back(scores);
   if (call.has_input(3)) {
     Value mask = call.input(3);
-    if (mask.rank() > 0 && mask.dims.back() < scores.dims[3]) {  // a short mask is padded
+    if (mask.rank() > 0 && mask.dims.back() < scores.dims[3]) {  // A short mask is padded.
       mask = slice(builder, mask, mask.rank() - 1, 0, 1);
     }
     scores = apply(builder, "add", {scores, mask});

@@ -19,10 +19,10 @@ Value concat_constants(const ValueList& parts, const Dims& dims, std::size_t axi
   });
 }
 
-// Constants keep their scales where those join too. Otherwise they are real numbers from the start.
+// Joins constants and their scales. If the scales do not join, the result is stored dequantised.
 Value concat_weights(Builder& builder, const ValueList& parts, const Dims& dims, std::size_t axis) {
   const Value& first = parts[0];
-  Value result = typed_as(concat_constants(parts, dims, axis), leader_of(parts));
+  Value result = typed_as(concat_constants(parts, dims, axis), dominant_operand(parts));
   const auto across = [&](Dims extents) {
     extents[axis] = 1;
     return extents;
@@ -47,21 +47,22 @@ Value concat_weights(Builder& builder, const ValueList& parts, const Dims& dims,
 Value concat(Builder& builder, ValueList parts, std::size_t axis) {
   const auto is_empty = [](const Value& each) { return each.count() == 0; };
   if (!std::ranges::all_of(parts, is_empty)) std::erase_if(parts, is_empty);
-  const Value leader = leader_of(parts);
+  const Value dominant = dominant_operand(parts);
   if (parts.size() == 1) return parts[0];
-  Dims dims = leader.dims;
+  Dims dims = dominant.dims;
   dims.at(axis) = 0;
   for (const Value& each : parts) {
     if (each.rank() != dims.size() || part(each.dims, 0, axis) != part(dims, 0, axis) ||
         part(each.dims, axis + 1) != part(dims, axis + 1)) {
-      refuse("{} and {} do not join along axis {}", text_of(leader.dims), text_of(each.dims), axis);
+      refuse("{} and {} do not join along axis {}", text_of(dominant.dims), text_of(each.dims),
+             axis);
     }
     dims[axis] += each.dims[axis];
   }
-  if (leader.is_constant()) return concat_weights(builder, parts, dims, axis);
+  if (dominant.is_constant()) return concat_weights(builder, parts, dims, axis);
 
   for (Value& each : parts) each = without_scales(builder, each);
-  Value model = leader_of(parts);
+  Value model = dominant_operand(parts);
   for (const Value& each : parts) {
     if (each.scale_id != model.scale_id) model.scale_id.clear();
     if (!each.is_constant() && each.stored != model.stored) model.stored = model.dtype;

@@ -23,7 +23,8 @@ ValueList lower_constant_of_shape(const Call& call) {
   Value result =
       constant(call.integers(0), given && given->tensor ? given->tensor->dtype : DataType::f32,
                [=](auto) { return number; });
-  // Files without weights have this in their place, so a list may be a bias, and stays whole.
+  // Files without weights have this node in their place, so a vector may be a bias, and stays
+  // whole.
   if (std::ranges::count_if(result.dims, [](std::int64_t extent) { return extent > 1; }) > 1) {
     result.distinct = Dims(result.rank(), 1);
   }

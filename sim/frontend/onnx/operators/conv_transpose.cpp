@@ -9,30 +9,31 @@
 namespace millrace::onnx {
 namespace {
 
-// Consecutive outputs of a phase along one axis, and the taps that make them. No input reaches
-// them if the kernel is 0.
-struct Stretch {
+// A segment is a run of a phase's outputs along one axis, and the taps that make them. No input
+// reaches them if the kernel is 0.
+struct Segment {
   std::int64_t first_output;
   std::int64_t outputs;
   std::int64_t first_tap;
-  Sweep sweep;
+  WindowAxis window_axis;
 };
-using Stretches = std::vector<Stretch>;
+using Segments = std::vector<Segment>;
 
-Sweep sweep_of_phase(const Sweep& whole, std::int64_t phase) {
-  Sweep sweep{.kernel = 0, .dilation = whole.dilation / std::gcd(whole.dilation, whole.stride)};
+WindowAxis window_of_phase(const WindowAxis& whole, std::int64_t phase) {
+  WindowAxis window_axis{.kernel = 0,
+                         .dilation = whole.dilation / std::gcd(whole.dilation, whole.stride)};
   for (std::int64_t tap = 0; tap < whole.kernel; ++tap) {
     const std::int64_t distance = tap * whole.dilation - phase - whole.before;
     if (distance % whole.stride != 0) continue;
-    ++sweep.kernel;
-    sweep.before = distance / whole.stride;
+    ++window_axis.kernel;
+    window_axis.before = distance / whole.stride;
   }
-  return sweep;
+  return window_axis;
 }
 
 // Where a phase has more outputs than inputs, those at its ends take only the taps that meet an
 // input. So no tap is used more often than there are inputs.
-Stretches stretches_of(const Sweep& phase, std::int64_t inputs, std::int64_t outputs) {
+Segments segments_of(const WindowAxis& phase, std::int64_t inputs, std::int64_t outputs) {
   const std::int64_t excess = std::max<std::int64_t>(outputs - inputs, 0);
   const auto is_inner = [&](std::int64_t at) { return at >= excess && at < inputs; };
   std::set<std::int64_t> seams{0, outputs};
@@ -43,7 +44,7 @@ Stretches stretches_of(const Sweep& phase, std::int64_t inputs, std::int64_t out
       if (at > 0 && at < outputs && !is_inner(at)) seams.insert(at);
     }
   }
-  Stretches stretches;
+  Segments segments;
   for (auto at = seams.begin(); *at != outputs; ++at) {
     const std::int64_t count = *std::next(at) - *at;
     const auto taps_before = [&](std::int64_t input) {
@@ -51,17 +52,17 @@ Stretches stretches_of(const Sweep& phase, std::int64_t inputs, std::int64_t out
                                       phase.kernel);
     };
     const std::int64_t first_tap = is_inner(*at) ? 0 : taps_before(0);
-    Sweep sweep = phase;
-    if (!is_inner(*at)) sweep.kernel = taps_before(inputs) - first_tap;
-    sweep.before -= *at + first_tap * phase.dilation;
-    sweep.after = count + sweep.reach() - 1 - inputs - sweep.before;
-    if (-sweep.before >= inputs || -sweep.after >= inputs) sweep.kernel = 0;
-    stretches.push_back({*at, count, first_tap, sweep});
+    WindowAxis window_axis = phase;
+    if (!is_inner(*at)) window_axis.kernel = taps_before(inputs) - first_tap;
+    window_axis.before -= *at + first_tap * phase.dilation;
+    window_axis.after = count + window_axis.effective_kernel() - 1 - inputs - window_axis.before;
+    if (-window_axis.before >= inputs || -window_axis.after >= inputs) window_axis.kernel = 0;
+    segments.push_back({*at, count, first_tap, window_axis});
   }
-  return stretches;
+  return segments;
 }
 
-// Element `axis` of the row-major coordinates of `position`.
+// Returns the coordinate along `axis` of a row-major `position`.
 std::int64_t coordinate_of(std::int64_t position, const Dims& extents, std::size_t axis) {
   return position / count_of(part(extents, axis + 1)) % extents[axis];
 }
@@ -77,12 +78,12 @@ class TransposedConv {
 
   Value lower() {
     const Value& weights = call_.input(1);
-    Sweeps sweeps = stated_sweeps(call_, part(weights.dims, 2));
-    const Dims dims = result_dims(sweeps);
-    Value result = fresh_sums(builder_, x_, weights, dims, x_.order);
+    WindowAxes window_axes = stated_window(call_, part(weights.dims, 2));
+    const Dims dims = result_dims(window_axes);
+    Value result = fresh_accumulator(builder_, x_, weights, dims, x_.order);
     Dims phases;
-    for (std::size_t i = 0; i < sweeps.size(); ++i) {
-      phases.push_back(std::min(sweeps[i].stride, dims[2 + i]));
+    for (std::size_t i = 0; i < window_axes.size(); ++i) {
+      phases.push_back(std::min(window_axes[i].stride, dims[2 + i]));
     }
     if (count_of(phases) > most_numbers) refuse("its strides are too large");
     const std::int64_t depth = x_.dims[1] / groups_;
@@ -93,13 +94,13 @@ class TransposedConv {
     std::int64_t taps_used = 0;
     for (std::int64_t number = 0; number < count_of(phases); ++number) {
       Value place = result;
-      Sweeps own;
+      WindowAxes own;
       Dims kernel;
-      for (std::size_t i = 0; i < sweeps.size(); ++i) {
+      for (std::size_t i = 0; i < window_axes.size(); ++i) {
         const std::int64_t phase = coordinate_of(number, phases, i);
-        const std::int64_t count = divide_up(dims[2 + i] - phase, sweeps[i].stride);
-        place = slice(builder_, place, 2 + i, phase, count, sweeps[i].stride);
-        kernel.push_back(own.emplace_back(sweep_of_phase(sweeps[i], phase)).kernel);
+        const std::int64_t count = divide_up(dims[2 + i] - phase, window_axes[i].stride);
+        place = slice(builder_, place, 2 + i, phase, count, window_axes[i].stride);
+        kernel.push_back(own.emplace_back(window_of_phase(window_axes[i], phase)).kernel);
       }
       if (count_of(kernel) == 0) {
         fill(builder_, place);
@@ -113,37 +114,39 @@ class TransposedConv {
   }
 
  private:
-  // Also settles the pads of `sweeps`.
-  Dims result_dims(Sweeps& sweeps) const {
-    const Dims extra = per_side(call_, "output_padding", sweeps.size(), 0);
+  // Returns the result's shape, and settles the window's pads.
+  Dims result_dims(WindowAxes& window_axes) const {
+    const Dims extra = per_side(call_, "output_padding", window_axes.size(), 0);
     const Dims stated = call_.list("output_shape");
     Dims dims = x_.dims;
     dims[1] = call_.input(1).dims[1] * groups_;
-    for (std::size_t i = 0; i < sweeps.size(); ++i) {
-      Sweep& sweep = sweeps[i];
-      const std::int64_t spread = count_of({dims[2 + i], sweep.stride});
-      const std::int64_t full = spread - sweep.stride + sweep.reach() + extra[i];
+    for (std::size_t i = 0; i < window_axes.size(); ++i) {
+      WindowAxis& window_axis = window_axes[i];
+      const std::int64_t spread = count_of({dims[2 + i], window_axis.stride});
+      const std::int64_t full =
+          spread - window_axis.stride + window_axis.effective_kernel() + extra[i];
       if (!stated.empty()) {
-        share_padding(call_, full - stated.at(stated.size() - sweeps.size() + i), sweep);
+        share_padding(call_, full - stated.at(stated.size() - window_axes.size() + i), window_axis);
       } else if (pads_to_same(call_)) {
-        share_padding(call_, full - spread, sweep);
+        share_padding(call_, full - spread, window_axis);
       }
-      dims[2 + i] = full - sweep.before - sweep.after;
+      dims[2 + i] = full - window_axis.before - window_axis.after;
     }
     return dims;
   }
 
-  // Takes the way that moves less. Stretches read taps again, and columns are written and read.
-  void write_phase(const Value& taps, const Sweeps& sweeps, const Value& place) {
-    std::vector<Stretches> stretches;
+  // Picks the method that moves less data: segments read taps again, and col2im writes and reads
+  // columns.
+  void write_phase(const Value& taps, const WindowAxes& window_axes, const Value& place) {
+    std::vector<Segments> segments;
     Dims counts;
     double readings = 1;
-    for (std::size_t i = 0; i < sweeps.size(); ++i) {
-      stretches.push_back(stretches_of(sweeps[i], x_.dims[2 + i], place.dims[2 + i]));
-      counts.push_back(std::ssize(stretches[i]));
+    for (std::size_t i = 0; i < window_axes.size(); ++i) {
+      segments.push_back(segments_of(window_axes[i], x_.dims[2 + i], place.dims[2 + i]));
+      counts.push_back(std::ssize(segments[i]));
       double read = 0;
-      for (const Stretch& each : stretches[i]) read += static_cast<double>(each.sweep.kernel);
-      readings *= read / static_cast<double>(sweeps[i].kernel);
+      for (const Segment& each : segments[i]) read += static_cast<double>(each.window_axis.kernel);
+      readings *= read / static_cast<double>(window_axes[i].kernel);
     }
     const std::int64_t pixels = x_.count() / x_.dims[1];
     // The columns of an image of one pixel do not overlap, so they are the result itself.
@@ -155,26 +158,26 @@ class TransposedConv {
     }
     const Value stored = builder_.stored(taps, x_.order);
     for (std::int64_t number = 0; number < count_of(counts); ++number) {
-      Stretches chosen;
-      for (std::size_t i = 0; i < sweeps.size(); ++i) {
-        chosen.push_back(stretches[i][coordinate_of(number, counts, i)]);
+      Segments chosen;
+      for (std::size_t i = 0; i < window_axes.size(); ++i) {
+        chosen.push_back(segments[i][coordinate_of(number, counts, i)]);
       }
-      write_stretch(stored, chosen, place);
+      write_segment(stored, chosen, place);
     }
   }
 
-  void write_stretch(Value taps, const Stretches& chosen, Value place) {
-    Sweeps sweeps;
+  void write_segment(Value taps, const Segments& chosen, Value place) {
+    WindowAxes window_axes;
     for (std::size_t i = 0; i < chosen.size(); ++i) {
-      const Stretch& stretch = chosen[i];
-      place = slice(builder_, place, 2 + i, stretch.first_output, stretch.outputs);
-      taps = slice(builder_, taps, 2 + i, stretch.first_tap, stretch.sweep.kernel);
-      sweeps.push_back(stretch.sweep);
+      const Segment& segment = chosen[i];
+      place = slice(builder_, place, 2 + i, segment.first_output, segment.outputs);
+      taps = slice(builder_, taps, 2 + i, segment.first_tap, segment.window_axis.kernel);
+      window_axes.push_back(segment.window_axis);
     }
     if (taps.count() == 0) {
       fill(builder_, place);
     } else {
-      paste(builder_, with_bias(call_, convolve(builder_, x_, taps, sweeps, groups_)), place);
+      paste(builder_, with_bias(call_, convolve(builder_, x_, taps, window_axes, groups_)), place);
     }
   }
 
@@ -183,7 +186,7 @@ class TransposedConv {
   Value add_columns(const Value& taps, const Dims& dims) {
     Value x = x_;
     Dims spread = dims;
-    Sweeps windows;
+    WindowAxes windows;
     for (std::size_t i = 2; i < dims.size(); ++i) {
       x = slice(builder_, x, i, 0, std::min(x.dims[i], dims[i]));
       spread[i] = x.dims[i] * taps.dims[i];
@@ -194,11 +197,12 @@ class TransposedConv {
     const Value filters =
         reshape(builder_, transpose(taps, x_.order),
                 joined({taps.count() / taps.dims[1], taps.dims[1]}, Dims(windows.size(), 1)));
-    const Value columns = convolve(builder_, x, filters, Sweeps(windows.size()), groups_);
+    const Value columns = convolve(builder_, x, filters, WindowAxes(windows.size()), groups_);
     Value sums =
         transpose(reshape(builder_, transpose(columns, x_.order), picked(spread, x_.order)),
                   inverse(x_.order));
-    if (spread == dims && std::ranges::max(windows, {}, &Sweep::kernel).kernel == 1) return sums;
+    if (spread == dims && std::ranges::max(windows, {}, &WindowAxis::kernel).kernel == 1)
+      return sums;
     sums.dtype = sums.stored;
     sums = pool(builder_, "avg_pool", sums, windows);
     sums.dtype = columns.dtype;

@@ -6,8 +6,8 @@
 namespace millrace::onnx {
 namespace {
 
-// The operators of Deeploy (github.com/pulp-platform/Deeploy), whose integer networks are written
-// with floats that hold integers.
+// This file lowers the operators of Deeploy (github.com/pulp-platform/Deeploy), whose integer
+// networks are written with floats that hold integers.
 
 DataType type_for(double levels, bool is_signed) {
   if (levels > 0x1p16) return DataType::i32;
@@ -20,7 +20,8 @@ DataType result_type(const Call& call, const std::string& prefix = "") {
                   call.integer(prefix + "signed", 1) != 0);
 }
 
-// By the 32-bit factor and offset at inputs `first` and after it, where the node has them.
+// Requantises `x` by the 32-bit factor and offset at inputs `first` and `first` + 1, if they are
+// given.
 ValueList requantised(const Call& call, const Value& x, std::size_t first, DataType dtype) {
   ValueList operands{x};
   for (const Value& given : call.inputs(first, first + 2)) {
@@ -40,7 +41,7 @@ ValueList requantised(const Call& call, const Value& x, std::size_t first, DataT
   return {apply(call.builder, "requantize", operands, {.dtype = dtype})};
 }
 
-// Inputs: x, the weights, perhaps a bias, the factor and the offset.
+// The inputs are x, the weights, an optional bias, the factor and the offset.
 ValueList lower_requantized_conv(const Call& call) {
   const std::size_t first = call.has_input(4) ? 3 : 2;
   const Value sums = lower_as("Conv", call, call.inputs(0, first));
@@ -51,12 +52,12 @@ ValueList lower_requantized_conv(const Call& call) {
   return {lower_as("RequantShift", call, operands)};
 }
 
-// Inputs: a, b, the offset and the factor.
+// The inputs are a, b, the offset and the factor.
 ValueList lower_requantized_gemm(const Call& call) {
   return requantised(call, lower_as("Gemm", call, call.inputs(0, 2)), 2, result_type(call));
 }
 
-Value widely(const Call& call, std::string_view function, std::size_t operands) {
+Value apply_in_i32(const Call& call, std::string_view function, std::size_t operands) {
   return apply(call.builder, function, call.inputs(0, operands), {.dtype = DataType::i32});
 }
 
@@ -67,12 +68,13 @@ Value along_rows(const Call& call, std::string_view function, const ValueList& o
 }
 
 Lowering wide(std::string_view function, std::size_t operands) {
-  return [=](const Call& call) { return ValueList{widely(call, function, operands)}; };
+  return [=](const Call& call) { return ValueList{apply_in_i32(call, function, operands)}; };
 }
 
 Lowering narrowed(std::string_view function, std::size_t operands, const std::string& prefix = "") {
   return [=](const Call& call) {
-    return requantised(call, widely(call, function, operands), operands, result_type(call, prefix));
+    return requantised(call, apply_in_i32(call, function, operands), operands,
+                       result_type(call, prefix));
   };
 }
 
@@ -89,8 +91,7 @@ ValueList lower_quant(const Call& call) {
   return {apply(call.builder, "requantize", {call.input(0)}, {.dtype = dtype})};
 }
 
-// Inputs: the logarithms of the probabilities, and the labels. ONNX Runtime's has the loss's
-// gradient before them.
+// The inputs are the log-probabilities and the labels. ONNX Runtime puts the loss's gradient first.
 ValueList lower_cross_entropy_grad(const Call& call) {
   Builder& builder = call.builder;
   const std::size_t first = call.input(0).rank() < call.input(1).rank() ? 1 : 0;
@@ -101,8 +102,8 @@ ValueList lower_cross_entropy_grad(const Call& call) {
   return {apply(builder, "sub", {apply(builder, "exp", {logs}), labels})};
 }
 
-// Inputs: the gradient, x and the scale. It normalises x again, and then has two sums over a row,
-// as the gradient of a softmax has one.
+// The inputs are the gradient, x and the scale. It normalises x again, and then takes two sums over
+// a row, each of which costs as much as a softmax's gradient.
 ValueList lower_layer_norm_grad(const Call& call) {
   const Value normal = along_rows(call, "layer_norm", {call.input(1)});
   const Value scaled = apply(call.builder, "mul", {call.input(0), call.input(2)});

@@ -11,7 +11,7 @@ using Fold = std::function<double(const Numbers&)>;
 
 struct Elementwise {
   std::string_view type;
-  std::vector<std::string_view> steps;  // the first takes all operands
+  std::vector<std::string_view> steps;  // The first step takes all operands.
   std::size_t operands = 1;
   Fold fold;
   std::optional<DataType> dtype;
@@ -53,7 +53,7 @@ Value lower(const Call& call, const Elementwise& form, const ValueList& operands
   return folded(result, operands, form.fold);
 }
 
-// Any number of operands, taken two at a time.
+// Combines any number of operands, two at a time.
 ValueList lower_chain(const Call& call, const Elementwise& form) {
   Value result = call.input(0);
   for (const Value& next : call.inputs(1)) result = lower(call, form, {result, next});
@@ -227,7 +227,7 @@ void add_elementwise_operators(OperatorTable& table) {
            {"Min", {"min"}, 2, [](const Numbers& x) { return std::min(x[0], x[1]); }}}) {
     add(form.type, [form](const Call& call) { return lower_chain(call, form); });
   }
-  // With a factor inside the sigmoid, it has the steps of a GELU.
+  // With a factor inside the sigmoid, Swish has the steps of a GELU.
   add("Swish", [](const Call& call) {
     return ValueList{
         apply(call.builder, call.number("alpha", 1) == 1 ? "silu" : "gelu", {call.input(0)})};

@@ -18,7 +18,7 @@ Value gather_constants(const Value& table, const Value& indices, std::size_t axi
   });
 }
 
-// The first index and the step, if they rise evenly.
+// Returns the first index and the step, if the indices rise evenly.
 std::optional<Dims> progression_of(const Value& indices, std::int64_t rows) {
   if (!indices.numbers) return std::nullopt;
   Dims list;
@@ -61,10 +61,10 @@ Value gather_rows(Builder& builder, const Value& table, const Value& indices, st
 }  // namespace
 
 Value gather(Builder& builder, Value table, const Value& indices, std::size_t axis) {
-  const ValueList owed = std::exchange(table.scales, {});
+  const ValueList pending = std::exchange(table.scales, {});
   Value result = gather_rows(builder, table, indices, axis);
   if (result.count() == 0) return result;
-  for (const Value& scales : owed) {
+  for (const Value& scales : pending) {
     if (scales.dims[axis] == 1) {
       const Dims dims = joined(joined(part(scales.dims, 0, axis), Dims(indices.rank(), 1)),
                                part(scales.dims, axis + 1));

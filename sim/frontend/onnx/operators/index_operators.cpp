@@ -5,8 +5,7 @@
 namespace millrace::onnx {
 namespace {
 
-// One index for each tuple that `tuples` has along its last axis. `extents` are what a tuple
-// indexes.
+// Turns each tuple along the last axis of `tuples` into one row-major index into `extents`.
 Value flat_indices(Builder& builder, const Value& tuples, const Dims& extents) {
   const Dims dims = part(tuples.dims, 0, tuples.rank() - 1);
   if (!tuples.is_constant()) {
@@ -23,7 +22,7 @@ Value flat_indices(Builder& builder, const Value& tuples, const Dims& extents) {
   });
 }
 
-// For GatherElements and ScatterElements: where in the whole table each of `indices` points.
+// Turns the indices of GatherElements or ScatterElements into indices into the flattened table.
 Value element_indices(const Value& table, const Value& indices, std::size_t axis) {
   if (indices.rank() != table.rank()) {
     refuse("the indices {} and the data {} differ in rank", text_of(indices.dims),
@@ -65,13 +64,13 @@ ValueList lower_gather_elements(const Call& call) {
                  element_indices(table, call.input(1), call.axis(0)), 0)};
 }
 
-// A copy of the data, in which the updates replace some of its `rows`.
+// Copies the data, seen as `rows` rows, and writes the updates over the rows at `indices`.
 ValueList scatter(const Call& call, const Value& indices, std::int64_t rows) {
   Builder& builder = call.builder;
   Value data = call.input(0);
   Value updates = call.input(2);
   if (updates.count() == 0 || data.count() == 0) return {data};
-  if (leader_of(call.inputs()).is_constant()) return {constant(data.dims, data.dtype)};
+  if (dominant_operand(call.inputs()).is_constant()) return {constant(data.dims, data.dtype)};
   data = without_scales(builder, data);
   updates = without_scales(builder, updates);
   const std::int64_t width = data.count() / rows;

@@ -5,7 +5,7 @@
 namespace millrace::onnx {
 namespace {
 
-// A matrix of weights, or any other that has no batches: all of `a`'s rows are one operand.
+// Multiplies by a `b` without batches, such as weights, so all of `a`'s rows are one operand.
 Value matmul_by_matrix(Builder& builder, const Value& a, const Value& b, const Dims& dims) {
   const std::int64_t last = std::ssize(dims) - 1;
   const std::int64_t depth = a.dims.back();
@@ -26,7 +26,7 @@ Value matmul_by_matrix(Builder& builder, const Value& a, const Value& b, const D
     inputs.push_back(
         place_scales(builder, scales, straight, part(scales.dims, b.rank() - 2), width));
   }
-  Value result = fresh_sums(builder, a, b, dims, order, joined(rows, {width}));
+  Value result = fresh_accumulator(builder, a, b, dims, order, joined(rows, {width}));
   builder.emit({{.kind = &ops::matmul,
                  .inputs = inputs,
                  .output = result.storage->view,
@@ -38,7 +38,8 @@ Value matmul_in_batches(Builder& builder, const Value& a, const Value& b, const 
   const std::int64_t last = std::ssize(dims) - 1;
   const Dims order = with_last(with_last(a.order, {last - 1}), {last});
   const Dims turned = with_last(order, {last - 1});
-  // Failing a free order, the one that keeps b's innermost axis, which a DMA engine can make.
+  // If `b` must move, it takes the order that keeps its innermost axis, so that a DMA engine can
+  // move it.
   const Dims places = inverse(b.order);
   const bool transposes =
       b.is_constant() ||
@@ -49,7 +50,7 @@ Value matmul_in_batches(Builder& builder, const Value& a, const Value& b, const 
   for (const Value& scales : b.scales) {
     inputs.push_back(place_scales(builder, scales, order, picked(scales.dims, order), dims.back()));
   }
-  Value result = fresh_sums(builder, a, b, dims, order);
+  Value result = fresh_accumulator(builder, a, b, dims, order);
   builder.emit({{.kind = &ops::matmul,
                  .inputs = inputs,
                  .output = result.storage->view,
@@ -57,7 +58,7 @@ Value matmul_in_batches(Builder& builder, const Value& a, const Value& b, const 
   return result;
 }
 
-// The shape of the product of two batches of matrices of one rank.
+// Returns the shape of the product of two batches of matrices of the same rank.
 Dims product_dims(const Dims& a, const Dims& b) {
   const std::size_t batches = a.size() - 2;
   return joined(broadcast(part(a, 0, batches), part(b, 0, batches)), {a[batches], b.back()});
@@ -90,7 +91,7 @@ Value multiply_scaled(Builder& builder, Value a, const Value& b) {
   return sums;
 }
 
-// Operands of one rank. A constant that repeats over the batches is stored once.
+// Multiplies operands of the same rank. A constant that repeats over the batches is stored once.
 Value multiply_batches(Builder& builder, const Value& a, const Value& b) {
   const Dims dims = product_dims(a.dims, b.dims);
   if (a.is_constant() && b.is_constant()) {

@@ -15,7 +15,7 @@ ValueList lower_gemm(const Call& call) {
   const Value a = operand(call, 0, "transA");
   const Value b = operand(call, 1, "transB");
   Value result = matmul(builder, a, b);
-  // A factor goes into the weights, if there are any.
+  // `alpha` is folded into a constant operand, if there is one.
   if (call.number("alpha", 1) != 1 && !a.is_constant() && !b.is_constant()) {
     result = apply(builder, "mul", {result, constant({}, result.dtype)});
   }
@@ -35,7 +35,7 @@ struct Term {
   std::string letters;
 };
 
-// Those of `letters` that are, or are not, in `others`.
+// Returns the `letters` that are in `others` or, unless `wanted`, those that are not.
 std::string among(std::string letters, const std::string& others, bool wanted = true) {
   std::erase_if(letters, [&](char c) { return (others.find(c) != std::string::npos) != wanted; });
   return letters;

@@ -16,13 +16,13 @@ ValueList normalise_rows(const Call& call, std::string_view function, std::size_
   const Value& x = call.input(0);
   const Dims row = sequence(call.axis(-1), x.rank());
   ValueList results{apply(call.builder, function, call.inputs(0, operands), {.row_axes = row})};
-  for (std::size_t i = 1; i < 3; ++i) {  // the mean, and the inverse of the deviation
+  for (std::size_t i = 1; i < 3; ++i) {  // These outputs are the mean and the inverse deviation.
     results.push_back(call.wants_output(i) ? reduce(call.builder, "reduce_mean", x, row) : x);
   }
   return results;
 }
 
-// Inputs: x, the skip, the scale, the shift if it has one, and a bias.
+// The inputs are x, the skip connection, the scale, the shift if the norm has one, and a bias.
 ValueList normalise_sum(const Call& call, std::string_view function, std::size_t bias) {
   Value sum = apply(call.builder, "add", {call.input(0), call.input(1)});
   if (call.has_input(bias)) sum = add_bias(call.builder, sum, call.input(bias));
@@ -44,7 +44,7 @@ ValueList lower_batch_norm(const Call& call) {
   return {apply(call.builder, "batch_norm", operands)};
 }
 
-// By reductions, as a group is too long to be a row in L1, and does not lie in one piece.
+// A group is normalised by reductions, since it is not contiguous and too long for a row in L1.
 ValueList normalise_groups(const Call& call, std::int64_t groups) {
   Builder& builder = call.builder;
   const Value& x = call.input(0);
@@ -85,7 +85,8 @@ ValueList lower_cross_entropy(const Call& call) {
       apply(builder, "log", {apply(builder, "softmax", {scores}, {.row_axes = classes})});
   if (!call.wants_output(0)) return {logs, logs};
   Value labels = call.input(1);
-  if (call.find("ignore_index")) labels.numbers = nullptr;  // that label need not be a class
+  // The ignored label may be out of range.
+  if (call.find("ignore_index")) labels.numbers = nullptr;
   Value losses = gather(builder, reshape(builder, logs, {logs.count()}), labels, 0);
   if (call.has_input(2)) {
     losses = apply(builder, "mul", {losses, gather(builder, call.input(2), labels, 0)});

@@ -24,7 +24,7 @@ OperatorTable make_table() {
   return table;
 }
 
-// These have the standard's names, but other layouts or operands.
+// These operators have the standard's names, but other layouts or operands.
 bool differs_from_standard(const GraphNode& node) {
   return node.domain == "com.microsoft.nchwc" || node.domain == "com.ms.internal.nhwc" ||
          (node.domain == "com.microsoft" &&

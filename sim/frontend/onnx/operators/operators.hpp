@@ -12,7 +12,7 @@ class Call {
 
   bool has_input(std::size_t i) const { return !node.input(i).empty(); }
   const Value& input(std::size_t i) const;
-  // Those that are given, of the places from `begin` to before `end`.
+  // Returns the inputs that are given, from index `begin` to before `end`.
   ValueList inputs(std::size_t begin = 0, std::size_t end = SIZE_MAX) const;
   bool wants_output(std::size_t i) const {
     return i < node.outputs.size() && !node.outputs[i].empty();
@@ -26,12 +26,12 @@ class Call {
                        std::optional<std::int64_t> otherwise = {}) const;
   double number(std::string_view attribute, double otherwise) const;
   std::string text(std::string_view attribute, const std::string& otherwise = "") const;
-  // A text that must be one of `names`. The first is its default.
+  // Returns a text attribute that must be one of `names`. The first name is its default.
   std::string choice(std::string_view attribute, const std::vector<std::string>& names) const;
   Dims list(std::string_view attribute, const Dims& otherwise = {}) const;
-  // An attribute that later opsets made input `i`.
+  // Returns a list that is an attribute in older opsets, and input `i` in later ones.
   Dims list_or_input(std::string_view attribute, std::size_t i) const;
-  // The attribute `axis`, in the first input.
+  // Returns the attribute `axis`, as an axis of the first input.
   std::size_t axis(std::optional<std::int64_t> otherwise = {}) const;
 
   Builder& builder;
@@ -42,7 +42,7 @@ class Call {
   const ValueMap& values_;
 };
 
-// The attribute in which a convolution or a pool gets the pads of a Pad before it.
+// This attribute hands a convolution or a pool the pads of a Pad that was folded into it.
 inline constexpr std::string_view folded_pads = "folded pads";
 
 // Marks a Reshape or a Flatten whose readers' weights can take its features in any order.
@@ -50,29 +50,29 @@ inline constexpr std::string_view any_order = "any order";
 
 using Lowering = std::function<ValueList(const Call&)>;
 
-// What an operator says about the graph inputs that reach it.
+// Says what an operator needs of the layout of the graph inputs that reach it.
 enum class Layout {
   any,
-  kept,     // its result lies as its operand does
-  spatial,  // it wants its first operand's channels last
+  kept,     // The result has its operand's layout.
+  spatial,  // The first operand should be channels-last.
 };
 enum class Arithmetic {
   any,
   quantised,
-  integers_as_floats,  // only Deeploy's integer networks have it
+  integers_as_floats,  // Only Deeploy's integer networks have such operators.
 };
 
 struct Operator {
   Lowering lower;
   Layout layout = Layout::any;
-  Dims weights;  // the inputs that are commonly weights
+  Dims weights;  // The inputs at these indices are usually weights.
   Arithmetic arithmetic = Arithmetic::any;
 };
 
-// By type. The domain is not asked, as tools put the same operator into several.
+// The key is the node's type without its domain, since tools put the same operator into several.
 using OperatorTable = std::map<std::string, Operator>;
 const OperatorTable& operator_table();
-// Null if it is not known.
+// Returns null for an operator that is not modelled.
 const Operator* find_operator(const GraphNode& node);
 
 void add_attention_operators(OperatorTable& table);
@@ -88,7 +88,8 @@ void add_resize_operators(OperatorTable& table);
 void add_shape_operators(OperatorTable& table);
 void add_window_operators(OperatorTable& table);
 
-// The first result of another operator on `inputs`, with the attributes of `call`.
+// Lowers the operator `type` on `inputs` with the attributes of `call`, and returns its first
+// result.
 Value lower_as(const std::string& type, const Call& call, const ValueList& inputs);
 
 }  // namespace millrace::onnx

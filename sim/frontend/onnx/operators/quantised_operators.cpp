@@ -29,8 +29,8 @@ Value along(Builder& builder, const Value& given, const Value& x, std::int64_t a
   return reshape(builder, given, dims);
 }
 
-// Those of the inputs at `places` that are given and have more than one element. A single one is a
-// setting of the operation that uses it.
+// Returns the inputs at `places` that are given and have more than one element. A single scale is a
+// setting of the operation that uses it, and is not read from memory.
 ValueList scales_for(const Call& call, const Value& x, const Dims& places, std::int64_t axis) {
   ValueList scales;
   for (const std::int64_t i : places) {
@@ -53,8 +53,9 @@ void check_blocks(const Value& x, const Value& scales, std::int64_t axis, std::i
   }
 }
 
-// Input `i` as integers that owe the scales or zero points at `places`.
-Value owing(const Call& call, std::size_t i, const Dims& places, std::int64_t axis) {
+// Returns input `i` as integers, to which the scales or zero points at `places` are yet to be
+// applied.
+Value with_pending_scales(const Call& call, std::size_t i, const Dims& places, std::int64_t axis) {
   Value x = without_scales(call.builder, call.input(i));
   x.scales = scales_for(call, x, places, axis);
   x.numbers = nullptr;
@@ -63,16 +64,16 @@ Value owing(const Call& call, std::size_t i, const Dims& places, std::int64_t ax
   return x;
 }
 
-// Input `i`, whose scale and zero point follow it. It stays as it is stored, for its reader to work
-// on integers.
+// Dequantises input `i` lazily, by the scale and zero point that follow it. The value stays as it
+// is stored, so that its consumer can work on integers.
 Value dequantised(const Call& call, std::int64_t i, std::int64_t axis) {
-  Value x = owing(call, i, {i + 1, i + 2}, axis);
+  Value x = with_pending_scales(call, i, {i + 1, i + 2}, axis);
   x.dtype = call.input(i + 1).dtype;
   x.scale_id = scale_of(call, i + 1);
   return x;
 }
 
-// By the scale at input `i`, to the type of the zero point that follows it.
+// Quantises `x` by the scale at input `i`, to the type of the zero point that follows the scale.
 Value quantised(const Call& call, const Value& x, std::int64_t i, DataType otherwise,
                 std::int64_t axis) {
   const DataType dtype = call.has_input(i + 1) ? call.input(i + 1).dtype : otherwise;
@@ -85,7 +86,7 @@ Value quantised(const Call& call, const Value& x, std::int64_t i, DataType other
   return constant(x.dims, dtype);
 }
 
-// The axis of a QuantizeLinear or a DequantizeLinear.
+// Returns the axis of a QuantizeLinear or a DequantizeLinear, and checks its blocks.
 std::int64_t quantised_axis(const Call& call) {
   const std::int64_t axis = call.integer("axis", 1);
   if (const std::int64_t block = call.integer("block_size", 0); block != 0) {
@@ -117,7 +118,7 @@ ValueList quantise_dynamically(Builder& builder, const Value& x) {
 }
 
 // An operator on dequantised operands, whose result is quantised again.
-struct Wrapped {
+struct QLinearForm {
   std::string type;
   std::string inner;
   Dims operands;
@@ -125,14 +126,14 @@ struct Wrapped {
   std::optional<std::size_t> bias;
 };
 
-// The axis along which a list of scales runs: a filter's outputs, the rows of a product's first
-// operand, or the columns of its second.
-std::int64_t scaled_axis(const Call& call, const Wrapped& form, bool is_first) {
+// Returns the axis along which a list of scales runs: a filter's outputs, the rows of a product's
+// first operand, or the columns of its second.
+std::int64_t scaled_axis(const Call& call, const QLinearForm& form, bool is_first) {
   if (form.inner == "Conv") return is_first ? 1 : 0;
   return is_first == (call.integer(is_first ? "transA" : "transB", 0) == 0) ? -2 : -1;
 }
 
-ValueList lower_wrapped(const Call& call, const Wrapped& form) {
+ValueList lower_qlinear(const Call& call, const QLinearForm& form) {
   ValueList operands;
   if (form.inner == "Where") operands.push_back(call.input(0));
   for (const std::int64_t i : form.operands) {
@@ -157,10 +158,10 @@ ValueList lower_quantised_concat(const Call& call) {
   return {lower_as("Concat", call, parts)};
 }
 
-// Integer sums, scaled to real numbers, and a bias.
+// Multiplies integers, scales the sums to real numbers, and adds any bias.
 ValueList scaled_product(const Call& call, const Value& a, std::size_t scale, std::int64_t zero,
                          std::size_t bias) {
-  const Value sums = matmul(call.builder, a, owing(call, 1, {zero}, -1));
+  const Value sums = matmul(call.builder, a, with_pending_scales(call, 1, {zero}, -1));
   ValueList operands{sums, call.input(scale)};
   if (call.has_input(bias)) operands.push_back(call.input(bias));
   return {apply(call.builder, "requantize", operands, {.dtype = operands[1].dtype})};
@@ -175,7 +176,7 @@ DataType packed_type(const Call& call) {
   return bits == 2 ? DataType::i2 : bits == 4 ? DataType::i4 : DataType::i8;
 }
 
-// The elements that the bytes of input `i` hold.
+// Returns the elements that are packed into the bytes of input `i`.
 Value unpacked(const Call& call, std::size_t i, const Dims& dims, DataType dtype) {
   Value value = constant(dims, dtype);
   if (call.input(i).is_constant()) value.storage = call.input(i).storage;
@@ -196,7 +197,7 @@ ValueList lower_matmul_n_bits(const Call& call) {
     weights.scales.push_back(
         unpacked(call, 3, blocks, given == DataType::u8 ? weights.dtype : given));
   }
-  // The block of each row, where the rows were reordered.
+  // Where the rows were reordered, `g_idx` gives the block of each row.
   if (call.has_input(4)) weights.scales.push_back(reshape(call.builder, call.input(4), {1, depth}));
   const Value product = matmul(call.builder, call.input(0), transpose(weights));
   return {call.has_input(5) ? add_bias(call.builder, product, call.input(5)) : product};
@@ -235,16 +236,20 @@ void add_quantised_operators(OperatorTable& table) {
   // The zero points' corrections take no time of their own.
   add("ConvInteger",
       [](const Call& call) {
-        return ValueList{lower_as("Conv", call, {call.input(0), owing(call, 1, {3}, 0)})};
+        return ValueList{
+            lower_as("Conv", call, {call.input(0), with_pending_scales(call, 1, {3}, 0)})};
       },
       Layout::spatial, {1});
   add("MatMulInteger",
       [](const Call& call) {
-        return ValueList{matmul(call.builder, owing(call, 0, {2}, -2), owing(call, 1, {3}, -1))};
+        return ValueList{matmul(call.builder, with_pending_scales(call, 0, {2}, -2),
+                                with_pending_scales(call, 1, {3}, -1))};
       },
       Layout::any, {1});
   add("MatMulIntegerToFloat",
-      [](const Call& call) { return scaled_product(call, owing(call, 0, {2, 4}, -2), 3, 5, 6); },
+      [](const Call& call) {
+        return scaled_product(call, with_pending_scales(call, 0, {2, 4}, -2), 3, 5, 6);
+      },
       Layout::any, {1});
   add("DynamicQuantizeMatMul",
       [](const Call& call) {
@@ -254,9 +259,9 @@ void add_quantised_operators(OperatorTable& table) {
   add("GatherBlockQuantized", lower_gather_block_quantized, Layout::any, {0});
   add("MatMulNBits", lower_matmul_n_bits, Layout::any, {1});
   add("QLinearConcat", lower_quantised_concat, Layout::kept);
-  const auto wrap = [&](const Wrapped& form, Layout layout, Dims weights = {}) {
+  const auto wrap = [&](const QLinearForm& form, Layout layout, Dims weights = {}) {
     add(
-        form.type, [form](const Call& call) { return lower_wrapped(call, form); }, layout,
+        form.type, [form](const Call& call) { return lower_qlinear(call, form); }, layout,
         std::move(weights));
   };
   wrap({"QLinearConv", "Conv", {0, 3}, 6, 8}, Layout::spatial, {3});

@@ -9,8 +9,8 @@ struct Reduction {
   std::string_view type;
   std::string_view function;
   std::function<double(double, double)> fold;
-  std::string_view before;  // on each input
-  std::string_view after;   // on each result
+  std::string_view before;  // This function is applied to each input element.
+  std::string_view after;   // This function is applied to each result.
 };
 
 Value without(Builder& builder, const Value& value, const Dims& axes) {

@@ -11,7 +11,7 @@ Dims resized_axes(const Call& call) {
   return axes_in(call.list("axes", sequence(0, rank)), rank);
 }
 
-// The part of the input that is sampled.
+// Returns the part of the input that is sampled.
 Value region_of_interest(const Call& call) {
   Value x = call.input(0);
   if (call.text("coordinate_transformation_mode") != "tf_crop_and_resize") return x;
@@ -64,7 +64,7 @@ Dims resized_dims(const Call& call) {
   return dims;
 }
 
-// Repeats or skips by whole factors, and cuts off what is too much.
+// Resizes by repeating or skipping elements by whole factors, and cuts off any excess.
 Value nearest(Builder& builder, const Value& image, const Dims& wanted) {
   Value x = transpose(image, image.order);
   const Dims dims = picked(wanted, image.order);
@@ -93,7 +93,7 @@ Value interpolate(Builder& builder, Value x, std::size_t first, const Dims& outp
   const std::int64_t inner = count_of(part(x.dims, first + taps.size()));
   Dims dims = x.dims;
   Dims image{count_of(part(dims, 0, first))};
-  Sweeps sweeps;
+  WindowAxes window_axes;
   for (std::size_t i = 0; i < taps.size(); ++i) {
     const std::size_t axis = first + i;
     // Rows that no tap meets are not read. Single elements are too small to skip.
@@ -104,7 +104,7 @@ Value interpolate(Builder& builder, Value x, std::size_t first, const Dims& outp
     }
     const std::int64_t stride = divide_up(read, outputs[i]);
     const std::int64_t pad = std::max<std::int64_t>((outputs[i] - 1) * stride + taps[i] - read, 0);
-    sweeps.push_back(
+    window_axes.push_back(
         {.kernel = taps[i], .stride = stride, .before = pad / 2, .after = pad - pad / 2});
     image.push_back(read);
     dims[axis] = outputs[i];
@@ -112,7 +112,7 @@ Value interpolate(Builder& builder, Value x, std::size_t first, const Dims& outp
   image.push_back(inner);
   const Dims order = channels_last(image.size());
   const Value pooled =
-      pool(builder, "avg_pool", transpose(reshape(builder, x, image), inverse(order)), sweeps);
+      pool(builder, "avg_pool", transpose(reshape(builder, x, image), inverse(order)), window_axes);
   return reshape(builder, transpose(pooled, order), dims);
 }
 

@@ -146,7 +146,8 @@ ValueList lower_sequence_at(const Call& call) {
 
 ValueList lower_concat(const Call& call) {
   const ValueList parts = call.inputs();
-  return {concat(call.builder, parts, axis_in(call.integer("axis"), leader_of(parts).rank()))};
+  return {
+      concat(call.builder, parts, axis_in(call.integer("axis"), dominant_operand(parts).rank()))};
 }
 
 ValueList lower_tile(const Call& call) {

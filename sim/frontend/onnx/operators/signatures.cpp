@@ -11,8 +11,8 @@ namespace {
 struct Signature {
   std::string types;
   std::size_t inputs = 1;
-  std::string read;      // attributes that the lowering reads
-  std::string harmless;  // attributes that change only the values of the result
+  std::string read;      // The lowering reads these attributes.
+  std::string harmless;  // These attributes change only the values of the result.
 };
 
 constexpr std::size_t any_number = SIZE_MAX;
@@ -44,7 +44,7 @@ std::vector<Signature> standard_signatures() {
       {"Add Sub Mul Pow PRelu MatMul Equal Less LessOrEqual Greater GreaterOrEqual And Or Xor "
        "BitwiseAnd BitwiseOr BitwiseXor Expand Tile SequenceAt BiasGelu FastGelu",
        2},
-      // Deeploy leaves the constants of its integer forms on these two.
+      // Deeploy leaves the constants of its integer forms on Div and HardSwish.
       {"Div", 2, "", "Delta eps eta"},
       {"HardSwish", 1, "", "one_over_six six three"},
       {"Sum Mean Max Min SequenceConstruct", any_number},

@@ -2,12 +2,12 @@
 
 #include "sim/frontend/onnx/graph/model.hpp"
 
-// The attributes and inputs that each operator's lowering accounts for. Any other might change the
-// work, so it is refused.
+// Refuses any attribute or input that the operator's lowering does not account for, since it might
+// change the work.
 namespace millrace::onnx {
 
 void check_signature(const GraphNode& node);
-// The number of inputs that an operator takes at most.
+// Returns the most inputs that an operator takes.
 std::size_t most_inputs(const std::string& type);
 
 }  // namespace millrace::onnx

@@ -7,12 +7,13 @@ namespace {
 
 // A 3-D convolution whose windows do not overlap in depth, such as a video's patch embedding, is a
 // 2-D one with the frames of a window as further channels.
-Value convolve_frames(Builder& builder, Value x, const Value& weights, const Sweeps& sweeps,
-                      std::int64_t groups) {
-  const Sweep& depth = sweeps[0];
+Value convolve_frames(Builder& builder, Value x, const Value& weights,
+                      const WindowAxes& window_axes, std::int64_t groups) {
+  const WindowAxis& depth = window_axes[0];
   const std::int64_t padded = x.dims[2] + depth.before + depth.after;
-  const std::int64_t steps = (padded - depth.reach()) / depth.stride + 1;
-  if (padded != x.dims[2] || padded < depth.reach() || depth.reach() != depth.kernel ||
+  const std::int64_t steps = (padded - depth.effective_kernel()) / depth.stride + 1;
+  if (padded != x.dims[2] || padded < depth.effective_kernel() ||
+      depth.effective_kernel() != depth.kernel ||
       (steps > 1 && depth.kernel > 1 && depth.stride != depth.kernel)) {
     refuse(
         "a 3-D convolution is modelled only where its windows neither overlap, skip nor pad in "
@@ -26,7 +27,7 @@ Value convolve_frames(Builder& builder, Value x, const Value& weights, const Swe
   const Value filters =
       reshape(builder, weights,
               joined({weights.dims[0], weights.dims[1] * depth.kernel}, part(weights.dims, 3)));
-  const Value sums = convolve(builder, images, filters, {sweeps[1], sweeps[2]}, groups);
+  const Value sums = convolve(builder, images, filters, {window_axes[1], window_axes[2]}, groups);
   return transpose(split_axis(builder, sums, 0, steps), {0, 2, 1, 3, 4});
 }
 
@@ -44,23 +45,25 @@ ValueList lower_conv(const Call& call) {
   const std::int64_t groups = conv_groups(call, false);
   const Value& x = call.input(0);
   const Value& weights = call.input(1);
-  const Sweeps sweeps = sweeps_of(call, part(weights.dims, 2));
-  if (x.rank() != 5) return {with_bias(call, convolve(call.builder, x, weights, sweeps, groups))};
-  const auto is_plain = [](const Sweep& sweep) {
-    return sweep.before + sweep.after == 0 && sweep.reach() == sweep.kernel;
+  const WindowAxes window_axes = window_of(call, part(weights.dims, 2));
+  if (x.rank() != 5)
+    return {with_bias(call, convolve(call.builder, x, weights, window_axes, groups))};
+  const auto is_plain = [](const WindowAxis& window_axis) {
+    return window_axis.before + window_axis.after == 0 &&
+           window_axis.effective_kernel() == window_axis.kernel;
   };
   const bool is_one_window =
-      part(x.dims, 1) == part(weights.dims, 1) && std::ranges::all_of(sweeps, is_plain);
+      part(x.dims, 1) == part(weights.dims, 1) && std::ranges::all_of(window_axes, is_plain);
   return {with_bias(call, is_one_window
                               ? multiply_patches(call.builder, x, weights)
-                              : convolve_frames(call.builder, x, weights, sweeps, groups))};
+                              : convolve_frames(call.builder, x, weights, window_axes, groups))};
 }
 
 ValueList lower_pool(const Call& call, std::string_view function) {
   const Value& x = call.input(0);
   call.integer("kernel_shape");
-  const Sweeps sweeps = sweeps_of(call, per_side(call, "kernel_shape", sides_of(x), 1));
-  return {pool(call.builder, function, x, sweeps)};
+  const WindowAxes window_axes = window_of(call, per_side(call, "kernel_shape", sides_of(x), 1));
+  return {pool(call.builder, function, x, window_axes)};
 }
 
 ValueList lower_fused_conv(const Call& call) {

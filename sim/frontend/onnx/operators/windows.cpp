@@ -7,28 +7,29 @@ namespace {
 
 constexpr std::int64_t most_taps = 1 << 24;
 
-// From N, C and the spatial extents. A line is an image of one row.
+// Turns an NCHW or NCW shape into NHWC. A 1-D signal is an image of one row.
 Dims as_image(const Dims& dims) {
   return {dims[0], dims.size() == 4 ? dims[2] : 1, dims.back(), dims[1]};
 }
 
 // Gives `op` its window and its input, and returns the shape of its result.
-Dims slide(Builder& builder, Value x, const Sweeps& sweeps, Operation& op) {
+Dims slide(Builder& builder, Value x, const WindowAxes& window_axes, Operation& op) {
   Dims dims = x.dims;
-  for (std::size_t i = 0; i < sweeps.size(); ++i) {
-    const Sweep& sweep = sweeps[i];
-    const std::int64_t padded = dims[2 + i] + sweep.before + sweep.after;
-    if (padded < sweep.reach()) {
-      refuse("the kernel spans {}, more than the {} of the padded input", sweep.reach(), padded);
+  for (std::size_t i = 0; i < window_axes.size(); ++i) {
+    const WindowAxis& window_axis = window_axes[i];
+    const std::int64_t padded = dims[2 + i] + window_axis.before + window_axis.after;
+    if (padded < window_axis.effective_kernel()) {
+      refuse("the kernel spans {}, more than the {} of the padded input",
+             window_axis.effective_kernel(), padded);
     }
-    dims[2 + i] = (padded - sweep.reach()) / sweep.stride + 1;
-    const std::int64_t before = std::max<std::int64_t>(sweep.before, 0);
-    const std::int64_t after = std::max<std::int64_t>(sweep.after, 0);
-    x = slice(builder, x, 2 + i, before - sweep.before, padded - before - after);
-    const std::size_t side = i + 2 - sweeps.size();
-    op.edit<Window>().kernel[side] = sweep.kernel;
-    op.edit<Window>().stride[side] = sweep.stride;
-    op.edit<Window>().dilation[side] = sweep.dilation;
+    dims[2 + i] = (padded - window_axis.effective_kernel()) / window_axis.stride + 1;
+    const std::int64_t before = std::max<std::int64_t>(window_axis.before, 0);
+    const std::int64_t after = std::max<std::int64_t>(window_axis.after, 0);
+    x = slice(builder, x, 2 + i, before - window_axis.before, padded - before - after);
+    const std::size_t side = i + 2 - window_axes.size();
+    op.edit<Window>().kernel[side] = window_axis.kernel;
+    op.edit<Window>().stride[side] = window_axis.stride;
+    op.edit<Window>().dilation[side] = window_axis.dilation;
     op.edit<Window>().pad_before[side] = before;
     op.edit<Window>().pad_after[side] = after;
   }
@@ -56,17 +57,17 @@ std::size_t sides_of(const Value& x) {
   return x.rank() - 2;
 }
 
-Sweeps stated_sweeps(const Call& call, const Dims& kernel) {
+WindowAxes stated_window(const Call& call, const Dims& kernel) {
   const std::size_t sides = kernel.size();
   const Dims strides = per_side(call, "strides", sides, 1);
   const Dims dilations = per_side(call, "dilations", sides, 1);
   const Dims pads = per_side(call, "pads", 2 * sides, 0);
   if (count_of(kernel) > most_taps) refuse("the kernel {} is too large", text_of(kernel));
-  Sweeps sweeps;
+  WindowAxes window_axes;
   for (std::size_t i = 0; i < sides; ++i) {
-    sweeps.push_back({kernel[i], strides[i], dilations[i], pads[i], pads[sides + i]});
+    window_axes.push_back({kernel[i], strides[i], dilations[i], pads[i], pads[sides + i]});
   }
-  return sweeps;
+  return window_axes;
 }
 
 bool pads_to_same(const Call& call) {
@@ -74,34 +75,38 @@ bool pads_to_same(const Call& call) {
       .starts_with("SAME");
 }
 
-void share_padding(const Call& call, std::int64_t total, Sweep& sweep) {
-  sweep.before = call.text("auto_pad") == "SAME_UPPER" ? total / 2 : total - total / 2;
-  sweep.after = total - sweep.before;
+void share_padding(const Call& call, std::int64_t total, WindowAxis& window_axis) {
+  window_axis.before = call.text("auto_pad") == "SAME_UPPER" ? total / 2 : total - total / 2;
+  window_axis.after = total - window_axis.before;
 }
 
-Sweeps sweeps_of(const Call& call, const Dims& kernel) {
-  Sweeps sweeps = stated_sweeps(call, kernel);
+WindowAxes window_of(const Call& call, const Dims& kernel) {
+  WindowAxes window_axes = stated_window(call, kernel);
   const Dims folded = per_side(call, folded_pads, 2 * kernel.size(), 0);
-  for (std::size_t i = 0; i < sweeps.size(); ++i) {
-    Sweep& sweep = sweeps[i];
-    const std::int64_t extent = call.input(0).dims[2 + i] + folded[i] + folded[sweeps.size() + i];
+  for (std::size_t i = 0; i < window_axes.size(); ++i) {
+    WindowAxis& window_axis = window_axes[i];
+    const std::int64_t extent =
+        call.input(0).dims[2 + i] + folded[i] + folded[window_axes.size() + i];
     const auto beyond = [&](std::int64_t steps) {
-      return std::max<std::int64_t>(steps * sweep.stride + sweep.reach() - extent - sweep.before,
-                                    0);
+      return std::max<std::int64_t>(
+          steps * window_axis.stride + window_axis.effective_kernel() - extent - window_axis.before,
+          0);
     };
     if (pads_to_same(call)) {
-      sweep.before = 0;
-      share_padding(call, beyond(divide_up(extent, sweep.stride) - 1), sweep);
+      window_axis.before = 0;
+      share_padding(call, beyond(divide_up(extent, window_axis.stride) - 1), window_axis);
     } else if (call.integer("ceil_mode", 0) != 0) {
       // The last window may run over the end, but must start before the padding there.
-      sweep.after = beyond(
-          std::min(divide_up(extent + sweep.before + sweep.after - sweep.reach(), sweep.stride),
-                   (extent + sweep.before - 1) / sweep.stride));
+      window_axis.after =
+          beyond(std::min(divide_up(extent + window_axis.before + window_axis.after -
+                                        window_axis.effective_kernel(),
+                                    window_axis.stride),
+                          (extent + window_axis.before - 1) / window_axis.stride));
     }
-    sweep.before += folded[i];
-    sweep.after += folded[sweeps.size() + i];
+    window_axis.before += folded[i];
+    window_axis.after += folded[window_axes.size() + i];
   }
-  return sweeps;
+  return window_axes;
 }
 
 std::int64_t conv_groups(const Call& call, bool is_transposed) {
@@ -129,13 +134,13 @@ Value with_bias(const Call& call, const Value& sums) {
   return sums;
 }
 
-Value convolve(Builder& builder, const Value& x, Value weights, const Sweeps& sweeps,
+Value convolve(Builder& builder, const Value& x, Value weights, const WindowAxes& window_axes,
                std::int64_t groups) {
   sides_of(x);
   Operation op{
       {.kind = &ops::conv, .attributes = Window{.groups = static_cast<std::uint64_t>(groups)}}};
   const Value image = without_scales(builder, x);
-  Dims dims = slide(builder, image, sweeps, op);
+  Dims dims = slide(builder, image, window_axes, op);
   dims[1] = weights.dims[0];
   const Dims order = channels_last(x.rank());
   // The scales of a filter are spread over its input channels, so there cannot be more of them.
@@ -148,16 +153,16 @@ Value convolve(Builder& builder, const Value& x, Value weights, const Sweeps& sw
     op.inputs.push_back(place_scales(builder, scales, with_last(order, {0}),
                                      {per_filter(scales), scales.dims[0]}, dims[1]));
   }
-  Value result = fresh_sums(builder, image, weights, dims, order, as_image(dims));
+  Value result = fresh_accumulator(builder, image, weights, dims, order, as_image(dims));
   op.output = result.storage->view;
   builder.emit(std::move(op));
   return result;
 }
 
-Value pool(Builder& builder, std::string_view function, Value x, const Sweeps& sweeps) {
+Value pool(Builder& builder, std::string_view function, Value x, const WindowAxes& window_axes) {
   x = without_scales(builder, x);
   Operation op{{.kind = &ops::vector(function)}};
-  const Dims dims = slide(builder, x, sweeps, op);
+  const Dims dims = slide(builder, x, window_axes, op);
   // A maximum is one of the inputs, so it stays quantised as they are.
   const bool selects = function == "max_pool";
   Value result =
