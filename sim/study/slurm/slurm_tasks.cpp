@@ -104,8 +104,11 @@ void run_task(const std::filesystem::path& file, std::size_t index, const PointS
   if (!line) throw InputError(lines.name(), "there is no task " + std::to_string(index));
   const Node task(parse_json(*line, lines.name()), lines.name());
 
-  for (const Node& output : task.at("outputs").items())
-    FileGuard::claim({output.at("flag").text(), output.at("file").text()});
+  // A task that an earlier release queued lists no outputs.
+  if (const std::optional<Node> outputs = task.find("outputs")) {
+    for (const Node& output : outputs->items())
+      FileGuard::claim({output.at("flag").text(), output.at("file").text()});
+  }
   ChildLimits limits{at_once};
   if (const std::optional<Node> timeout = task.find("timeout_us")) {
     limits.time.emplace(static_cast<std::int64_t>(timeout->number()));
