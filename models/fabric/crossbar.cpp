@@ -16,7 +16,13 @@ FabricLayout layout_of(std::size_t requesters, const std::vector<Crossbar::Route
   return layout;
 }
 
-std::vector<std::size_t> number_outputs(const FabricLayout& layout, std::size_t endpoints) {
+std::vector<std::size_t> number_outputs(const std::string& name, const FabricLayout& layout,
+                                        std::size_t endpoints) {
+  if (layout.shared_ports.size() != endpoints) {
+    throw std::invalid_argument(name + ": shared_ports needs an entry for each of " +
+                                std::to_string(endpoints) + " endpoints, but has " +
+                                std::to_string(layout.shared_ports.size()));
+  }
   std::vector<std::size_t> first{0};
   for (std::size_t endpoint = 0; endpoint < endpoints; ++endpoint) {
     first.push_back(first.back() + layout.port_count(endpoint));
@@ -72,7 +78,7 @@ Crossbar::Crossbar(const sc_core::sc_module_name& name, const FabricParams& para
       width_(params.width),
       decoder_(this->name(), layout.routes),
       shared_ports_(layout.shared_ports),
-      first_output_(number_outputs(layout, decoder_.endpoint_count())),
+      first_output_(number_outputs(this->name(), layout, decoder_.endpoint_count())),
       requests_(params, layout.requesters, first_output_.back(),
                 {.on_arrival =
                      [this](std::size_t output, std::size_t id) {

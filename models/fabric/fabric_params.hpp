@@ -4,14 +4,18 @@
 
 namespace millrace {
 
-// The values of `fabric.kind`, from the table in fabric_kinds.cpp.
-std::vector<std::string_view> fabric_kind_names();
+enum class FabricKind { crossbar };
+
+// Returns the values of `fabric.kind`, in the order of the enumerators.
+inline std::vector<std::string_view> fabric_kind_names() {
+  return {"crossbar"};
+}
 
 enum class Arbitration { round_robin, interleaved, priority };
 
 struct FabricParams {
   Clock clock;
-  std::size_t kind = 0;  // an index into fabric_kind_names()
+  FabricKind kind = FabricKind::crossbar;
   Bytes width = 512_B;
   Delay latency = 8_cycles;
   Arbitration arbitration = Arbitration::round_robin;

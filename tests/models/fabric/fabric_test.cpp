@@ -16,7 +16,7 @@ namespace {
 struct SlicedMachine : sc_core::sc_module {
   static constexpr std::uint64_t start = 0x100000;
 
-  SlicedMachine(const sc_core::sc_module_name& name, std::size_t kind)
+  SlicedMachine(const sc_core::sc_module_name& name, FabricKind kind)
       : sc_module(name),
         fabric(make_fabric({.kind = kind}, {.requesters = 1,
                                             .routes = {{{Address{start}, 1_MiB}, 2, 256_B}},
@@ -52,7 +52,7 @@ TEST_CASE("fabric: each kind takes a request to the slice that holds it, at its 
   constexpr std::uint64_t start = SlicedMachine::start;
   std::deque<SlicedMachine> machines;
   for (std::size_t kind = 0; kind < fabric_kind_names().size(); ++kind) {
-    SlicedMachine& machine = machines.emplace_back(fresh_name(), kind);
+    SlicedMachine& machine = machines.emplace_back(fresh_name(), static_cast<FabricKind>(kind));
     machine.reader.read(start + 16, 64_B);
     machine.reader.read(start + 256, 256_B);
     machine.reader.read(start + 512 + 8, 32_B);
@@ -69,6 +69,16 @@ TEST_CASE("fabric: each kind takes a request to the slice that holds it, at its 
     CHECK(bytes_through(machine.fabric->output_traffic(1, 0)) == 256_B + 128_B);
     CHECK(bytes_through(machine.fabric->input_traffic(0)) == 480_B);
   }
+}
+
+TEST_CASE("fabric: a layout must give the ports of each endpoint, and of no other") {
+  const std::size_t entries = GENERATE(1U, 3U);
+  FabricLayout layout{.requesters = 1, .routes = {{{Address{}, 1_MiB}, 2, 256_B}}};
+  layout.shared_ports.resize(entries);
+  CHECK_THROWS_WITH(
+      make_fabric({.kind = FabricKind::crossbar}, layout),
+      Catch::Contains("shared_ports needs an entry for each of 2 endpoints, but has " +
+                      std::to_string(entries)));
 }
 
 }  // namespace
