@@ -15,6 +15,7 @@ function(add_sim_part name)
   if(NOT name STREQUAL "sim_pipeline")
     target_precompile_headers(${name} REUSE_FROM sim_pipeline)
   endif()
+  set(sim_sources ${sim_sources} ${sources} PARENT_SCOPE)
   set(sim_objects ${sim_objects} $<TARGET_OBJECTS:${name}> PARENT_SCOPE)
 endfunction()
 
@@ -24,6 +25,14 @@ add_sim_part(sim_trace_readers io io/* frontend frontend/trace frontend/address_
 add_sim_part(sim_model_readers machine frontend/onnx frontend/onnx/* frontend/hugging_face
              frontend/layer_table)
 add_sim_part(sim_commands result/* study study/* report/* cli cli/*)
+
+file(GLOB_RECURSE left_out CONFIGURE_DEPENDS *.cpp)
+list(REMOVE_ITEM left_out ${sim_sources} ${CMAKE_CURRENT_SOURCE_DIR}/cli/main.cpp)
+if(left_out)
+  list(JOIN left_out "\n  " left_out)
+  message(FATAL_ERROR "Add the folders of these files to an add_sim_part():\n  ${left_out}")
+endif()
+
 precompile_headers(sim_pipeline <chrono> <filesystem> <ostream> <nlohmann/json.hpp>
                    <boost/container/small_vector.hpp> <boost/container/static_vector.hpp>)
 foreach(part sim_model_readers sim_commands)

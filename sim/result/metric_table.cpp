@@ -6,7 +6,7 @@
 #include "models/dram/channel_stats.hpp"
 #include "models/pcie/pcie_link.hpp"
 #include "models/sram/sram.hpp"
-#include "sim/compile/memory/residency.hpp"
+#include "sim/ir/residency_stats.hpp"
 #include "sim/result/figures.hpp"
 #include "sim/result/study/bench_figures.hpp"
 
@@ -95,7 +95,7 @@ std::vector<MetricGroup> every_metric() {
        latency_figures().metrics()},
       {"pcie", "PCIe", "In `pcie`.", counters_of<PcieLink>()},
       {"residency", "Mirrored tensors", "In `residency`, which is empty without any.",
-       counters_of<Residency>()},
+       counters_of<ResidencyStats>()},
       {"benchmark", "A benchmark point",
        "An entry of `benchmarks` in `bench.json`, and a row of `bench.csv`.",
        bench_figures().metrics()},

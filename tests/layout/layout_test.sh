@@ -45,23 +45,32 @@ find_folder() {
   [[ -v rank[$folder] ]] || folder=
 }
 
-while IFS='"' read -r place header _; do
+# The lists are made before the loops, where a failure of grep or find would go unnoticed.
+directive='^\s*#\s*include\s*'
+includes=$(grep -rE --include='*.[ch]pp' "$directive"'("|<(models|sim|tests|\.\.?)/)' models sim) ||
+  { echo "the includes of models and sim could not be read" && exit 1; }
+file_counts=$(find sim -type f -printf '%h\n' | sort | uniq -c)
+
+while IFS='"<>' read -r place header _; do
+  [[ $header == +([a-z_]).inc ]] && continue # The build generates these.
   file=${place%%:*}
   find_folder "$file" && own=$folder
   find_folder "$header" && used=$folder
   if [[ -z $own ]]; then
     fault "$file is in no folder of the layout"
+  elif [[ /$header == */@(.|..)/* ]]; then
+    fault "$file includes $header, which is not a plain path from the top folder"
   elif [[ -z $used ]]; then
     fault "$file includes $header, which is in no folder of the layout"
   elif [[ $own != "$used" ]] && ((rank[$used] >= rank[$own])); then
     fault "$file includes $header, but $used does not come before $own"
-  elif [[ $own == sim/@(soc|runtime) && $used == sim/compile ]]; then
+  elif [[ $own == sim/@(result|soc|runtime) && $used == sim/compile ]]; then
     fault "$file includes $header, but knows the compiler only through sim/ir"
   fi
-done < <(grep -rE --include='*.[ch]pp' '^#include "(models|sim|tests)/' models sim)
+done <<<"$includes"
 
 while read -r count folder; do
   ((count <= most_files)) || fault "$folder holds $count files side by side; give it subfolders"
-done < <(find sim -type f -printf '%h\n' | sort | uniq -c)
+done <<<"$file_counts"
 
 ((faults == 0))

@@ -46,22 +46,6 @@ void Residency::declare(const View& whole) {
   mirrors_.emplace(&tensor, Mirror{whole, memory});
 }
 
-const CounterTable<Residency>& Residency::counter_table() {
-  static const CounterTable<Residency> table{
-      {"copies_to_device", "", "Mirrored tensors uploaded.", &Residency::copies_to_device_},
-      {"copies_to_host", "", "Mirrored tensors downloaded, write-backs included.",
-       &Residency::copies_to_host_},
-      {"saved_copies", "", "Prefetches and fetches that found their side current.",
-       &Residency::saved_copies_},
-      {"saved_bytes", "B", "What those would have moved.",
-       [](const Residency& residency) { return residency.saved_bytes_.count(); }},
-      {"evictions", "", "Tensors that lost their slot to another.", &Residency::evictions_},
-      {"write_backs", "", "Downloads that a tensor needed before it lost its room.",
-       &Residency::write_backs_},
-  };
-  return table;
-}
-
 Residency::Mirror* Residency::mirror_of(const View& view) {
   const auto found = mirrors_.find(&view.tensor());
   return found == mirrors_.end() ? nullptr : &found->second;
@@ -128,8 +112,8 @@ void Residency::transfer(Operation& op, Mirror& mirror) {
   mirror.last_stream = stream = stream.value_or(default_stream_);
   if (on_device) make_room(op, mirror);
   if (on_device ? mirror.device_is_current : mirror.host_is_current) {
-    ++saved_copies_;
-    saved_bytes_ += mirror.host.bytes();
+    ++stats_.saved_copies;
+    stats_.saved_bytes += mirror.host.bytes();
   } else {
     copy(op, mirror, on_device);
   }
@@ -187,7 +171,7 @@ void Residency::copy(const Operation& op, Mirror& mirror, bool to_device) {
          .part_of = origin.part_of,
          .iteration = origin.iteration},
         op.order});
-  ++(to_device ? copies_to_device_ : copies_to_host_);
+  ++(to_device ? stats_.copies_to_device : stats_.copies_to_host);
   mirror.host_is_current = mirror.device_is_current = true;
 }
 
@@ -229,7 +213,7 @@ void Residency::claim_slot(const Operation& op, Mirror& mirror) {
       op.fail(fmt::format("its inputs fill the {} of pool.slots, and '{}' needs one too",
                           pool_.slots, host.name));
     }
-    ++evictions_;
+    ++stats_.evictions;
     give_up_room(op, *slot->owner);
   }
 
@@ -241,7 +225,7 @@ void Residency::claim_slot(const Operation& op, Mirror& mirror) {
 void Residency::give_up_room(const Operation& op, Mirror& mirror) {
   if (!mirror.device) return;
   if (!mirror.host_is_current) {
-    ++write_backs_;
+    ++stats_.write_backs;
     copy(op, mirror, false);
   }
   if (mirror.is_cached) {

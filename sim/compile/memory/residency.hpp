@@ -4,8 +4,8 @@
 #include <map>
 #include <unordered_map>
 
-#include "models/kit/stats/counters.hpp"
 #include "sim/compile/context.hpp"
+#include "sim/ir/residency_stats.hpp"
 
 namespace millrace {
 
@@ -27,9 +27,8 @@ class Residency {
   // Any write-back comes first.
   void rewrite(Operation op, std::deque<Operation>& into);
 
-  static const CounterTable<Residency>& counter_table();
   // There are none if no tensor is mirrored.
-  Counters counters() const { return mirrors_.empty() ? Counters{} : read_counters(*this); }
+  Counters counters() const { return mirrors_.empty() ? Counters{} : read_counters(stats_); }
 
  private:
   struct Mirror {
@@ -67,13 +66,7 @@ class Residency {
   std::map<MemoryId, std::vector<Slot>> slots_;
   std::uint64_t clock_ = 0;
   std::vector<Operation> emitted_;
-
-  std::uint64_t copies_to_device_ = 0;
-  std::uint64_t copies_to_host_ = 0;
-  std::uint64_t saved_copies_ = 0;
-  Bytes saved_bytes_;
-  std::uint64_t evictions_ = 0;
-  std::uint64_t write_backs_ = 0;
+  ResidencyStats stats_;
 };
 
 }  // namespace millrace
