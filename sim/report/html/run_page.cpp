@@ -29,6 +29,32 @@ Json cores_of(const Config& config) {
   return cores;
 }
 
+// Says what each of the result's links joins, so that the diagram need not take names apart.
+Json wiring_of(const Config& config, const Result& result) {
+  const Topology topology(config);
+  Json links = Json::array();
+  for (const LinkResult& link : result.links) {
+    Json json{{"name", link.name}};
+    if (link.kind == LinkKind::requester_port) {
+      const Unit unit = topology.fabric_requesters()[link.index];
+      json["kind"] = unit.kind == Unit::Kind::pcie_dma     ? "pcie_dma"
+                     : unit.kind == Unit::Kind::system_dma ? "system_dma"
+                                                           : "core";
+      json["requester"] = unit.name(config);
+      if (const std::optional<std::size_t> core = unit.core()) json["core"] = *core;
+    } else if (link.kind == LinkKind::memory_port) {
+      const MemoryInfo& memory = topology.memories()[topology.fabric_targets()[link.index].memory];
+      json["kind"] = "memory";
+      json["memory"] = memory.name;
+      if (memory.kind == MemoryKind::l1) json["core"] = memory.index;
+    } else {
+      json["kind"] = "host";
+    }
+    links.push_back(std::move(json));
+  }
+  return links;
+}
+
 // The page lists all operations, or only the longest if there are too many.
 std::vector<std::size_t> listed_rows(const Result& result) {
   std::vector<std::size_t> rows(result.ops.size());
@@ -116,6 +142,7 @@ void write_run_page(std::ostream& out, const Config& config, const Result& resul
             {"sentences",
              {{"bottleneck", bottleneck_sentence(result)}, {"energy", energy_sentence(result)}}},
             {"cores", cores_of(config)},
+            {"wiring", wiring_of(config, result)},
             {"history", history_of(recording.whole_run)},
             {"latencies", latencies_of(recording)}};
   data["ops"] = operations_of(result);

@@ -24,13 +24,9 @@ function dramPart(result) {
   );
 }
 
-function dmaParts(result, name, pattern) {
-  const units = named(result.requesters).filter((unit) => pattern.test(unit.name));
-  if (units.length === 0) return [];
-  const links = units.map((unit) => ({
-    ...result.links[`fabric.${unit.name}`],
-    name: `fabric.${unit.name}`,
-  }));
+function dmaParts(result, name, links) {
+  if (!links) return [];
+  const units = links.map((link) => result.requesters[link.requester]);
   return [
     {
       name,
@@ -43,7 +39,7 @@ function dmaParts(result, name, pattern) {
 }
 
 // From left to right. Each may have a link `up` to the fabric, and one to its `right`.
-function lowerParts(result) {
+function lowerParts(result, links) {
   const { config, memories, time_ns: time } = result;
   const parts = [];
   if (memories.host) {
@@ -53,14 +49,12 @@ function lowerParts(result) {
       right: bundle([{ ...result.links.pcie, name: 'pcie' }], () => true),
     });
   }
+  const ofKind = groupBy(links, (link) => link.kind);
   parts.push(
-    ...dmaParts(result, 'PCIe DMA', /^pcie\d*\.dma$/),
-    ...dmaParts(result, 'System DMA', /^system\d+\.dma$/),
+    ...dmaParts(result, 'PCIe DMA', ofKind.get('pcie_dma')),
+    ...dmaParts(result, 'System DMA', ofKind.get('system_dma')),
   );
-  const ports = groupBy(
-    named(result.links),
-    (link) => /^fabric\.(.*)\.port\d+$/s.exec(link.name)?.[1],
-  );
+  const ports = groupBy(links, (link) => link.memory);
   const scratchpad = (name, { size, banks }) => ({
     ...memoryPart(result, name, `${size}, ${plural(banks, 'bank')}`),
     up: bundle(ports.get(name) ?? [], () => true),
@@ -115,7 +109,7 @@ function blockDiagram(data) {
   // An address trace may be offered to the DRAM controller, with no machine around it.
   const isWhole = 'l1' in result.memories;
   const parts = isWhole
-    ? lowerParts(result)
+    ? lowerParts(result, wiredLinks(data))
     : [{ ...dramPart(result), up: lanesInto(result.memories.dram, result.time_ns, true) }];
   const width = Math.max(1196, naturalWidth(parts, 12));
   const picture = svg('svg', {

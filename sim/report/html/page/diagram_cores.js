@@ -4,13 +4,12 @@ const MOST_CORE_BOXES = 8;
 
 // Requesters read towards themselves, and an L1's port reads away from its core.
 function coreFlow(links) {
-  return bundle(links, (link) => !link.name.startsWith('fabric.l1:'));
+  return bundle(links, (link) => link.kind !== 'memory');
 }
 
-function coreParts({ result, cores }) {
-  const linksOf = groupBy(named(result.links), (link) =>
-    Number(/^fabric\.(?:core(?=\d+\.(?:dma|accesses)$)|l1:)(\d+)/.exec(link.name)?.[1]),
-  );
+function coreParts(data) {
+  const { result, cores } = data;
+  const linksOf = groupBy(wiredLinks(data), (link) => link.core);
   return cores.map((core, i) => {
     const meterOf = (name) =>
       busyMeter(name, [result.requesters[`core${i}.${name}`]], result.time_ns);

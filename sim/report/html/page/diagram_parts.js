@@ -109,6 +109,11 @@ function linkLoad(link) {
   return Math.max(link.read_bandwidth_gb_s, link.write_bandwidth_gb_s) / link.peak_gb_s;
 }
 
+// Returns the figures of each link, together with what it joins.
+function wiredLinks({ result, wiring }) {
+  return wiring.map((link) => ({ ...result.links[link.name], ...link }));
+}
+
 // Several links drawn as one, which is as loaded as the busiest of them.
 function bundle(links, readsGoForth) {
   const goesForth = (link, isRead) => readsGoForth(link) === isRead;
