@@ -133,19 +133,35 @@ std::string machine_with_every_block() {
                           "in_memory": {"kind": "in_memory"}, "pixel_array": {"kind": "pixel_array"}}}})");
 }
 
-void visit_hardware_keys(const std::function<void(const Parameter&)>& visit) {
+// Returns the blocks of machine_with_every_block() that have the keys of a section of the
+// reference.
+std::vector<std::string> blocks_titled(std::string title) {
+  std::erase(title, '`');
+  std::vector<std::string> blocks;
+  for (const IdealSection& section : ideal_sections) {
+    if (section.title == title) blocks.push_back(section.blocks.front());
+  }
+  if (blocks.empty()) blocks.push_back(title);
+  return blocks;
+}
+
+void visit_hardware_keys(
+    const std::function<void(const std::string& key, const Parameter&)>& visit) {
   const std::set<std::string> of_no_part{"`energy`", "`pool`", "`compile`"};
   visit_key_sections([&](const KeySection& section) {
     if (of_no_part.contains(section.title)) return;
-    for (const Parameter& parameter : section.parameters) {
-      INFO(parameter.key << " of " << section.title);
-      visit(parameter);
+    for (const std::string& block : blocks_titled(section.title)) {
+      for (const Parameter& parameter : section.parameters) {
+        const std::string key = block + "." + parameter.key;
+        INFO(key);
+        visit(key, parameter);
+      }
     }
   });
 }
 
 TEST_CASE("explain: every key of the hardware states a role that suits it") {
-  visit_hardware_keys([](const Parameter& parameter) {
+  visit_hardware_keys([](const std::string&, const Parameter& parameter) {
     INFO("give it a KeyRole, or no_role");
     REQUIRE(parameter.role.has_value());
     const KeyRole& role = *parameter.role;
@@ -166,10 +182,10 @@ TEST_CASE("explain: every key that has a role is among a machine's knobs") {
   std::vector<Knob> with_ideal;
   for (const Resource& resource : knobs.resources)
     std::ranges::copy(resource.knobs, std::back_inserter(with_ideal));
-  visit_hardware_keys([&](const Parameter& parameter) {
+  visit_hardware_keys([&](const std::string& key, const Parameter& parameter) {
     INFO("add its block to knobs_of()");
     const KeyRole role = parameter.role.value_or(no_role);
-    const auto is_it = [&](const Knob& knob) { return knob.key().ends_with("." + parameter.key); };
+    const auto is_it = [&](const Knob& knob) { return knob.key() == key; };
     if (role.scaling != KeyScaling::none) CHECK(std::ranges::any_of(knobs.scalable, is_it));
     if (!std::holds_alternative<ideal::AsGiven>(role.ideal))
       CHECK(std::ranges::any_of(with_ideal, is_it));
