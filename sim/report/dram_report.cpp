@@ -12,13 +12,8 @@ namespace {
 
 constexpr std::size_t most_channels_listed = 8;
 
-double figure(const Counters& counters, std::string_view name) {
-  return std::visit([](auto value) { return static_cast<double>(value); },
-                    std::ranges::find(counters, name, &Counter::name)->value);
-}
-
 Table::Row channel_row(std::string name, const Counters& counters, Time time) {
-  const auto of = [&counters](std::string_view key) { return figure(counters, key); };
+  const auto of = [&counters](std::string_view key) { return counter_value(counters, key); };
   const double bursts = of("read_bursts") + of("write_bursts");
   return {std::move(name),
           rounded(of("moved_gb_s")),
@@ -49,7 +44,8 @@ std::string channel_summary(const Result& result) {
       for (auto channel = channels.begin(); channel != channels.end(); ++channel) add(channel, "");
     } else {
       const auto [least, most] = std::ranges::minmax_element(
-          channels, {}, [](const Counters& counters) { return figure(counters, "moved_bytes"); });
+          channels, {},
+          [](const Counters& counters) { return counter_value(counters, "moved_bytes"); });
       add(most, " (busiest)");
       add(least, " (least busy)");
     }

@@ -32,6 +32,9 @@ struct TrafficResult {
 FlowResult summarise(const Flow& flow);
 TrafficResult summarise(const Traffic& traffic);
 
+// Throws std::logic_error if no counter has that name.
+double counter_value(const Counters& counters, std::string_view name);
+
 // One memory, or all L1s together.
 struct MemoryResult {
   std::string name;

@@ -7,23 +7,17 @@
 namespace millrace {
 namespace {
 
-double count_of(const Counters& counters, std::string_view name) {
-  const auto counter = std::ranges::find(counters, name, &Counter::name);
-  if (counter == counters.end()) throw std::logic_error("no counter " + std::string(name));
-  return static_cast<double>(std::get<std::uint64_t>(counter->value));
-}
-
 // A milliwatt is a picojoule in each nanosecond.
 Energy::Dram dram_energy(const DramParams& dram, const Counters& counters, Time time) {
   const DramEnergyParams& cost = dram.energy;
   const double burst = dram.burst_size().real();
   const bool per_bank = dram.controller.refresh == DramPolicyParams::Refresh::per_bank;
   return {
-      .activate = cost.activate_pj *
-                  (count_of(counters, "row_misses") + count_of(counters, "row_conflicts")),
-      .read = cost.read_pj_per_byte * burst * count_of(counters, "read_bursts"),
-      .write = cost.write_pj_per_byte * burst * count_of(counters, "write_bursts"),
-      .refresh = cost.refresh_pj * count_of(counters, "refreshes") /
+      .activate = cost.activate_pj * (counter_value(counters, "row_misses") +
+                                      counter_value(counters, "row_conflicts")),
+      .read = cost.read_pj_per_byte * burst * counter_value(counters, "read_bursts"),
+      .write = cost.write_pj_per_byte * burst * counter_value(counters, "write_bursts"),
+      .refresh = cost.refresh_pj * counter_value(counters, "refreshes") /
                  static_cast<double>(per_bank ? dram.banks_per_rank() : 1),
       .background = cost.background_mw *
                     static_cast<double>(dram.channels * dram.ranks_per_channel()) * to_ns(time),
@@ -56,17 +50,17 @@ Energy energy_of_traffic(const Config& config, const Result& result) {
     if (memory.kind == MemoryKind::dram) {
       energy.dram = dram_energy(*config.dram, memory.counters, result.time);
     } else if (memory.kind == MemoryKind::l1) {
-      energy.l1 = cost.l1_pj_per_byte * count_of(memory.counters, "bank_bytes");
+      energy.l1 = cost.l1_pj_per_byte * counter_value(memory.counters, "bank_bytes");
       // An address trace that is offered straight to DRAM has no chip around it.
       energy.leakage = leakage_mw(config) * to_ns(result.time);
     } else if (memory.kind != MemoryKind::host) {
-      energy.l2 += cost.l2_pj_per_byte * count_of(memory.counters, "bank_bytes");
+      energy.l2 += cost.l2_pj_per_byte * counter_value(memory.counters, "bank_bytes");
     }
   }
   energy.fabric = cost.fabric_pj_per_byte * fabric_bytes(result).real();
   if (!result.pcie.empty()) {
-    energy.pcie = cost.pcie_pj_per_byte * (count_of(result.pcie, "to_device_wire_bytes") +
-                                           count_of(result.pcie, "to_host_wire_bytes"));
+    energy.pcie = cost.pcie_pj_per_byte * (counter_value(result.pcie, "to_device_wire_bytes") +
+                                           counter_value(result.pcie, "to_host_wire_bytes"));
   }
   return energy;
 }

@@ -124,7 +124,7 @@ void Soc::build_memories(const Binder& bind) {
 void Soc::build_cache(const Binder& bind) {
   const std::optional<MemoryId> l2 = topology_.cache();
   if (!l2) return;
-  const SharedMemoryParams& params = *config_.l2();
+  const SharedMemoryParams& params = config_.shared_memories[memory_map()[*l2].index];
   Memory& dram = memory(*memory_map().dram());
   const std::size_t lanes = dram.port_count() / 2;
   auto cache = std::make_unique<Cache>("cache", params.cache,

@@ -7,15 +7,11 @@
 namespace millrace {
 namespace {
 
-bool has_port(const CompileContext& context, Unit engine, MemoryId memory) {
-  return std::ranges::count(context.topology.ports_of(engine), memory) != 0;
-}
-
-// A weight memory is one other than L2 to which an engine has a port.
+// A weight memory is a shared memory, other than L2, to which an engine has a port.
 bool is_weight_memory(const CompileContext& context, MemoryId memory) {
-  return memory != context.memories.l2() &&
+  return context.memories[memory].kind == MemoryKind::sram &&
          std::ranges::any_of(all_units(context.config), [&](Unit unit) {
-           return unit.kind == Unit::Kind::engine && has_port(context, unit, memory);
+           return unit.kind == Unit::Kind::engine && context.topology.reaches(unit, memory);
          });
 }
 
@@ -27,7 +23,7 @@ std::optional<Bytes> room_for(const View& view, const Operation& op, MemoryId me
   if (!is_weight_memory(context, memory)) return dense;
   if (!op.is_product() || &view != &op.inputs[1]) return {};
   const std::optional<Unit> engine = engine_for(context.config, op, choices);
-  if (!engine || !has_port(context, *engine, memory)) return {};
+  if (!engine || !context.topology.reaches(*engine, memory)) return {};
   const EngineModel& model = *context.config.cores[engine->index].engines[engine->engine].model;
   return std::max(dense, model.stored_weights(std::get<MatrixWork>(op.work())).value_or(dense));
 }

@@ -5,7 +5,7 @@
 #include <set>
 #include <sstream>
 
-#include "sim/result/figure_table.hpp"
+#include "sim/result/figures.hpp"
 #include "sim/result/result_files.hpp"
 #include "tests/sim/support/lab.hpp"
 #include "tests/sim/support/program.hpp"
@@ -141,6 +141,26 @@ TEST_CASE("metrics: every key of a benchmark point is defined") {
   reader.read(document.at("benchmarks").at(0), {"benchmark"});
   CAPTURE(reader.undefined);
   CHECK(reader.undefined.empty());
+}
+
+TEST_CASE("metrics: an operation's JSON has exactly the keys that are declared for it") {
+  Names declared;
+  for (const Metric& metric : operation_metrics())
+    declared.insert(metric.key.substr(0, metric.key.find('.')));
+  Result result;
+  result.ops.push_back({.op = "read", .start = Time{}, .accesses = std::make_shared<Traffic>()});
+  const Json row = operation_json(result, 0);
+  Names written;
+  for (const auto& member : row.items()) written.insert(member.key());
+  INFO("verdict_members() must write each of verdict_figures()");
+  CHECK(written == declared);
+}
+
+TEST_CASE("metrics: a counter is found by its name, or is refused by it") {
+  const Counters counters{{"hits", std::uint64_t{3}}, {"mean", 0.5}};
+  CHECK(counter_value(counters, "hits") == 3);
+  CHECK(counter_value(counters, "mean") == 0.5);
+  CHECK_THROWS_WITH(counter_value(counters, "misses"), "no counter misses");
 }
 
 }  // namespace
