@@ -4,9 +4,7 @@ namespace millrace::ops {
 
 const std::vector<const OpKind*>& all() {
   static const std::vector<const OpKind*> kinds = [] {
-    std::vector<const OpKind*> list{&copy,     &gather,  &scatter, &conv,     &matmul, &read,
-                                    &write,    &barrier, &wait,    &pause,    &begin,  &end,
-                                    &prefetch, &fetch,   &written, &allocate, &cache,  &free};
+    std::vector<const OpKind*> list(named.begin(), named.end());
     for (const OpKind& kind : vector_kinds()) list.push_back(&kind);
     return list;
   }();

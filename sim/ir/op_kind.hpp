@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -60,6 +61,11 @@ extern const OpKind barrier, wait, pause;
 extern const OpKind begin, end;  // The operations between these two are the parts of one.
 extern const OpKind initialize;  // It gives its output the values that were declared for it.
 extern const OpKind prefetch, fetch, written, allocate, cache, free;
+
+// A trace can name these kinds, and those of the vector functions.
+inline constexpr std::array named{&copy,     &gather,  &scatter, &conv,     &matmul, &read,
+                                  &write,    &barrier, &wait,    &pause,    &begin,  &end,
+                                  &prefetch, &fetch,   &written, &allocate, &cache,  &free};
 
 // There is a kind for each of `vector_functions`.
 std::span<const OpKind> vector_kinds();
