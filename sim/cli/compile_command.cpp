@@ -44,6 +44,7 @@ std::optional<std::size_t> early_stage_of(const Arguments& arguments) {
 }
 
 void lower_all(Compiler& compiler, MappingReport& choices, TraceWriter* writer) {
+  if (writer != nullptr) writer->begin(stage_names().back());
   // The graph refuses an order that a run would refuse.
   TaskGraph graph(compiler.labels());
   while (std::optional<Task> task = compiler.next()) {
@@ -83,8 +84,7 @@ void compile_command(const Arguments& arguments) {
   } else {
     const bool streams = is_streamed(arguments.trace);
     const std::string description =
-        fmt::format("{}, compiled for {}{}", workload->info().name, config.name,
-                    early_stage ? fmt::format(" as far as '{}'", stage_names()[*early_stage]) : "");
+        fmt::format("{}, compiled for {}", workload->info().name, config.name);
     files.add(arguments.trace, [&](std::ostream& out) {
       TraceWriter writer(out, streams, config, topology.memories(), workload->labels, description);
       compile(&writer);

@@ -4,6 +4,7 @@
 
 #include "sim/compile/lower/single_tile.hpp"
 #include "sim/compile/memory/fit_advice.hpp"
+#include "sim/compile/passes/pass.hpp"
 #include "sim/compile/work_limits.hpp"
 
 namespace millrace {
@@ -22,7 +23,8 @@ Compiler::Compiler(const Config& config, const Topology& topology, Workload& wor
     : config_(config),
       workload_(workload),
       scheduler_(config, topology, workload, iterations),
-      dmas_(config, topology) {}
+      dmas_(config, topology),
+      was_compiled_(stages_done(workload) > 0) {}
 
 std::optional<Task> Compiler::next() {
   try {
@@ -63,7 +65,7 @@ bool Compiler::make_more_tasks() {
   }
   std::optional<Operation> op = scheduler_.next();
   if (!op) {
-    if (!has_groups_) scheduler_.options().check_all_used();
+    if (!was_compiled_) scheduler_.options().check_all_used();
     return false;
   }
   const bool is_whole = !open_ && !op->is(ops::begin) && !op->is(ops::initialize);
@@ -86,7 +88,7 @@ void Compiler::emit_parts() {
 void Compiler::compile(Operation op) {
   if (op.is(ops::end)) return close();
   if (op.is(ops::begin)) {
-    has_groups_ = true;
+    was_compiled_ = true;
     return open(std::move(op), nullptr);
   }
   if (!op.needs_a_unit()) {

@@ -49,7 +49,9 @@ class Compiler : public TaskSource {
   std::deque<Task> tasks_;
   std::optional<Open> open_;
   std::uint64_t opened_ = 0;
-  bool has_groups_ = false;  // Such a trace is compiled already, so some names are gone.
+  // A trace that the compiler wrote lacks the operations that were fused, so `compile.ops` may name
+  // some that are not there.
+  bool was_compiled_;
   double progress_ = 0;
   std::uint64_t macs_ = 0;
 };

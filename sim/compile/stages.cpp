@@ -1,7 +1,6 @@
 #include "sim/compile/stages.hpp"
 
 #include "sim/compile/memory/fit_advice.hpp"
-#include "sim/compile/passes/pass.hpp"
 #include "sim/compile/schedule/scheduler.hpp"
 
 namespace millrace {
@@ -26,15 +25,9 @@ void write_after_passes(std::size_t count, const Config& config, Workload& workl
 
 }  // namespace
 
-std::vector<std::string_view> stage_names() {
-  std::vector<std::string_view> names{"read"};
-  for (const Pass& pass : passes()) names.push_back(pass.name);
-  names.insert(names.end(), {"schedule", "lower"});
-  return names;
-}
-
 void write_after_stage(std::size_t stage, const Config& config, const Topology& topology,
                        Workload& workload, TraceWriter& writer) {
+  writer.begin(stage_names()[std::max(stage, stages_done(workload))]);
   if (stage <= passes().size()) return write_after_passes(stage, config, workload, writer);
   Scheduler scheduler(config, topology, workload, workload.info().iterations);
   try {

@@ -24,6 +24,11 @@ struct Ordering {
 // Numbers a workload's labels from zero, and keeps the names by which a trace spells them.
 class Labels {
  public:
+  Labels() = default;
+  // A copy would point to the names of its original.
+  Labels(Labels&&) = default;
+  Labels& operator=(Labels&&) = default;
+
   // A name gives the same label each time.
   Label of(const std::string& name);
   const std::string& name_of(Label label) const { return *names_[static_cast<std::size_t>(label)]; }

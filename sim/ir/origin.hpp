@@ -6,7 +6,8 @@
 
 namespace millrace {
 
-// Where an operation or a task comes from, for messages and for the rows of a result.
+// Where an operation or a task comes from: its place in a file, its row of the result, and its
+// iteration.
 struct Origin {
   std::string where;
   std::string name;

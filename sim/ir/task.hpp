@@ -12,7 +12,7 @@ namespace millrace {
 
 // What the compiler hands to the runtime. An operation that a unit can run as it is makes one
 // `whole` task. Any other makes an `open`, which has all its operands and its order, then its
-// parts, then a `close`. Several operations may be open at a time.
+// parts, then a `close`. The runtime lets several operations be open at a time.
 struct Task {
   enum class Role { whole, open, part, close };
 

@@ -25,6 +25,8 @@ class Workload {
 
   // The labels of its operations, to which the compiler adds its own.
   Labels labels;
+  // A trace that the compiler wrote names the last stage that it has been through.
+  std::shared_ptr<const Node> compiled;
   // Gives the same workload from its start. It is empty if that cannot be read twice, as a pipe.
   std::function<std::unique_ptr<Workload>()> reopen;
 };

@@ -22,9 +22,9 @@ class WorkStream {
     std::size_t row = 0;
     double progress = 0;
     Time launched;
-    std::uint64_t expected = 0;  // The verifier gave this for it.
+    std::uint64_t expected = 0;  // The verifier expects this digest of its output.
     std::uint64_t mark = 0;      // Once it has ended, this tells it apart on the critical path.
-    std::uint64_t turn = 0;      // The window gave this for it.
+    std::uint64_t turn = 0;      // It belongs to this turn of an instance in the window.
   };
 
   // `verifier` may be null.

@@ -1,6 +1,7 @@
 #include "sim/cli/schema/documents.hpp"
 #include "sim/cli/schema/parameter_fields.hpp"
 #include "sim/cli/schema/trace_terms.hpp"
+#include "sim/compile/passes/pass.hpp"
 #include "sim/frontend/given_params.hpp"
 #include "sim/io/quantity.hpp"
 #include "sim/ir/tensor.hpp"
@@ -71,7 +72,9 @@ Json document() {
       {{"params", params(or_null(value)), "Defaults. A call must give those that are null."}, ops});
   return object_of(
       head_fields() +
-      Fields{{"params", params(value), "Defaults, which `--param NAME=VALUE` overrides."},
+      Fields{{"compiled", named(stage_names()),
+              "The last stage of the compiler that it has been through."},
+             {"params", params(value), "Defaults, which `--param NAME=VALUE` overrides."},
              {"macros", map_of(macro), "Lists of operations, by the names that `call` takes."},
              {"tensors", defined("tensors"), "By name."},
              ops});

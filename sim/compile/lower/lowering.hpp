@@ -40,7 +40,8 @@ class LoweringJob {
   std::optional<std::size_t> required_core() const { return dmas_.required_core(op); }
   // The cores that can run a computation.
   const std::vector<Worker>& workers();
-  // The task that would run anything but a computation as it is written.
+  // The task that would run anything but a computation as it is written. The first call takes a DMA
+  // engine's turn for a move, also if the move is then cut up.
   Task& direct_task();
 
   const Operation& op;

@@ -1,6 +1,5 @@
 #include "sim/compile/passes/host_transfers.hpp"
 
-#include <algorithm>
 #include <map>
 
 #include "sim/compile/made_names.hpp"
@@ -19,20 +18,12 @@ void add_host_transfers(Program& program, const PassContext& context) {
     const Uses& use = found->second;
     const bool is_input = device->role == Role::input;
     if (!is_input && (device->role != Role::output || use.writes == 0)) continue;
-    // A program that was written out after this pass has its transfers already.
-    const std::string name = transfer_name(*device);
-    if (use.meets_host && std::ranges::any_of(program.ops, [&](const Operation& op) {
-          return op.origin.name == name;
-        })) {
-      continue;
-    }
-
     const auto host = program.tensors.emplace_back(std::make_shared<Tensor>(*device));
     host->name += ".host";
     host->in = host_memory;
     device->values.reset();
     Operation transfer{copy_action(View(is_input ? host : device), View(is_input ? device : host)),
-                       {.where = device->where, .name = name}};
+                       {.where = device->where, .name = transfer_name(*device)}};
     transfer.label_by_names(context.labels);
     transfers.emplace(is_input ? use.first : use.last_write + 1, std::move(transfer));
   }

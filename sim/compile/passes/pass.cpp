@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "sim/compile/passes/copy_elision.hpp"
+#include "sim/compile/passes/concatenation.hpp"
 #include "sim/compile/passes/fusion.hpp"
 #include "sim/compile/passes/host_transfers.hpp"
 
@@ -11,10 +11,21 @@ namespace millrace {
 std::span<const Pass> passes() {
   static constexpr auto list = std::to_array<Pass>({
       {"fuse", fuse_steps},
-      {"concatenate", elide_copies},
+      {"concatenate", concatenate_in_place},
       {"transfer", add_host_transfers},
   });
   return list;
+}
+
+std::vector<std::string_view> stage_names() {
+  std::vector<std::string_view> names{"read"};
+  for (const Pass& pass : passes()) names.push_back(pass.name);
+  names.insert(names.end(), {"schedule", "lower"});
+  return names;
+}
+
+std::size_t stages_done(const Workload& workload) {
+  return workload.compiled ? workload.compiled->choice("stage", stage_names()) : 0;
 }
 
 bool needs_whole_program(const Statement& statement, std::uint64_t iterations) {
@@ -30,9 +41,10 @@ Program run_passes(Statement first, Workload& workload, const PassContext& conte
   Program program = read_program(std::move(first), workload);
   for (const Operation& op : program.ops) {
     if (op.is(ops::begin) || op.is(ops::end))
-      op.fail(R"(a trace with groups cannot have `iterations`, or tensors "in": "auto")");
+      op.fail(
+          R"(a trace with groups cannot have `iterations`, temporaries, or tensors "in": "auto")");
   }
-  for (const Pass& pass : passes().first(count)) pass.run(program, context);
+  for (std::size_t i = stages_done(workload); i < count; ++i) passes()[i].run(program, context);
   return program;
 }
 

@@ -22,11 +22,17 @@ struct Pass {
 // The passes, in the order in which they run.
 std::span<const Pass> passes();
 
+// The stages of the compiler, in order: `read`, each pass, `schedule` and `lower`.
+std::vector<std::string_view> stage_names();
+// The place in that list of the last stage that a workload has been through.
+std::size_t stages_done(const Workload& workload);
+
 // Whether the passes must see `statement` and all that follows it. A workload that places all its
 // tensors itself and runs once gives them nothing to do, so it can be streamed.
 bool needs_whole_program(const Statement& statement, std::uint64_t iterations);
 
-// Reads `first` and the rest of the workload, and runs the first `count` passes on them.
+// Reads `first` and the rest of the workload, and runs the first `count` passes on them, but for
+// those that the workload has been through.
 Program run_passes(Statement first, Workload& workload, const PassContext& context,
                    std::size_t count = passes().size());
 

@@ -10,7 +10,7 @@ void GroupRules::apply(Operation& op) {
     if (!begin_) op.fail("no group has begun");
     begin_.reset();
   } else if (begin_) {
-    if (op.sums_bags() || (!op.needs_a_unit() && !op.is(ops::pause))) {
+    if (op.sums_bags() || (!op.needs_a_unit() && !op.is(ops::pause) && !op.is(ops::prefetch))) {
       op.fail("a group holds only copies, plain gathers and scatters, accesses, pauses and tiles");
     }
     op.origin.part_of.clear();
@@ -21,7 +21,7 @@ void GroupRules::check(const Declarations& tensors) const {
   if (!begin_) return;
   for (const auto& tensor : tensors) {
     if (tensor->is_automatic() || tensor->is_short_lived)
-      begin_->fail(R"(a trace with groups cannot have tensors "in": "auto")");
+      begin_->fail(R"(a trace with groups cannot have temporaries, or tensors "in": "auto")");
     if (tensor->values) begin_->fail("a tensor with 'values' must be declared outside of a group");
   }
 }

@@ -1,5 +1,7 @@
 #include "sim/frontend/trace/read_operation.hpp"
 
+#include <algorithm>
+
 #include "sim/ir/kinds/common_fields.hpp"
 
 namespace millrace {
@@ -19,9 +21,9 @@ void read_fields(const FieldValue& statement, const std::vector<OpField>& fields
 Operation read_operation(const Node& node, const Scope& scope, Labels& labels) {
   const FieldValue statement{node, scope, labels};
   Operation op;
-  // The first name is that of a repeat, which is there only to be offered in messages.
-  op.kind = ops::all().at(
-      find_operation(statement.at(node.at("op")), "operation", operation_names()) - 1);
+  const std::size_t name =
+      find_operation(statement.at(node.at("op")), "operation", operation_names());
+  op.kind = *std::ranges::find(ops::all(), operation_names()[name], &OpKind::name);
   const std::vector<OpField>& fields = fields_of(*op.kind);
   std::vector<std::string_view> keys{"op"};
   keys.reserve(fields.size() + 1);

@@ -49,7 +49,8 @@ TraceReader::TraceReader(TextFile file, bool is_streamed, const std::vector<std:
         "the first line holds 'version', 'params' and 'tensors'; operations follow, one a line");
   }
   check_version(*head);
-  head->allow_only({"version", "description", "params", "macros", "tensors", "ops"});
+  head->allow_only({"version", "description", "compiled", "params", "macros", "tensors", "ops"});
+  if (const auto stage = head->find("compiled")) compiled = std::make_shared<Node>(*stage);
   if (const auto macros = head->find("macros")) macros_ = Macros(*macros);
 
   GivenParams given(params);

@@ -36,11 +36,17 @@ Action begin_of(const Action& whole) {
 }  // namespace
 
 TraceWriter::TraceWriter(std::ostream& out, bool is_streamed, const Config& config,
-                         const MemoryMap& memories, const Labels& labels,
-                         const std::string& description)
-    : out_(out), is_streamed_(is_streamed), config_(config), memories_(memories), labels_(labels) {
-  out_ << R"({"version":1,"description":)" << json_text(description)
-       << (is_streamed ? "}\n" : ",\n");
+                         const MemoryMap& memories, const Labels& labels, std::string description)
+    : out_(out),
+      is_streamed_(is_streamed),
+      config_(config),
+      memories_(memories),
+      labels_(labels),
+      description_(std::move(description)) {}
+
+void TraceWriter::begin(std::string_view stage) {
+  out_ << R"({"version":1,"description":)" << json_text(description_) << R"(,"compiled":")" << stage
+       << '"' << (is_streamed_ ? "}\n" : ",\n");
 }
 
 void TraceWriter::write_line(const std::string& line) {

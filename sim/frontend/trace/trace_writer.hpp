@@ -15,7 +15,11 @@ class TraceWriter : private ValueWriter {
  public:
   // A streamed trace has one statement on each line. Any other is kept until finish().
   TraceWriter(std::ostream& out, bool is_streamed, const Config& config, const MemoryMap& memories,
-              const Labels& labels, const std::string& description);
+              const Labels& labels, std::string description);
+
+  // Writes the head of the trace, which names the last stage that it has been through. Call it
+  // first.
+  void begin(std::string_view stage);
 
   // Declares tensors that are not placed yet, as their workload did.
   void add(const Declarations& tensors);
@@ -46,6 +50,7 @@ class TraceWriter : private ValueWriter {
   const Config& config_;
   const MemoryMap& memories_;
   const Labels& labels_;
+  std::string description_;
   std::map<std::pair<const Tensor*, const Layout*>, Declared> declared_;
   std::map<TileKey, std::string> tiles_;
   std::unordered_set<std::string> names_;

@@ -66,7 +66,7 @@ void WorkloadTrials::read_through(const Job& job, const Config& config) {
 
   const std::vector<std::string> engines = config.engine_names();
   OperationOptions options(config);
-  bool is_compiled = false;
+  bool is_compiled = workload->compiled != nullptr;
   const auto note = [this](std::string_view name) {
     if (collects_names_ && !name.empty()) row_names_.emplace(name);
     if (row_names_.size() > most_names) collects_names_ = false;

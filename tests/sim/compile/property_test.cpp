@@ -61,6 +61,7 @@ Experiment compiled_form(Experiment experiment, bool is_streamed,
     write_after_stage(*stage, config, topology, *workload, writer);
   } else {
     Compiler compiler(config, topology, *workload);
+    writer.begin(stage_names().back());
     while (const std::optional<Task> task = compiler.next()) writer.add(*task);
   }
   writer.finish();

@@ -117,5 +117,24 @@ TEST_CASE("compile --after: each stage is written, and a slip gets a message") {
              Contains("give -o"));
 }
 
+TEST_CASE("compile --after: a pass that a trace has been through does not run on it again") {
+  // A second fusion would join the product and the relu, since the copy between them is gone.
+  const std::string source = scratch_json(trace(
+      R"("a": {"shape": [64, 64], "dtype": "i8", "role": "input"}, "y": {"shape": [64, 64], "dtype": "i8", "role": "output"},)" +
+          tensor("h", "64, 64", "auto") + tensor("g", "64, 64", "auto"),
+      R"({"op": "matmul", "a": "a", "b": "a", "to": "h"}, {"op": "copy", "name": "move", "from": "h", "to": "g"},
+         {"op": "relu", "inputs": ["g"], "to": "y"})"));
+  const std::string choice = "--set=compile.ops.move.fuse=true";
+  const std::string written = "after_transfer.json";
+  REQUIRE(run_program({"compile", "generic", source, choice, "--after=transfer", "-o", written})
+              .status == 0);
+  const Outcome rerun = run_program({"run", "generic", written, choice, "--json=-"});
+  INFO(rerun.err);
+  const Unordered rows = Unordered::parse(rerun.out).at("ops");
+  std::string kinds;
+  for (const Unordered& row : rows) kinds += row.at("op").get<std::string>() + " ";
+  CHECK(kinds == "copy matmul relu copy ");
+}
+
 }  // namespace
 }  // namespace millrace::test

@@ -5,6 +5,6 @@
 namespace millrace {
 
 // Where a result is copied into a part of another tensor, has it written there in the first place.
-void elide_copies(Program& program, const PassContext& context);
+void concatenate_in_place(Program& program, const PassContext& context);
 
 }  // namespace millrace

@@ -1,4 +1,4 @@
-#include "sim/compile/passes/copy_elision.hpp"
+#include "sim/compile/passes/concatenation.hpp"
 
 #include <algorithm>
 
@@ -74,7 +74,7 @@ bool keeps_order(const std::vector<Operation>& ops, const std::vector<bool>& is_
 
 }  // namespace
 
-void elide_copies(Program& program, const PassContext& context) {
+void concatenate_in_place(Program& program, const PassContext& context) {
   std::vector<Operation>& ops = program.ops;
   const ExplicitOrder order(ops);
   UsesByTensor uses = find_uses(ops);
