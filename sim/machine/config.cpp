@@ -43,6 +43,11 @@ Parameters SystemDmaParams::parameters() {
            KeyRole{.scaling = KeyScaling::hardware, .scaling_order = 1}}};
 }
 
+Parameters SimulationParams::parameters() {
+  return {{"exact", param::Flag{&exact},
+           "Turns off every shortcut that changes a figure, as `--exact` does."}};
+}
+
 Parameters PoolParams::parameters() {
   return {
       {"slots", param::Count{&slots, 1, 65536},

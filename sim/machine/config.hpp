@@ -65,6 +65,13 @@ struct PoolParams {
   Parameters parameters();
 };
 
+// How a run is simulated, as opposed to what the machine is.
+struct SimulationParams {
+  bool exact = false;
+
+  Parameters parameters();
+};
+
 Parameter core_count_parameter(std::uint64_t& count);
 
 // A machine, checked and with every default filled in.
@@ -80,6 +87,7 @@ struct Config {
   EnergyParams energy;
   PoolParams pool;
   CompileParams compile;
+  SimulationParams simulation;
   JsonPtr resolved;  // This has every key with its value, and is itself a valid config.
 
   // Returns null if the machine has no L2.

@@ -144,7 +144,8 @@ void check_chips(const Node& root) {
 
 Config read_config(const Node& root, const std::string& name) {
   root.allow_only({"version", "description", "extends", "chips", "cores", "l2", "memories",
-                   "fabric", "dma", "dram", "pcie", "host", "energy", "pool", "compile"});
+                   "fabric", "dma", "dram", "pcie", "host", "energy", "pool", "compile",
+                   "simulation"});
   check_version(root);
   check_chips(root);
   if (const auto base = root.find("extends")) base->fail("only a file can extend another");
@@ -164,6 +165,7 @@ Config read_config(const Node& root, const std::string& name) {
   reader.read(block_of(root, "energy"), config.energy.parameters());
   reader.read(block_of(root, "pool"), config.pool.parameters());
   config.compile = read_compile(block_of(root, "compile"), config, reader);
+  reader.read(block_of(root, "simulation"), config.simulation.parameters());
   config.resolved = reader.resolved();
   return config;
 }

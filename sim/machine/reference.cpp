@@ -61,6 +61,7 @@ void visit_key_sections(const std::function<void(const KeySection&)>& visit) {
   visit({"`energy`", EnergyParams{}.parameters(),
          "[Energy](../how-it-works/hardware.md#energy) gives the source of each default."});
   visit({"`pool`", PoolParams{}.parameters()});
+  visit({"`simulation`", SimulationParams{}.parameters()});
   visit({"`compile`", CompileParams{}.parameters(),
          "`compile.ops.NAME` takes the keys above `window`, for the "
          "operations of that name; `*` matches anything."});

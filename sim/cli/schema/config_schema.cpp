@@ -108,6 +108,7 @@ Json config() {
           {"host", object_of(keys_of<HostParams>()), "The host and its memory."},
           {"energy", object_of(keys_of<EnergyParams>()), "What each event costs."},
           {"pool", object_of(keys_of<PoolParams>()), "Slots for mirrored tensors."},
+          {"simulation", object_of(keys_of<SimulationParams>()), "How a run is simulated."},
           {"compile", compile(), "The compiler's choices."},
       });
   schema["definitions"] = {{"engine", engine()}, {"choices", choices_by_name()}};
