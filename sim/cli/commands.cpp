@@ -24,9 +24,9 @@
 #include "sim/report/summary.hpp"
 #include "sim/report/timeline.hpp"
 #include "sim/result/result_files.hpp"
-#include "sim/study/run.hpp"
 #include "sim/soc/recorder.hpp"
 #include "sim/study/bench/bench.hpp"
+#include "sim/study/run.hpp"
 
 namespace millrace {
 namespace {
@@ -54,8 +54,14 @@ Result run_with_progress(const Config& config, Workload& workload, const Argumen
 
 }  // namespace
 
+std::vector<std::string> Arguments::all_settings() const {
+  std::vector<std::string> all = settings;
+  if (exact) all.emplace_back("simulation.exact=true");
+  return all;
+}
+
 void run_command(const Arguments& arguments) {
-  const Config config = load_config(arguments.config, arguments.settings);
+  const Config config = load_config(arguments.config, arguments.all_settings());
   const std::unique_ptr<Workload> workload = open_workload(arguments.workload, arguments.params);
   std::optional<Recorder> recorder;
   if (!arguments.out.empty()) recorder.emplace(config, timeline_options(arguments));
@@ -80,7 +86,7 @@ void run_command(const Arguments& arguments) {
 }
 
 void bench_command(const Arguments& arguments) {
-  const Config config = load_config(arguments.config, arguments.settings);
+  const Config config = load_config(arguments.config, arguments.all_settings());
   const std::vector<BenchPoint> points = bench_points(config, arguments.benchmarks);
   if (arguments.print) {
     write_file("-", [&](std::ostream& out) {

@@ -18,10 +18,14 @@ struct Arguments {
   std::string dram_log;
   std::string timeline_window;
   std::string timeline_slices;
+  bool exact = false;
   bool verify = false;
   bool keys = false;
   bool metrics = false;
   bool print = false;
+
+  // Returns the settings of `--set`, and after them that of `--exact`.
+  std::vector<std::string> all_settings() const;
 };
 
 void run_command(const Arguments& arguments);

@@ -14,7 +14,7 @@ namespace millrace {
 void explain_command(const Arguments& arguments, std::size_t jobs) {
   prepare_outputs(arguments);
   ExplainRequest request{
-      arguments.config, arguments.workload, arguments.settings, arguments.params, jobs,
+      arguments.config, arguments.workload, arguments.all_settings(), arguments.params, jobs,
       print_warnings};
   if (isatty(STDERR_FILENO) != 0) {
     request.on_progress = [](std::size_t done, std::size_t count) {

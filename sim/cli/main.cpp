@@ -38,6 +38,7 @@ void add_explain(CLI::App& app, Arguments& arguments, std::size_t& jobs) {
       *app.add_subcommand("explain", "Find the hardware change that helps most, by running each");
   add_config(explain, arguments);
   add_workload(explain, arguments);
+  add_exact(explain, arguments.exact);
   add_json(explain, arguments, "every change with its outcome");
   add_jobs(explain, jobs, "Runs");
   explain.footer("Example: millrace explain generic dlrm --set dram.channels=2");
@@ -67,6 +68,7 @@ void add_commands(CLI::App& app, Arguments& arguments) {
   CLI::App& run = *app.add_subcommand("run", "Simulate a workload and print a summary");
   add_config(run, arguments);
   add_workload(run, arguments);
+  add_exact(run, arguments.exact);
   add_json(run, arguments, "the result");
   run.add_option("--out", arguments.out,
                  "Write result.json, ops.csv, report.html and timeline.json there")
@@ -91,6 +93,7 @@ void add_commands(CLI::App& app, Arguments& arguments) {
   add_config(bench, arguments);
   bench.add_option("NAME", arguments.benchmarks,
                    "peak, peak/dram or peak/dram/read; by default all");
+  add_exact(bench, arguments.exact);
   add_json(bench, arguments, "the figures");
   bench.add_option("--out", arguments.out, "Write bench.json, bench.csv and report.html there")
       ->type_name("DIR");

@@ -21,6 +21,10 @@ inline void add_json(CLI::App& command, Arguments& arguments, const std::string&
       ->type_name("FILE");
 }
 
+inline void add_exact(CLI::App& command, bool& exact) {
+  command.add_flag("--exact", exact, "Turn off every shortcut that changes a figure");
+}
+
 inline void add_jobs(CLI::App& command, std::size_t& jobs, const std::string& what) {
   command.add_option("-j,--jobs", jobs, what + " at a time; by default one for each core")
       ->type_name("N")
@@ -34,6 +38,7 @@ inline void add_study(CLI::App& command, StudyArguments& arguments) {
                "Override a config key at every point");
   add_repeated(command, "--param", "NAME=VALUE", arguments.flags.params,
                "Set a workload parameter at every point");
+  add_exact(command, arguments.flags.exact);
   add_jobs(command, arguments.jobs, "Points");
   command
       .add_option("--timeout", arguments.flags.timeout,

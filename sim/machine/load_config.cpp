@@ -157,8 +157,9 @@ Config read_config(const Node& root, const std::string& name) {
   config.fabric.clock = config.clock;
   reader.read(block_of(root, "fabric"), config.fabric.parameters());
   config.system_dma = read_dma(root, config.clock, reader);
-  if (const std::optional<Node> dram = root.find("dram")) {
-    config.dram = std::make_shared<DramParams>(read_dram(*dram, reader));
+  std::shared_ptr<DramParams> dram;
+  if (const std::optional<Node> block = root.find("dram")) {
+    config.dram = dram = std::make_shared<DramParams>(read_dram(*block, reader));
   }
   check_last_line(root, config);
   config.host_side = read_host_side(root, config, reader);
@@ -167,6 +168,7 @@ Config read_config(const Node& root, const std::string& name) {
   config.compile = read_compile(block_of(root, "compile"), config, reader);
   reader.read(block_of(root, "simulation"), config.simulation.parameters());
   config.resolved = reader.resolved();
+  if (dram && config.simulation.exact) dram->controller.units = dram->controller.lockstep = false;
   return config;
 }
 

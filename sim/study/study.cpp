@@ -118,6 +118,7 @@ void apply_flags(const StudyFlags& flags, Study& study) {
   for (const std::string& text : flags.settings) {
     add_override(study, parse_setting(text, "--set"), "--set " + text);
   }
+  if (flags.exact) add_override(study, {"simulation.exact", "true"}, "--exact");
   for (const std::string& text : flags.params) {
     const auto [name, value] = parse_setting(text, "--param");
     add_override(study, {"params." + name, value}, "--param " + text);

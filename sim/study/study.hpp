@@ -46,6 +46,7 @@ struct StudyFlags {
   std::vector<std::string> objectives;
   std::vector<std::string> tolerances;
   std::string timeout;
+  bool exact = false;
 };
 
 // `name` is a shipped study or a path.

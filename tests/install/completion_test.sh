@@ -46,6 +46,7 @@ for shell in bash zsh fish; do
   has "$(in_$shell 'millrace run --verify --json out.json generic res')" resnet50
   lacks "$(in_$shell 'millrace run generic ')" metis
   has "$(in_$shell 'millrace run generic dlrm --ver')" --verify
+  has "$(in_$shell 'millrace sweep l2-dlrm --ex')" --exact
   has "$(in_$shell 'millrace sweep l2')" l2-dlrm
   has "$(in_$shell 'millrace show generic --set dram.chan')" dram.channels=
   has "$(in_$shell 'millrace show generic --set=dram.device=hbm')" hbm3-6400

@@ -55,6 +55,7 @@ Baseline baseline_of(const Study& study, const StudyResult& result) {
     if (!point.ok()) continue;
     Readings& metrics = baseline[point.label()];
     std::ranges::copy_if(point.metrics, std::back_inserter(metrics), [&](const Reading& metric) {
+      if (metric.path == exact_mark && metric.value == MetricValue("true")) return true;
       return metric.value != MetricValue(0.0) && (matches_any(baseline_metrics, metric.path) ||
                                                   matches_any(study.metrics, metric.path));
     });

@@ -12,6 +12,9 @@ using Baseline = std::map<std::string, Readings>;
 
 // A baseline records the metrics that match these patterns, and those that the study names.
 extern const std::vector<std::string> baseline_metrics;
+// A baseline holds this key for each exact point. It is text, so no tolerance lets an exact point
+// pass for a default one.
+inline constexpr std::string_view exact_mark = "config.simulation.exact";
 
 // Makes a baseline of the points that did not fail.
 Baseline baseline_of(const Study& study, const StudyResult& result);

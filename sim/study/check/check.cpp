@@ -94,6 +94,7 @@ std::size_t CheckResult::failed() const {
 
 std::vector<std::string> checked_metrics(const Study& study) {
   std::vector<std::string> patterns = baseline_metrics;
+  patterns.emplace_back(exact_mark);
   for (const Budget& budget : study.budgets) patterns.push_back(budget.metric);
   return patterns;
 }

@@ -54,6 +54,28 @@ TEST_CASE("cli: the same inputs give the same bytes") {
   CHECK(result_on("resolved.json", "--set=cores.count=4") == first);
 }
 
+TEST_CASE("cli: --exact turns off DRAM's shortcuts whatever their keys say") {
+  const auto result_with = [](std::vector<std::string> words) {
+    words.insert(words.begin(), {"run", "generic", "resnet18", "--json=-"});
+    return json::parse(run_program(words).out);
+  };
+  const json exact = result_with({"--exact", "--set=simulation.exact=false"});
+  const json by_keys =
+      result_with({"--set=dram.controller.units=false", "--set=dram.controller.lockstep=false"});
+  CHECK(exact["config"]["simulation"]["exact"] == true);
+  CHECK(by_keys["config"]["simulation"]["exact"] == false);
+  CHECK(exact["memories"] == by_keys["memories"]);
+}
+
+TEST_CASE("cli: bench and explain take --exact") {
+  for (std::vector<std::string> words : std::vector<std::vector<std::string>>{
+           {"bench", "generic", "idle-latency"},
+           {"explain", "generic", "tensor-loads", "--param=tiles=1", "--param=side=8"}}) {
+    words.insert(words.end(), {"--exact", "--json=-"});
+    CHECK(json::parse(run_program(words).out)["config"]["simulation"]["exact"] == true);
+  }
+}
+
 TEST_CASE("cli: a long silence in the simulation leaves standard output clean") {
   write_scratch("upload.json", R"({"tensors": {"a": {"shape": [64], "dtype": "i8", "in": "host"},
     "b": {"shape": [64], "dtype": "i8"}}, "ops": [{"op": "copy", "from": "a", "to": "b"}]})");

@@ -39,6 +39,17 @@ TEST_CASE("check: only --update writes the baseline") {
   CHECK(content_of("baseline.json") == baseline);
 }
 
+TEST_CASE("check: an exact point and a default one never pass for each other") {
+  write_study(two_points);
+  check({"--update"});
+  const Outcome outcome = check({"--exact", "--tolerance", "50%"});
+  CHECK(outcome.status == 1);
+  CHECK_THAT(outcome.out, Contains("config.simulation.exact"));
+  check({"--exact", "--update"});
+  CHECK(check({"--exact"}).status == 0);
+  CHECK(check({"--tolerance", "50%"}).status == 1);
+}
+
 TEST_CASE("check: it names what moved and by how much, also in JUnit") {
   write_study(two_points);
   check({"--update"});

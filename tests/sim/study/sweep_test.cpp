@@ -154,6 +154,15 @@ TEST_CASE("sweep: when it cannot write it stops, and then resumes") {
   CHECK(table_in("out") == table_in("whole"));
 }
 
+TEST_CASE("sweep: exact and default points do not stand in for each other") {
+  write_study(R"("workloads": ["chase.json"], "metrics": ["config.simulation.exact"])");
+  sweep("out");
+  CHECK_THAT(sweep("out", {"--exact"}).err, Contains("1 to simulate, 0 reused"));
+  CHECK(rows_in("out").at(0).at("config.simulation.exact") == "true");
+  CHECK_THAT(sweep("out").err, Contains("0 to simulate, 1 reused"));
+  CHECK(rows_in("out").at(0).at("config.simulation.exact") == "false");
+}
+
 TEST_CASE("sweep: a result is reused only while all that made it is unchanged") {
   const auto write_gather = [](const std::string& width) {
     write_scratch("a/gather.jsonl", R"({"tensors": {"table": {"shape": [64, )" + width +
