@@ -14,6 +14,7 @@
 #include "sim/io/files/catalog.hpp"
 #include "sim/io/files/output_file.hpp"
 #include "sim/io/format.hpp"
+#include "sim/io/process/long_run_notice.hpp"
 #include "sim/io/process/progress_bar.hpp"
 #include "sim/machine/reference.hpp"
 #include "sim/report/dram_report.hpp"
@@ -37,7 +38,12 @@ Result run_with_progress(const Config& config, Workload& workload, const Argumen
                          Recorder* recorder, OutputFiles& files) {
   ProgressBar bar(std::cerr);
   RunOptions options{.verify = arguments.verify, .recorder = recorder};
-  if (isatty(STDERR_FILENO) != 0) options.on_progress = std::bind_front(&ProgressBar::show, &bar);
+  const bool is_terminal = isatty(STDERR_FILENO) != 0;
+  LongRunNotice notice(std::cerr, is_terminal);
+  options.on_progress = [&](double share, Time simulated) {
+    notice.note(share);
+    if (is_terminal) bar.show(share, simulated);
+  };
   if (arguments.dram_log.empty()) return run(config, workload, options);
 
   if (!config.dram) throw InputError("--dram-log", "this config has no 'dram' block");

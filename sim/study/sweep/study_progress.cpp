@@ -7,20 +7,12 @@
 #include <iostream>
 
 #include "sim/io/format.hpp"
+#include "sim/io/process/long_run_notice.hpp"
 #include "sim/io/process/progress_bar.hpp"
 
 namespace millrace {
-namespace {
 
 using namespace std::chrono_literals;
-
-std::string span_text(std::uint64_t seconds) {
-  if (seconds < 60) return fmt::format("{} s", seconds);
-  if (seconds < 3600) return fmt::format("{} min {} s", seconds / 60, seconds % 60);
-  return fmt::format("{} h {} min", seconds / 3600, seconds / 60 % 60);
-}
-
-}  // namespace
 
 std::string counted_points(std::size_t count) {
   return grouped(count) + (count == 1 ? " point" : " points");
