@@ -7,7 +7,6 @@
 
 #include "sim/io/errors.hpp"
 #include "sim/io/files/text_file.hpp"
-#include "sim/ir/program.hpp"
 
 namespace millrace {
 
@@ -28,6 +27,8 @@ std::shared_ptr<Tensor> Network::add_tensor(Tensor tensor) {
   for (std::size_t n = names_.size(); tensor.name.empty() || !names_.insert(tensor.name).second;) {
     tensor.name = fmt::format("{}#{}", stem, n++);
   }
+  need_.count(tensor);
+  check_memory(tensor.where);
   return tensors_.emplace_back(std::make_shared<Tensor>(std::move(tensor)));
 }
 
@@ -62,9 +63,22 @@ void Network::set_role(const Tensor& root, Role role) {
 
 void Network::add(Operation op) {
   check_operation(op);
-  check_room_for(op, ops_.size());
+  ++need_.operations;
+  if (op.origin.part_of.empty()) ++need_.rows;
+  check_memory(op.origin.where);
   op.label_by_names(labels);
   ops_.push_back(std::move(op));
+}
+
+void Network::describe(WorkloadInfo info) {
+  info_ = std::move(info);
+  need_.iterations = info_.iterations;
+  check_memory(info_.name);
+}
+
+void Network::check_memory(const std::string& where) const {
+  if (const auto shortage = need_.shortage("simulate a smaller part of the model"))
+    throw InputError(where, *shortage);
 }
 
 std::optional<Statement> Network::next() {

@@ -3,6 +3,7 @@
 #include <deque>
 #include <unordered_set>
 
+#include "sim/frontend/memory_need.hpp"
 #include "sim/ir/workload.hpp"
 
 namespace millrace {
@@ -20,7 +21,8 @@ class Network : public Workload {
   // Checks the operation, resolves its names to labels, and appends it.
   void add(Operation op);
 
-  void describe(WorkloadInfo info) { info_ = std::move(info); }
+  // Call this last. It fails if the run, with all its iterations, cannot fit in memory.
+  void describe(WorkloadInfo info);
 
   std::optional<Statement> next() override;
   double progress() const override;
@@ -28,12 +30,14 @@ class Network : public Workload {
 
  private:
   std::shared_ptr<Tensor> add_tensor(Tensor tensor);
+  void check_memory(const std::string& where) const;
 
   WorkloadInfo info_;
   Declarations tensors_;
   std::unordered_set<std::string> names_;
   std::deque<Operation> ops_;
   std::size_t handed_out_ = 0;
+  MemoryNeed need_;
 };
 
 }  // namespace millrace

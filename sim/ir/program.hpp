@@ -13,7 +13,4 @@ struct Program {
 // Gathers `first` and all that follows it in the workload.
 Program read_program(Statement first, Workload& workload);
 
-// Throws unless `op` may be held in memory beside so many others.
-void check_room_for(const Operation& op, std::size_t held);
-
 }  // namespace millrace

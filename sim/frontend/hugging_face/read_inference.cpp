@@ -5,6 +5,8 @@
 #include "sim/frontend/hugging_face/config_values.hpp"
 #include "sim/frontend/hugging_face/read_quantisation.hpp"
 #include "sim/frontend/hugging_face/transformer.hpp"
+#include "sim/frontend/memory_need.hpp"
+#include "sim/io/format.hpp"
 #include "sim/ir/limits.hpp"
 
 namespace millrace {
@@ -12,6 +14,9 @@ namespace {
 
 constexpr std::uint64_t longest_context = 1U << 24U;
 constexpr std::uint64_t largest_batch = 1U << 16U;
+// Each block of a prefill's queries has a shape of its own, and so its own search for tiles. More
+// than this would be planned for many minutes before the run could start, or be refused.
+constexpr std::uint64_t most_prefill_operations = 1'000'000;
 
 // Reads each parameter and records the value that it ends up with.
 class InferenceReader {
@@ -106,16 +111,31 @@ class InferenceReader {
     run_.page_size = is_paged ? tokens : 0;
   }
 
-  // Attention takes three operations for each block of queries, or for each sequence's pages.
+  // Only attention grows with the parameters. For each block of queries it has three operations and
+  // two tensors, and for each sequence's pages it adds two gathers with their results.
   void check_size() const {
-    const std::uint64_t blocks = run_.decodes && run_.page_size != 0
-                                     ? run_.batch
-                                     : ceil_div(run_.new_tokens(), run_.query_block);
-    const std::uint64_t operations = 3 * blocks * run_.layers;
-    if (operations <= most_held_operations) return;
-    config_.fail(fmt::format("its attention comes to {} operations, and the limit is {}; {}",
-                             operations, most_held_operations,
-                             run_.decodes ? "lower 'batch'" : "raise 'query_block'"));
+    const bool gathers = run_.decodes && run_.page_size != 0;
+    const std::uint64_t blocks =
+        run_.layers * (gathers ? run_.batch : ceil_div(run_.new_tokens(), run_.query_block));
+    const std::uint64_t operations = (gathers ? 5 : 3) * blocks;
+    const std::string_view cure = run_.decodes
+                                      ? "lower 'batch', 'context' or 'layers'"
+                                      : "lower 'context' or 'layers', or raise 'query_block'";
+    MemoryNeed need{.operations = static_cast<double>(operations),
+                    .tensors = static_cast<double>((gathers ? 4 : 2) * blocks)};
+    if (run_.page_size != 0) {
+      const std::uint64_t length = std::min(run_.context, model_.windows.front());
+      need.indices = static_cast<double>(run_.batch * model_.kv_heads) *
+                     static_cast<double>(ceil_div(length, run_.page_size) + run_.new_tokens());
+    }
+    if (!run_.decodes && operations > most_prefill_operations) {
+      config_.fail(
+          fmt::format("its attention comes to {} operations, which take about {} of memory to "
+                      "plan, and a prefill may have {}; {}",
+                      grouped(operations), rounded(held_operation_size * operations),
+                      grouped(most_prefill_operations), cure));
+    }
+    if (const auto shortage = need.shortage(cure)) config_.fail(*shortage);
   }
 
   const Node& config_;

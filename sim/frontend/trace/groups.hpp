@@ -11,6 +11,7 @@ class GroupRules {
   void apply(Operation& op);
   void check(const Declarations& tensors) const;
   void check_at_end() const;
+  bool is_open() const { return begin_.has_value(); }
 
  private:
   std::optional<Operation> begin_;

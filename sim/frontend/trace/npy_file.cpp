@@ -7,6 +7,7 @@
 
 #include "sim/io/errors.hpp"
 #include "sim/io/files/text_file.hpp"
+#include "sim/io/process/memory_limit.hpp"
 #include "sim/io/quantity.hpp"
 
 namespace millrace {
@@ -74,7 +75,13 @@ std::vector<std::int64_t> read_npy(const std::filesystem::path& path) {
   require(expected == data.size(), fmt::format("its shape needs {} bytes of data, but it has {}",
                                                static_cast<double>(expected), data.size()));
 
+  const std::size_t count = data.size() / size;
+  const auto shortfall =
+      memory_shortfall(static_cast<double>(content.size() + count * sizeof(std::int64_t)));
+  require(!shortfall, fmt::format("its {} indices would take {}", count, shortfall.value_or("")));
+
   std::vector<std::int64_t> values;
+  values.reserve(count);
   const std::size_t spare_bits = type[1] == 'i' ? 64 - 8 * size : 0;
   for (std::size_t at = 0; at < data.size(); at += size) {
     const std::uint64_t bits = unsigned_of(data.substr(at, size), type[0] == '>');

@@ -64,6 +64,8 @@ TraceReader::TraceReader(TextFile file, bool is_streamed, const std::vector<std:
     }
   }
   given.check_all_known();
+  need_.iterations = iterations_;
+  is_held_whole_ = iterations_ > 1;
   if (const auto tensors = head->find("tensors")) first_tensors_ = read_tensors(*tensors);
   if (!is_streamed) loops_.push_back({head->at("ops"), 1, "", 0, 1});
 }
@@ -120,6 +122,9 @@ Declarations TraceReader::read_tensors(const Node& tensors) {
       tensor.values = std::make_shared<Values>(std::move(values));
     }
     scope_.declare(node, declared.back());
+    is_held_whole_ = is_held_whole_ || tensor.is_automatic() || tensor.is_short_lived;
+    need_.count(tensor, times_to_count());
+    check_memory(node);
   }
   groups_.check(declared);
   return declared;
@@ -132,6 +137,12 @@ Operation TraceReader::operation_of(const Node& node) {
     op.edit<Accesses>().seed = next_default_seed(seeded_accesses_);
   }
   inherit_from_loops(op);
+  if (const double times = times_to_count(); times > 0) {
+    if (is_held_whole_) need_.operations += times;
+    if (op.origin.part_of.empty() && !op.origin.joins_last_row && !groups_.is_open())
+      need_.rows += times;
+    check_memory(node);
+  }
   groups_.apply(op);
   op.label_by_names(labels);
   return op;
@@ -141,6 +152,7 @@ void TraceReader::enter_repeat(const Node& node, double start) {
   node.allow_only({"op", "count", "index", "ops", "name", "part_of", "stream", "after"});
   Loop loop{node.at("ops"), scope_.count(node.at("count"), 0, most_rounds), "", start,
             progress_ - start};
+  loop.varies = may_depend_on_index(node.at("count"));
   if (const std::optional<Node> index = node.find("index")) {
     loop.index = trimmed(index->text());
     check_param_name(*index, loop.index);
@@ -163,6 +175,7 @@ void TraceReader::enter_call(const Node& node, double start) {
     name.fail(fmt::format("'{0}' may not call itself: {1}{0}", macro.key(), chain));
   }
   Loop loop{macro.at("ops"), 1, "", start, progress_ - start};
+  loop.varies = may_depend_on_index(name);
   loop.inherited = read_order(node, scope_, labels);
   ParamValues inner = scope_.params_of_call(node, macro.find("params"), params_);
   if (loop.ops.size() == 0) return;
@@ -195,6 +208,35 @@ void TraceReader::inherit_from_loops(Operation& op) const {
     op.order.after.insert(op.order.after.end(), outer.after.begin(), outer.after.end());
     op.order.labels.insert(op.order.labels.end(), outer.labels.begin(), outer.labels.end());
   }
+}
+
+bool TraceReader::may_depend_on_index(const Node& node) const {
+  if (!node.is_text() || node.text().find('$') == std::string::npos) return false;
+  // A call can pass an index on under any name.
+  bool is_in_call = false;
+  for (const Loop& loop : std::views::reverse(loops_)) {
+    if (!loop.index.empty() && (is_in_call || node.text().find(loop.index) != std::string::npos))
+      return true;
+    is_in_call = is_in_call || !loop.macro.empty();
+  }
+  return false;
+}
+
+// The entry that was just read is counted in its first round for all the rounds that are sure to
+// follow, so that a trace that is too large is refused at its start.
+double TraceReader::times_to_count() const {
+  double times = 1;
+  for (const Loop& loop : std::views::reverse(loops_)) {
+    if (loop.round != 0) return 0;
+    times *= static_cast<double>(loop.rounds);
+    if (loop.varies) break;
+  }
+  return times;
+}
+
+void TraceReader::check_memory(const Node& node) const {
+  if (const auto shortage = need_.shortage("shorten the trace, or lower a repeat's 'count'"))
+    node.fail(*shortage);
 }
 
 std::optional<Node> TraceReader::next_in_loops() {

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include "sim/frontend/memory_need.hpp"
 #include "sim/frontend/trace/groups.hpp"
 #include "sim/frontend/trace/macros.hpp"
 #include "sim/frontend/trace/scope.hpp"
@@ -31,6 +32,7 @@ class TraceReader : public Workload {
     std::uint64_t round = 0;
     std::size_t position = 0;
     Operation inherited;  // It hands these fields down to its operations.
+    bool varies = false;  // Its count, or its macro, may depend on the index of an outer loop.
     // Only a call has these two.
     std::string macro;
     ParamValues callers_params;
@@ -47,6 +49,9 @@ class TraceReader : public Workload {
   void enter(const Node& node, Loop loop, double entries);
   std::optional<Node> next_in_loops();
   void inherit_from_loops(Operation& op) const;
+  bool may_depend_on_index(const Node& node) const;
+  double times_to_count() const;
+  void check_memory(const Node& node) const;
 
   TextFile file_;
   std::filesystem::path folder_;
@@ -59,6 +64,8 @@ class TraceReader : public Workload {
   std::optional<Declarations> first_tensors_;
   std::vector<Loop> loops_;
   double progress_ = 0;
+  MemoryNeed need_;
+  bool is_held_whole_ = false;  // The compiler reads all further operations before it runs any.
   // These count what got a seed because the trace gave them none.
   std::uint64_t seeded_tensors_ = 0;
   std::uint64_t seeded_accesses_ = 0;

@@ -2,11 +2,13 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <nlohmann/json.hpp>
 #include <unordered_set>
 
 #include "sim/io/errors.hpp"
 #include "sim/io/json/json_syntax.hpp"
+#include "sim/io/process/memory_limit.hpp"
 
 namespace millrace {
 namespace {
@@ -107,9 +109,24 @@ class DocumentBuilder : public nlohmann::json_sax<Json> {
   std::vector<Level> levels_;
 };
 
+// A parsed document takes many times the memory of its text. Its commas and colons tell about how
+// many values and keys it has.
+void check_room_to_parse(std::string_view text, const std::string& where) {
+  constexpr std::size_t short_text = 1U << 20U;
+  if (text.size() < short_text) return;
+  const auto values = static_cast<std::size_t>(std::ranges::count(text, ','));
+  const auto keys = static_cast<std::size_t>(std::ranges::count(text, ':'));
+  const std::size_t size = text.size() + values * sizeof(Json) + keys * sizeof(std::string);
+  if (const auto shortfall = memory_shortfall(static_cast<double>(size))) {
+    throw InputError(where, "parsing it would take " + *shortfall +
+                                "; write a long trace as .jsonl, and indices as a .npy file");
+  }
+}
+
 }  // namespace
 
 JsonPtr parse_json(std::string_view text, const std::string& where) {
+  check_room_to_parse(text, where);
   if (JsonPtr document = DocumentBuilder(text, where).build()) return document;
   const std::string strict = to_strict_json(text);
   DocumentBuilder builder(strict, where);
