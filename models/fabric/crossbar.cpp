@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <stdexcept>
 #include <string>
+#include <utility>
 
 namespace millrace {
 namespace {
@@ -82,7 +83,7 @@ Crossbar::Crossbar(const sc_core::sc_module_name& name, const FabricParams& para
       requests_(params, layout.requesters, first_output_.back(),
                 {.on_arrival =
                      [this](std::size_t output, std::size_t id) {
-                       outputs_[output]->awaited.push_back(id);
+                       outputs_[output]->awaited.push(id);
                        outputs_[output]->port.send(*transactions_[id].payload);
                      },
                  .on_room = [this](std::size_t input) { inputs_[input]->port.retry(); }}),
@@ -134,36 +135,41 @@ bool Crossbar::take_request(std::size_t input, Payload& payload, Time offered) {
 
   payload.set_address(location->local.value());
   std::size_t output = preferred_output(input, *location);
-  if (const std::optional<std::size_t> ports = shared_ports_[location->endpoint]) {
-    output = inputs_[input]->balancer.choose(payload, {first_output_[location->endpoint], *ports},
+  std::optional<Address> balanced_at;
+  if (const std::size_t ports = shared_ports_[location->endpoint].value_or(1); ports > 1) {
+    output = inputs_[input]->balancer.choose(payload, {first_output_[location->endpoint], ports},
                                              output);
+    balanced_at = location->local;
   }
   ++inputs_[input]->traffic.of(payload.is_write()).issued;
   ++outputs_[output]->traffic.of(payload.is_write()).issued;
   requests_.push(input, output, beats_of(payload, payload.is_write()),
-                 transactions_.add({&payload, input, output, offered}), breakdown_of(payload));
+                 transactions_.add({&payload, input, output, offered, balanced_at}),
+                 breakdown_of(payload));
   return true;
 }
 
 bool Crossbar::take_response(std::size_t output, const Payload& payload) {
   if (!responses_.has_room(output)) return false;
-  std::vector<std::size_t>& awaited = outputs_[output]->awaited;
-  const auto id = std::ranges::find(
-      awaited, &payload, [this](std::size_t each) { return transactions_[each].payload; });
-  responses_.push(output, transactions_[*id].input, beats_of(payload, payload.is_read()), *id,
+  // Responses come roughly in order, so this one is near the front.
+  Fifo<std::size_t>& awaited = outputs_[output]->awaited;
+  std::size_t place = 0;
+  while (transactions_[awaited[place]].payload != &payload) ++place;
+  const std::size_t id = std::exchange(awaited[place], awaited.front());
+  awaited.pop();
+  responses_.push(output, transactions_[id].input, beats_of(payload, payload.is_read()), id,
                   breakdown_of(payload));
-  awaited.erase(id);
   return true;
 }
 
 void Crossbar::deliver_response(std::size_t id) {
-  const auto [payload, input, output, offered] = transactions_.remove(id);
+  const auto [payload, input, output, offered, balanced_at] = transactions_.remove(id);
   if (output < outputs_.size()) {
     for (Traffic* traffic : {&inputs_[input]->traffic, &outputs_[output]->traffic}) {
       traffic->of(payload->is_write()).complete(length_of(*payload), now() - offered);
     }
   }
-  inputs_[input]->balancer.complete(*payload);
+  if (balanced_at) inputs_[input]->balancer.complete(*payload, *balanced_at);
   inputs_[input]->port.respond(*payload);
 }
 

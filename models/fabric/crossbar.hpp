@@ -56,6 +56,7 @@ class Crossbar : public sc_core::sc_module {
     std::size_t input;
     std::size_t output;
     Time offered;
+    std::optional<Address> balanced_at;  // The balancer chose its output at this address.
   };
   struct Input {
     Input(Crossbar& crossbar, std::size_t index);
@@ -67,7 +68,7 @@ class Crossbar : public sc_core::sc_module {
     Output(Crossbar& crossbar, std::size_t index);
     InitiatorPort port;
     Traffic traffic;
-    std::vector<std::size_t> awaited;  // the transactions whose responses are still to come
+    Fifo<std::size_t> awaited;  // the transactions whose responses are still to come
   };
 
   // The output that an address asks for, before any balancing.

@@ -5,37 +5,31 @@
 namespace millrace {
 
 std::size_t PortBalancer::choose(const Payload& payload, Ports ports, std::size_t preferred) {
-  if (ports.count == 1) return preferred;
   const AddressRange range{address_of(payload), std::max(1_B, length_of(payload))};
-  const InFlight* leader = latest_overlapping(writes_, ports, range);
-  if (leader == nullptr && payload.is_write()) leader = latest_overlapping(reads_, ports, range);
-  const std::size_t output =
-      leader != nullptr ? leader->output : take_turn(ports, preferred, range.size);
-  (payload.is_write() ? writes_ : reads_).push_back({&payload, range, output});
-  return output;
+  std::optional<std::size_t> output = writes_.latest_overlapping(range, ports.first, ports.count);
+  if (!output && payload.is_write())
+    output = reads_.latest_overlapping(range, ports.first, ports.count);
+  if (!output) output = take_turn(ports, preferred, range.size);
+  (payload.is_write() ? writes_ : reads_).add(payload, range, *output);
+  return *output;
 }
 
-void PortBalancer::complete(const Payload& payload) {
-  std::vector<InFlight>& packets = payload.is_write() ? writes_ : reads_;
-  const auto found = std::ranges::find(packets, &payload, &InFlight::payload);
-  if (found != packets.end()) packets.erase(found);
-}
-
-const PortBalancer::InFlight* PortBalancer::latest_overlapping(const std::vector<InFlight>& packets,
-                                                               Ports ports, AddressRange range) {
-  const auto found = std::find_if(packets.rbegin(), packets.rend(), [&](const InFlight& packet) {
-    return packet.range.overlaps(range) && packet.output >= ports.first &&
-           packet.output < ports.first + ports.count;
-  });
-  return found == packets.rend() ? nullptr : &*found;
+void PortBalancer::complete(const Payload& payload, Address address) {
+  (payload.is_write() ? writes_ : reads_).remove(payload, address);
 }
 
 std::size_t PortBalancer::take_turn(Ports ports, std::size_t preferred, Bytes length) {
-  std::vector<Bytes>& sent = sent_.try_emplace(ports.first, ports.count).first->second;
-  const Bytes too_much = std::ranges::min(sent) + length;
+  auto& [sent, least, ports_at_least] = loads_.try_emplace(ports.first, ports.count).first->second;
   std::size_t port = preferred - ports.first;
-  while (sent[port] >= too_much) port = (port + 1) % ports.count;
+  while (sent[port] >= least + length) {
+    if (++port == ports.count) port = 0;
+  }
+  const bool was_least = sent[port] == least;
   sent[port] += length;
+  if (was_least && --ports_at_least == 0) {
+    least = std::ranges::min(sent);
+    ports_at_least = std::ranges::count(sent, least);
+  }
   return ports.first + port;
 }
 

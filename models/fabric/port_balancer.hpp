@@ -3,7 +3,7 @@
 #include <map>
 #include <vector>
 
-#include "models/kit/tlm/payload.hpp"
+#include "models/fabric/packets_in_flight.hpp"
 
 namespace millrace {
 
@@ -21,23 +21,23 @@ class PortBalancer {
   // over the least used one is less than the packet's length. A packet that overlaps one in flight,
   // where either is a write, takes that one's port instead, so that it cannot overtake it.
   std::size_t choose(const Payload& payload, Ports ports, std::size_t preferred);
-  // Call this when the response to `payload` has come back.
-  void complete(const Payload& payload);
+  // Call this when the response to `payload` has come back, with the address that choose() saw.
+  void complete(const Payload& payload, Address address);
 
  private:
-  struct InFlight {
-    const Payload* payload;
-    AddressRange range;
-    std::size_t output;
+  // The bytes sent to each port of a memory.
+  struct Load {
+    explicit Load(std::size_t ports) : sent(ports), ports_at_least(ports) {}
+
+    std::vector<Bytes> sent;
+    Bytes least;
+    std::size_t ports_at_least;
   };
 
-  static const InFlight* latest_overlapping(const std::vector<InFlight>& packets, Ports ports,
-                                            AddressRange range);
   std::size_t take_turn(Ports ports, std::size_t preferred, Bytes length);
 
-  // The bytes sent to each port of a memory, under the memory's first output.
-  std::map<std::size_t, std::vector<Bytes>> sent_;
-  std::vector<InFlight> reads_, writes_;  // oldest first
+  std::map<std::size_t, Load> loads_;  // The key is the memory's first output.
+  PacketsInFlight reads_, writes_;
 };
 
 }  // namespace millrace

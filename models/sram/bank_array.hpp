@@ -19,8 +19,14 @@ class BankArray {
   Cycles conflict_delay() const { return conflict_delay_; }
 
  private:
+  void occupy_all(Cycles earliest, Cycles cycles);
+
   Bytes word_;
+  // A bank is free from the later of its own entry and `busy_until_`, so an access to all banks
+  // need not visit them unless some lag behind.
   std::vector<Cycles> free_;
+  Cycles busy_until_;
+  Cycles last_free_;  // All banks are free from this cycle on.
   std::uint64_t words_ = 0;
   Cycles conflict_delay_;
 };

@@ -40,7 +40,7 @@ bool Sram::accept(const Request& request) {
 
 void Sram::enlist(const Request& request) {
   const auto turn = [this](const Request& contender) {
-    return (contender.port + port_count() - favoured_port_) % port_count();
+    return contender.port >= favoured_port_ ? contender.port : contender.port + port_count();
   };
   contenders_.insert(std::ranges::upper_bound(contenders_, turn(request), {}, turn), request);
 }
