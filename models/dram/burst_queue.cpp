@@ -23,4 +23,28 @@ Slot BurstQueue::oldest() const {
   return found;
 }
 
+bool BurstQueue::has_same_bursts(const BurstQueue& other) const {
+  if (waiting_ != other.waiting_) return false;
+  for (BankIndex bank = 0; bank < banks_.size(); ++bank) {
+    for (const Direction direction : {reading, writing}) {
+      Slot own = list(bank, direction).head;
+      Slot others = other.list(bank, direction).head;
+      for (; own != no_slot && others != no_slot; own = bursts_[own].next) {
+        if (!is_same(own, other, others)) return false;
+        others = other[others].next;
+      }
+      if (own != others) return false;
+    }
+  }
+  return true;
+}
+
+bool BurstQueue::is_same(Slot own, const BurstQueue& other, Slot others) const {
+  const Burst& a = bursts_[own];
+  const Burst& b = other[others];
+  return same_address(a, b) && a.tag == b.tag && a.direction == b.direction &&
+         a.complete == b.complete && a.releases == no_slot && b.releases == no_slot &&
+         (next_age_ - a.age - (other.next_age_ - b.age)) % (1U << age_bits) == 0;
+}
+
 }  // namespace millrace::dram

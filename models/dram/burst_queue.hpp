@@ -79,6 +79,11 @@ class BurstQueue {
   // The oldest waiting burst of either direction.
   Slot oldest() const;
 
+  // Whether the same bursts wait in both queues, in the same order of age.
+  bool has_same_bursts(const BurstQueue& other) const;
+  // Whether a burst of this queue and one of `other` differ in nothing, and are equally old.
+  bool is_same(Slot own, const BurstQueue& other, Slot others) const;
+
   // Ages wrap around at this width, which briefly makes the youngest bursts look oldest.
   static constexpr unsigned age_bits = 28;
 

@@ -68,8 +68,12 @@ class Channel {
   void for_each_unserved(Visit visit) const;
   // The number of bursts whose column commands come after `at`.
   std::size_t backlog(Tick at) const;
-  // The number of banks in which this channel and `other` have different rows open.
-  std::size_t differing_rows(const Channel& other) const;
+  // These compare two channels that were advanced to `at`. With the same rows open, a command that
+  // suits one channel's banks suits the other's. In the same state, both will do the same.
+  bool has_same_rows(const Channel& other) const;
+  bool has_same_state(const Channel& other, Tick at) const;
+  // Makes all later commands legal in `other` too, which must have the same rows open.
+  void add_constraints(const Channel& other, Tick at);
   // The largest difference between the two channels' timing constraints, in burst times.
   std::uint64_t skew(const Channel& other, Tick at) const;
   // The statistics as if all held bursts, and the whole bursts in `outside`, were served at `at`.
@@ -180,6 +184,11 @@ class Channel {
     if (device_.rules().shared_bus) device_.hold_row_bus(last + device_.rules().column_length);
   }
   [[gnu::noinline]] Plan around_booked(const Plan& command) const;
+
+  // Returns no_row for a bank that is closed, or whose row must close before it serves again.
+  std::uint32_t usable_row(BankIndex bank) const {
+    return opening_.has(bank) ? queue_[banks_[bank].opener].row : queue_.served_row(bank);
+  }
 
   void start_refresh(Tick at, Tick until);
   bool skip_refreshes(Tick until);

@@ -96,6 +96,36 @@ void ChannelArbiter::copy_state(const ChannelArbiter& other) {
   channel_->copy_state(*other.channel_);
 }
 
+bool ChannelArbiter::has_same_state(const ChannelArbiter& other, Tick at) const {
+  if (waiting_writes_ != other.waiting_writes_ || writes_are_due_ != other.writes_are_due_ ||
+      !channel_->has_same_state(*other.channel_, at)) {
+    return false;
+  }
+  for (const Direction direction : {reading, writing}) {
+    const RoundRobin& own = round_robins_[direction];
+    const RoundRobin& others = other.round_robins_[direction];
+    if (own.used != others.used || own.ports.size() != others.ports.size()) return false;
+    for (std::size_t turn = 0; turn < own.ports.size(); ++turn) {
+      if (own.ports[turn] != others.ports[turn] || !has_same_segments(other, own.ports[turn])) {
+        return false;
+      }
+    }
+  }
+  return true;
+}
+
+bool ChannelArbiter::has_same_segments(const ChannelArbiter& other, std::uint32_t port) const {
+  std::uint32_t own = port_queues_[port].head;
+  std::uint32_t others = other.port_queues_[port].head;
+  for (; own != none && others != none; own = waiting_[own].next) {
+    const Segment& a = waiting_[own].segment;
+    const Segment& b = other.waiting_[others].segment;
+    if (a.tag != b.tag || a.first_burst != b.first_burst || a.bursts != b.bursts) return false;
+    others = other.waiting_[others].next;
+  }
+  return own == others;
+}
+
 std::array<std::uint64_t, 2> ChannelArbiter::outside() const {
   std::array<std::uint64_t, 2> bursts{};
   for_each_waiting([&](const Segment& segment) { bursts[segment.direction] += segment.bursts; });

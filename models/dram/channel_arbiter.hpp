@@ -26,6 +26,8 @@ class ChannelArbiter {
 
   // Copies the state of another arbiter of the same memory, and of that arbiter's channel.
   void copy_state(const ChannelArbiter& other);
+  // Whether both arbiters and their channels, advanced to `at`, will do the same from now on.
+  bool has_same_state(const ChannelArbiter& other, Tick at) const;
   // Calls visit(tag, bursts) for everything that was offered and is not yet served.
   template <class Visit>
   void for_each_unserved(Visit visit) const {
@@ -64,6 +66,7 @@ class ChannelArbiter {
   }
   // The number of bursts that wait outside the channel, by direction.
   std::array<std::uint64_t, 2> outside() const;
+  bool has_same_segments(const ChannelArbiter& other, std::uint32_t port) const;
   Tick feed(Direction direction, Tick until);
   void admit(Tick at);
   // These two return whether a port moved to the other direction's round robin.

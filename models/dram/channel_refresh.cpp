@@ -30,6 +30,10 @@ bool Channel::skip_refreshes(Tick until) {
   const Tick round = refresh_interval_ * static_cast<Tick>(per_round);
   const Tick skipped = (until - refresh_due_) / round - (per_bank ? 1 : 0);
   if (skipped <= 0) return false;
+  // A refresh that starts late may delay the next, so it is not skipped.
+  for (BankIndex bank = 0; !per_bank && bank < banks_.size(); ++bank) {
+    if (open_.has(bank) || device_.earliest_bank_refresh(bank) > refresh_due_) return false;
+  }
   for (std::size_t word = 0; word < bank_words_; ++word) {
     BankSet::for_each(word, open_.words[word], [this](BankIndex bank) { close(bank); });
   }

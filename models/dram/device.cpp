@@ -38,6 +38,52 @@ Tick Device::skew(const Device& other, Tick from) const {
   return most;
 }
 
+template <class Self, class Visit>
+void Device::zip_constraints(Self& self, const Device& other, Visit visit) {
+  const auto visit_level = [&](auto& own, const Group& others) {
+    visit(own.activate, others.activate);
+    visit(own.column[reading], others.column[reading]);
+    visit(own.column[writing], others.column[writing]);
+  };
+  for (std::size_t index = 0; index < self.banks_.size(); ++index) {
+    visit_level(self.banks_[index], other.banks_[index]);
+    visit(self.banks_[index].precharge, other.banks_[index].precharge);
+  }
+  for (std::size_t index = 0; index < self.groups_.size(); ++index) {
+    visit_level(self.groups_[index], other.groups_[index]);
+  }
+  for (std::size_t index = 0; index < self.ranks_.size(); ++index) {
+    auto& own = self.ranks_[index];
+    const Rank& others = other.ranks_[index];
+    visit_level(own, others);
+    visit(own.precharge, others.precharge);
+    visit(own.refresh, others.refresh);
+    for (std::uint32_t age = 0; age < own.windows.size(); ++age) {
+      visit(own.windows[(own.oldest_window + age) & 3U],
+            others.windows[(others.oldest_window + age) & 3U]);
+    }
+  }
+  visit(self.row_bus_free_, other.row_bus_free_);
+  visit(self.column_bus_free_, other.column_bus_free_);
+}
+
+bool Device::has_same_constraints(const Device& other, Tick from) const {
+  // A refresh counts from the tick at which an activate was allowed, which may have passed.
+  from -= latest(0, rules_.activate_to_refresh);
+  bool same = bus_directions_ == other.bus_directions_;
+  const auto compare = [&](Tick own, Tick others) {
+    same &= latest(own, from) == latest(others, from);
+  };
+  zip_constraints(*this, other, compare);
+  if (rules_.clock_sync) compare(data_clock_stops_, other.data_clock_stops_);
+  return same;
+}
+
+void Device::add_constraints(const Device& other) {
+  zip_constraints(*this, other, [](Tick& own, Tick others) { push(own, others); });
+  data_clock_stops_ = std::min(data_clock_stops_, other.data_clock_stops_);
+}
+
 void Device::auto_precharge(BankIndex index) {
   Bank& bank = banks_[index];
   push(bank.activate, bank.precharge + rules_.precharge_to_activate);

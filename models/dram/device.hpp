@@ -50,6 +50,10 @@ class Device {
   // The most by which this device or `other` allows a command sooner than the other, from `from`
   // on.
   Tick skew(const Device& other, Tick from) const;
+  // Whether both devices allow the same commands from `from` on, and go on doing so.
+  bool has_same_constraints(const Device& other, Tick from) const;
+  // Makes this device allow only what `other` allows too.
+  void add_constraints(const Device& other);
 
   void activate(BankIndex index, Tick at);
   void precharge(BankIndex index, Tick at);
@@ -92,6 +96,9 @@ class Device {
     push(level.column[reading], at + distance[reading]);
     push(level.column[writing], at + distance[writing]);
   }
+  // Calls visit(own, others) for each pair of earliest ticks.
+  template <class Self, class Visit>
+  static void zip_constraints(Self& self, const Device& other, Visit visit);
   void hold_other_ranks(const Bank& bank, Direction direction, Tick at);
 
   TimingRules rules_;

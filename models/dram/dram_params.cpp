@@ -202,9 +202,15 @@ Parameters DramPolicyParams::parameters() {
        "The smallest access, a whole number of bursts. 0: one burst.",
        KeyRole{.ideal = ideal::Least{}, .ideal_order = 6}},
       {"units", param::Flag{&units},
-       "Schedule a packet's bursts to open rows as one unit, which simulates faster.", no_role},
+       "Schedule a packet's bursts to open rows as one unit. That simulates a little faster, and "
+       "moves latencies.",
+       no_role},
       {"lockstep", param::Flag{&lockstep},
        "Simulate channels that are given the same work only once, which is faster.", no_role},
+      {"force_joins_after", param::Count{&force_joins_after, 0, 1'000'000'000'000},
+       "Bursts that channels which have long had the same work may repeat before `lockstep` forces "
+       "them into step. Until then it changes no figure.",
+       no_role},
       {"latency", param::Latency{&latency},
        "The fixed delay of the front end and the PHY, added to every request.",
        KeyRole{.scaling = KeyScaling::delay, .ideal = ideal::Least{}, .ideal_order = 1}},

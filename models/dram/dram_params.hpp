@@ -51,9 +51,10 @@ struct DramPolicyParams {
   Bytes port_turn = 2_KiB;
   Bytes min_access;
   bool partial_writes_block = false;
-  bool units = true;
+  bool units = false;
   Delay latency = Cycles{};
   bool lockstep = true;
+  std::uint64_t force_joins_after = 1'000'000;
 
   Parameters parameters();
 };

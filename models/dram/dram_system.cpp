@@ -27,6 +27,17 @@ DramSystem::DramSystem(const DramParams& params)
   }
 }
 
+void DramSystem::log_commands(DramCommandLog log) {
+  log_ = nullptr;
+  if (!log) return;
+  log_ = [this, log = std::move(log)](DramCommand command) {
+    const std::uint32_t representative = command.channel;
+    for (command.channel = 0; command.channel < channels_.size(); ++command.channel) {
+      if (representatives_[command.channel] == representative) log(command);
+    }
+  };
+}
+
 dram::ChannelStats DramSystem::stats_of(std::size_t index, Time end) const {
   dram::ChannelStats stats = channels_[representatives_[index]].stats(edge_from(end));
   stats.merge(offsets_[index]);

@@ -15,9 +15,8 @@ class DramSystem {
   DramSystem(const DramSystem&) = delete;
   DramSystem& operator=(const DramSystem&) = delete;
 
-  // Call this before the first request.
-  void log_commands(DramCommandLog log) { log_ = std::move(log); }
-  bool logs_commands() const { return static_cast<bool>(log_); }
+  // Call this before the first request. A group's commands are logged for each of its channels.
+  void log_commands(DramCommandLog log);
 
   const DramParams& params() const { return params_; }
   const AddressMap& map() const { return map_; }

@@ -6,6 +6,8 @@
 namespace millrace::dram {
 namespace {
 
+// A forced join saves little unless the groups go on to get the same work for about this long.
+constexpr std::uint64_t long_streak_bursts = 1024;
 // A channel must serve this many bursts for each burst of lag that a join discards.
 constexpr std::uint64_t work_per_discarded_burst = 100;
 // This cap keeps a long, even phase from paying for errors in the next phase.
@@ -25,9 +27,8 @@ Lockstep::Lockstep(DramSystem& system, std::size_t ports)
   }
 }
 
-// A command log must show what each channel really did.
 void Lockstep::form_first_group() {
-  is_on_ = system_.params().controller.lockstep && !system_.logs_commands();
+  is_on_ = system_.params().controller.lockstep;
   if (!is_on_) return;
   for (ChannelIndex index = 0; index < members_.size(); ++index)
     system_.set_representative(index, 0);
@@ -71,13 +72,14 @@ void Lockstep::offer_round(const Segment& segment, std::uint32_t port, Tick at,
   for (ChannelIndex& group : groups_in_round_) {
     if (std::exchange(groups_[group].in_round, 0) != groups_[group].size) group = split(group);
   }
-  if (groups_in_round_.size() > 1) join_where_possible(at);
+  if (groups_in_round_.size() > 1) join_where_possible(segment.bursts, at);
 
   for (const ChannelIndex group : groups_in_round_) {
     const bool had_work = groups_[group].arbiter.offer(port, segment, at);
     reception.met_others |= had_work && members_[group].latest_packet != serial_;
     packets_[segment.tag].progress.bursts_left += segment.bursts;
     ++groups_[group].segments;
+    simulated_ += segment.bursts;
     list_as_busy(group);
   }
   for (const ChannelIndex index : round_) {
@@ -111,7 +113,7 @@ Lockstep::ChannelIndex Lockstep::split(ChannelIndex group) {
 }
 
 // The other groups join the largest, so that the fewest channels lose their state.
-void Lockstep::join_where_possible(Tick at) {
+void Lockstep::join_where_possible(std::uint32_t bursts, Tick at) {
   const ChannelIndex largest = std::ranges::max(
       groups_in_round_, {}, [this](ChannelIndex group) { return groups_[group].size; });
   ChannelArbiter& target = groups_[largest].arbiter;
@@ -120,29 +122,50 @@ void Lockstep::join_where_possible(Tick at) {
     if (group == largest) return false;
     ChannelArbiter& arbiter = groups_[group].arbiter;
     arbiter.advance(at);
-    const bool is_due = extends_streak(group, largest) &&
+    const bool is_due = extends_streak(group, largest, bursts) &&
                         groups_[group].segments % segments_between_comparisons == 0;
+    if (groups_[group].streak.bursts > long_streak_bursts) repeated_ += bursts;
     const bool are_idle = arbiter.idle() && target.idle();
     if (!is_due && !are_idle) return false;
-    const std::uint64_t since = groups_[group].streak.first_packet;
-    if (!holds_only_since(group, since) || !holds_only_since(largest, since) ||
-        !pay_for_join(group, largest, at)) {
-      return false;
-    }
+    if (!arbiter.has_same_state(target, at) && !force_into_step(group, largest, at)) return false;
     join(group, largest, at);
     return true;
   });
 }
 
+// Once forcing has begun it goes on, since it keeps the repeated bursts from growing.
+bool Lockstep::forces_joins() {
+  const DramPolicyParams& policy = system_.params().controller;
+  // Under the other policies the banks' timing sets the pace, so added constraints would slow it.
+  const bool pins_set_pace = policy.page_policy == DramPolicyParams::PagePolicy::open &&
+                             policy.scheduler == DramPolicyParams::Scheduler::fr_fcfs;
+  const bool would_pay = repeated_ >= policy.force_joins_after && 3 * repeated_ >= simulated_;
+  is_forcing_ |= pins_set_pace && (would_pay || policy.force_joins_after == 0);
+  return is_forcing_;
+}
+
+// The commands of `other` will count for `group` too, so they must be legal in both.
+bool Lockstep::force_into_step(ChannelIndex group, ChannelIndex other, Tick at) {
+  const std::uint64_t since = groups_[group].streak.first_packet;
+  if (!forces_joins() || !system_.channel(group).has_same_rows(system_.channel(other)) ||
+      !holds_only_since(group, since) || !holds_only_since(other, since) ||
+      !pay_for_join(group, other, at)) {
+    return false;
+  }
+  system_.channel(other).add_constraints(system_.channel(group), at);
+  return true;
+}
+
 // Updates the streak, and returns whether neither group has had a segment alone since the last one
 // that both had.
-bool Lockstep::extends_streak(ChannelIndex group, ChannelIndex other) {
+bool Lockstep::extends_streak(ChannelIndex group, ChannelIndex other, std::uint32_t bursts) {
   Streak& streak = groups_[group].streak;
   const std::uint64_t segments = groups_[group].segments;
   const std::uint64_t ahead = groups_[other].segments - segments;
   const bool goes_on =
       streak.group == other && streak.segments_ahead == ahead && streak.latest_segment == segments;
-  streak = {other, ahead, segments + 1, goes_on ? streak.first_packet : serial_ + 1};
+  streak = {other, ahead, segments + 1, goes_on ? streak.first_packet : serial_ + 1,
+            goes_on ? streak.bursts + bursts : 0};
   return goes_on;
 }
 
@@ -155,16 +178,14 @@ bool Lockstep::holds_only_since(ChannelIndex group, std::uint64_t first_packet) 
 }
 
 // A join costs the bursts by which the groups are apart, in their queues or in their timing
-// constraints, plus one for each bank with a different row open. No member may end up having moved
-// more data than its pins could.
+// constraints. No member may end up having moved more data than its pins could.
 bool Lockstep::pay_for_join(ChannelIndex group, ChannelIndex other, Tick at) {
   const std::uint64_t own = groups_[group].arbiter.backlog(at);
   const std::uint64_t taken_on = groups_[other].arbiter.backlog(at);
   const Channel& channel = system_.channel(group);
   const std::uint64_t apart = std::max(std::max(own, taken_on) - std::min(own, taken_on),
                                        channel.skew(system_.channel(other), at));
-  const std::uint64_t price =
-      work_per_discarded_burst * (apart + channel.differing_rows(system_.channel(other)));
+  const std::uint64_t price = work_per_discarded_burst * apart;
   const DramParams& params = system_.params();
   const std::uint64_t most_moved =
       to_cycles(at).count() * params.pseudo_channels / params.timing.burst.count();

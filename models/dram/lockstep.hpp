@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <vector>
 
 #include "models/dram/channel_arbiter.hpp"
@@ -10,10 +11,13 @@ namespace millrace::dram {
 // Takes packets through the channels, and simulates channels that get the same work only once.
 //
 // A packet that spans many channels asks each for the same banks, rows and columns at the same
-// time. So channels form groups, and one member represents each group. A group splits, with no loss
-// of accuracy, when a packet tells its members apart. Groups join again when they hold the same
-// requests. A join discards how far one had fallen behind, so each channel may discard only a small
-// share of its work.
+// time. So channels form groups, and one member represents each group. A group splits when a packet
+// tells its members apart, and groups join when they reach the same state. Neither changes a time.
+//
+// Under a full load, a group that fell behind stays behind. Forcing it into step discards its lag,
+// and even a shift of one cycle grows into other contention, which moves the latency percentiles of
+// a short run by tens of percent. So joins are forced only once a run has spent real host time on
+// work that they would have saved, and each channel may discard only a small share of its work.
 class Lockstep {
  public:
   struct Packet {
@@ -35,13 +39,18 @@ class Lockstep {
   // Advances the channels, and returns the earliest tick at which unserved data could end.
   Tick advance(Tick until);
   // Calls take(tag, data_end) for each packet that has been served whole since the last call.
+  // The packets come in the order of their offers, which does not depend on the groups.
   template <class Take>
   void take_finished(Take take) {
     for (const Served& served : system_.served()) {
-      Progress& progress = packets_[served.tag].progress;
-      if (progress.add(served)) take(served.tag, progress.data_end);
+      if (packets_[served.tag].progress.add(served)) finished_.push_back(served.tag);
     }
     system_.served().clear();
+    if (finished_.size() > 1) {
+      std::ranges::sort(finished_, {}, [this](std::uint32_t tag) { return packets_[tag].serial; });
+    }
+    for (const std::uint32_t tag : finished_) take(tag, packets_[tag].progress.data_end);
+    finished_.clear();
   }
 
  private:
@@ -64,6 +73,7 @@ class Lockstep {
     std::uint64_t segments_ahead = 0;  // how many more segments the other group has had
     std::uint64_t latest_segment = 0;
     std::uint64_t first_packet = 0;
+    std::uint64_t bursts = 0;
   };
   // A group has the index of the channel that represents it.
   struct ChannelGroup {
@@ -80,8 +90,11 @@ class Lockstep {
   void offer_round(const Segment& segment, std::uint32_t port, Tick at, Reception& reception);
   // Splits a group by who is in the round, and returns the part that is.
   ChannelIndex split(ChannelIndex group);
-  void join_where_possible(Tick at);
-  bool extends_streak(ChannelIndex group, ChannelIndex other);
+  void join_where_possible(std::uint32_t bursts, Tick at);
+  bool forces_joins();
+  // Prepares a join of groups whose states differ, and returns whether that is allowed.
+  bool force_into_step(ChannelIndex group, ChannelIndex other, Tick at);
+  bool extends_streak(ChannelIndex group, ChannelIndex other, std::uint32_t bursts);
   bool holds_only_since(ChannelIndex group, std::uint64_t first_packet) const;
   bool pay_for_join(ChannelIndex group, ChannelIndex other, Tick at);
   void join(ChannelIndex group, ChannelIndex other, Tick at);
@@ -90,12 +103,15 @@ class Lockstep {
 
   DramSystem& system_;
   Locator locator_;
-  bool is_on_ = false;
+  bool is_on_ = false, is_forcing_ = false;
   std::vector<Member> members_;
   std::vector<ChannelGroup> groups_;
   std::vector<ChannelIndex> busy_;
   std::vector<Unfinished> packets_;  // indexed by tag
+  std::vector<std::uint32_t> finished_;
   std::uint64_t serial_ = 0, rounds_ = 0;
+  std::uint64_t simulated_ = 0;  // bursts, counted once for each group
+  std::uint64_t repeated_ = 0;   // the part of them that came late in a long streak
   std::vector<ChannelIndex> round_, groups_in_round_;
 };
 

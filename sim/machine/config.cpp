@@ -45,7 +45,7 @@ Parameters SystemDmaParams::parameters() {
 
 Parameters SimulationParams::parameters() {
   return {{"exact", param::Flag{&exact},
-           "Turns off every shortcut that changes a figure, as `--exact` does."}};
+           "Turns off every shortcut that changes a figure, as `--exact` does.", no_role}};
 }
 
 Parameters PoolParams::parameters() {

@@ -85,7 +85,7 @@ TEST_CASE("cost: decoding keeps most channels in lockstep") {
       "model_type": "llama", "num_hidden_layers": 1, "hidden_size": 2048, "intermediate_size": 8192,
       "num_attention_heads": 32, "num_key_value_heads": 8, "vocab_size": 4096, "torch_dtype": "float16"})"),
                                    {});
-  const Counts counts = count("onnxim-4core", {}, *layer);
+  const Counts counts = count("onnxim-4core", {"dram.controller.force_joins_after=0"}, *layer);
   CHECK(counts.events < most_events);
   // Apart, they would need one or more for each of 128 bursts.
   CHECK(counts.decisions < 32);

@@ -35,9 +35,9 @@ inline Errors batch_errors(const std::string& name, Bytes total) {
   }};
   Errors errors;
   for (const std::uint64_t channels : {1, 3, 8}) {
-    const DramParams batches = device(name, "channels=" + std::to_string(channels));
-    DramParams bursts = batches;
-    bursts.controller.units = false;
+    const DramParams bursts = device(name, "channels=" + std::to_string(channels));
+    DramParams batches = bursts;
+    batches.controller.units = true;
     for (const auto& [pattern, packet] : patterns) {
       errors.add(run_packets(batches, pattern, packet, total).time.real(),
                  run_packets(bursts, pattern, packet, total).time.real());

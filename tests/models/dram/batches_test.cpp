@@ -11,9 +11,9 @@ TEST_CASE("dram: batches take as long as their bursts one by one") {
 }
 
 TEST_CASE("dram: batches save most decisions on a stream") {
-  const PacketRun batches = run_packets(device("hbm2-2000"), "stream-read", 4_KiB, 1_MiB);
-  const PacketRun bursts =
-      run_packets(device("hbm2-2000", "controller.units=false"), "stream-read", 4_KiB, 1_MiB);
+  const PacketRun batches =
+      run_packets(device("hbm2-2000", "controller.units=true"), "stream-read", 4_KiB, 1_MiB);
+  const PacketRun bursts = run_packets(device("hbm2-2000"), "stream-read", 4_KiB, 1_MiB);
   CHECK(bursts.stats.decisions >= bursts.stats.bursts[dram::reading]);
   CHECK(batches.stats.decisions < bursts.stats.decisions / 2);
 }

@@ -62,8 +62,9 @@ TEST_CASE("dram: random traffic breaks no rule, on any device and policy") {
                "controller.refresh=per_bank timing.RFC_PB=200 timing.RREFD=9 ranks=2",
                "controller.read_queue=1 controller.write_queue=2 controller.min_access=256",
                "controller.partial_writes=masked controller.starvation_limit=5 timing.CL=50");
-  CAPTURE(name, changes);
-  check_legal_and_complete(device(name, changes), 1, 1500);
+  const std::string batches = GENERATE("", " controller.units=true");
+  CAPTURE(name, changes, batches);
+  check_legal_and_complete(device(name, changes + batches), 1, 1500);
 }
 
 TEST_CASE("dram: random traffic breaks no rule under made-up timings") {

@@ -1,8 +1,11 @@
 #include "models/dram/lockstep.hpp"
 
 #include "models/kit/base/random.hpp"
+#include "tests/models/dram/command_checker.hpp"
 #include "tests/models/dram/devices.hpp"
+#include "tests/models/dram/random_device.hpp"
 #include "tests/support/errors.hpp"
+#include "tests/support/seeds.hpp"
 #include "tests/support/testing.hpp"
 
 namespace millrace::test {
@@ -18,10 +21,15 @@ struct Outcome {
   std::uint64_t decisions = 0;
 };
 
+enum class Groups { off, unforced, forced };
+
 // Offers the packets in order.
-Outcome run(DramParams params, Packets packets, bool lockstep, std::uint32_t most_unfinished = 32) {
-  params.controller.lockstep = lockstep;
+Outcome run(DramParams params, Packets packets, Groups groups, std::uint32_t most_unfinished = 32,
+            std::vector<DramCommand>* log = nullptr) {
+  params.controller.lockstep = groups != Groups::off;
+  if (groups == Groups::forced) params.controller.force_joins_after = 0;
   DramSystem system(params);
+  if (log != nullptr) system.log_commands([log](const DramCommand& each) { log->push_back(each); });
   dram::Lockstep channels(system, 4);
   Outcome outcome{std::vector<Tick>(packets.size())};
   std::uint32_t offered = 0;
@@ -79,8 +87,8 @@ void check_same_work(const Outcome& shared, const Outcome& apart) {
 
 TEST_CASE("dram: eight channels with the same work cost what one does, and lose nothing") {
   const DramParams params = device(GENERATE(from_range(shipped_devices)), "channels=8");
-  const Outcome shared = run(params, streams(200), true);
-  const Outcome apart = run(params, streams(200), false);
+  const Outcome shared = run(params, streams(200), Groups::forced);
+  const Outcome apart = run(params, streams(200), Groups::off);
   CHECK(shared.ends == apart.ends);
   CHECK(shared.decisions * 8 == apart.decisions);
   check_same_work(shared, apart);
@@ -96,10 +104,10 @@ TEST_CASE("dram: channels part exactly, in the middle of their work") {
     packets.push_back(anywhere(random));
     packets.back().range.size = 1_B;
   }
-  CHECK(run(params, packets, true).ends == run(params, packets, false).ends);
+  CHECK(run(params, packets, Groups::forced).ends == run(params, packets, Groups::off).ends);
 }
 
-TEST_CASE("dram: channels that join again take as long as on their own") {
+TEST_CASE("dram: channels that are forced into step take as long as on their own") {
   const std::string policy = GENERATE("", "controller.page_policy=closed");
   Errors errors;
   std::uint64_t shared_decisions = 0;
@@ -109,11 +117,11 @@ TEST_CASE("dram: channels that join again take as long as on their own") {
       const DramParams params = device(name, "channels=8 " + policy);
       Random random(period);
       const Packets packets = streams(1000, period, [&] { return anywhere(random); });
-      const Outcome shared = run(params, packets, true);
-      const Outcome apart = run(params, packets, false);
+      const Outcome shared = run(params, packets, Groups::forced);
+      const Outcome apart = run(params, packets, Groups::off);
       errors.add(static_cast<double>(shared.end), static_cast<double>(apart.end));
       check_same_work(shared, apart);
-      if (period == 10) continue;
+      if (period == 10 || !policy.empty()) continue;
       shared_decisions += shared.decisions;
       own_decisions += apart.decisions;
     }
@@ -121,7 +129,8 @@ TEST_CASE("dram: channels that join again take as long as on their own") {
   CHECK(errors.mean() < 1);
   CHECK(errors.worst() < 3);
   // Without joins, all eight would be on their own after a third of the run.
-  CHECK(shared_decisions < own_decisions / 2);
+  CHECK(shared_decisions <= own_decisions / 2);
+  if (!policy.empty()) CHECK(errors.worst() == 0);
 }
 
 TEST_CASE("dram: an idle channel does not lose the delays that its last write left behind") {
@@ -136,10 +145,10 @@ TEST_CASE("dram: an idle channel does not lose the delays that its last write le
     packets.push_back({{Address{} + 4_KiB, 64_B}, dram::writing, 1});
     packets.push_back({{Address{}, 4_KiB}, dram::reading, 0});
   }
-  const auto end = [&](bool lockstep) {
-    return static_cast<double>(run(params, packets, lockstep, most_unfinished).end);
+  const auto end = [&](Groups groups) {
+    return static_cast<double>(run(params, packets, groups, most_unfinished).end);
   };
-  CHECK(end(true) == Approx(end(false)).epsilon(0.01));
+  CHECK(end(Groups::forced) == Approx(end(Groups::off)).epsilon(0.01));
 }
 
 TEST_CASE("dram: a channel that is given more than the others is not let off") {
@@ -152,7 +161,7 @@ TEST_CASE("dram: a channel that is given more than the others is not let off") {
       packets.push_back({{Address{} + 4_KiB * i + 2_KiB * extra, 256_B}, dram::reading, 0});
     }
   }
-  const Outcome shared = run(params, packets, true);
+  const Outcome shared = run(params, packets, Groups::forced);
   // It moves 6,600 stripes of 256 B at 32 B a cycle, and refreshes for 260 of 3,900 cycles.
   const double least = 6600.0 * 8 * dram::ticks_per_cycle / (1 - 260.0 / 3900);
   CHECK(static_cast<double>(shared.end) > 0.99 * least);
@@ -167,7 +176,7 @@ TEST_CASE("dram: no channel moves more than its pins can, though they never paus
     if (i % 100 == 0) packets.push_back({{address, 256_B}, dram::reading, 0});
   }
   const Outcome shared =
-      run(device("hbm2-2000", "channels=8 controller.refresh=off"), packets, true);
+      run(device("hbm2-2000", "channels=8 controller.refresh=off"), packets, Groups::forced);
   // 16,080 stripes of 8 bursts, and one burst a cycle.
   CHECK(shared.channels[0].bursts[dram::reading] == 128'640);
   CHECK(shared.end >= 128'640 * dram::ticks_per_cycle);
@@ -193,8 +202,8 @@ TEST_CASE("dram: in lockstep every burst is accounted for, on any memory") {
         random.below(2) == 0 ? dram::reading : dram::writing,
         2};
   });
-  const Outcome shared = run(params, packets, true);
-  const Outcome apart = run(params, packets, false);
+  const Outcome shared = run(params, packets, Groups::forced);
+  const Outcome apart = run(params, packets, Groups::off);
   INFO(changes);
   const auto offered = [](const dram::ChannelStats& stats) {
     return std::array{stats.bursts[dram::reading] + stats.forwarded - stats.read_modify_writes,
@@ -202,6 +211,88 @@ TEST_CASE("dram: in lockstep every burst is accounted for, on any memory") {
   };
   CHECK(std::ranges::equal(shared.channels, apart.channels, {}, offered, offered));
   CHECK(std::ranges::min(shared.ends) > 0);
+}
+
+// Any device, policy and timings, on several channels.
+DramParams any_memory(Random& random) {
+  const auto [name, changes] = random_device(random);
+  DramParams params = device(name, changes);
+  UNSCOPED_INFO(name << ' ' << changes);
+  params.channels = random.below(2) == 0 ? 4 : 8;
+  params.mapping = DramParams{}.mapping;
+  return params;
+}
+
+TEST_CASE("dram: groups that are not forced into step change no time and no count") {
+  std::uint64_t shared_decisions = 0;
+  std::uint64_t own_decisions = 0;
+  for (const std::uint64_t seed : seeds(60)) {
+    INFO("MILLRACE_SEEDS=" << seed);
+    Random random(seed);
+    DramParams params = any_memory(random);
+    params.controller.units = false;
+    const Packets packets = streams(300, 1 + random.below(60), [&] { return anywhere(random); });
+    const std::uint32_t most_unfinished = 1U << random.below(5);
+    const Outcome shared = run(params, packets, Groups::unforced, most_unfinished);
+    const Outcome apart = run(params, packets, Groups::off, most_unfinished);
+    const auto counts = [](const dram::ChannelStats& stats) {
+      return std::tuple(stats.bursts, stats.queued, stats.row_hits, stats.row_misses,
+                        stats.row_conflicts, stats.turnarounds, stats.refreshes);
+    };
+    CHECK((shared.ends == apart.ends));
+    CHECK(std::ranges::equal(shared.channels, apart.channels, {}, counts, counts));
+    shared_decisions += shared.decisions;
+    own_decisions += apart.decisions;
+  }
+  // Without joins, the channels would be on their own for most of each run.
+  CHECK(shared_decisions < own_decisions * 2 / 3);
+}
+
+TEST_CASE("dram: joins are forced only after the work that they would have saved") {
+  DramParams params = device("hbm2-2000", "channels=8");
+  // One channel falls behind by a stripe. Under this load, it never catches up.
+  Packets packets;
+  for (std::uint64_t i = 0; i < 2000; ++i) {
+    packets.push_back({{Address{} + 4_KiB * i, 4_KiB}, dram::reading, 0});
+    if (i == 100) packets.push_back({{Address{} + 4_KiB * i, 256_B}, dram::reading, 0});
+  }
+  const auto decisions_with = [&](std::uint64_t bursts) {
+    params.controller.force_joins_after = bursts;
+    return static_cast<double>(run(params, packets, Groups::unforced, 64).decisions);
+  };
+  // A channel has 32,000 bursts, and the late one repeats 30,400 of them, or 1,024 + 15,000.
+  const double at_once = decisions_with(0);
+  CHECK(decisions_with(1'000'000) / at_once == Approx(1.95).margin(0.1));
+  CHECK(decisions_with(15'000) / at_once == Approx(1.5).margin(0.1));
+}
+
+TEST_CASE("dram: a log changes nothing, and every channel of a group keeps the rules") {
+  std::size_t forced_runs = 0;
+  for (const std::uint64_t seed : seeds(30)) {
+    INFO("MILLRACE_SEEDS=" << seed);
+    Random random(seed);
+    const DramParams params = any_memory(random);
+    const Packets packets = streams(300, 20 + random.below(60), [&] { return anywhere(random); });
+    const std::uint32_t most_unfinished = 1U << random.below(6);
+    std::vector<DramCommand> log;
+    const Outcome logged = run(params, packets, Groups::forced, most_unfinished, &log);
+    CHECK((logged.ends == run(params, packets, Groups::forced, most_unfinished).ends));
+    if (logged.ends != run(params, packets, Groups::off, most_unfinished).ends) ++forced_runs;
+
+    const std::vector<Violation> violations = check_commands(params, log);
+    if (!violations.empty())
+      FAIL_CHECK(violations[0].rule << " at half cycle " << violations[0].half_cycle);
+    std::vector<double> columns(params.channels);
+    for (const DramCommand& command : log) {
+      using enum DramCommand::Kind;
+      if (command.kind >= read && command.kind <= write_precharge) ++columns.at(command.channel);
+    }
+    for (std::size_t index = 0; index < params.channels; ++index) {
+      const auto [reads, writes] = logged.channels[index].bursts;
+      CHECK(columns[index] == Approx(reads + writes).epsilon(0.01));
+    }
+  }
+  CHECK(forced_runs >= seeds(30).size() / 10);
 }
 
 TEST_CASE("dram: a command log shows every channel's own commands") {

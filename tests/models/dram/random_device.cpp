@@ -31,7 +31,7 @@ const std::vector<std::pair<std::string, std::vector<std::string>>> options{
     {"controller.write_queue", {"1", "3", "64"}},
     {"controller.starvation_limit", {"1", "7", "100"}},
     {"controller.min_access", {"128", "256"}},
-    {"controller.units", {"false"}},
+    {"controller.units", {"true"}},
 };
 
 // Each is as it was, near that, next to nothing, or far longer.

@@ -59,12 +59,27 @@ TEST_CASE("cli: --exact turns off DRAM's shortcuts whatever their keys say") {
     words.insert(words.begin(), {"run", "generic", "resnet18", "--json=-"});
     return json::parse(run_program(words).out);
   };
-  const json exact = result_with({"--exact", "--set=simulation.exact=false"});
+  const json exact =
+      result_with({"--exact", "--set=simulation.exact=false", "--set=dram.controller.units=true",
+                   "--set=dram.controller.force_joins_after=0"});
   const json by_keys =
       result_with({"--set=dram.controller.units=false", "--set=dram.controller.lockstep=false"});
   CHECK(exact["config"]["simulation"]["exact"] == true);
   CHECK(by_keys["config"]["simulation"]["exact"] == false);
   CHECK(exact["memories"] == by_keys["memories"]);
+}
+
+TEST_CASE("cli: logging and recording change no figure, though joins are forced") {
+  const auto result_with = [](const std::string& flag) {
+    return run_program({"run", "onnxim-4core", "bert-base", "--param=layers=1",
+                        "--param=context=32", "--set=dram.controller.force_joins_after=0",
+                        "--json=-", flag})
+        .out;
+  };
+  const std::string plain = result_with("--set=simulation.exact=false");
+  CHECK((result_with("--dram-log=/dev/null") == plain));
+  CHECK((result_with("--out=recorded") == plain));
+  CHECK((json::parse(result_with("--exact"))["memories"] != json::parse(plain)["memories"]));
 }
 
 TEST_CASE("cli: bench and explain take --exact") {

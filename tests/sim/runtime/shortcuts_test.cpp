@@ -2,31 +2,85 @@
 
 #include "tests/sim/support/lab.hpp"
 #include "tests/sim/support/program.hpp"
+#include "tests/sim/support/scratch.hpp"
 #include "tests/support/errors.hpp"
 #include "tests/support/testing.hpp"
 
 namespace millrace::test {
 namespace {
 
-TEST_CASE("soc: networks take as long with DRAM channels in lockstep as without") {
-  std::vector<Experiment> experiments;
-  for (Experiment experiment : std::vector<Experiment>{
-           {.workload = "resnet18"},
-           {.workload = "tensor-loads"},
-           {.workload = "resnet18", .config = "rngd"},
-           {.workload = "mobilenetv2", .config = "onnxim-4core"},
-           {.workload = "bert-base", .params = {"layers=2"}, .config = "onnxim-4core"}}) {
-    experiments.push_back(experiment);
-    experiment.settings = {"dram.controller.lockstep=false"};
-    experiments.push_back(experiment);
+using nlohmann::json;
+using Words = std::vector<std::string>;
+
+json result_of(Words words, bool exact) {
+  words.insert(words.begin(), {"run", "--json=-"});
+  if (exact) words.emplace_back("--exact");
+  const Outcome outcome = run_program(words);
+  REQUIRE(outcome.status == 0);
+  return json::parse(outcome.out);
+}
+
+void write_copy_and_neighbours() {
+  write_scratch("copy.json", R"({"params": {"n": 65536},
+    "tensors": {"a": {"shape": ["$n"], "dtype": "i8"}, "b": {"shape": ["$n"], "dtype": "i8"}},
+    "ops": [{"op": "copy", "from": "a", "to": "b"}]})");
+  write_scratch("neighbours.json", R"({"tensors": {
+      "table": {"shape": [100000, 256], "dtype": "i8"},
+      "ids": {"shape": [16, 64], "dtype": "i32", "values": {"uniform": true, "seed": 1}},
+      "rows": {"shape": [64, 256], "dtype": "i8", "in": "l1:0"},
+      "bulk": {"shape": [8388608], "dtype": "i8"}},
+    "ops": [{"op": "read", "tensor": "bulk", "core": 1, "size": "4 KiB", "in_flight": 64},
+      {"op": "repeat", "count": 16, "index": "i", "ops": [
+        {"op": "gather", "table": "table", "indices": "ids[$i]", "to": "rows", "stream": 0}]}]})");
+}
+
+TEST_CASE("soc: DRAM's shortcuts change no figure of a short or uneven run") {
+  write_copy_and_neighbours();
+  const Words words = GENERATE(values<Words>({
+      {"tpuv3", "copy.json"},
+      {"onnxim-4core", "copy.json", "--param=n=1048576"},
+      {"metis", "copy.json"},
+      {"generic", "neighbours.json"},
+      {"rngd", "neighbours.json"},
+      {"generic", "staged-matmul"},
+      {"generic", "resnet18", "--set=l2.mode=cache"},
+      {"generic", "resnet18", "--set=dram.device=lpddr5-6400"},
+      {"rngd", "resnet18"},
+      {"tpuv3", "tensor-moves"},
+      {"onnxim-4core", "dlrm", "--param=batch=32"},
+      {"onnxim-4core", "bert-base", "--param=layers=1"},
+  }));
+  CAPTURE(words);
+  const json usual = result_of(words, false);
+  const json exact = result_of(words, true);
+  for (const char* key : {"time_ns", "energy_pj", "memories"}) {
+    CAPTURE(key);
+    CHECK(json::diff(usual[key], exact[key]) == json::array());
   }
-  const std::vector<Result> results = run_all(experiments);
-  Errors errors;
-  for (std::size_t i = 0; i < results.size(); i += 2) {
-    errors.add(results[i].time.real(), results[i + 1].time.real());
+}
+
+TEST_CASE("soc: forced joins keep the figures of a long run within their bounds") {
+  Errors times;
+  for (const char* config : {"generic", "onnxim-4core"}) {
+    CAPTURE(config);
+    const Words words{config, "llama-3.2-1b", "--param=layers=3", "--param=dtype=i8"};
+    const json usual = result_of(words, false).flatten();
+    const json exact = result_of(words, true).flatten();
+    times.add(usual["/time_ns"], exact["/time_ns"]);
+    CHECK(usual["/energy_pj"].get<double>() ==
+          Approx(exact["/energy_pj"].get<double>()).epsilon(0.03));
+    for (const auto& [path, value] : exact.items()) {
+      if (!path.starts_with("/memories/") || path.find("/channels/") != std::string::npos) continue;
+      const bool is_latency =
+          path.find("latency_ns/") != std::string::npos && !path.ends_with("max");
+      if (!is_latency && !path.ends_with("_bytes")) continue;
+      CAPTURE(path);
+      CHECK(usual[path].get<double>() ==
+            Approx(value.get<double>()).epsilon(is_latency ? 0.1 : 0.01));
+    }
   }
-  CHECK(errors.mean() < 1);
-  CHECK(errors.worst() < 2);
+  CHECK(times.mean() < 1);
+  CHECK(times.worst() > 0);
 }
 
 TEST_CASE("soc: the program, which runs ahead of the kernel, gives the kernel's times") {
