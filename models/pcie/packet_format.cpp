@@ -5,7 +5,7 @@
 namespace millrace {
 namespace {
 
-constexpr Bytes word = 4_B;
+constexpr Bytes double_word = 4_B;
 constexpr Bytes data_credit = 16_B;
 constexpr Bytes request_header = 16_B;  // This includes a 64-bit address.
 constexpr Bytes completion_header = 12_B;
@@ -16,7 +16,7 @@ Bytes offset_in(Bytes block, Address address) {
 
 // A packet carries whole, aligned words.
 Bytes padded(Address address, Bytes length) {
-  return Bytes{round_up((offset_in(word, address) + length).count(), word.count())};
+  return Bytes{round_up((offset_in(double_word, address) + length).count(), double_word.count())};
 }
 
 // A flit has one sequence number and CRC for all its packets, and needs no framing.
@@ -39,7 +39,8 @@ PacketFormat::PacketFormat(const PcieParams& params)
 
 Bytes PacketFormat::next_length(bool is_write, Address address, Bytes remaining) const {
   const Bytes limit = is_write ? params_.max_payload : params_.max_read_request;
-  return std::min({remaining, limit - offset_in(word, address), 4_KiB - offset_in(4_KiB, address)});
+  return std::min(
+      {remaining, limit - offset_in(double_word, address), 4_KiB - offset_in(4_KiB, address)});
 }
 
 PacketFormat::Cost PacketFormat::write(Address address, Bytes length) const {

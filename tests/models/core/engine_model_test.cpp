@@ -43,7 +43,7 @@ TEST_CASE("systolic: SCALE-Sim's count has a key of its own") {
   };
   // There are 3 x 2 folds, and a fill and drain takes 2 x 8 + 4 - 2 cycles.
   CHECK(cycles(true, CycleCounting::elapsed) == 6 * 100 + 18);
-  CHECK(cycles(false, CycleCounting::elapsed) == 6 * (100 + 18));
+  CHECK(cycles(false, CycleCounting::elapsed) == 6UL * (100 + 18));
   CHECK(cycles(false, CycleCounting::automatic) == 6 * (100 + 18) - 1);
   CHECK(cycles(true, CycleCounting::scale_sim) == 6 * (100 + 18) - 1);
 }
