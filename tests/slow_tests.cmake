@@ -6,6 +6,7 @@ set_tests_properties(
   "tiling: tiles fit L1 and do all the work and store each output once"
   "mapping: a large product keeps the arrays busy"
   "verify: real bytes arrive and change no timing"
+  "fast-forward: short, exact, verified and cached runs are simulated in full"
   "soc: forced joins keep the figures of a long run within their bounds"
   "soc: ResNet-50 slows down when channels or L1 or cores are taken away"
   "property: a random machine ends a random network, loses no byte and passes no peak"

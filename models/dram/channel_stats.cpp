@@ -1,6 +1,7 @@
 #include "models/dram/channel_stats.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <functional>
 
 namespace millrace::dram {
@@ -65,6 +66,19 @@ ChannelStats ChannelStats::offset_from(const ChannelStats& other) const {
   offset.*most_common += offset.bursts[reading] + offset.bursts[writing] - offset.row_hits -
                          offset.row_misses - offset.row_conflicts;
   return offset;
+}
+
+ChannelStats ChannelStats::growth_since(const ChannelStats& earlier, double factor) const {
+  const auto scaled = [factor]<class Count>(Count later, Count before) {
+    const Count growth = std::max(later, before) - before;
+    if constexpr (std::is_same_v<Count, Bytes>) {
+      return Bytes{static_cast<std::uint64_t>(std::round(growth.real() * factor))};
+    } else {
+      return static_cast<Count>(std::round(static_cast<double>(growth) * factor));
+    }
+  };
+  // Against nothing, this makes the hits, misses and conflicts add up to the bursts.
+  return combined(*this, earlier, scaled).offset_from({.channels = 0});
 }
 
 const CounterTable<ChannelRun>& ChannelRun::counter_table() {

@@ -23,6 +23,8 @@ struct ChannelStats {
   // Returns what must be merged into `other` to give these statistics. Counts may wrap around.
   // Bursts that are not yet classed as hit, miss or conflict go to the most common class.
   ChannelStats offset_from(const ChannelStats& other) const;
+  // Returns `factor` times what was counted since these statistics were `earlier`, to be merged.
+  ChannelStats growth_since(const ChannelStats& earlier, double factor) const;
 };
 
 // The statistics at the end of a run, with the other values from which the counters are computed.

@@ -18,6 +18,8 @@ class HostThread {
   void launch() { time_ += launch_; }
   // Waits for work that ended, or will end, at `end`.
   void wait_for(Time end) { time_ = std::max(time_, end + notice_); }
+  // Sets its clock back, for when so much time is taken out of the simulation.
+  void rewind(Time time) { time_ -= std::min(time, time_); }
   Time notice() const { return notice_; }
   // The thread's own time, at which the device may start the operation that was launched last.
   Time time() const { return time_; }

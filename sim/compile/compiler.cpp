@@ -39,7 +39,7 @@ std::optional<Task> Compiler::next() {
   task->operation = opened_;
   task->runs_ahead = config_.compile.weights_run_ahead && task->role == Task::Role::part &&
                      task->action.is(ops::copy) && task->action.inputs[0].holds_weights();
-  if (task->runs_ahead) scheduler_.hold_back(task->order);
+  if (task->runs_ahead && fence_) task->order.after.push_back(*fence_);
   return task;
 }
 
@@ -49,8 +49,10 @@ std::optional<Mapping> Compiler::mapping() const {
 
 bool Compiler::plan_only() {
   constexpr std::uint64_t most_streamed = 1'000'000;
-  for (std::uint64_t count = 0; std::optional<Operation> op = scheduler_.next(); ++count) {
-    compile(std::move(*op));
+  for (std::uint64_t count = 0; std::optional<ScheduledOperation> scheduled = scheduler_.next();
+       ++count) {
+    enter(*scheduled);
+    compile(std::move(scheduled->op));
     if (open_ && open_->lowering) close();
     tasks_.clear();
     if (scheduler_.is_streaming() && count == most_streamed) return false;
@@ -63,21 +65,59 @@ bool Compiler::make_more_tasks() {
     emit_parts();
     return true;
   }
-  std::optional<Operation> op = scheduler_.next();
-  if (!op) {
+  if (const std::optional<PeriodMark> mark = lookahead_.next_mark()) {
+    add_mark(*mark);
+    return true;
+  }
+  std::optional<ScheduledOperation> scheduled = lookahead_.next();
+  if (!scheduled) {
     if (!was_compiled_) scheduler_.options().check_all_used();
     return false;
   }
-  const bool is_whole = !open_ && !op->is(ops::begin) && !op->is(ops::initialize);
-  compile(std::move(*op));
-  if (is_whole) {
-    const double before = std::exchange(progress_, scheduler_.progress());
-    tasks_.front().progress = progress_ - before;
-  }
+  const Operation& op = scheduled->op;
+  const bool is_whole = !open_ && !op.is(ops::begin) && !op.is(ops::initialize);
+  const bool has_neighbours = lookahead_.marks_periods() && !open_ && op.is_compute() &&
+                              lookahead_.has_neighbours(*scheduled);
+  enter(*scheduled);
+  compile(std::move(scheduled->op));
+  if (open_) open_->has_neighbours = has_neighbours;
+  if (is_whole)
+    tasks_.front().progress = scheduled->progress - std::exchange(progress_, scheduled->progress);
   return true;
 }
 
+void Compiler::enter(ScheduledOperation& scheduled) {
+  context_ = scheduled.context;
+  context_->rooms = scheduled.rooms;
+  fence_ = scheduled.fence;
+}
+
+void Compiler::leave_out(std::uint64_t periods, const std::function<void(const Task&)>& visit) {
+  if (open_) return open_->lowering->leave_out(periods);
+  for (std::uint64_t count = lookahead_.leave_out(periods); count > 0; --count) {
+    ScheduledOperation scheduled = *lookahead_.next();
+    Operation& op = scheduled.op;
+    // It is still checked, and its writes still change the values of indices.
+    if (op.needs_a_unit()) check_overlap(op);
+    if (op.is(ops::gather) || op.is(ops::scatter))
+      tracker_.indices(op, op.inputs[1], op.table().shape()[0]);
+    count_macs(op, macs_);
+    tracker_.record(op);
+    progress_ = scheduled.progress;
+    Task task{Task::Role::whole, op.action()};
+    stand_for(task, std::move(op));
+    visit(task);
+  }
+}
+
 void Compiler::emit_parts() {
+  // The tiles of one instance would run beside the operations of the others.
+  if (lookahead_.marks_periods() && context_->cores == config_.cores.size()) {
+    if (std::optional<PeriodMark> mark = open_->lowering->next_mark()) {
+      mark->has_neighbours = open_->has_neighbours;
+      return add_mark(*mark);
+    }
+  }
   if (!open_->lowering->emit(tasks_)) return close();
   for (Task& task : tasks_) {
     if (task.action.is_product() && std::exchange(open_->has_had_a_product, true))
@@ -99,7 +139,7 @@ void Compiler::compile(Operation op) {
   count_macs(op, macs_);
   if (open_) return compile_part_of_group(std::move(op));
   if (op.output) check_overlap(op);
-  LoweringJob job(op, scheduler_.context(), dmas_, tracker_);
+  LoweringJob job(op, *context_, dmas_, tracker_);
   std::unique_ptr<Lowering> lowering = lower(job);
   if (!lowering) tasks_.push_back(std::move(job.direct_task()));
   tracker_.record(op);
@@ -112,7 +152,7 @@ void Compiler::compile(Operation op) {
 void Compiler::compile_part_of_group(Operation op) {
   op.origin.iteration = open_->iteration;
   tracker_.record(op);
-  LoweringJob job(op, scheduler_.context(), dmas_, tracker_);
+  LoweringJob job(op, *context_, dmas_, tracker_);
   if (op.is_compute()) {
     run_as_tile_of_group(job, tasks_);
   } else {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "sim/compile/lower/lowering.hpp"
-#include "sim/compile/schedule/scheduler.hpp"
+#include "sim/compile/repeats/lookahead.hpp"
 
 namespace millrace {
 
@@ -16,6 +16,8 @@ class Compiler : public TaskSource {
 
   std::optional<Task> next() override;
   const Labels& labels() const override { return workload_.labels; }
+  void mark_periods() override { lookahead_.mark_periods(); }
+  void leave_out(std::uint64_t periods, const std::function<void(const Task&)>& visit) override;
   WorkloadInfo info() const override { return workload_.info(); }
   Counters residency() const override { return scheduler_.residency().counters(); }
 
@@ -32,10 +34,15 @@ class Compiler : public TaskSource {
     std::unique_ptr<Lowering> lowering;  // It is null for a trace's own group.
     std::uint64_t iteration;
     bool has_had_a_product;
+    bool has_neighbours = false;
   };
 
   bool make_more_tasks();
+  void add_mark(const PeriodMark& mark) {
+    tasks_.push_back({.role = Task::Role::mark, .period = mark});
+  }
   void emit_parts();
+  void enter(ScheduledOperation& scheduled);
   void compile(Operation op);
   void compile_part_of_group(Operation op);
   void open(Operation op, std::unique_ptr<Lowering> lowering);
@@ -44,9 +51,13 @@ class Compiler : public TaskSource {
   const Config& config_;
   Workload& workload_;
   Scheduler scheduler_;
+  Lookahead lookahead_{scheduler_, config_.compile.window* config_.compile.instances};
   DmaSelector dmas_;
   IndexTracker tracker_;
   std::deque<Task> tasks_;
+  // These two belong to the operation that is being lowered.
+  CompileContext* context_ = nullptr;
+  std::optional<Label> fence_;
   std::optional<Open> open_;
   std::uint64_t opened_ = 0;
   // A trace that the compiler wrote lacks the operations that were fused, so `compile.ops` may name

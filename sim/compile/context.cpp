@@ -1,7 +1,10 @@
 #include "sim/compile/context.hpp"
 
 #include <algorithm>
+#include <ranges>
 #include <stdexcept>
+
+#include "sim/compile/repeats/digest.hpp"
 
 namespace millrace {
 
@@ -30,12 +33,29 @@ CompileContext CompileContext::share(std::size_t instance, std::size_t instances
   own.cores = first_core_of(config, instance + 1, instances) - own.first_core;
   for (MemoryId id = 0; id < memories.size() && instances > 1; ++id) {
     if (memories[id].kind == MemoryKind::l1) continue;
-    const AddressRange free = room(id);
+    const AddressRange free = free_room(id);
     const Bytes alignment = memories[id].alignment;
     const Bytes size = alignment * (free.size.count() / instances / alignment.count());
     own.parts[id] = {free.begin + size * instance, size};
   }
   return own;
+}
+
+std::shared_ptr<const Rooms> CompileContext::free_rooms() {
+  const auto is_current = [this](MemoryId id) {
+    return latest_rooms && latest_rooms->versions[id] == placement.version(id);
+  };
+  if (std::ranges::all_of(std::views::iota(MemoryId{0}, memories.size()), is_current))
+    return latest_rooms;
+  Rooms now;
+  Digest digest;
+  for (MemoryId id = 0; id < memories.size(); ++id) {
+    now.gaps.push_back(is_current(id) ? latest_rooms->gaps[id] : free_room(id));
+    now.versions.push_back(placement.version(id));
+    if (id != memories.dram() && id != memories.host()) digest << now.gaps.back().size.count();
+  }
+  now.digest = digest.value();
+  return latest_rooms = std::make_shared<const Rooms>(std::move(now));
 }
 
 Address CompileContext::borrow(MemoryId memory, Bytes size,

@@ -9,6 +9,14 @@
 
 namespace millrace {
 
+// The largest gap that tensors left in an instance's part of each memory, at one point of a
+// program.
+struct Rooms {
+  std::vector<AddressRange> gaps;
+  std::vector<std::uint64_t> versions;  // Placement had these for the memories then.
+  std::uint64_t digest = 0;             // It covers the sizes that can change a mapping.
+};
+
 // What the parts of the compiler share, for one instance of the workload.
 struct CompileContext {
   // This context has the whole machine.
@@ -19,8 +27,12 @@ struct CompileContext {
   // now free in each memory but L1.
   CompileContext share(std::size_t instance, std::size_t instances) const;
 
-  // The largest gap that tensors leave in its part.
-  AddressRange room(MemoryId memory) const { return placement.room(memory, parts[memory]); }
+  // The largest gap that tensors leave in its part, as far as they are placed by now.
+  AddressRange free_room(MemoryId memory) const { return placement.room(memory, parts[memory]); }
+  // The same for all memories at once.
+  std::shared_ptr<const Rooms> free_rooms();
+  // The gap that the operation that is being lowered has. Placement may be further ahead.
+  AddressRange room(MemoryId memory) const { return rooms->gaps[memory]; }
   // Lends so many bytes of `memory`'s room, clear of `in_use`, for use within one operation. They
   // are taken in a ring, so that their last users have had most time to end.
   Address borrow(MemoryId memory, Bytes size, const std::vector<AddressRange>& in_use = {});
@@ -33,6 +45,8 @@ struct CompileContext {
   Labels& labels;
   std::size_t first_core = 0, cores;
   std::vector<AddressRange> parts;  // It may use this much of each memory.
+
+  std::shared_ptr<const Rooms> rooms, latest_rooms;
 
   // These carry on from one operation to the next, so that small ones spread out and overlap.
   std::size_t next_core = 0;

@@ -16,15 +16,23 @@ bool matches(const std::string& pattern, const std::string& name) {
 
 }  // namespace
 
+std::vector<std::size_t> OperationOptions::entries_for(const Operation& op) const {
+  std::vector<std::size_t> entries;
+  for (std::size_t i = 0; i < is_used_.size(); ++i) {
+    const std::string& pattern = config_.compile.ops[i].pattern;
+    if (matches(pattern, op.origin.name) || matches(pattern, op.origin.part_of))
+      entries.push_back(i);
+  }
+  return entries;
+}
+
 Choices OperationOptions::of(const Operation& op) {
   constexpr std::size_t most_names = 1000;
   Choices choices = config_.compile;
   if (op.directives.choices) apply_choices(*op.directives.choices, config_, choices);
-  for (std::size_t i = 0; i < is_used_.size(); ++i) {
-    const auto& [pattern, block] = config_.compile.ops[i];
-    if (!matches(pattern, op.origin.name) && !matches(pattern, op.origin.part_of)) continue;
-    is_used_[i] = true;
-    apply_choices(block, config_, choices);
+  for (const std::size_t entry : entries_for(op)) {
+    is_used_[entry] = true;
+    apply_choices(config_.compile.ops[entry].choices, config_, choices);
   }
   if (!is_used_.empty() && !op.origin.name.empty() && first_names_.size() < most_names &&
       std::ranges::count(first_names_, op.origin.name) == 0) {

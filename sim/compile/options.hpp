@@ -13,6 +13,8 @@ class OperationOptions {
       : config_(config), is_used_(config.compile.ops.size()) {}
 
   Choices of(const Operation& op);
+  // The places in `compile.ops` of the entries that match the operation.
+  std::vector<std::size_t> entries_for(const Operation& op) const;
   // Fails on an entry of `compile.ops` that matched nothing. Call it at the end of a workload.
   void check_all_used() const;
 

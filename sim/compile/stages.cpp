@@ -31,7 +31,8 @@ void write_after_stage(std::size_t stage, const Config& config, const Topology& 
   if (stage <= passes().size()) return write_after_passes(stage, config, workload, writer);
   Scheduler scheduler(config, topology, workload, workload.info().iterations);
   try {
-    while (const std::optional<Operation> op = scheduler.next()) writer.add(*op);
+    while (const std::optional<ScheduledOperation> scheduled = scheduler.next())
+      writer.add(scheduled->op);
   } catch (const NoRoom& failure) {
     fail_with_advice(failure, config, workload);
   }

@@ -24,6 +24,12 @@ std::vector<Unit> dma_units(const Config& config) {
   return units;
 }
 
+std::size_t dma_index(const Config& config, Unit dma) {
+  if (dma.kind == Unit::Kind::core_dma) return dma.index;
+  return config.cores.size() + (dma.kind == Unit::Kind::pcie_dma ? config.system_dma.count : 0) +
+         dma.index;
+}
+
 std::vector<Unit> all_units(const Config& config) {
   std::vector<Unit> units = dma_units(config);
   for (std::size_t core = 0; core < config.cores.size(); ++core) {

@@ -27,6 +27,8 @@ struct Unit {
 
 // Lists the cores' DMA engines, then the system's, then PCIe's.
 std::vector<Unit> dma_units(const Config& config);
+// The place of a DMA engine in that list.
+std::size_t dma_index(const Config& config, Unit dma);
 // Lists the DMA engines, then each core's accesses and engines.
 std::vector<Unit> all_units(const Config& config);
 

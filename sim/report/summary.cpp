@@ -76,6 +76,12 @@ std::string headline(const Result& result) {
                 (params.empty() ? "" : fmt::format(" ({})", fmt::join(params, ", "))));
   text += fmt::format("\n\nTime: {} ({} cycles)\n", rounded(result.time),
                       grouped(result.cycles.count()));
+  if (result.left_out != Time{}) {
+    text += fmt::format(
+        "Simulated in full: {}% of that time; the rest repeats it, and was fast-forwarded (see "
+        "--exact)\n",
+        rounded(100 * result.detailed_share()));
+  }
   if (result.macs != 0) {
     text += fmt::format("MACs: {} ({} TMAC/s)\n", grouped(result.macs),
                         rounded(static_cast<double>(result.macs) / result.time.real()));

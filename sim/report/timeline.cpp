@@ -124,6 +124,18 @@ void write_counters(TraceEvents& events, std::size_t group, const Series& series
   write_changes(" queue", [&](std::size_t i) { return Json{{"requests", samples[i].in_flight}}; });
 }
 
+void write_left_out(TraceEvents& events, const Recording& recording) {
+  std::vector<TraceEvents::Span> spans;
+  for (const TimeWindow span : recording.left_out) {
+    if (recording.options.window.touches(span.from, span.until))
+      spans.push_back({span.from, span.until});
+  }
+  if (spans.empty()) return;
+  const Lanes lanes = events.add_track(events.add_group("Simulation"), "fast-forwarded", spans);
+  for (std::size_t i = 0; i < spans.size(); ++i)
+    events.slice(lanes[i], spans[i], "fast-forwarded", "simulation", Json::object());
+}
+
 void write_memories_and_links(TraceEvents& events, const Recording& recording) {
   Samples samples = recording.in_window;
   const std::size_t used = std::ranges::count_if(samples.series, &Series::is_used);
@@ -146,6 +158,7 @@ void write_timeline(std::ostream& out, const Config& config, const Result& resul
   const TimeWindow window = recording.options.window;
   const SliceLog operations = log_of_operations(result, recording.options);
   TraceEvents events(out);
+  write_left_out(events, recording);
   if (!result.ops.empty()) {
     write_track(events, events.add_group("Workload"), "operations", operations.track(0), result);
     write_units(events, config, result, recording);

@@ -54,6 +54,8 @@ struct Recording {
   Samples whole_run;
   Samples in_window;
   std::vector<LatencyCurves> latencies;
+  // These spans were fast-forwarded. They have no commands, and their traffic is spread evenly.
+  std::vector<TimeWindow> left_out;
 };
 
 }  // namespace millrace

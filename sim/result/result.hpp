@@ -109,6 +109,7 @@ struct Result {
   std::string config_name;
   JsonPtr config;
   Time time;
+  Time left_out;  // This part of `time` was fast-forwarded.
   Cycles cycles;
   std::uint64_t macs = 0;
   std::vector<MemoryResult> memories;
@@ -123,6 +124,9 @@ struct Result {
   CriticalPath critical_path;
   Energy energy;
 
+  double detailed_share() const {
+    return left_out == Time{} ? 1 : 1 - left_out.real() / time.real();
+  }
   double average_power_w() const { return time == Time{} ? 0 : energy.total() / time.real(); }
 };
 

@@ -71,6 +71,9 @@ RunFigures main_figures() {
        [](const Result& run) { return to_ns(run.time); },
        {},
        FigurePlace::first},
+      {"simulation.detailed_share", "ratio",
+       "The share of `time_ns` that was simulated in full. The rest was fast-forwarded.",
+       [](const Result& run) { return run.detailed_share(); }},
       {"iterations_per_s", "1/s",
        "The steady rate: the slowest instance's iterations after its first, over the time from "
        "the end of that one, times the instances. If an instance has only one, all iterations "

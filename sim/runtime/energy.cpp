@@ -65,14 +65,18 @@ Energy energy_of_traffic(const Config& config, const Result& result) {
   return energy;
 }
 
+void EnergyMeter::Usage::add(const Usage& other, double factor) {
+  compute_pj += other.compute_pj * factor;
+  for (std::size_t place = 0; place < places; ++place) bytes[place] += other.bytes[place] * factor;
+}
+
 EnergyMeter::Usage& EnergyMeter::usage_of(std::size_t row) {
   if (row >= usage_.size()) usage_.resize(row + 1);
   return usage_[row];
 }
 
-void EnergyMeter::count_tile(std::size_t row, const Work& work, const EngineCost& cost,
-                             const PortLoads& ported) {
-  Usage& usage = usage_of(row);
+void EnergyMeter::count_tile(Usage& usage, const Work& work, const EngineCost& cost,
+                             const PortLoads& ported) const {
   Bytes outside;
   for (const PortLoad& load : ported) outside += load.read + load.written;
   usage.bytes[l1] += (cost.read + cost.written - outside).real();
@@ -90,8 +94,7 @@ void EnergyMeter::count_tile(std::size_t row, const Work& work, const EngineCost
   }
 }
 
-void EnergyMeter::count_move(std::size_t row, const Task& task) {
-  Usage& usage = usage_of(row);
+void EnergyMeter::count_move(Usage& usage, const Task& task) const {
   const Action& move = task.action;
   const Bytes bytes = move.moved_bytes();
   if (move.output) count_access(usage, task.unit, move.output, bytes);

@@ -20,21 +20,23 @@ class EnergyMeter {
   EnergyMeter(const Config& config, const Topology& topology)
       : config_(config), topology_(topology) {}
 
-  void count_tile(std::size_t row, const Work& work, const EngineCost& cost,
-                  const PortLoads& ported);
-  // A move is a copy, a gather, a scatter, or a core's own accesses.
-  void count_move(std::size_t row, const Task& task);
-  // Sets the energy of a result that is otherwise complete, and of its operations.
-  void settle(Result& result) const;
-
- private:
   enum Place { l1, l2, fabric, dram, pcie, places };
   struct Usage {
     double compute_pj = 0;
     std::array<double, places> bytes{};
+
+    void add(const Usage& other, double factor);
   };
 
   Usage& usage_of(std::size_t row);
+  void count_tile(Usage& usage, const Work& work, const EngineCost& cost,
+                  const PortLoads& ported) const;
+  // A move is a copy, a gather, a scatter, or a core's own accesses.
+  void count_move(Usage& usage, const Task& task) const;
+  // Sets the energy of a result that is otherwise complete, and of its operations.
+  void settle(Result& result) const;
+
+ private:
   void count_access(Usage& usage, Unit unit, const View& view, Bytes bytes) const;
 
   const Config& config_;

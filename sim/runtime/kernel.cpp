@@ -2,6 +2,7 @@
 
 #include <chrono>
 
+#include "models/dram/dram_params.hpp"
 #include "models/kit/run_ahead.hpp"
 #include "sim/io/errors.hpp"
 #include "sim/ir/limits.hpp"
@@ -31,17 +32,29 @@ void run_kernel(const Runnable& simulation, const RunOptions& options) {
     run_ahead_until = now() + length;
     sc_core::sc_start(sc_core::sc_time::from_value(length.count()), sc_core::SC_EXIT_ON_STARVATION);
     run_ahead_until = Time{};
-    if (now() > longest_run) throw SimulationError("simulated time passed the limit of 100 days");
+    const Time simulated = now() + simulation.left_out();
+    if (simulated > longest_run)
+      throw SimulationError("simulated time passed the limit of 100 days");
     const bool was_quick = std::chrono::steady_clock::now() - before < 100ms;
     slice = was_quick ? std::min(slice * 2, longest_run) : Time{ceil_div(slice.count(), 2)};
-    if (options.on_progress) options.on_progress(simulation.progress(), now());
+    if (options.on_progress) options.on_progress(simulation.progress(), simulated);
   }
+}
+
+DramCommandLog on_clock_of_run(const DramCommandLog& log, Runnable& simulation) {
+  return [log, &simulation](DramCommand command) {
+    const std::uint64_t cycles =
+        simulation.left_out().count() / simulation.soc().config().dram->tck.count();
+    command.half_cycle += 2 * static_cast<std::int64_t>(cycles);
+    log(command);
+  };
 }
 
 }  // namespace
 
 Result run_to_end(Runnable& simulation, const RunOptions& options) {
-  simulation.soc().log_dram_commands(options.dram_log);
+  if (options.dram_log)
+    simulation.soc().log_dram_commands(on_clock_of_run(options.dram_log, simulation));
   if (options.recorder != nullptr) options.recorder->watch(all_taps(simulation.soc()));
   try {
     run_kernel(simulation, options);

@@ -14,6 +14,8 @@ class Runnable {
 
   virtual Soc& soc() = 0;
   virtual double progress() const = 0;
+  // The run's clock is this far ahead of the kernel's.
+  virtual Time left_out() const { return {}; }
   virtual bool has_failed() const = 0;
   // Call it once the kernel has run dry. It throws unless all work ended and all is consistent.
   virtual Result take_result() = 0;

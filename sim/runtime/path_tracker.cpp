@@ -111,12 +111,12 @@ void PathTracker::host_waits(Time now) {
   notices_ += notice_;
 }
 
-CriticalPath PathTracker::finish(Time work_end, Time noticed, Time settled) const {
+TimeByCause PathTracker::finish(Time work_end, Time noticed, Time settled) const {
   const Path* last = ended_at(work_end, 0, std::nullopt);
   TimeByCause waits = last != nullptr ? last->whole : host_path(work_end).whole;
   waits.add(cause::host_notice, (noticed - work_end).real());
   waits.add(cause::dram_bandwidth, (settled - noticed).real());
-  return {waits, settled};
+  return waits;
 }
 
 }  // namespace millrace

@@ -33,10 +33,12 @@ class PathTracker {
   void end_at_once(std::uint64_t released_by, Time launched, std::size_t row,
                    OperationResult& op) const;
   void host_waits(Time now);
+  // The path to the last task that has ended.
+  TimeByCause so_far() const { return ended_.empty() ? TimeByCause{} : ended_.back().path.whole; }
 
   // The last task ended at `work_end`, the host knew at `noticed`, and the cache's last write-back
   // ended by `settled`.
-  CriticalPath finish(Time work_end, Time noticed, Time settled) const;
+  TimeByCause finish(Time work_end, Time noticed, Time settled) const;
 
  private:
   static constexpr std::size_t no_row = -1;

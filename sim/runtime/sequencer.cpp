@@ -35,13 +35,13 @@ Slice slice_of(const Task& task, std::size_t row, Time start, SliceMark cause) {
 }  // namespace
 
 Sequencer::Sequencer(const sc_core::sc_module_name& name, Soc& soc, WorkStream& stream,
-                     bool carries_data)
+                     EnergyMeter& energy, bool carries_data)
     : sc_module(name),
       soc_(soc),
       stream_(stream),
+      energy_(energy),
       carries_data_(carries_data),
-      refused_(soc.config().cores.size()),
-      energy_(soc.config(), soc.topology()) {}
+      refused_(soc.config().cores.size()) {}
 
 void Sequencer::advance() {
   if (failure_) return;
@@ -52,10 +52,13 @@ void Sequencer::advance() {
       stream_.end_pause(finished_.back());
     }
     for (const Id id : std::exchange(finished_, {})) retire(id);
+    // A task that starts may let the stream admit more.
     do {
-      take_ready();
+      do {
+        take_ready();
+      } while (stream_.admit());
+      start_due();
     } while (stream_.admit());
-    start_due();
     if (!pausing_.empty()) wakeup_.fire_by(pausing_.begin()->first);
     if (const std::optional<Time> launch = stream_.next_launch()) wakeup_.fire_by(*launch);
   } catch (...) {
@@ -111,7 +114,7 @@ void Sequencer::start_tile(Id id, Completion completion) {
   const std::size_t row = stream_.entry(id).row;
   stream_.log()[row].macs += macs_of(work);
   stream_.log()[row].compute_cycles += cost.cycles;
-  energy_.count_tile(row, work, cost, ported);
+  energy_.count_tile(energy_.usage_of(row), work, cost, ported);
   soc_.core(unit.index).submit(unit.engine, work, cost, std::move(completion), ported);
 }
 
@@ -121,7 +124,7 @@ void Sequencer::start_move(Id id, Completion completion) {
   const Unit unit = task.unit;
   OperationResult& row = stream_.log()[stream_.entry(id).row];
   row.bytes += action.moved_bytes();
-  energy_.count_move(stream_.entry(id).row, task);
+  energy_.count_move(energy_.usage_of(stream_.entry(id).row), task);
   if (unit.kind == Unit::Kind::accesses) {
     AccessJob job = action.is_access() ? access_job_of(task) : core_copy_of(action);
     if (!row.accesses) row.accesses = std::make_shared<Traffic>();

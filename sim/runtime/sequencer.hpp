@@ -16,14 +16,14 @@ class Soc;
 class Sequencer : public sc_core::sc_module {
  public:
   // With `carries_data`, a core's own copies move real bytes.
-  Sequencer(const sc_core::sc_module_name& name, Soc& soc, WorkStream& stream, bool carries_data);
+  Sequencer(const sc_core::sc_module_name& name, Soc& soc, WorkStream& stream, EnergyMeter& energy,
+            bool carries_data);
 
   void record_commands(Recorder* recorder) { recorder_ = recorder; }
 
   // Throws what went wrong, or what is left and what it waits for. Call it once the kernel stops.
   void check_finished() const;
   bool has_failed() const { return failure_ != nullptr; }
-  const EnergyMeter& energy() const { return energy_; }
 
  private:
   using Id = WorkStream::Id;
@@ -41,6 +41,7 @@ class Sequencer : public sc_core::sc_module {
 
   Soc& soc_;
   WorkStream& stream_;
+  EnergyMeter& energy_;
   bool carries_data_;
   Recorder* recorder_ = nullptr;
   Queue due_;
@@ -48,7 +49,7 @@ class Sequencer : public sc_core::sc_module {
   Queue running_;
   std::multimap<Time, Id> pausing_;  // The key is when a pause ends.
   std::vector<Id> finished_;
-  EnergyMeter energy_;
+
   std::exception_ptr failure_;
   TimedEvent wakeup_{[this] { advance(); }};
 };

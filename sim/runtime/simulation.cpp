@@ -10,9 +10,11 @@ Simulation::Simulation(const Config& config, const Topology& topology, TaskSourc
                        bool verify, const Binder& bind)
     : source_(source),
       soc_(sc_core::sc_gen_unique_name("soc"), config, topology, bind),
+      energy_(config, topology),
       verifier_(verify ? make_verifier() : nullptr),
-      stream_(config, source, verifier_.get()),
-      sequencer_(sc_core::sc_gen_unique_name("sequencer"), soc_, stream_, verify) {}
+      fast_forward_(make_fast_forward()),
+      stream_(config, source, log_, verifier_.get(), fast_forward_.get()),
+      sequencer_(sc_core::sc_gen_unique_name("sequencer"), soc_, stream_, energy_, verify) {}
 
 std::unique_ptr<Verifier> Simulation::make_verifier() {
   for (DmaEngine* dma : soc_.dmas()) dma->carry_data();
@@ -21,22 +23,45 @@ std::unique_ptr<Verifier> Simulation::make_verifier() {
   return std::make_unique<Verifier>(soc_.memory_map(), std::move(contents));
 }
 
+// What a cache holds depends on all that went before, so with one nothing can be left out.
+std::unique_ptr<FastForward> Simulation::make_fast_forward() {
+  if (verifier_ || soc_.config().simulation.exact || soc_.cache() != nullptr) return nullptr;
+  return std::make_unique<FastForward>(soc_, log_, energy_);
+}
+
+void Simulation::record_commands(Recorder* recorder) {
+  sequencer_.record_commands(recorder);
+  if (fast_forward_) fast_forward_->record_in(recorder);
+}
+
+double Simulation::progress() const {
+  return stream_.progress() + (fast_forward_ ? fast_forward_->progress() : 0);
+}
+
 Result Simulation::take_result() {
   sequencer_.check_finished();
   const Config& config = soc_.config();
-  const Time end = soc_.settled(stream_.end());
+  const Time kernel_end = soc_.settled(stream_.end());
+  const Time end = kernel_end + left_out();
   Result result{.workload = source_.info(),
                 .config_name = config.name,
                 .config = config.resolved,
                 .time = end,
+                .left_out = left_out(),
                 .cycles = config.clock.edge_from(end),
                 .residency = source_.residency(),
-                .ops = stream_.log().take_rows()};
+                .ops = log_.take_rows()};
+  TimeByCause path = stream_.critical_path(kernel_end);
+  if (fast_forward_) {
+    fast_forward_->correct(result.ops);
+    path.add(fast_forward_->path());
+  }
   for (const OperationResult& op : result.ops) result.macs += op.macs;
   result.iterations = summarise_iterations(result, config.compile.instances);
-  collect(soc_, result);
-  result.critical_path = stream_.critical_path(end);
-  sequencer_.energy().settle(result);
+  collect(soc_, fast_forward_ ? fast_forward_->tally(kernel_end) : read_tally(soc_, kernel_end),
+          result);
+  result.critical_path = {path, end};
+  energy_.settle(result);
   audit(result);
   if (verifier_) {
     verifier_->compare_all();

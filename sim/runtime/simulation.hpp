@@ -13,17 +13,22 @@ class Simulation : public Runnable {
              const Binder& bind = bind_directly);
 
   Soc& soc() override { return soc_; }
-  void record_commands(Recorder* recorder) { sequencer_.record_commands(recorder); }
-  double progress() const override { return stream_.progress(); }
+  void record_commands(Recorder* recorder);
+  double progress() const override;
+  Time left_out() const override { return fast_forward_ ? fast_forward_->left_out() : Time{}; }
   bool has_failed() const override { return sequencer_.has_failed(); }
   Result take_result() override;
 
  private:
   std::unique_ptr<Verifier> make_verifier();
+  std::unique_ptr<FastForward> make_fast_forward();
 
   TaskSource& source_;
   Soc soc_;
+  OperationLog log_;
+  EnergyMeter energy_;
   std::unique_ptr<Verifier> verifier_;
+  std::unique_ptr<FastForward> fast_forward_;
   WorkStream stream_;
   Sequencer sequencer_;
 };

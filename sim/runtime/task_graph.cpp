@@ -31,6 +31,7 @@ void for_each_access(const Task& task, const std::vector<const Layout*>& covered
 }  // namespace
 
 std::optional<TaskGraph::Id> TaskGraph::add(Task task) {
+  ++age_;
   if (task.role == Task::Role::open) {
     open(std::move(task));
     return std::nullopt;
@@ -46,6 +47,7 @@ std::optional<TaskGraph::Id> TaskGraph::add(Task task) {
   if (added.role == Task::Role::whole) {
     link_to_earlier(added, {}, handle.id);
     publish(handle, {});
+    remember(handle);
     return handle.id;
   }
   const auto& [start, end, covered] = open_.at(added.operation);
@@ -59,9 +61,51 @@ std::optional<TaskGraph::Id> TaskGraph::add(Task task) {
   return handle.id;
 }
 
+void TaskGraph::add_stand_in(Task task, std::uint64_t distance) {
+  const Handle model = distance <= recent_.size() ? recent_[recent_.size() - distance] : Handle{};
+  if (!is_live(model)) {
+    for (const Label label : task.order.labels) labelled_.try_emplace(label, 1, Handle{});
+    return remember({});
+  }
+  task.role = Task::Role::open;
+  const Handle handle = node_to_stand_in(model);
+  nodes_[handle.id].task = std::make_unique<Task>(std::move(task));
+  nodes_[handle.id].is_stand_in = true;
+  publish(handle, {});
+  remember(handle);
+}
+
+// A stand-in for which nothing waits gives up its node, so that skips in a row take no more memory
+// than one.
+TaskGraph::Handle TaskGraph::node_to_stand_in(Handle model) {
+  if (Node& node = nodes_[model.id];
+      node.is_stand_in && node.followers.empty() && node.blockers > 0) {
+    withdraw_accesses(*node.task, model.id);
+    ++node.blockers;
+    node.serial = ++created_;
+    return {model.id, node.serial};
+  }
+  const Handle handle = create(nullptr);
+  link(model.id, handle.id);
+  return handle;
+}
+
+void TaskGraph::withdraw_accesses(const Task& task, Id id) {
+  for_each_access(task, {},
+                  [&](const View& view, bool writes) { hazards_.remove(view, writes, id); });
+}
+
+void TaskGraph::remember(Handle operation) {
+  constexpr std::size_t most_remembered = 1U << 21U;
+  recent_.push_back(operation);
+  while (!recent_.empty() && (!is_live(recent_.front()) || recent_.size() > most_remembered))
+    recent_.pop_front();
+}
+
 void TaskGraph::open(Task task) {
   OpenOperation& opened = open_[task.operation];
   opened.end = create(std::make_unique<Task>(std::move(task)));
+  remember(opened.end);
   opened.start = create(nullptr);
   const Task& whole = this->task(opened.end.id);
   link(opened.start.id, opened.end.id);
@@ -86,10 +130,7 @@ void TaskGraph::finish(Id id, std::uint64_t mark) {
   const Node node = nodes_.remove(id);
   nodes_[id].serial = 0;
   if (node.runs()) --unfinished_;
-  if (node.task) {
-    for_each_access(*node.task, {},
-                    [&](const View& view, bool writes) { hazards_.remove(view, writes, id); });
-  }
+  if (node.task) withdraw_accesses(*node.task, id);
   for (const Id follower : node.followers) {
     nodes_[follower].released_by = mark != 0 ? mark : node.released_by;
     unblock(follower);
@@ -114,19 +155,26 @@ std::vector<TaskGraph::Id> TaskGraph::waiting_for(Id id) const {
 
 TaskGraph::Handle TaskGraph::create(std::unique_ptr<Task> task) {
   ++created_;
-  return {nodes_.add({std::move(task), created_}), created_};
+  return {nodes_.add({std::move(task), created_, age_}), created_};
+}
+
+bool TaskGraph::is_live(Handle handle) const {
+  return handle.serial != 0 && nodes_[handle.id].serial == handle.serial;
 }
 
 void TaskGraph::link(Id blocker, Id follower) {
   std::vector<Id>& followers = nodes_[blocker].followers;
   if (!followers.empty() && followers.back() == follower) return;
   followers.push_back(follower);
-  ++nodes_[follower].blockers;
+  const Node& first = nodes_[blocker];
+  Node& second = nodes_[follower];
+  ++second.blockers;
+  second.youngest_blocker =
+      std::max(second.youngest_blocker, first.task ? first.age : first.youngest_blocker);
 }
 
 void TaskGraph::link_if_live(Handle blocker, Id follower) {
-  if (blocker.serial != 0 && nodes_[blocker.id].serial == blocker.serial)
-    link(blocker.id, follower);
+  if (is_live(blocker)) link(blocker.id, follower);
 }
 
 void TaskGraph::unblock(Id id) {

@@ -25,6 +25,9 @@ class TaskGraph {
   // Call it in the order of the trace. Whole tasks and parts get an id, which holds until they are
   // finished.
   std::optional<Id> add(Task task);
+  // Lets later tasks wait for an operation that is left out, as if it were the one that came
+  // `distance` operations before it.
+  void add_stand_in(Task task, std::uint64_t distance);
   // Returns a task that no longer waits, if there is one.
   std::optional<Id> take_ready();
   // The tasks that waited for this one note `mark` as what released them. With no mark, they note
@@ -32,6 +35,10 @@ class TaskGraph {
   void finish(Id id, std::uint64_t mark = 0);
   // The mark of the last to finish among the tasks that this one waited for.
   std::uint64_t released_by(Id id) const { return nodes_[id].released_by; }
+
+  // The age of the youngest task or operation that this one had to wait for, or 0. Each call of
+  // add() is one step of age.
+  std::uint64_t youngest_blocker(Id id) const { return nodes_[id].youngest_blocker; }
 
   const Task& task(Id id) const { return *nodes_[id].task; }
   std::size_t unfinished() const { return unfinished_; }
@@ -43,9 +50,11 @@ class TaskGraph {
   struct Node {
     std::unique_ptr<Task> task;
     std::uint64_t serial = 0;
+    std::uint64_t age = 0, youngest_blocker = 0;
     std::size_t blockers = 1;  // The extra one holds the node back while it is being linked.
     std::vector<Id> followers;
     std::uint64_t released_by = 0;
+    bool is_stand_in = false;
 
     bool runs() const { return task && task->role != Task::Role::open; }
   };
@@ -62,6 +71,10 @@ class TaskGraph {
 
   void open(Task task);
   Handle create(std::unique_ptr<Task> task);
+  Handle node_to_stand_in(Handle model);
+  void withdraw_accesses(const Task& task, Id id);
+  bool is_live(Handle handle) const;
+  void remember(Handle operation);
   void link(Id blocker, Id follower);
   void link_if_live(Handle blocker, Id follower);
   void unblock(Id id);
@@ -72,13 +85,15 @@ class TaskGraph {
 
   const Labels& labels_;
   Slots<Node> nodes_;
-  std::uint64_t created_ = 0;
+  std::uint64_t created_ = 0, age_ = 0;
   std::size_t unfinished_ = 0;
   HazardTracker hazards_;
   std::vector<Id> conflicts_;
   std::unordered_map<Label, std::vector<Handle>> labelled_;
   std::unordered_map<Label, Handle> last_in_stream_;
   std::map<std::uint64_t, OpenOperation> open_;
+  std::deque<Handle>
+      recent_;  // These are the ends of the operations since the oldest unfinished one.
   std::deque<Id> ready_;
 };
 

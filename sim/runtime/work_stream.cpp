@@ -19,13 +19,18 @@ bool has_a_row(const Task& task) {
 
 }  // namespace
 
-WorkStream::WorkStream(const Config& config, TaskSource& source, Verifier* verifier)
+WorkStream::WorkStream(const Config& config, TaskSource& source, OperationLog& log,
+                       Verifier* verifier, FastForward* fast_forward)
     : config_(config),
       source_(source),
+      log_(log),
       verifier_(verifier),
+      fast_forward_(fast_forward),
       graph_(source.labels()),
       window_(config.compile),
-      host_(config.host_side ? HostThread(config.host_side->host) : HostThread()) {}
+      host_(config.host_side ? HostThread(config.host_side->host) : HostThread()) {
+  if (fast_forward != nullptr) source.mark_periods();
+}
 
 Time WorkStream::end() const {
   HostThread host = host_;
@@ -36,21 +41,64 @@ Time WorkStream::end() const {
 bool WorkStream::admit() {
   if (graph_.unfinished() == 0 && std::exchange(is_at_barrier_, false)) wait_for(end_);
   if (is_exhausted_ || is_at_barrier_ || awaited_ || window_.is_full()) return false;
+  if (is_at_mark_) return pass_mark();
   std::optional<Task> task = source_.next();
   is_exhausted_ = !task;
   if (!task) return false;
 
+  if (task->role == Task::Role::mark) {
+    fast_forward_->reach(task->period, admitted_, path_);
+    is_at_mark_ = task->period.left != 0;
+    return true;
+  }
+
   Entry entry = entry_for(*task);
   entry.age = ++admitted_;
+  if (fast_forward_ != nullptr) {
+    entry.tag = fast_forward_->admit(*task, entry.age,
+                                     has_a_row(*task) ? std::optional(entry.row) : std::nullopt,
+                                     entry.progress);
+  }
   const std::optional<Id> id = graph_.add(std::move(*task));
   if (!id) return true;
+  if (fast_forward_ != nullptr) fast_forward_->note_blocker(graph_.youngest_blocker(*id));
   const Task& added = graph_.task(*id);
   if (verifier_ != nullptr) entry.expected = verifier_->expect(added);
   entry.turn = window_.enter();
   entries_.resize(std::max(entries_.size(), *id + 1));
-  entries_[*id] = entry;
+  entries_[*id] = std::move(entry);
   is_at_barrier_ = added.action.kind->fence == OpKind::Fence::barrier;
   if (added.action.kind->fence == OpKind::Fence::wait) awaited_ = id;
+  return true;
+}
+
+bool WorkStream::pass_mark() {
+  const FastForward::Decision decision = fast_forward_->decide();
+  if (decision.waits) return false;
+  is_at_mark_ = false;
+  if (decision.periods == 0) return true;
+  const Time launched = host_.time();
+  source_.leave_out(decision.periods, [&](const Task& operation) {
+    graph_.add_stand_in(operation, decision.operations);
+    if (has_a_row(operation)) launch(operation);
+    fast_forward_->leave_out_operation(has_a_row(operation) ? std::optional(last_row_)
+                                                            : std::nullopt);
+  });
+  // Those launches took none of the kernel's time. A host that was faster than the device has
+  // gained on it.
+  const Time spent = host_.time() - launched;
+  host_.rewind(std::max(spent, decision.host_lead));
+  return true;
+}
+
+// The host pays once for an operation as its user wrote it, and nothing for a wait. Returns whether
+// it paid.
+bool WorkStream::launch(const Task& task) {
+  last_row_ = log_.row_for(task);
+  if (last_row_ != launched_rows_) return false;
+  ++launched_rows_;
+  if (task.op_name() == ops::wait.name) return false;
+  host_.launch();
   return true;
 }
 
@@ -61,16 +109,9 @@ WorkStream::Entry WorkStream::entry_for(const Task& task) {
     entry.progress *= task.progress;
     return entry;
   }
-  if (has_a_row(task)) {
-    last_row_ = log_.row_for(task);
-    // The host pays once for an operation as its user wrote it, and nothing for a wait.
-    if (last_row_ == launched_rows_) {
-      ++launched_rows_;
-      if (task.op_name() != ops::wait.name) host_.launch();
-    }
-  }
+  if (has_a_row(task) && launch(task) && fast_forward_ != nullptr) fast_forward_->count_launch();
   window_.begin(task.origin.iteration);
-  const Entry entry{.row = last_row_, .progress = task.progress, .launched = host_.time()};
+  Entry entry{.row = last_row_, .progress = task.progress, .launched = host_.time()};
   if (task.role == Task::Role::open) open_[task.operation] = entry;
   return entry;
 }
@@ -102,13 +143,17 @@ PathTracker::Command WorkStream::command_of(Id id) const {
 }
 
 void WorkStream::start(Id id) {
+  if (fast_forward_ != nullptr) fast_forward_->start(entries_[id].age);
   path_.start(command_of(id), now(), graph_.released_by(id), entries_[id].launched);
 }
 
 void WorkStream::note_end(Id id, Time started) {
-  OperationResult& row = log_[entries_[id].row];
-  if (!graph_.task(id).runs_ahead) row.start = std::min(row.start, started);
+  const Entry& entry = entries_[id];
+  if (graph_.task(id).runs_ahead) started = Time::max();
+  OperationResult& row = log_[entry.row];
+  row.start = std::min(row.start, started);
   end_ = row.end = now();
+  if (fast_forward_ != nullptr) fast_forward_->end(entry.tag, entry.row, {started, now()});
 }
 
 void WorkStream::end(Id id, const Ending& ending, std::uint64_t mark) {
@@ -132,6 +177,7 @@ void WorkStream::end_pause(Id id) {
 }
 
 void WorkStream::pass(Id id) {
+  if (fast_forward_ != nullptr) fast_forward_->start(entries_[id].age);
   if (has_a_row(graph_.task(id))) {
     const Entry& entry = entries_[id];
     note_end(id, now());
@@ -152,6 +198,7 @@ void WorkStream::retire(Id id) {
   progress_ += entry.progress;
   window_.leave(entry.turn);
   graph_.finish(id, entry.mark);
+  if (fast_forward_ != nullptr) fast_forward_->retire(entry.age, path_);
 }
 
 std::string WorkStream::describe(Id id) const {

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "models/host/host_thread.hpp"
+#include "sim/runtime/fast_forward/fast_forward.hpp"
 #include "sim/runtime/operation_log.hpp"
 #include "sim/runtime/path_tracker.hpp"
 #include "sim/runtime/task_graph.hpp"
@@ -25,10 +26,12 @@ class WorkStream {
     std::uint64_t expected = 0;  // The verifier expects this digest of its output.
     std::uint64_t mark = 0;      // Once it has ended, this tells it apart on the critical path.
     std::uint64_t turn = 0;      // It belongs to this turn of an instance in the window.
+    FastForward::Tag tag;
   };
 
-  // `verifier` may be null.
-  WorkStream(const Config& config, TaskSource& source, Verifier* verifier);
+  // `verifier` and `fast_forward` may be null.
+  WorkStream(const Config& config, TaskSource& source, OperationLog& log, Verifier* verifier,
+             FastForward* fast_forward);
 
   // Takes in one more task. Returns false if the window, a fence or the workload's end prevents it.
   bool admit();
@@ -55,9 +58,11 @@ class WorkStream {
   // When the host knows that all has ended.
   Time end() const;
   // `settled` is when the machine came to rest.
-  CriticalPath critical_path(Time settled) const { return path_.finish(end_, end(), settled); }
+  TimeByCause critical_path(Time settled) const { return path_.finish(end_, end(), settled); }
 
  private:
+  bool pass_mark();
+  bool launch(const Task& task);
   Entry entry_for(const Task& task);
   void wait_for(Time end);
   void note_end(Id id, Time started);
@@ -65,10 +70,12 @@ class WorkStream {
 
   const Config& config_;
   TaskSource& source_;
+  OperationLog& log_;
   Verifier* verifier_;
+  FastForward* fast_forward_;
   TaskGraph graph_;
   TaskWindow window_;
-  OperationLog log_;
+
   HostThread host_;
   PathTracker path_{host_.notice()};
 
@@ -80,6 +87,7 @@ class WorkStream {
   std::map<std::uint64_t, Id> unlaunched_;  // These are ready but for their launch, oldest first.
   bool is_at_barrier_ = false;
   std::optional<Id> awaited_;  // This wait holds up all that follows it.
+  bool is_at_mark_ = false;    // Fast-forward has yet to decide how to go on from it.
   bool is_exhausted_ = false;
   Time end_;
   double progress_ = 0;

@@ -4,32 +4,36 @@
 
 #include "models/cache/cache.hpp"
 #include "sim/soc/soc.hpp"
-#include "sim/soc/taps.hpp"
 
 namespace millrace {
 namespace {
 
-// Reports the memories from `first` up to `end` as one. If they are several, all their counters
-// must be counts, which add up.
-MemoryResult collect_memory(const Soc& soc, MemoryId first, MemoryId end, Time time) {
+void add_channels(const DramParams& params, const Tally& tally, Time time, MemoryResult& dram) {
+  dram::ChannelStats total{.channels = 0};
+  for (const dram::ChannelStats& channel : tally.channels) {
+    total.merge(channel);
+    dram.channels.push_back(read_counters(dram::ChannelRun{channel, params, time}));
+  }
+  dram.counters = read_counters(dram::ChannelRun{total, params, time});
+}
+
+// Reports the memories from `first` up to `end` as one.
+MemoryResult collect_memory(const Soc& soc, const Tally& tally, MemoryId first, MemoryId end,
+                            Time time) {
   const MemoryInfo& info = soc.memory_map()[first];
   MemoryResult result{.name = info.group(),
                       .kind = info.kind,
                       .index = info.index,
-                      .counters = soc.memory(first).counters(time),
-                      .channels = soc.memory(first).channel_counters(time)};
+                      .counters = tally.memories[first].counters};
   Traffic traffic;
   for (MemoryId id = first; id < end; ++id) {
-    const Memory& memory = soc.memory(id);
-    traffic.merge(memory.traffic());
-    result.data_path_bytes += memory.data_path_bytes();
-    result.peak_gb_s += memory.peak_gb_s();
-    if (id == first) continue;
-    const Counters more = memory.counters(time);
-    for (std::size_t i = 0; i < more.size(); ++i) {
-      std::get<std::uint64_t>(result.counters[i].value) += std::get<std::uint64_t>(more[i].value);
-    }
+    const Tally::Block& memory = tally.memories[id];
+    traffic.merge(memory.traffic);
+    result.data_path_bytes += memory.data_path_bytes;
+    result.peak_gb_s += soc.memory(id).peak_gb_s();
+    if (id != first) add_counts(result.counters, memory.counters);
   }
+  if (info.kind == MemoryKind::dram) add_channels(*soc.config().dram, tally, time, result);
   if (first == soc.topology().cache()) {
     const Cache* cache = soc.cache();
     traffic.merge(cache->traffic());
@@ -41,55 +45,44 @@ MemoryResult collect_memory(const Soc& soc, MemoryId first, MemoryId end, Time t
 }
 
 // A result lists the memories from the host inwards.
-void collect_memories(const Soc& soc, Result& result) {
+void collect_memories(const Soc& soc, const Tally& tally, Result& result) {
   const MemoryMap& map = soc.memory_map();
   for (const MemoryKind kind :
        {MemoryKind::host, MemoryKind::dram, MemoryKind::l2, MemoryKind::sram}) {
     for (MemoryId id = 0; id < map.l1_of(0); ++id) {
       if (map[id].kind == kind)
-        result.memories.push_back(collect_memory(soc, id, id + 1, result.time));
+        result.memories.push_back(collect_memory(soc, tally, id, id + 1, result.time));
     }
   }
-  result.memories.push_back(collect_memory(soc, map.l1_of(0), map.size(), result.time));
+  result.memories.push_back(collect_memory(soc, tally, map.l1_of(0), map.size(), result.time));
 }
 
-void collect_links(const Soc& soc, Result& result) {
-  for (const LinkInfo& link : soc.topology().links()) {
-    result.links.push_back({link, summarise(tap_of(soc, link).total())});
+// A result lists the requesters core by core, and then the shared DMA engines.
+void collect_requesters(const Config& config, const Tally& tally, Result& result) {
+  const std::vector<Unit> units = all_units(config);
+  for (std::size_t i = 0; i < units.size(); ++i) {
+    const Tally::Block& block = tally.units[i];
+    const Bytes index_bytes{
+        units[i].is_dma() ? static_cast<std::uint64_t>(counter_value(block.counters, "index_bytes"))
+                          : 0};
+    result.requesters.push_back({units[i].name(config), units[i], summarise(block.traffic),
+                                 index_bytes, block.time, block.counters});
   }
-  if (const PcieLink* pcie = soc.pcie()) result.pcie = pcie->counters();
-}
-
-void collect_requesters(const Soc& soc, Result& result) {
-  const Config& config = soc.config();
-  for (const Unit unit : dma_units(config)) {
-    const DmaEngine& dma = soc.dma(unit);
-    result.requesters.push_back({unit.name(config), unit, summarise(dma.traffic()),
-                                 dma.index_bytes(), dma.activity().split_at(result.time),
-                                 dma.counters()});
-    if (!unit.core()) continue;
-    const AccessUnit& accesses = soc.core(unit.index).accesses();
-    const Unit of_accesses{Unit::Kind::accesses, unit.index};
-    result.requesters.push_back({of_accesses.name(config), of_accesses,
-                                 summarise(accesses.traffic()), Bytes{},
-                                 accesses.activity().split_at(result.time)});
-    for (std::size_t i = 0; i < config.cores[unit.index].engines.size(); ++i) {
-      const Engine& engine = soc.core(unit.index).engine(i);
-      const Unit of_engine{Unit::Kind::engine, unit.index, i};
-      result.requesters.push_back({of_engine.name(config), of_engine, summarise(engine.traffic()),
-                                   Bytes{}, engine.activity().split_at(result.time),
-                                   engine.counters()});
-    }
-  }
+  std::ranges::stable_sort(result.requesters, {}, [](const RequesterResult& requester) {
+    return requester.unit->core().value_or(SIZE_MAX);
+  });
 }
 
 }  // namespace
 
-void collect(const Soc& soc, Result& result) {
-  collect_memories(soc, result);
+void collect(const Soc& soc, const Tally& tally, Result& result) {
+  collect_memories(soc, tally, result);
   if (soc.cache() != nullptr) result.cache = soc.cache()->stats();
-  collect_links(soc, result);
-  collect_requesters(soc, result);
+  const std::vector<LinkInfo>& links = soc.topology().links();
+  for (std::size_t i = 0; i < links.size(); ++i)
+    result.links.push_back({links[i], summarise(tally.links[i])});
+  result.pcie = tally.pcie;
+  collect_requesters(soc.config(), tally, result);
 }
 
 }  // namespace millrace

@@ -1,12 +1,11 @@
 #pragma once
 
 #include "sim/result/result.hpp"
+#include "sim/soc/tally.hpp"
 
 namespace millrace {
 
-class Soc;
-
 // Adds what the machine's modules counted to a result whose time is set.
-void collect(const Soc& soc, Result& result);
+void collect(const Soc& soc, const Tally& tally, Result& result);
 
 }  // namespace millrace

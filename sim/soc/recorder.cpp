@@ -50,21 +50,56 @@ Recorder::Recorder(const Config& config, const TimelineOptions& options)
 
 void Recorder::watch(const std::vector<Tap>& taps) {
   taps_ = taps;
-  samplers_.emplace_back(taps, TimeWindow{});
+  credited_.resize(taps.size());
+  for (std::size_t i = 0; i < taps.size(); ++i) taps_[i].sources.push_back(&credited_[i]);
+  samplers_.emplace_back(taps_, TimeWindow{});
   const TimeWindow window = recording_.options.window;
-  if (window != TimeWindow{}) samplers_.emplace_back(taps, window);
+  if (window != TimeWindow{}) samplers_.emplace_back(taps_, window);
 }
 
-Time Recorder::due() const {
+Time Recorder::due_in_run() const {
   return std::min(samplers_.front().due(), samplers_.back().due());
 }
 
-void Recorder::reach(Time time) {
-  for (Sampler& sampler : samplers_) sampler.reach(time);
+Time Recorder::due() const {
+  return due_in_run() - left_out_;
 }
 
-SliceMark Recorder::note(Unit unit, const Slice& slice) {
+void Recorder::reach(Time time) {
+  for (Sampler& sampler : samplers_) sampler.reach(time + left_out_);
+}
+
+SliceMark Recorder::note(Unit unit, Slice slice) {
+  slice.start += left_out_;
+  slice.end += left_out_;
   return recording_.commands.add(track_of(unit), slice);
+}
+
+void Recorder::leave_out(TimeWindow span, const std::vector<Traffic>& traffic) {
+  const Time length = span.until - span.from;
+  const std::vector<Traffic> before = credited_;
+  for (Time due = due_in_run(); due <= span.until; due = due_in_run()) {
+    const Time passed = std::max(due, span.from) - span.from;
+    for (std::size_t i = 0; i < traffic.size(); ++i) {
+      for (const auto flow : {&Traffic::reads, &Traffic::writes}) {
+        (credited_[i].*flow).bytes =
+            (before[i].*flow).bytes +
+            Bytes{scale_down((traffic[i].*flow).bytes.count(), passed.count(), length.count())};
+      }
+    }
+    for (Sampler& sampler : samplers_) sampler.reach(due);
+  }
+  for (std::size_t i = 0; i < traffic.size(); ++i) {
+    credited_[i] = before[i];
+    credited_[i].merge(traffic[i]);
+  }
+  left_out_ += length;
+  std::vector<TimeWindow>& spans = recording_.left_out;
+  if (!spans.empty() && spans.back().until == span.from) {
+    spans.back().until = span.until;
+  } else {
+    spans.push_back(span);
+  }
 }
 
 void Recorder::finish(Time end) {

@@ -16,16 +16,22 @@ class Recorder {
   Time due() const;
   void reach(Time time);
   // Adds a command that `unit` has finished. Later slices give the returned mark as their cause.
-  SliceMark note(Unit unit, const Slice& slice);
+  SliceMark note(Unit unit, Slice slice);
+  // Adds a span of the run that the kernel does not see, with the traffic of each tap in it.
+  void leave_out(TimeWindow span, const std::vector<Traffic>& traffic);
+  // Unlike the kernel's times above, `end` is on the run's clock.
   void finish(Time end);
 
   const Recording& recording() const { return recording_; }
 
  private:
+  Time due_in_run() const;
   std::size_t track_of(Unit unit) const;
 
   Recording recording_;
   std::vector<Tap> taps_;
+  std::vector<Traffic> credited_;  // Each tap has one of these as a further source.
+  Time left_out_;
   std::vector<Sampler> samplers_;  // for the whole run, then for the window if that differs
 };
 

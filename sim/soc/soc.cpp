@@ -42,10 +42,7 @@ void Soc::log_dram_commands(DramCommandLog log) {
 }
 
 DmaEngine& Soc::dma(Unit unit) const {
-  if (unit.kind == Unit::Kind::pcie_dma) {
-    return *dmas_[cores_.size() + config_.system_dma.count + unit.index];
-  }
-  return *dmas_[unit.index + (unit.kind == Unit::Kind::system_dma ? cores_.size() : 0)];
+  return *dmas_[dma_index(config_, unit)];
 }
 
 Time Soc::settled(Time end) const {

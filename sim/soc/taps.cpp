@@ -2,6 +2,7 @@
 
 #include "models/cache/cache.hpp"
 #include "sim/soc/soc.hpp"
+#include "sim/soc/tally.hpp"
 
 namespace millrace {
 
@@ -32,6 +33,15 @@ std::vector<Tap> all_taps(const Soc& soc) {
   }
   for (const LinkInfo& link : soc.topology().links()) taps.push_back(tap_of(soc, link));
   return taps;
+}
+
+std::vector<Traffic> traffic_by_tap(const Soc& soc, const Tally& tally) {
+  const MemoryId first_l1 = soc.memory_map().l1_of(0);
+  std::vector<Traffic> all(first_l1 + 1);
+  for (MemoryId id = 0; id < tally.memories.size(); ++id)
+    all[std::min(id, first_l1)].merge(tally.memories[id].traffic);
+  all.insert(all.end(), tally.links.begin(), tally.links.end());
+  return all;
 }
 
 }  // namespace millrace

@@ -1,5 +1,7 @@
 #include "models/kit/stats/histogram.hpp"
 
+#include <cmath>
+
 namespace millrace {
 
 void LatencyHistogram::widen_to(std::size_t index) {
@@ -22,6 +24,28 @@ void LatencyHistogram::merge(const LatencyHistogram& other) {
   }
   count_ += other.count_;
   sum_ += other.sum_;
+}
+
+void LatencyHistogram::add_growth(const LatencyHistogram& later, const LatencyHistogram& earlier,
+                                  double factor) {
+  // The running count is rounded, not each bucket's, so that rare latencies keep their share.
+  std::uint64_t gained = 0;
+  std::uint64_t added = 0;
+  for (std::size_t index = later.first_; index < later.first_ + later.buckets_.size(); ++index) {
+    const Bucket& grown = later.buckets_[index - later.first_];
+    const bool was_in_use =
+        index >= earlier.first_ && index < earlier.first_ + earlier.buckets_.size();
+    gained += grown.count - (was_in_use ? earlier.buckets_[index - earlier.first_].count : 0);
+    const auto due = static_cast<std::uint64_t>(std::round(static_cast<double>(gained) * factor));
+    if (due == added) continue;
+    widen_to(index);
+    Bucket& bucket = buckets_[index - first_];
+    bucket = {bucket.count + due - added, std::max(bucket.largest, grown.largest)};
+    added = due;
+  }
+  if (added == 0) return;
+  count_ += added;
+  sum_ += (later.sum_ - earlier.sum_) * added / gained;
 }
 
 double LatencyHistogram::mean_ns() const {

@@ -22,6 +22,8 @@ class LatencyHistogram {
     sum_ += latency.count();
   }
   void merge(const LatencyHistogram& other);
+  // Adds `factor` times the latencies that `later` has gained since it was `earlier`.
+  void add_growth(const LatencyHistogram& later, const LatencyHistogram& earlier, double factor);
 
   std::uint64_t count() const { return count_; }
   double mean_ns() const;

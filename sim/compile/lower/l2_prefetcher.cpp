@@ -43,6 +43,26 @@ void L2Prefetcher::renew(Copy& copy, const View& source, const Copy& other) {
 View L2Prefetcher::locate(std::size_t operand, const View& part, std::deque<Task>& tasks) {
   if (!staged_.has(operand)) return part;
   Copy& copy = copies_[operand];
+  return find(copy, part, [&](std::uint64_t piece) { fetch(copy, piece, tasks); });
+}
+
+void L2Prefetcher::pass_block(const Action& block) {
+  for (const std::size_t operand : {0, 1}) {
+    if (staged_.has(operand)) copies_[operand].source = block.inputs[operand];
+  }
+}
+
+std::uint64_t L2Prefetcher::pass(std::size_t operand, const View& part) {
+  if (!staged_.has(operand)) return 0;
+  Copy& copy = copies_[operand];
+  std::uint64_t rows = 0;
+  find(copy, part, [&](std::uint64_t piece) { rows += copy.rows_of(piece); });
+  return rows;
+}
+
+// Returns the staged form of `part`. Its pieces count as present from here on.
+View L2Prefetcher::find(Copy& copy, const View& part,
+                        const std::function<void(std::uint64_t)>& on_missing) {
   View staged = copy.staged;
   for (std::size_t dimension = 0; dimension < staged.axes().size(); ++dimension) {
     const View::Axis& whole = copy.source.axes()[copy.source.axis_of(dimension)];
@@ -54,7 +74,7 @@ View L2Prefetcher::locate(std::size_t operand, const View& part, std::deque<Task
   const bool is_in_order = part.holds_weights() && !copy.has_piece[cut.last() / copy.piece];
   for (std::uint64_t piece = is_in_order ? 0 : cut.begin / copy.piece;
        piece <= cut.last() / copy.piece; ++piece) {
-    if (!copy.has_piece[piece]) fetch(copy, piece, tasks);
+    if (!copy.has_piece[piece]) on_missing(piece);
     copy.has_piece[piece] = true;
   }
   return staged;
@@ -62,7 +82,7 @@ View L2Prefetcher::locate(std::size_t operand, const View& part, std::deque<Task
 
 void L2Prefetcher::fetch(const Copy& copy, std::uint64_t piece, std::deque<Task>& tasks) {
   const std::uint64_t begin = piece * copy.piece;
-  const std::uint64_t count = std::min(copy.piece, copy.staged.shape()[copy.dimension] - begin);
+  const std::uint64_t count = copy.rows_of(piece);
   const bool runs_ahead = copy.source.holds_weights();
   const std::uint64_t engines = context_.config.system_dma.count;
   auto& [count_so_far, labels] = runs_ahead ? context_.weight_pieces : context_.other_pieces;

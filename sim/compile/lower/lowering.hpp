@@ -25,6 +25,11 @@ class Lowering {
   // Adds at least one task, or returns false when there is none left.
   virtual bool emit(std::deque<Task>& tasks) = 0;
   virtual Mapping mapping() const = 0;
+
+  // A lowering whose tasks repeat returns the marks that come before those of the next emit(), one
+  // at each call. leave_out() then passes over so many periods from the last mark on.
+  virtual std::optional<PeriodMark> next_mark() { return std::nullopt; }
+  virtual void leave_out(std::uint64_t /*periods*/) {}
 };
 
 // One operation on its way through the table of lowerings. What several of them ask about is worked

@@ -3,114 +3,22 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <queue>
 
-#include "sim/compile/lower/l2_prefetcher.hpp"
+#include "sim/compile/lower/worker_tiles.hpp"
+#include "sim/compile/repeats/stretch_finder.hpp"
 
 namespace millrace {
 namespace {
 
-// One worker's tiles. A step is a tile and one part of its reduction.
-class WorkerTiles {
- public:
-  WorkerTiles(const LoopNest& nest, const TilePlan& plan, const Worker& worker,
-              L2Prefetcher& prefetcher, CompileContext& context)
-      : nest_(nest),
-        plan_(plan),
-        worker_(worker),
-        prefetcher_(prefetcher),
-        buffers_(nest.operand_count(), {.next_set = context.next_buffer_set[worker.core]}) {
-    if (worker.model().room_for_sums() != 0_B) stream_ = worker.engine_stream(context.labels);
-  }
+// By the estimate, a shorter stretch would be over before it could be seen to be steady.
+constexpr double shortest_stretch_ns = 100'000;
+// Only so many blocks, or rounds of a block, are looked at for repeats. Each takes eight bytes.
+constexpr std::uint64_t most_digests = 1U << 22U;
 
-  void emit_step(const Tile& tile, std::deque<Task>& tasks) {
-    const bool reduces = nest_.has_reduction();
-    const bool is_first = !reduces || tile.begin.back() == 0;
-    const bool is_last =
-        !reduces || tile.begin.back() + tile.size.back() == nest_.loops().back().extent;
-
-    Action part = nest_.op().action();
-    nest_.cut(tile, part);
-    const View destination = part.output;
-    if (is_first) choose_output(destination);
-    load_operands(part, is_first, is_last, tasks);
-    part.keeps_sums = plan_.layout.keeps_sums && !is_last;
-    if (!is_first) part.addend = plan_.layout.keeps_sums ? std::nullopt : std::optional(sums_);
-    if (!is_last) part.then.clear();
-    part.output = is_last ? result_ : sums_;
-    worker_.run(std::move(part), tasks).order.stream = stream_;
-    if (is_last && !worker_.holds(destination)) {
-      tasks.push_back(copy_task(worker_.core, result_, destination));
-    }
-  }
-
-  std::uint64_t next_set() const {
-    return std::ranges::max(buffers_, {}, &Buffer::next_set).next_set;
-  }
-
- private:
-  struct Buffer {
-    std::uint64_t next_set;
-    View source;
-    View tile;
-  };
-
-  View buffer_at(BufferLayout::Place place, std::uint64_t turn, const Shape& shape,
-                 DataType dtype) const {
-    const Bytes singles = plan_.layout.singles;
-    const Bytes stride = worker_.set_size(plan_.tile.buffer_sets, singles);
-    const std::uint64_t set = turn % plan_.tile.buffer_sets;
-    const Bytes start = place.is_single ? stride : stride * set + (set > 0 ? singles : 0_B);
-    return worker_.buffer(start + place.offset, shape, dtype);
-  }
-
-  void choose_output(const View& destination) {
-    const std::uint64_t turn = buffers_.back().next_set++;
-    const Shape shape = destination.shape();
-    const BufferLayout& layout = plan_.layout;
-    result_ = worker_.holds(destination)
-                  ? destination
-                  : buffer_at(layout.operands.back(), turn, shape, destination.dtype());
-    sums_ = layout.sums
-                ? buffer_at(*layout.sums, turn, shape, partial_sum_type(destination.dtype()))
-                : result_;
-  }
-
-  void load_operands(Action& part, bool is_first, bool is_last, std::deque<Task>& tasks) {
-    std::size_t operand = 0;
-    const auto visit = [&](View& view, bool is_needed) {
-      if (is_needed && !worker_.holds(view)) view = load(operand, view, tasks);
-      ++operand;
-    };
-    for (View& input : part.inputs) visit(input, true);
-    if (part.addend) visit(*part.addend, is_first);
-    for (FusedStep& step : part.then) {
-      for (View& input : step.inputs) visit(input, is_last);
-    }
-  }
-
-  View load(std::size_t operand, const View& source, std::deque<Task>& tasks) {
-    Buffer& buffer = buffers_[operand];
-    if (buffer.source != source) {
-      buffer.source = source;
-      buffer.tile = buffer_at(plan_.layout.operands[operand], buffer.next_set++, source.shape(),
-                              source.dtype());
-      View from = prefetcher_.locate(operand, source, tasks);
-      tasks.push_back(copy_task(worker_.core, std::move(from), buffer.tile));
-    }
-    return buffer.tile;
-  }
-
-  const LoopNest& nest_;
-  const TilePlan& plan_;
-  const Worker& worker_;
-  L2Prefetcher& prefetcher_;
-  std::optional<Label> stream_;
-  std::vector<Buffer> buffers_;
-  View result_;
-  View sums_;
-};
-
+// Walks an operation block by block, and each block in rounds, in which every worker has one step.
+// Both the blocks and the rounds may repeat.
 class Tiling : public Lowering {
  public:
   Tiling(CompileContext& context, LoopNest nest, TilePlan plan)
@@ -119,9 +27,10 @@ class Tiling : public Lowering {
         plan_(std::move(plan)),
         prefetcher_(context, plan_.staged),
         steps_(elements_of(nest_.trips(plan_.tile.size))),
+        blocks_(elements_of(nest_.trips(plan_.block))),
         loads_(plan_.shares.size()) {
     for (const TilePlan::Share& share : plan_.shares) {
-      shares_.push_back({WorkerTiles(nest_, plan_, share.worker, prefetcher_, context)});
+      shares_.push_back({WorkerTiles(nest_, plan_, share.worker, context)});
       context.next_core = share.worker.core + 1;
     }
   }
@@ -132,8 +41,8 @@ class Tiling : public Lowering {
     const auto [time, index] = due_.top();
     due_.pop();
     Share& share = shares_[index];
-    share.tiles.emit_step(nest_.tile_at(block_, plan_.tile.size, plan_.tile.order, share.step),
-                          tasks);
+    share.tiles.emit_step(tile_at(share.step), prefetcher_, tasks);
+    ++steps_in_block_;
     tasks.back().progress = 1 / static_cast<double>(steps_);
     if (++share.step < share.end) {
       due_.emplace(time + plan_.shares[index].step_ns, index);
@@ -141,6 +50,25 @@ class Tiling : public Lowering {
       context_.next_buffer_set[plan_.shares[index].worker.core] = share.tiles.next_set();
     }
     return true;
+  }
+
+  std::optional<PeriodMark> next_mark() override {
+    if (due_.empty()) {
+      if (!of_blocks_) of_blocks_ = repeats_of_blocks();
+      if (const auto mark = of_blocks_->next_mark(blocks_done_)) return mark;
+      if (!enter_next_block()) return std::nullopt;
+      of_rounds_ = repeats_of_rounds();
+    }
+    if (steps_in_block_ % busy_.size() != 0) return std::nullopt;
+    return of_rounds_->next_mark(steps_in_block_ / busy_.size());
+  }
+
+  void leave_out(std::uint64_t periods) override {
+    if (due_.empty()) {
+      pass_blocks(of_blocks_->finder.leave_out(periods));
+    } else {
+      pass_rounds(of_rounds_->finder.leave_out(periods));
+    }
   }
 
   Mapping mapping() const override {
@@ -170,12 +98,97 @@ class Tiling : public Lowering {
   };
   using Due = std::pair<double, std::size_t>;
 
-  bool enter_next_block() {
-    if (blocks_done_ == elements_of(nest_.trips(plan_.block))) return false;
-    block_ = nest_.tile_at(nest_.whole(), plan_.block, plan_.block_order, blocks_done_++);
+  struct Repeats {
+    StretchFinder finder;
+    std::vector<std::uint64_t> digests;
+
+    std::optional<PeriodMark> next_mark(std::uint64_t position) {
+      if (digests.empty() || position > digests.size()) return std::nullopt;
+      return finder.next_mark(position, std::span(digests).subspan(position));
+    }
+  };
+
+  Tile block_at(std::uint64_t index) const {
+    return nest_.tile_at(nest_.whole(), plan_.block, plan_.block_order, index);
+  }
+  Tile tile_at(std::uint64_t step) const {
+    return nest_.tile_at(block_, plan_.tile.size, plan_.tile.order, step);
+  }
+  Action cut_to(const Tile& block) const {
     Action part = nest_.op().action();
-    nest_.cut(block_, part);
-    prefetcher_.enter(part);
+    nest_.cut(block, part);
+    return part;
+  }
+
+  // The fewest items of so many steps that make a stretch which is worth marking.
+  std::uint64_t fewest_items(double steps_of_an_item) const {
+    const double item_ns = plan_.total_ns * steps_of_an_item / real(steps_);
+    return static_cast<std::uint64_t>(std::clamp(std::ceil(shortest_stretch_ns / item_ns),
+                                                 real(StretchFinder::fewest_periods), 1e18));
+  }
+
+  Repeats repeats_of_blocks() const {
+    const std::uint64_t fewest = fewest_items(real(steps_) / real(blocks_));
+    Repeats repeats{StretchFinder(fewest)};
+    if (blocks_ < fewest) return repeats;
+    std::vector<View> last_inputs(nest_.op().inputs.size());
+    for (std::uint64_t index = 0; index < std::min(blocks_, most_digests); ++index) {
+      Action part = cut_to(block_at(index));
+      Digest digest;
+      for_each_view(part, [&](const View& view, bool /*writes*/) { digest << view.shape(); });
+      for (std::size_t i = 0; i < last_inputs.size(); ++i)
+        digest << (part.inputs[i] == last_inputs[i]);
+      last_inputs = std::move(part.inputs);
+      repeats.digests.push_back(digest.value());
+    }
+    return repeats;
+  }
+
+  // Workers of unequal speed keep no rounds. Each worker's last step belongs to none.
+  Repeats repeats_of_rounds() const {
+    const std::uint64_t fewest = fewest_items(real(busy_.size()));
+    Repeats repeats{StretchFinder(fewest)};
+    std::uint64_t rounds = most_digests;
+    for (const std::size_t i : busy_) {
+      if (plan_.shares[i].step_ns != plan_.shares[busy_[0]].step_ns) return repeats;
+      rounds = std::min(rounds, shares_[i].end - shares_[i].step - 1);
+    }
+    if (rounds < fewest) return repeats;
+    std::vector<Share> shares = shares_;
+    L2Prefetcher prefetcher = prefetcher_;
+    while (repeats.digests.size() < rounds)
+      repeats.digests.push_back(pass_round(shares, prefetcher));
+    return repeats;
+  }
+
+  std::uint64_t pass_round(std::vector<Share>& shares, L2Prefetcher& prefetcher) const {
+    Digest digest;
+    for (const std::size_t i : busy_)
+      shares[i].tiles.pass_step(tile_at(shares[i].step++), prefetcher, digest);
+    return digest.value();
+  }
+
+  void pass_rounds(std::uint64_t rounds) {
+    steps_in_block_ += rounds * busy_.size();
+    for (; rounds > 0; --rounds) pass_round(shares_, prefetcher_);
+  }
+
+  // What L2 and the workers hold of the block before then stands for the last of these.
+  void pass_blocks(std::uint64_t blocks) {
+    blocks_done_ += blocks;
+    block_ = block_at(blocks_done_ - 1);
+    prefetcher_.pass_block(cut_to(block_));
+    Digest unused;
+    for (const std::size_t i : busy_)
+      shares_[i].tiles.pass_step(tile_at(shares_[i].end - 1), prefetcher_, unused);
+  }
+
+  bool enter_next_block() {
+    if (blocks_done_ == blocks_) return false;
+    block_ = block_at(blocks_done_++);
+    prefetcher_.enter(cut_to(block_));
+    steps_in_block_ = 0;
+    busy_.clear();
 
     const Shape trips = trips_of(block_.size, plan_.tile.size);
     const std::uint64_t depth = nest_.has_reduction() ? trips.back() : 1;
@@ -185,7 +198,9 @@ class Tiling : public Lowering {
       shares_[i].step = step;
       shares_[i].end = step += tiles[i] * depth;
       loads_[i] += tiles[i];
-      if (tiles[i] > 0) due_.emplace(0, i);
+      if (tiles[i] == 0) continue;
+      due_.emplace(0, i);
+      busy_.push_back(i);
     }
     return true;
   }
@@ -194,12 +209,14 @@ class Tiling : public Lowering {
   LoopNest nest_;
   TilePlan plan_;
   L2Prefetcher prefetcher_;
-  std::uint64_t steps_;
-  std::uint64_t blocks_done_ = 0;
+  std::uint64_t steps_, blocks_;
+  std::uint64_t blocks_done_ = 0, steps_in_block_ = 0;
   Tile block_;
   std::vector<Share> shares_;
   std::vector<std::uint64_t> loads_;  // Each share has had this many tiles.
   std::priority_queue<Due, std::vector<Due>, std::greater<>> due_;
+  std::vector<std::size_t> busy_;  // These shares have tiles in the block.
+  std::optional<Repeats> of_blocks_, of_rounds_;
 };
 
 }  // namespace

@@ -25,7 +25,8 @@ struct Placement::Space {
   Footprint footprint;
 };
 
-Placement::Placement(const MemoryMap& memories) : memories_(memories), spaces_(memories.size()) {
+Placement::Placement(const MemoryMap& memories)
+    : memories_(memories), spaces_(memories.size()), versions_(memories.size()) {
   for (MemoryId id = 0; id < memories.size(); ++id) {
     spaces_[id].free.add(Offsets{0, memories[id].size.count()});
   }
@@ -79,6 +80,7 @@ void Placement::vacate(const Layout& layout, Bytes size) {
   const std::uint64_t start = (layout.address - memory.base).count();
   const Offsets offsets{start, start + size.count()};
   Space& space = spaces_[layout.memory];
+  ++versions_[layout.memory];
   space.allocated.subtract(offsets);
   // Its padding comes back too, but for what a pinned tensor has there.
   const OffsetSet room(Offsets{
@@ -107,6 +109,7 @@ Layout Placement::pin(const Tensor& tensor, MemoryId id) {
                                         start.count(), memory.name));
   }
   space.footprint.add(tensor, tensor.size() - Bytes{boost::icl::length(space.pinned & offsets)});
+  ++versions_[id];
   space.pinned.add(offsets);
   space.free.subtract(offsets);
   return layout_at(id, memory.base + start);
@@ -153,6 +156,7 @@ Layout Placement::occupy(MemoryId memory, AddressRange range) {
   const MemoryInfo& info = memories_[memory];
   const std::uint64_t start = (range.begin - info.base).count();
   const std::uint64_t end = start + range.size.count();
+  ++versions_[memory];
   spaces_[memory].allocated.add(Offsets{start, end});
   // The padding is taken too, so that no sliver stays in the list of gaps.
   spaces_[memory].free.subtract(Offsets{start, round_up(end, info.alignment.count())});

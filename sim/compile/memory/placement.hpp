@@ -34,6 +34,8 @@ class Placement {
 
   // The largest gap that tensors leave in `part` of `memory`.
   AddressRange room(MemoryId memory, AddressRange part) const;
+  // This number changes whenever the memory's gaps may have.
+  std::uint64_t version(MemoryId memory) const { return versions_[memory]; }
   const Footprint& footprint(MemoryId memory) const;
 
  private:
@@ -49,6 +51,7 @@ class Placement {
 
   const MemoryMap& memories_;
   std::vector<Space> spaces_;
+  std::vector<std::uint64_t> versions_;
   std::unordered_map<const Tensor*, View> lasting_;
 };
 

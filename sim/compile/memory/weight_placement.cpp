@@ -71,7 +71,7 @@ Bytes spare_in_inner_home(const Declarations& weights, const ProgramPlan& plan,
   // Without a further memory, a temporary that finds no room fails as a weight would.
   if (!plan.inner_home || plan.inner_home == plan.home) return 0_B;
   const Bytes alignment = context.memories[*plan.inner_home].alignment;
-  const Bytes free = context.room(*plan.inner_home).size;
+  const Bytes free = context.free_room(*plan.inner_home).size;
   const Bytes temporaries = peak_of_temporaries(plan, alignment) * instances;
   Bytes all = temporaries;
   for (const auto& tensor : weights)

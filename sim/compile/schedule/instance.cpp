@@ -71,13 +71,13 @@ void Instance::retire(std::size_t index) {
 
 // It finds out by placing all temporaries once, without lowering anything.
 Bytes Instance::most_transient_in(MemoryId memory) {
-  const Bytes free = context_.room(memory).size;
+  const Bytes free = context_.free_room(memory).size;
   Bytes least = free;
   std::deque<Operation> unused;
   for (std::size_t index = 0; index < plan_.program.ops.size(); ++index) {
     emit(index, 0, unused);
     unused.clear();
-    least = std::min(least, context_.room(memory).size);
+    least = std::min(least, context_.free_room(memory).size);
     retire(index);
   }
   return free - least;
@@ -108,7 +108,7 @@ void Instance::keep_weights_resident() {
   for (const Tensor* tensor : weights)
     total += Bytes{round_up(tensor->size().count(), context_.memories[*l2].alignment.count())};
 
-  const Bytes free = context_.room(*l2).size;
+  const Bytes free = context_.free_room(*l2).size;
   Bytes spare = most_transient_in(*l2);
   if (total + spare > free && context_.config.compile.staging != Staging::off) {
     spare += Bytes{free.count() / prefetch_share};

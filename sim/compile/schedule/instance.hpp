@@ -24,7 +24,7 @@ class Instance {
 
   // Adds the operation at `index`, bound to this instance's layouts, after any copy that it needs.
   void emit(std::size_t index, std::uint64_t round, std::deque<Operation>& into);
-  // Frees the temporaries that the operation was the last to use. Call it once that is lowered.
+  // Frees the temporaries that the operation was the last to use.
   void retire(std::size_t index);
 
  private:

@@ -18,10 +18,11 @@ class InstanceOrder {
 
   // Rewrites the instance's next operations.
   void confine(std::deque<Operation>& ops);
-  // Adds a wait for the instance's latest barrier or wait, if there was one.
-  void hold_back(Ordering& order) const;
+  // The label of the instance's barriers and waits, once it has had one.
+  std::optional<Label> fence() const { return has_fence_ ? std::optional(fence_) : std::nullopt; }
 
  private:
+  void hold_back(Ordering& order) const;
   Label own(Label label);
   void relabel(Ordering& order);
   void make_a_fence(Operation& op);

@@ -124,8 +124,8 @@ bool InstanceSchedule::next(std::deque<Operation>& into) {
   return false;
 }
 
-void InstanceSchedule::hold_back(Ordering& part) const {
-  if (!orders_.empty()) orders_[current_->instance].hold_back(part);
+std::optional<Label> InstanceSchedule::fence() const {
+  return orders_.empty() || !current_ ? std::nullopt : orders_[current_->instance].fence();
 }
 
 double InstanceSchedule::progress() const {

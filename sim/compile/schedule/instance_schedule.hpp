@@ -15,14 +15,14 @@ class InstanceSchedule {
 
   // There is a view for each layout that lasts for the whole run.
   const std::vector<View>& lasting() const { return lasting_; }
-  // Adds the next operations, or returns false at the end. Those before must be lowered by now.
+  // Adds the next operations, or returns false at the end.
   bool next(std::deque<Operation>& into);
   double progress() const;
+  bool has_begun() const { return current_.has_value(); }
 
   // These two are about the instance whose operations were added last.
   CompileContext& context() { return instances_[current_->instance].context(); }
-  // Keeps a part that runs ahead from passing a barrier of its instance.
-  void hold_back(Ordering& part) const;
+  std::optional<Label> fence() const;
 
  private:
   struct Position {

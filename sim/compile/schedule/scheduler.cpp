@@ -13,21 +13,18 @@ Scheduler::Scheduler(const Config& config, const Topology& topology, Workload& w
       machine_(config, topology, placement_, options_, workload.labels),
       residency_(machine_) {}
 
-std::optional<Operation> Scheduler::next() {
+std::optional<ScheduledOperation> Scheduler::next() {
   while (ready_.empty()) {
     if (!read_more()) return std::nullopt;
   }
-  std::optional<Operation> op = std::move(ready_.front());
+  CompileContext& context =
+      instances_ && instances_->has_begun() ? instances_->context() : machine_;
+  std::optional<ScheduledOperation> scheduled =
+      ScheduledOperation{std::move(ready_.front()), &context, context.free_rooms()};
   ready_.pop_front();
-  return op;
-}
-
-CompileContext& Scheduler::context() {
-  return instances_ ? instances_->context() : machine_;
-}
-
-void Scheduler::hold_back(Ordering& part) const {
-  if (instances_) instances_->hold_back(part);
+  if (instances_) scheduled->fence = instances_->fence();
+  scheduled->progress = instances_ ? instances_->progress() : workload_.progress();
+  return scheduled;
 }
 
 bool Scheduler::read_more() {

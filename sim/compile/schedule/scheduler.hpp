@@ -5,6 +5,15 @@
 
 namespace millrace {
 
+// An operation with all that its lowering needs to know of the schedule.
+struct ScheduledOperation {
+  Operation op;
+  CompileContext* context;
+  std::shared_ptr<const Rooms> rooms;
+  std::optional<Label> fence;  // A part that runs ahead must still wait for this.
+  double progress;             // This share of the workload comes up to it.
+};
+
 // The first half of the compiler. It runs the passes on a workload, and hands out its operations in
 // the order in which they are launched, with every view bound to a layout.
 class Scheduler {
@@ -12,16 +21,9 @@ class Scheduler {
   Scheduler(const Config& config, const Topology& topology, Workload& workload,
             std::uint64_t iterations);
 
-  // The room of an operation's temporaries is theirs until the next call.
-  std::optional<Operation> next();
-  double progress() const { return instances_ ? instances_->progress() : workload_.progress(); }
+  std::optional<ScheduledOperation> next();
   // Whether it holds only a few statements at a time, so far.
   bool is_streaming() const { return instances_ == nullptr; }
-
-  // These two are about the operation that next() gave last.
-  CompileContext& context();
-  // Keeps a part that runs ahead from passing a barrier of its instance.
-  void hold_back(Ordering& part) const;
 
   const Residency& residency() const { return residency_; }
   const Placement& placement() const { return placement_; }

@@ -109,7 +109,8 @@ Json in_ns(const std::vector<Time>& times) {
   return json;
 }
 
-Json history_of(Samples samples) {
+Json history_of(const Recording& recording) {
+  Samples samples = recording.whole_run;
   if (samples.times.size() > most_intervals + 1) samples.halve();
   Json places = Json::array();
   for (const Series& series : overview_of(samples)) {
@@ -122,7 +123,10 @@ Json history_of(Samples samples) {
                       {"peak_gb_s", series.peak_gb_s},
                       {"samples", rows}});
   }
-  return {{"times_ns", in_ns(samples.times)}, {"places", places}};
+  Json left_out = Json::array();
+  for (const TimeWindow span : recording.left_out)
+    left_out.push_back(in_ns({span.from, span.until}));
+  return {{"times_ns", in_ns(samples.times)}, {"places", places}, {"left_out_ns", left_out}};
 }
 
 Json latencies_of(const Recording& recording) {
@@ -143,7 +147,7 @@ void write_run_page(std::ostream& out, const Config& config, const Result& resul
              {{"bottleneck", bottleneck_sentence(result)}, {"energy", energy_sentence(result)}}},
             {"cores", cores_of(config)},
             {"wiring", wiring_of(config, result)},
-            {"history", history_of(recording.whole_run)},
+            {"history", history_of(recording)},
             {"latencies", latencies_of(recording)}};
   data["ops"] = operations_of(result);
   write_page(out,

@@ -186,7 +186,7 @@ Result TraceSimulation::take_result() {
                                       soc_.core(*trace_.core()).accesses().traffic().in_flight()));
   }
   Result result = empty_result(config_, placer_, soc_.settled(*end_));
-  collect(soc_, result);
+  collect(soc_, read_tally(soc_, result.time), result);
   waits_.add(cause::dram_bandwidth, (result.time - *end_).real());
   result.critical_path = {waits_, result.time};
   result.energy = energy_of_traffic(config_, result);

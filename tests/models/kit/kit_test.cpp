@@ -29,6 +29,23 @@ TEST_CASE("wire: less than a byte a nanosecond still makes progress") {
   CHECK(wire.send(30'000_ns, 8_B) == 30'010_ns);
 }
 
+TEST_CASE("histogram: growth is added so many times over, and rare latencies keep their share") {
+  LatencyHistogram earlier;
+  earlier.add(5_us);
+  LatencyHistogram later = earlier;
+  for (int i = 0; i < 98; ++i) later.add(10_ns);
+  later.add(100_ns);
+  later.add(200_ns);
+
+  LatencyHistogram sum;
+  sum.add_growth(later, earlier, 2.5);
+  CHECK(sum.count() == 250);
+  CHECK(sum.mean_ns() == Approx((98 * 10 + 100 + 200) / 100.0));
+  CHECK(sum.percentile(98) == 10_ns);
+  CHECK(sum.percentile(99) == 100_ns);
+  CHECK(sum.max() == 200_ns);
+}
+
 TEST_CASE("histogram: the mean is exact and percentiles are within 1/128 above") {
   LatencyHistogram odd;
   LatencyHistogram all;

@@ -54,6 +54,8 @@ TEST_CASE("verify: real bytes arrive and change no timing") {
   for (int i = 0; i < 6; ++i) experiments.push_back({random_moves(random, 200), open_machine});
   const std::size_t count = experiments.size();
   for (std::size_t i = 0; i < count; ++i) {
+    // A verified run is never fast-forwarded.
+    experiments[i].settings.emplace_back("simulation.exact=true");
     Experiment verified = experiments[i];
     verified.verify = true;
     experiments.push_back(verified);

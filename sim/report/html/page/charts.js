@@ -135,9 +135,18 @@ function limit(label, data, colour = GREY) {
 }
 
 // `describe` gives the tooltip of a point, from the point and its curve's label.
-function xyChart(label, height, datasets, scales, describe, showsLegend = datasets.length > 1) {
+function xyChart(
+  label,
+  height,
+  datasets,
+  scales,
+  describe,
+  showsLegend = datasets.length > 1,
+  plugins = [],
+) {
   return chart(label, height, {
     type: 'scatter',
+    plugins,
     data: { datasets },
     options: {
       scales,

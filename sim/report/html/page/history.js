@@ -1,6 +1,7 @@
 // Bandwidth and queue depth over time, and the distributions of latency.
 
 const OUTSIDE_IN = ['host', 'pcie', 'dram', 'l2'];
+const VEIL = '#d5dae1a8';
 
 function fromOutsideIn(places) {
   const rank = ({ name }) =>
@@ -56,8 +57,21 @@ function queueCurves(place, times) {
   ];
 }
 
+// Veils the spans that were fast-forwarded, each a pair of times.
+function veil(spans) {
+  return {
+    id: 'veil',
+    afterDatasetsDraw({ ctx, chartArea: { top, height }, scales: { x } }) {
+      ctx.fillStyle = VEIL;
+      for (const [left, right] of spans.map((span) => span.map((at) => x.getPixelForValue(at)))) {
+        ctx.fillRect(left, top, right - left, height);
+      }
+    },
+  };
+}
+
 // Strips share their time axis, which only the last one labels.
-function strip(place, times, showsQueue, isLast) {
+function strip(place, times, showsQueue, isLast, leftOut) {
   const unit = showsQueue ? 'requests' : 'GB/s';
   const x = axis('', 'ns', {
     max: times.at(-1),
@@ -85,14 +99,16 @@ function strip(place, times, showsQueue, isLast) {
       { x, y },
       (point, label) => `${label}: ${quantity(point.y, unit)} at ${quantity(point.x, 'ns')}`,
       false,
+      [veil(leftOut)],
     ),
   );
 }
 
-function addHistory({ times_ns: times, places }) {
+function addHistory({ times_ns: times, places, left_out_ns: leftOut }) {
   if (places.length === 0) return;
   const note = `In intervals of ${quantity(times[1], 'ns')}. \`fabric\` is all requesters' ports together.`;
-  addSection('Bandwidth over time', note, () => {
+  const veiled = ' The veiled spans were fast-forwarded, and show the mean of what they repeat.';
+  addSection('Bandwidth over time', leftOut.length === 0 ? note : note + veiled, () => {
     ['report.interval_gb_s', 'report.queue_depth'].forEach(metric);
     return switchable(
       [{ label: 'Show', options: ['Bandwidth, GB/s', 'Queue depth, requests'] }],
@@ -112,7 +128,7 @@ function addHistory({ times_ns: times, places }) {
             ),
           ),
         fromOutsideIn(places).map((place, i) =>
-          strip(place, times, choice === 1, i + 1 === places.length),
+          strip(place, times, choice === 1, i + 1 === places.length, leftOut),
         ),
       ],
     );

@@ -15,7 +15,7 @@ using Texts = std::vector<std::string>;
 // reads.
 std::string kind_of(const std::filesystem::path& file, const Json& document) {
   const std::filesystem::path folder = file.parent_path().filename();
-  if (folder == "silicon" || folder == "pins") return "";
+  if (folder == "silicon" || folder == "pins" || file.filename() == "cases.json") return "";
   for (const auto& [key, kind] : {std::pair("time_ns", "result"),
                                   {"points", "baseline"},
                                   {"workloads", "study"},

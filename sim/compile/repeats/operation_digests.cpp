@@ -1,0 +1,125 @@
+#include "sim/compile/repeats/operation_digests.hpp"
+
+#include <bit>
+#include <nlohmann/json.hpp>
+
+#include "sim/io/json/node.hpp"
+
+namespace millrace {
+namespace {
+
+// An operation that lies further back has left any window.
+constexpr std::uint64_t horizon = 1U << 14U;
+
+}  // namespace
+
+std::uint64_t OperationDigests::Recency::since(std::uint64_t key, std::uint64_t now) const {
+  const auto found = last_.find(key);
+  return found == last_.end() || now - found->second > horizon ? 0 : now - found->second;
+}
+
+void OperationDigests::Recency::touch(std::uint64_t key, std::uint64_t now) {
+  if (last_.insert_or_assign(key, now).second && last_.size() % (4 * horizon) == 0)
+    std::erase_if(last_, [now](const auto& entry) { return now - entry.second > horizon; });
+}
+
+// Listed indices may name rows that lie close together in one place, and far apart in another.
+std::optional<OperationDigests::Contents> OperationDigests::contents_of(const View& view) const {
+  Digest digest;
+  const Values* const values = view.tensor().root().values.get();
+  if (values == nullptr) {
+    const auto copied = copied_.find(view.layout().get());
+    if (copied == copied_.end()) return std::nullopt;
+    const auto [whole, are_listed] = copied->second;
+    digest << whole << (are_listed ? (view.span().begin - view.layout()->address).count() : 0);
+    return Contents{digest.value(), are_listed};
+  }
+
+  digest << static_cast<std::uint64_t>(values->kind)
+         << std::bit_cast<std::uint64_t>(values->exponent);
+  if (values->kind != Values::Kind::listed) return Contents{digest.value(), false};
+  const std::uint64_t first = view.tensor().base_offset.count() * 8 / info(view.dtype()).bits;
+  for (std::uint64_t i = 0; i < view.elements(); ++i)
+    digest << values->list[first + view.element_at(i)];
+  return Contents{digest.value(), true};
+}
+
+std::uint64_t OperationDigests::of(const ScheduledOperation& scheduled) {
+  const Operation& op = scheduled.op;
+  ++count_;
+  Digest digest;
+  // These never count as repeats: a trace's own groups run as they are written, and a core's own
+  // accesses each have latencies to report.
+  if (op.is(ops::begin)) is_in_group_ = true;
+  if (is_in_group_ || op.is_access() || op.is_core_copy() || op.is(ops::initialize)) {
+    is_in_group_ = is_in_group_ && !op.is(ops::end);
+    return (digest << count_).value();
+  }
+
+  digest << op.kind->name << op.op_name() << number_of(op.attributes) << op.inputs.size()
+         << op.addend.has_value() << op.keeps_sums;
+  for (const FusedStep& step : op.then) digest << step.function->name << step.inputs.size();
+  add_views(op, digest);
+  add_order(op, digest);
+
+  const auto& [core, engine, via, choices] = op.directives;
+  digest << (core ? *core + 1 : 0) << engine << via << (choices ? choices->json().dump() : "");
+  for (const std::size_t entry : scheduled.context->options.entries_for(op)) digest << entry;
+  digest << scheduled.context->first_core;
+  if (op.needs_a_unit()) digest << scheduled.rooms->digest;
+  return digest.value();
+}
+
+void OperationDigests::add_views(const Operation& op, Digest& digest) {
+  if (last_starts_.size() > 4 * horizon) last_starts_.clear();
+  for_each_view(op, [&](const View& view, bool writes) {
+    const Address start = view.span().begin;
+    digest << view << view.holds_weights() << view.layout()->is_transient;
+    // What was written once and is read in every period is as far from its last reader each time.
+    const std::uint64_t since_write = writes_.since(start.value(), count_);
+    const std::uint64_t since_read = reads_.since(start.value(), count_);
+    const bool was_read_last = since_read != 0 && (since_write == 0 || since_read < since_write);
+    if (writes || since_write != 0)
+      digest << was_read_last << (was_read_last ? since_read : since_write);
+    // The step from the tensor's last use decides which banks and channels are met. A temporary's
+    // layout does not outlive its uses, so its address may be another's by now.
+    if (!view.layout()->is_transient) {
+      Address& last = last_starts_.try_emplace(view.layout().get(), start).first->second;
+      digest << (start - std::exchange(last, start)).count();
+    }
+    // Any other tensor is aligned by the compiler.
+    digest << view.tensor().root().pinned_at.value_or(0_B).count() % 4096;
+    if (const auto contents = writes ? std::nullopt : contents_of(view)) digest << contents->digest;
+  });
+  if (const auto brought = op.is(ops::copy) ? contents_of(op.inputs[0]) : std::nullopt)
+    copied_.insert_or_assign(op.output.layout().get(), *brought);
+  for_each_view(op, [&](const View& view, bool writes) {
+    (writes ? writes_ : reads_).touch(view.span().begin.value(), count_);
+  });
+}
+
+void OperationDigests::add_order(const Operation& op, Digest& digest) {
+  const auto key_of = [](Label label) { return static_cast<std::uint64_t>(label); };
+  for (const Label label : op.order.after) digest << labels_.since(key_of(label), count_);
+  for (const auto* touched : {&op.order.after, &op.order.labels}) {
+    for (const Label label : *touched) labels_.touch(key_of(label), count_);
+  }
+  if (const std::optional<Label> stream = op.order.stream) {
+    digest << streams_.since(key_of(*stream), count_);
+    streams_.touch(key_of(*stream), count_);
+  }
+  // The host launches an operation only if it begins a row.
+  const Origin& origin = op.origin;
+  const std::string& row = origin.part_of.empty() ? origin.name : origin.part_of;
+  const std::uint64_t key = (Digest() << row << origin.iteration).value();
+  digest << origin.joins_last_row << origin.is_later_tile
+         << (origin.part_of.empty() ? 0 : rows_.since(key, count_));
+  if (!row.empty()) rows_.touch(key, count_);
+}
+
+std::uint64_t OperationDigests::number_of(const Attributes& attributes) {
+  if (attributes_.size() > horizon) attributes_.clear();
+  return attributes_.try_emplace(attributes, count_).first->second;
+}
+
+}  // namespace millrace

@@ -1,0 +1,115 @@
+#pragma once
+
+#include <set>
+
+#include "sim/runtime/fast_forward/credit.hpp"
+#include "sim/runtime/path_tracker.hpp"
+
+namespace millrace {
+
+class Recorder;
+
+// Leaves out periods of the stretches that a stream's source marks, once they are seen to be
+// steady, and credits the run with what they would have taken. The machine never learns of it: it
+// just runs a shorter stretch. So the kernel's clock falls behind the run's by the time that is
+// left out.
+//
+// The stream tells it of each task's life, by the task's age. Periods are left out where tasks are
+// admitted, but their credit counts only from when all earlier tasks have ended.
+class FastForward {
+ public:
+  // What a task must carry from its admission to its end.
+  struct Tag {
+    Time shift;  // This much time is left out before it.
+    std::shared_ptr<OperationRecord> operation;
+  };
+  struct Decision {
+    bool waits = false;            // Admit nothing more for now, and ask again.
+    std::uint64_t periods = 0;     // Leave out this many.
+    std::uint64_t operations = 0;  // Those have this many whole operations.
+    Time host_lead;                // The host gains this much on the device in those.
+  };
+
+  FastForward(const Soc& soc, OperationLog& log, EnergyMeter& energy);
+
+  void record_in(Recorder* recorder) { recorder_ = recorder; }
+
+  // `age` is that of the last task before the mark.
+  void reach(const PeriodMark& mark, std::uint64_t age, const PathTracker& path);
+  // Decides how to go on from the last mark that was reached.
+  Decision decide();
+  // Call it for each operation of the periods that are left out, with its row if it has one.
+  void leave_out_operation(std::optional<std::size_t> row);
+
+  // The host has launched an operation that is admitted.
+  void count_launch() { ++demand_.launches; }
+  // A task that opens or closes an operation never starts.
+  Tag admit(const Task& task, std::uint64_t age, std::optional<std::size_t> row, double progress);
+  // The task that was admitted last waits for none younger than this.
+  void note_blocker(std::uint64_t age);
+  void start(std::uint64_t age) { youngest_started_ = std::max(youngest_started_, age); }
+  // The span is on the kernel's clock.
+  void end(const Tag& tag, std::size_t row, TimeSpan span);
+  void retire(std::uint64_t age, const PathTracker& path);
+
+  // These cover the periods whose credit counts by now.
+  Time left_out() const { return counted_time_; }
+  double progress() const { return counted_progress_; }
+  const TimeByCause& path() const { return counted_path_; }
+  // The machine's counts at this time of the kernel, with the credit.
+  Tally tally(Time kernel_time) const;
+  // Moves the rows to the run's clock, at the end of the run.
+  void correct(std::deque<OperationResult>& rows) const;
+
+ private:
+  struct Stretch;
+  struct Skip;
+  // A mark that waits for the tasks before it to end. It has a boundary or a skip.
+  struct Milestone {
+    std::uint64_t age;
+    std::shared_ptr<Stretch> stretch;
+    std::optional<Boundary> boundary;
+    std::shared_ptr<Skip> skip;
+  };
+
+  std::uint64_t periods_to_keep(const Stretch& stretch, double period) const;
+  bool is_worth_skipping(const Stretch& stretch, double period) const;
+  bool may_hold_admission(const Stretch& stretch) const;
+  Decision skip(std::uint64_t periods);
+  std::shared_ptr<OperationRecord> add_record(std::optional<std::size_t> row,
+                                              std::size_t stretches);
+  void credit_row(std::size_t row, const RowWork& work);
+  void pass_milestones(const PathTracker& path);
+  void observe(Stretch& stretch, Boundary boundary, const PathTracker& path);
+  void trust(Stretch& stretch, std::optional<SteadyWindow> window) const;
+  void count(const Skip& skip);
+
+  const Soc& soc_;
+  OperationLog& log_;
+  EnergyMeter& energy_;
+  Recorder* recorder_ = nullptr;
+  DemandCounter counter_;
+  Time refresh_interval_;
+  Time prefetch_time_;  // DRAM fills L2 in this time.
+
+  // Admission is within these stretches, of which the innermost comes last.
+  std::vector<std::shared_ptr<Stretch>> stretches_;
+  Demand demand_;  // It grows only within stretches.
+  Time shift_;
+  std::optional<std::size_t> open_row_;
+  std::shared_ptr<OperationRecord> open_record_;
+  std::shared_ptr<Skip> last_skip_;
+
+  std::set<std::uint64_t> unfinished_;
+  std::uint64_t youngest_started_ = 0;
+  std::deque<Milestone> milestones_;
+  bool is_past_start_ = false;
+
+  std::optional<Tally> counted_tally_;
+  Time counted_time_;
+  TimeByCause counted_path_;
+  double counted_progress_ = 0;
+  RowTimes rows_;
+};
+
+}  // namespace millrace

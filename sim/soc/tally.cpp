@@ -1,0 +1,107 @@
+#include "sim/soc/tally.hpp"
+
+#include <cmath>
+
+#include "models/dram/dram_controller.hpp"
+#include "sim/soc/soc.hpp"
+#include "sim/soc/taps.hpp"
+
+namespace millrace {
+namespace {
+
+Tally::Block read_unit(const Soc& soc, Unit unit, Time now) {
+  const auto block_of = [now](const auto& model, Counters counters) {
+    return Tally::Block{.traffic = model.traffic(),
+                        .counters = std::move(counters),
+                        .time = model.activity().split_at(now)};
+  };
+  if (unit.is_dma()) return block_of(soc.dma(unit), soc.dma(unit).counters());
+  const Core& core = soc.core(unit.index);
+  if (unit.kind == Unit::Kind::accesses) return block_of(core.accesses(), {});
+  return block_of(core.engine(unit.engine), core.engine(unit.engine).counters());
+}
+
+std::uint64_t& count_of(Counter& counter) {
+  return std::get<std::uint64_t>(counter.value);
+}
+
+void add_blocks(std::vector<Tally::Block>& sums, const std::vector<Tally::Block>& more) {
+  for (std::size_t i = 0; i < sums.size(); ++i) {
+    Tally::Block& sum = sums[i];
+    sum.traffic.merge(more[i].traffic);
+    add_counts(sum.counters, more[i].counters);
+    sum.data_path_bytes += more[i].data_path_bytes;
+    for (const auto share : {&TimeSplit::busy, &TimeSplit::stalled, &TimeSplit::idle})
+      sum.time.*share += more[i].time.*share;
+  }
+}
+
+}  // namespace
+
+Tally read_tally(const Soc& soc, Time now) {
+  Tally tally;
+  const MemoryMap& map = soc.memory_map();
+  for (MemoryId id = 0; id < map.size(); ++id) {
+    const Memory& memory = soc.memory(id);
+    tally.memories.push_back({memory.traffic(),
+                              id == map.dram() ? Counters{} : memory.counters(now),
+                              memory.data_path_bytes()});
+  }
+  for (const Unit unit : all_units(soc.config())) tally.units.push_back(read_unit(soc, unit, now));
+  for (const LinkInfo& link : soc.topology().links())
+    tally.links.push_back(tap_of(soc, link).total());
+  if (soc.pcie() != nullptr) tally.pcie = soc.pcie()->counters();
+  if (map.dram()) {
+    const DramSystem& dram = static_cast<const DramController&>(soc.memory(*map.dram())).system();
+    for (std::size_t i = 0; i < dram.params().channels; ++i)
+      tally.channels.push_back(dram.stats_of(i, now));
+  }
+  return tally;
+}
+
+Tally emptied(Tally tally) {
+  for (Counter& counter : tally.pcie) count_of(counter) = 0;
+  for (auto* blocks : {&tally.memories, &tally.units}) {
+    for (Tally::Block& block : *blocks) {
+      block = {.counters = std::move(block.counters)};
+      for (Counter& counter : block.counters) count_of(counter) = 0;
+    }
+  }
+  std::ranges::fill(tally.links, Traffic{});
+  std::ranges::fill(tally.channels, dram::ChannelStats{.channels = 0});
+  return tally;
+}
+
+// A count may fall a little, where a model moves what it has booked from one count to another.
+std::uint64_t scaled_growth(std::uint64_t later, std::uint64_t earlier, double factor) {
+  if (later <= earlier) return 0;
+  return static_cast<std::uint64_t>(std::round(static_cast<double>(later - earlier) * factor));
+}
+
+void add_growth(Flow& sum, const Flow& later, const Flow& earlier, double factor) {
+  sum.bytes += Bytes{scaled_growth(later.bytes.count(), earlier.bytes.count(), factor)};
+  sum.latency.add_growth(later.latency, earlier.latency, factor);
+  sum.issued = sum.completed();
+}
+
+void add_growth(Counters& sum, const Counters& later, const Counters& earlier, double factor) {
+  for (std::size_t i = 0; i < sum.size(); ++i) {
+    count_of(sum[i]) += scaled_growth(std::get<std::uint64_t>(later[i].value),
+                                      std::get<std::uint64_t>(earlier[i].value), factor);
+  }
+}
+
+void add_counts(Counters& sum, const Counters& more) {
+  for (std::size_t i = 0; i < sum.size(); ++i)
+    count_of(sum[i]) += std::get<std::uint64_t>(more[i].value);
+}
+
+void merge(Tally& sum, const Tally& more) {
+  add_blocks(sum.memories, more.memories);
+  add_blocks(sum.units, more.units);
+  for (std::size_t i = 0; i < sum.links.size(); ++i) sum.links[i].merge(more.links[i]);
+  add_counts(sum.pcie, more.pcie);
+  for (std::size_t i = 0; i < sum.channels.size(); ++i) sum.channels[i].merge(more.channels[i]);
+}
+
+}  // namespace millrace

@@ -1,0 +1,127 @@
+#include <fmt/core.h>
+
+#include <nlohmann/json.hpp>
+
+#include "tests/sim/support/lab.hpp"
+#include "tests/sim/support/program.hpp"
+#include "tests/sim/support/scratch.hpp"
+#include "tests/support/testing.hpp"
+
+namespace millrace::test {
+namespace {
+
+using Catch::Contains;
+
+// Every 10 us a pause ends and releases a load, which is over long before the next.
+std::string paced_loads(std::uint64_t rounds) {
+  return trace(tensor("block", "262144", "dram") + tensor("buffer", "262144", "l1:0"),
+               fmt::format(R"({{"op": "repeat", "count": {}, "index": "i", "ops": [
+                 {{"op": "pause", "name": "tick$i", "time": "10 us", "stream": 1}},
+                 {{"op": "copy", "name": "load$i", "after": "tick$i", "from": "block", "to": "buffer"}}]}})",
+                           rounds));
+}
+
+std::string tall_product() {
+  return trace(tensor("a", "65536, 512", "dram") + tensor("b", "512, 512", "dram") +
+                   tensor("c", "65536, 512", "dram"),
+               R"({"op": "matmul", "name": "product", "a": "a", "b": "b", "to": "c"})");
+}
+
+TEST_CASE("fast-forward: rounds that are left out keep their rows, times and bytes") {
+  constexpr std::uint64_t rounds = 6000;
+  const Result result = run_one({paced_loads(rounds)});
+  CHECK(result.detailed_share() < 0.5);
+  // The last load takes about 1 us at 256 GB/s.
+  CHECK(to_ns(result.time) == Approx(rounds * 10'000 + 1500).margin(1000));
+  CHECK(memory(result, "dram").traffic.reads.bytes == 256_KiB * rounds);
+  CHECK(memory(result, "l1").traffic.writes.bytes == 256_KiB * rounds);
+  REQUIRE(result.ops.size() == 2 * rounds);
+  for (std::uint64_t i = 0; i < rounds; i += 100) {
+    const OperationResult& tick = result.ops[2 * i];
+    const OperationResult& load = result.ops[2 * i + 1];
+    CHECK(tick.name == fmt::format("tick{}", i));
+    CHECK(to_ns(tick.end) == Approx((i + 1) * 10'000).margin(1000));
+    CHECK(tick.duration() == 10_us);
+    CHECK(load.bytes == 256_KiB);
+    CHECK(load.energy_pj > 0);
+  }
+}
+
+TEST_CASE("fast-forward: periods count when they are left out after the last task has ended") {
+  const Result result = run_one(
+      {trace(tensor("a", "33554432", "dram") + tensor("b", "33554432", "l2"),
+             R"({"op": "repeat", "count": 24, "ops": [{"op": "copy", "from": "a", "to": "b"}]})"),
+       {"compile.window=1", "l2.size=32MiB"}});
+  CHECK(result.detailed_share() < 0.6);
+  CHECK(memory(result, "dram").traffic.reads.bytes == 32_MiB * 24);
+}
+
+TEST_CASE("fast-forward: work that rotates over units is credited to each in turn") {
+  const Result result = run_one({trace(
+      tensor("a", "65536", "dram") + tensor("b", "65536", "dram"),
+      R"({"op": "repeat", "count": 8000, "ops": [{"op": "copy", "from": "a", "to": "b"}]})")});
+  CHECK(result.detailed_share() < 0.8);
+  for (const char* name : {"system0.dma", "system1.dma"})
+    CHECK(counter_value(requester(result, name).counters, "descriptors") ==
+          Approx(4000).epsilon(0.01));
+}
+
+TEST_CASE("fast-forward: rounds do not repeat if they use other listed indices of an upload") {
+  const auto gathers = [](const std::string& values) {
+    return trace(
+        tensor("table", "4096, 64", "dram") + tensor("found", "256, 64", "l1:0") +
+            R"("indices": {"shape": [600, 256], "dtype": "i32", "role": "input", "values": )" +
+            values + "},",
+        R"({"op": "repeat", "count": 600, "index": "i", "ops": [
+                   {"op": "gather", "table": "table", "indices": "indices[$i]", "to": "found"}]})");
+  };
+  std::vector<int> listed(600UL * 256);
+  for (std::size_t i = listed.size() / 2; i < listed.size(); ++i)
+    listed[i] = static_cast<int>(i * i % 4093);
+  const auto results =
+      run_all({{gathers(nlohmann::json(listed).dump())}, {gathers(R"({"uniform": true})")}});
+  CHECK(results[0].detailed_share() == 1);
+  CHECK(results[1].detailed_share() < 1);
+}
+
+TEST_CASE("fast-forward: tiles that are left out still count for their operation") {
+  const Result result = run_one({.workload = tall_product(), .config = "gemmini"});
+  CHECK(result.detailed_share() < 0.05);
+  constexpr std::uint64_t macs = 65536ULL * 512 * 512;
+  CHECK(op(result, "product").macs == macs);
+  CHECK(memory(result, "dram").traffic.writes.bytes == 32_MiB);
+  CHECK(result.cycles.count() >= macs / (8ULL * 8));
+  CHECK(op(result, "product").end == result.time);
+}
+
+TEST_CASE("fast-forward: short, exact, verified and cached runs are simulated in full") {
+  const std::string loads = paced_loads(1500);
+  const auto results = run_all({{loads},
+                                {paced_loads(200)},
+                                {loads, {"simulation.exact=true"}},
+                                {.workload = loads, .verify = true},
+                                {loads, {"l2.mode=cache"}}});
+  CHECK(results[0].detailed_share() < 1);
+  for (std::size_t i = 1; i < results.size(); ++i) CHECK(results[i].detailed_share() == 1);
+}
+
+TEST_CASE("fast-forward: recording changes no figure, and the outputs show what was left out") {
+  const std::string workload = scratch_json(paced_loads(3000));
+  const Outcome plain = run_program({"run", "generic", workload, "--json", "-"});
+  const Outcome recorded = run_program({"run", "generic", workload, "--out", "skipped"});
+  CHECK(read_whole(scratch_folder() / "skipped/result.json") == plain.out);
+  CHECK_THAT(recorded.out, Contains("Simulated in full: "));
+
+  const auto result = nlohmann::json::parse(plain.out);
+  const auto timeline =
+      nlohmann::json::parse(read_whole(scratch_folder() / "skipped/timeline.json"));
+  double marked_us = 0;
+  for (const auto& event : timeline.at("traceEvents")) {
+    if (event.value("name", "") == "fast-forwarded") marked_us += event.at("dur").get<double>();
+  }
+  const double share = result.at("simulation").at("detailed_share");
+  CHECK(marked_us == Approx(30'000 * (1 - share)).margin(5));
+}
+
+}  // namespace
+}  // namespace millrace::test
