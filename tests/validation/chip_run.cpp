@@ -1,53 +1,17 @@
 #include <fmt/core.h>
-#include <sys/mman.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <cmath>
-#include <fstream>
 #include <map>
-#include <sstream>
 
 #include "sim/io/errors.hpp"
 #include "sim/io/json/node.hpp"
 #include "sim/io/process/children.hpp"
-#include "tests/support/places.hpp"
 #include "tests/validation/chip.hpp"
+#include "tests/validation/program_run.hpp"
 
 namespace millrace::test {
 namespace {
-
-using Arguments = std::vector<std::string>;
-
-std::string text_of(int descriptor) {
-  std::ostringstream text;
-  text << std::ifstream(fmt::format("/proc/self/fd/{}", descriptor)).rdbuf();
-  return text.str();
-}
-
-// For a child process, whose end closes the files.
-std::string result_of(const Arguments& arguments) {
-  const std::string path = program_path();
-  std::vector<const char*> words{path.c_str(), "run", "--json", "-"};
-  for (const std::string& argument : arguments) words.push_back(argument.c_str());
-  words.push_back(nullptr);
-  const int out = memfd_create("out", 0);
-  const int err = memfd_create("err", 0);
-  const pid_t program = out < 0 || err < 0 ? -1 : fork();
-  if (program == 0) {
-    dup2(out, STDOUT_FILENO);
-    dup2(err, STDERR_FILENO);
-    execv(words[0], const_cast<char* const*>(words.data()));
-    std::perror(words[0]);
-    _exit(1);
-  }
-  int status = 0;
-  if (program < 0 || waitpid(program, &status, 0) < 0)
-    throw std::runtime_error("cannot start " + path);
-  if (status != 0) throw std::runtime_error("the run failed. " + text_of(err));
-  return text_of(out);
-}
 
 // An item of a list goes by its place or by its `name`. Keys and names may have dots of their own.
 std::optional<double> number_at(const Node& node, std::string_view path) {
