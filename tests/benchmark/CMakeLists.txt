@@ -5,8 +5,8 @@ target_link_libraries(kernel_floor PRIVATE millrace::models)
 target_compile_options(kernel_floor PRIVATE -O2)
 
 add_library(benchmark_parts STATIC
-  address_trace.cpp dramsim3.cpp dramsys.cpp model_groups.cpp onnxim.cpp process.cpp ramulator.cpp
-  scaling_groups.cpp setup.cpp table.cpp trace_group.cpp
+  address_trace.cpp dramsim3.cpp dramsys.cpp long_run_group.cpp model_groups.cpp onnxim.cpp
+  process.cpp ramulator.cpp scaling_groups.cpp setup.cpp table.cpp trace_group.cpp
   ../sim/support/onnx_file.cpp ../sim/support/scratch.cpp)
 target_link_libraries(benchmark_parts PUBLIC dram_cases millrace_sim)
 add_dependencies(benchmark_parts kernel_floor millrace stopwatch)

@@ -23,12 +23,14 @@ struct Group {
   BenchmarkTable (*measure)(const Setup&);
 };
 
-constexpr std::array<Group, 9> groups{{
+constexpr std::array<Group, 11> groups{{
     {"workloads", "A GEMM and ResNet-50, against ONNXim", measure_workloads},
     {"decode", "One token of Llama, against ONNXim's DRAM bytes a second", measure_decode},
     {"traces", "Eight address traces, against DRAM simulators", measure_traces},
     {"small-core", "A GEMM on an 8 x 8 array; ONNXim needs 4 minutes and 4 GiB",
      measure_small_core},
+    {"long-runs", "Whole language models and more, against the first release", measure_long_runs},
+    {"cached-cores", "A GEMM on 108 cores with a cache, which takes minutes", measure_cached_cores},
     {"growth", "Ten times the bytes, operations and trace lines", measure_growth},
     {"machines", "Up to 256 cores and 128 channels", measure_machines},
     {"waits", "A wait 100 times longer", measure_waits},
@@ -40,6 +42,7 @@ constexpr std::string_view usage = R"(Usage: scripts/benchmark [OPTION...] [GROU
 
   --runs N              Take the best of N runs (default: 5, or fewer once they took 3 CPU-seconds)
   --program FILE        Time this millrace, not the one just built
+  --release FILE        Time this millrace of commit b2fee68 too
   --8b                  Decode llama-3.1-8b, not llama-3.2-1b
   --dramsim3 FILE       Run this dramsim3main too
   --dramsys FILE        Run this DRAMSys (5.1) too
@@ -88,8 +91,9 @@ Group group_named(std::string_view name) {
 }
 
 Options read_options(int argc, char** argv) {
-  constexpr std::array<option, 11> flags{{{"runs", required_argument},
+  constexpr std::array<option, 12> flags{{{"runs", required_argument},
                                           {"program", required_argument},
+                                          {"release", required_argument},
                                           {"8b", no_argument},
                                           {"dramsim3", required_argument},
                                           {"dramsys", required_argument},
@@ -107,6 +111,7 @@ Options read_options(int argc, char** argv) {
     const std::string flag = std::string("--") + flags.at(index).name;
     if (flag == "--runs") setup.repeats = count_of_runs(optarg);
     if (flag == "--program") setup.program = executable(flag, optarg);
+    if (flag == "--release") setup.release = executable(flag, optarg);
     if (flag == "--8b") setup.decode_model = "llama-3.1-8b";
     if (flag == "--dramsim3") setup.dramsim3 = executable(flag, optarg);
     if (flag == "--dramsys") setup.dramsys = executable(flag, optarg);

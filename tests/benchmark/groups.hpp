@@ -9,6 +9,8 @@ namespace millrace::test {
 BenchmarkTable measure_workloads(const Setup& setup);
 BenchmarkTable measure_decode(const Setup& setup);
 BenchmarkTable measure_small_core(const Setup& setup);
+BenchmarkTable measure_long_runs(const Setup& setup);
+BenchmarkTable measure_cached_cores(const Setup& setup);
 BenchmarkTable measure_traces(const Setup& setup);
 BenchmarkTable measure_growth(const Setup& setup);
 BenchmarkTable measure_machines(const Setup& setup);
