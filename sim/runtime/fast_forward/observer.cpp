@@ -156,8 +156,7 @@ std::optional<SteadyWindow> StretchObserver::add(Snapshot snapshot) {
   }
   for (std::size_t first = 0; first + 2 < snapshots_.size(); ++first) {
     const auto between = std::span(snapshots_).subspan(first + 1, snapshots_.size() - first - 2);
-    const SteadyWindow window{
-        snapshots_[first], snapshots_.back(), {between.begin(), between.end()}};
+    SteadyWindow window{snapshots_[first], snapshots_.back(), {between.begin(), between.end()}};
     const auto& middle = snapshots_[(first + snapshots_.size()) / 2];
     if (has_even_pace(first) && can_last(window) &&
         have_like_latencies({window.first, middle}, {middle, window.last}, memories_))
