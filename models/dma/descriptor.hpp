@@ -52,6 +52,8 @@ struct Indexing {
 struct Descriptor {
   Transfer transfer;
   std::optional<Indexing> indexing;
+  // A multicast also writes the transfer from each of these addresses on, with the same strides.
+  std::vector<Address> also_to;
 };
 
 // Cuts a transfer into packets, one at a time.

@@ -6,6 +6,17 @@
 #include "models/kit/base/immortal.hpp"
 
 namespace millrace {
+namespace {
+
+Multicast::Offsets offsets_of_copies(const Descriptor& descriptor) {
+  if (descriptor.also_to.empty()) return nullptr;
+  auto offsets = std::make_shared<std::vector<std::uint64_t>>();
+  for (const Address address : descriptor.also_to)
+    offsets->push_back(address.value() - descriptor.transfer.to.value());
+  return offsets;
+}
+
+}  // namespace
 
 DmaEngine::DmaEngine(const sc_core::sc_module_name& name, const DmaParams& params,
                      std::optional<AddressRange> local)
@@ -25,6 +36,9 @@ const CounterTable<DmaEngine>& DmaEngine::counter_table() {
       {"descriptors", "", "Descriptors run; each paid the start-up.", &DmaEngine::descriptors_},
       {"index_bytes", "B", "The part of `read_bytes` that was indices.",
        [](const DmaEngine& dma) { return dma.index_bytes_.count(); }},
+      {"multicast_bytes", "B",
+       "What the fabric delivered beyond `write_bytes`, as the copies of multicasts.",
+       [](const DmaEngine& dma) { return dma.multicast_bytes_.count(); }},
   };
   return table;
 }
@@ -35,7 +49,8 @@ void DmaEngine::submit(Descriptor descriptor, Completion completion) {
     std::ranges::stable_sort(transfer.loops, std::greater{}, &TransferLoop::write_stride);
   }
   if (jobs_.empty()) stalls_.open(now());
-  unissued_jobs_.push(jobs_.add({std::move(descriptor), std::move(completion)}));
+  Multicast::Offsets copies = offsets_of_copies(descriptor);
+  unissued_jobs_.push(jobs_.add({std::move(descriptor), std::move(completion), std::move(copies)}));
   activity_.set_occupied(now(), true);
   wake();
 }
@@ -45,15 +60,18 @@ bool DmaEngine::is_full() const {
          (params_.buffer != 0_B && in_flight_ >= params_.buffer);
 }
 
-Cycles DmaEngine::crossing(const PacketWalker::Chunk& packet) const {
-  const auto beats_at = [&](Address address) {
-    const bool in_blocks = params_.aligned && !is_local(address);
+Cycles DmaEngine::crossing(const Buffer& buffer) const {
+  const PacketWalker::Chunk& packet = buffer.read;
+  const bool reads_locally = is_local(packet.from);
+  const bool writes_locally = is_local(packet.to) && !jobs_[buffer.job].copies;
+  const auto beats_at = [&](Address address, bool is_near) {
+    const bool in_blocks = params_.aligned && !is_near;
     const Bytes lead{in_blocks ? address.value() % params_.width.count() : 0};
     return beats(lead + packet.length, params_.width);
   };
-  const Cycles read = beats_at(packet.from);
-  const Cycles write = beats_at(packet.to);
-  const bool take_turns = !params_.l1_duplex && is_local(packet.from) && is_local(packet.to);
+  const Cycles read = beats_at(packet.from, reads_locally);
+  const Cycles write = beats_at(packet.to, writes_locally);
+  const bool take_turns = !params_.l1_duplex && reads_locally && writes_locally;
   return take_turns ? read + write : std::max(read, write);
 }
 
@@ -125,8 +143,13 @@ void DmaEngine::send(std::size_t buffer, bool is_write) {
   }
   buffers_[buffer].issued = now();
   ++traffic_.of(is_write).issued;
-  ports_.send(pool_.make(is_write, is_write ? read.to : read.from, read.length, buffer, data)
-                  .recording(breakdowns_[buffer].get()));
+  Packet& packet = pool_.make(is_write, is_write ? read.to : read.from, read.length, buffer, data)
+                       .recording(breakdowns_[buffer].get());
+  const Multicast::Offsets& copies = jobs_[buffers_[buffer].job].copies;
+  if (!is_write || !copies) return ports_.send(packet);
+  packet.set_auto_extension(new Multicast(copies));
+  multicast_bytes_ += read.length * copies->size();
+  ports_.send_to_fabric(packet);
 }
 
 void DmaEngine::take_response(const Payload& response) {
@@ -163,7 +186,7 @@ void DmaEngine::move_filled_buffers() {
     const std::size_t buffer = write_order_.pop();
     const Cycles edge = clock.edge_from(present);
     const Cycles start = std::max(data_path_free_, edge);
-    data_path_free_ = start + crossing(buffers_[buffer].read);
+    data_path_free_ = start + crossing(buffers_[buffer]);
     const Time end = clock.time_of(data_path_free_);
     activity_.work(clock.time_of(start), end);
     moved_.push(end, buffer);

@@ -10,13 +10,15 @@
 #include "models/kit/stats/counters.hpp"
 #include "models/kit/stats/latency_breakdown.hpp"
 #include "models/kit/stats/traffic.hpp"
+#include "models/kit/tlm/multicast.hpp"
 #include "models/kit/tlm/requester_ports.hpp"
 
 namespace millrace {
 
 // Runs descriptors in order. Each pays the start-up, then issues one read a cycle while a buffer is
 // free. Packets cross the data path and are written in the order of their reads. The next
-// descriptor starts up while the previous one's packets drain.
+// descriptor starts up while the previous one's packets drain. Each packet of a multicast is
+// written once, to the fabric, which makes the copies, even one for the local memory.
 class DmaEngine : public sc_core::sc_module {
  public:
   // Addresses in `local` leave by the local sockets, as offsets; all others leave by the fabric's.
@@ -42,6 +44,7 @@ class DmaEngine : public sc_core::sc_module {
   struct Job {
     Descriptor descriptor;
     Completion completion;
+    Multicast::Offsets copies;  // It is null unless the job is a multicast.
     Time started;
     std::uint64_t unfinished = 1;  // This counts packets in flight, plus one until all are issued.
     double startup = 0;            // start-up time that is not yet charged
@@ -57,7 +60,7 @@ class DmaEngine : public sc_core::sc_module {
 
   bool is_local(Address address) const { return local_ && local_->contains(address); }
   bool is_full() const;
-  Cycles crossing(const PacketWalker::Chunk& packet) const;
+  Cycles crossing(const Buffer& buffer) const;
   void wake();
   void issue();
   void start_next_job(Cycles edge);
@@ -92,6 +95,7 @@ class DmaEngine : public sc_core::sc_module {
   // Once all buffers are taken, this many further reads count as having waited for one.
   std::uint64_t awaiting_reads_ = 0;
   Bytes index_bytes_;
+  Bytes multicast_bytes_;
   std::uint64_t descriptors_ = 0;
 
   TimedEvent issuer_{[this] { issue(); }};

@@ -5,6 +5,9 @@
 #include <string>
 #include <utility>
 
+#include "models/kit/tlm/attributes.hpp"
+#include "models/kit/tlm/multicast.hpp"
+
 namespace millrace {
 namespace {
 
@@ -77,15 +80,13 @@ Crossbar::Crossbar(const sc_core::sc_module_name& name, const FabricParams& para
                    const FabricLayout& layout)
     : sc_module(name),
       width_(params.width),
+      has_multicast_(params.multicast),
       decoder_(this->name(), layout.routes),
       shared_ports_(layout.shared_ports),
       first_output_(number_outputs(this->name(), layout, decoder_.endpoint_count())),
       requests_(params, layout.requesters, first_output_.back(),
-                {.on_arrival =
-                     [this](std::size_t output, std::size_t id) {
-                       outputs_[output]->awaited.push(id);
-                       outputs_[output]->port.send(*transactions_[id].payload);
-                     },
+                {.on_arrival = [this](std::size_t output,
+                                      std::size_t id) { deliver_request(output, id); },
                  .on_room = [this](std::size_t input) { inputs_[input]->port.retry(); }}),
       responses_(params, first_output_.back() + 1, layout.requesters,
                  {.on_arrival = [this](std::size_t, std::size_t id) { deliver_response(id); },
@@ -123,30 +124,83 @@ unsigned Crossbar::debug(std::size_t input, Payload& payload) {
   return count;
 }
 
+inline std::optional<AddressDecoder::Location> Crossbar::locate(const Payload& payload,
+                                                                Address address) const {
+  const std::optional<AddressDecoder::Location> location = decoder_.decode(address);
+  return location && extent_of(payload) <= location->room ? location : std::nullopt;
+}
+
+void Crossbar::refuse(std::size_t input, Payload& payload, tlm::tlm_response_status status) {
+  payload.set_response_status(status);
+  responses_.push(outputs_.size(), input, 1_cycles,
+                  transactions_.add({&payload, input, refused, now()}));
+}
+
+inline std::size_t Crossbar::open(std::size_t input, Payload& payload,
+                                  const AddressDecoder::Location& location, Time offered) {
+  payload.set_address(location.local.value());
+  std::size_t output = preferred_output(input, location);
+  std::optional<Address> balanced_at;
+  if (const std::size_t ports = shared_ports_[location.endpoint].value_or(1); ports > 1) {
+    output =
+        inputs_[input]->balancer.choose(payload, {first_output_[location.endpoint], ports}, output);
+    balanced_at = location.local;
+  }
+  ++outputs_[output]->traffic.of(payload.is_write()).issued;
+  return transactions_.add({&payload, input, output, offered, balanced_at});
+}
+
 bool Crossbar::take_request(std::size_t input, Payload& payload, Time offered) {
   if (!requests_.has_room(input)) return false;
-  const std::optional<AddressDecoder::Location> location = decoder_.decode(address_of(payload));
-  if (!location || extent_of(payload) > location->room) {
-    payload.set_response_status(tlm::TLM_ADDRESS_ERROR_RESPONSE);
-    responses_.push(outputs_.size(), input, 1_cycles,
-                    transactions_.add({&payload, input, outputs_.size(), offered}));
-    return true;
+  if (multicast_of(payload) != nullptr) {
+    take_multicast(input, payload, offered);
+  } else if (const auto location = locate(payload, address_of(payload))) {
+    ++inputs_[input]->traffic.of(payload.is_write()).issued;
+    const std::size_t id = open(input, payload, *location, offered);
+    requests_.push(input, transactions_[id].output, beats_of(payload, payload.is_write()), id,
+                   breakdown_of(payload));
+  } else {
+    refuse(input, payload, tlm::TLM_ADDRESS_ERROR_RESPONSE);
   }
-
-  payload.set_address(location->local.value());
-  std::size_t output = preferred_output(input, *location);
-  std::optional<Address> balanced_at;
-  if (const std::size_t ports = shared_ports_[location->endpoint].value_or(1); ports > 1) {
-    output = inputs_[input]->balancer.choose(payload, {first_output_[location->endpoint], ports},
-                                             output);
-    balanced_at = location->local;
-  }
-  ++inputs_[input]->traffic.of(payload.is_write()).issued;
-  ++outputs_[output]->traffic.of(payload.is_write()).issued;
-  requests_.push(input, output, beats_of(payload, payload.is_write()),
-                 transactions_.add({&payload, input, output, offered, balanced_at}),
-                 breakdown_of(payload));
   return true;
+}
+
+void Crossbar::take_multicast(std::size_t input, Payload& payload, Time offered) {
+  if (!has_multicast_ || !payload.is_write() || !is_plain(payload))
+    return refuse(input, payload, tlm::TLM_COMMAND_ERROR_RESPONSE);
+  const Multicast& multicast = *multicast_of(payload);
+  bool is_mapped = true;
+  multicast.for_each_address(
+      payload, [&](Address address) { is_mapped = is_mapped && locate(payload, address); });
+  if (!is_mapped) return refuse(input, payload, tlm::TLM_ADDRESS_ERROR_RESPONSE);
+
+  ++inputs_[input]->traffic.writes.issued;
+  const std::size_t count = multicast.offsets->size() + 1;
+  const std::size_t whole =
+      multicasts_.add({transactions_.add({&payload, input, copied, offered}), count, count});
+  std::vector<Switch::Branch> branches;
+  branches.reserve(count);
+  multicast.for_each_address(payload, [&](Address address) {
+    Packet& copy = copies_.make(true, address, length_of(payload), 0, payload.get_data_ptr());
+    const std::size_t id = open(input, copy, *locate(payload, address), offered);
+    transactions_[id].copy_of = whole;
+    branches.push_back({transactions_[id].output, id});
+  });
+  requests_.push(input, std::move(branches), beats_of(payload, true), breakdown_of(payload));
+}
+
+// The copy of a multicast that arrives last records the latency of them all.
+void Crossbar::deliver_request(std::size_t output, std::size_t id) {
+  const Transaction& transaction = transactions_[id];
+  if (transaction.copy_of) {
+    OpenMulticast& whole = multicasts_[*transaction.copy_of];
+    if (--whole.undelivered == 0) {
+      static_cast<Packet*>(transaction.payload)
+          ->recording(breakdown_of(*transactions_[whole.transaction].payload));
+    }
+  }
+  outputs_[output]->awaited.push(id);
+  outputs_[output]->port.send(*transaction.payload);
 }
 
 bool Crossbar::take_response(std::size_t output, const Payload& payload) {
@@ -157,20 +211,47 @@ bool Crossbar::take_response(std::size_t output, const Payload& payload) {
   while (transactions_[awaited[place]].payload != &payload) ++place;
   const std::size_t id = std::exchange(awaited[place], awaited.front());
   awaited.pop();
-  responses_.push(output, transactions_[id].input, beats_of(payload, payload.is_read()), id,
-                  breakdown_of(payload));
+  if (transactions_[id].copy_of) {
+    take_response_to_copy(id);
+  } else {
+    responses_.push(output, transactions_[id].input, beats_of(payload, payload.is_read()), id,
+                    breakdown_of(payload));
+  }
   return true;
 }
 
-void Crossbar::deliver_response(std::size_t id) {
-  const auto [payload, input, output, offered, balanced_at] = transactions_.remove(id);
-  if (output < outputs_.size()) {
-    for (Traffic* traffic : {&inputs_[input]->traffic, &outputs_[output]->traffic}) {
-      traffic->of(payload->is_write()).complete(length_of(*payload), now() - offered);
-    }
+void Crossbar::take_response_to_copy(std::size_t id) {
+  const Transaction copy = close(id);
+  OpenMulticast& whole = multicasts_[*copy.copy_of];
+  if (!copy.payload->is_response_ok()) whole.status = copy.payload->get_response_status();
+  if (--whole.unanswered > 0) return;
+  Payload& payload = *transactions_[whole.transaction].payload;
+  payload.set_response_status(whole.status);
+  responses_.push(copy.output, copy.input, 1_cycles, whole.transaction, breakdown_of(payload));
+  multicasts_.remove(*copy.copy_of);
+}
+
+inline Crossbar::Transaction Crossbar::close(std::size_t id) {
+  const Transaction transaction = transactions_.remove(id);
+  const Payload& payload = *transaction.payload;
+  if (transaction.output < outputs_.size()) {
+    outputs_[transaction.output]
+        ->traffic.of(payload.is_write())
+        .complete(length_of(payload), now() - transaction.offered);
   }
-  if (balanced_at) inputs_[input]->balancer.complete(*payload, *balanced_at);
-  inputs_[input]->port.respond(*payload);
+  if (transaction.balanced_at)
+    inputs_[transaction.input]->balancer.complete(payload, *transaction.balanced_at);
+  return transaction;
+}
+
+void Crossbar::deliver_response(std::size_t id) {
+  const Transaction transaction = close(id);
+  Payload& payload = *transaction.payload;
+  Input& input = *inputs_[transaction.input];
+  if (transaction.output != refused) {
+    input.traffic.of(payload.is_write()).complete(length_of(payload), now() - transaction.offered);
+  }
+  input.port.respond(payload);
 }
 
 }  // namespace millrace

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <optional>
 
@@ -15,7 +16,8 @@ namespace millrace {
 
 // Joins requesters to memories by address. Data takes a cycle for each `width` bytes; a read
 // request or a write response takes one. A socket has one request slot, so a machine whose reads
-// should not wait behind its writes uses a crossbar for each.
+// should not wait behind its writes uses a crossbar for each. A multicast enters once and leaves by
+// several outputs, and only the last of their responses crosses back.
 class Crossbar : public sc_core::sc_module {
  public:
   // A range of addresses that leads to one memory, which is the endpoint of the same number.
@@ -51,12 +53,21 @@ class Crossbar : public sc_core::sc_module {
   }
 
  private:
+  // A transaction that leaves by no output of its own has one of these in its place.
+  static constexpr std::size_t refused = SIZE_MAX, copied = SIZE_MAX - 1;
+
   struct Transaction {
     Payload* payload;
     std::size_t input;
     std::size_t output;
     Time offered;
     std::optional<Address> balanced_at;  // The balancer chose its output at this address.
+    std::optional<std::size_t> copy_of;  // This indexes `multicasts_`.
+  };
+  struct OpenMulticast {
+    std::size_t transaction;
+    std::size_t undelivered, unanswered;  // These count its copies.
+    tlm::tlm_response_status status = tlm::TLM_OK_RESPONSE;
   };
   struct Input {
     Input(Crossbar& crossbar, std::size_t index);
@@ -75,19 +86,32 @@ class Crossbar : public sc_core::sc_module {
   std::size_t preferred_output(std::size_t input, const AddressDecoder::Location& location) const;
   unsigned debug(std::size_t input, Payload& payload);
   bool take_request(std::size_t input, Payload& payload, Time offered);
+  void take_multicast(std::size_t input, Payload& payload, Time offered);
+  std::optional<AddressDecoder::Location> locate(const Payload& payload, Address address) const;
+  void refuse(std::size_t input, Payload& payload, tlm::tlm_response_status status);
+  // Chooses the output of a request, and returns its transaction.
+  std::size_t open(std::size_t input, Payload& payload, const AddressDecoder::Location& location,
+                   Time offered);
+  void deliver_request(std::size_t output, std::size_t id);
   bool take_response(std::size_t output, const Payload& payload);
+  void take_response_to_copy(std::size_t id);
+  // Counts a transaction at its output, and forgets it.
+  Transaction close(std::size_t id);
   void deliver_response(std::size_t id);
   Cycles beats_of(const Payload& payload, bool has_data) const {
     return has_data ? std::max(1_cycles, beats(length_of(payload), width_)) : 1_cycles;
   }
 
   Bytes width_;
+  bool has_multicast_;
   AddressDecoder decoder_;
   std::vector<std::optional<std::size_t>> shared_ports_;  // for each endpoint
   std::vector<std::size_t> first_output_;  // for each endpoint, and then the number of outputs
   std::vector<std::unique_ptr<Input>> inputs_;
   std::vector<std::unique_ptr<Output>> outputs_;
   Slots<Transaction> transactions_;
+  Slots<OpenMulticast> multicasts_;
+  PacketPool copies_;
   Switch requests_;
   Switch responses_;
 };

@@ -20,6 +20,7 @@ struct FabricParams {
   Delay latency = 8_cycles;
   Arbitration arbitration = Arbitration::round_robin;
   std::uint64_t queue = 8;
+  bool multicast = false;
 
   Parameters parameters() {
     return {
@@ -36,6 +37,10 @@ struct FabricParams {
         {"queue", param::Count{&queue, 1, 65536},
          "Packets that may wait at each entry and at each exit.",
          KeyRole{.scaling = KeyScaling::detail, .ideal = ideal::Most{}, .ideal_order = 1}},
+        {"multicast", param::Flag{&multicast},
+         "Whether it can deliver one write of a DMA engine to several memories, among them any "
+         "core's L1.",
+         no_role},
         clock_parameter(clock),
     };
   }

@@ -24,6 +24,11 @@ void Switch::push(std::size_t source, std::size_t sink, Cycles beats, std::size_
   if (queue.size() == 1) schedule_bid(source);
 }
 
+void Switch::push(std::size_t source, std::vector<Branch> branches, Cycles beats,
+                  LatencyBreakdown* breakdown) {
+  push(source, several_sinks, beats, multicasts_.add(std::move(branches)), breakdown);
+}
+
 void Switch::release(std::size_t sink) {
   if (sinks_[sink].untaken-- == params_.queue) {
     sinks_[sink].reopened = params_.clock.edge_from(now());
@@ -41,12 +46,19 @@ void Switch::schedule_review(std::size_t sink, Cycles edge) {
   schedule(edge, Step::review, sink);
 }
 
+inline void Switch::bid(std::size_t source, std::size_t sink) {
+  sinks_[sink].bidders.push_back(source);
+  contested_.push_back(sink);
+}
+
 void Switch::handle(const Event& event) {
   switch (event.step) {
     case Step::bid: {
-      const std::size_t sink = sources_[event.port].queue.front().sink;
-      sinks_[sink].bidders.push_back(event.port);
-      contested_.push_back(sink);
+      const Message& message = sources_[event.port].queue.front();
+      if (message.sink != several_sinks) return bid(event.port, message.sink);
+      // Free sinks then grant from the back of the list, where a branch is found at once.
+      const std::vector<Branch>& branches = multicasts_[message.id];
+      for (std::size_t i = branches.size(); i-- > 0;) bid(event.port, branches[i].sink);
       break;
     }
     case Step::review:
@@ -73,20 +85,51 @@ void Switch::arbitrate(std::size_t sink_index, Cycles edge) {
   if (sink.bidders.empty() || sink.untaken >= params_.queue) return;
   if (sink.free <= edge) {
     const std::size_t winner = take_winner(sink);
-    Source& source = sources_[winner];
-    Message& message = source.queue.front();
-    const Cycles granted =
-        params_.arbitration == Arbitration::interleaved ? 1_cycles : message.beats_left;
-    sink.free = source.free = edge + granted;
-    message.beats_left -= granted;
-    if (message.beats_left == Cycles{}) {
-      record(message, source, sink);
-      schedule(sink.free - 1_cycles + latency_, Step::arrive, sink_index, source.queue.pop().id);
-      handlers_.on_room(winner);
+    if (sources_[winner].queue.front().sink == several_sinks) {
+      grant_branch(winner, sink_index, edge);
+    } else {
+      grant(winner, sink_index, edge);
     }
-    if (!source.queue.empty()) schedule_bid(winner);
   }
   schedule_review(sink_index, sink.free);
+}
+
+inline void Switch::grant(std::size_t winner, std::size_t sink_index, Cycles edge) {
+  Source& source = sources_[winner];
+  Sink& sink = sinks_[sink_index];
+  Message& message = source.queue.front();
+  const Cycles granted =
+      params_.arbitration == Arbitration::interleaved ? 1_cycles : message.beats_left;
+  sink.free = source.free = edge + granted;
+  message.beats_left -= granted;
+  if (message.beats_left == Cycles{}) {
+    record(message, source, sink);
+    schedule(sink.free - 1_cycles + latency_, Step::arrive, sink_index, source.queue.pop().id);
+    handlers_.on_room(winner);
+  }
+  if (!source.queue.empty()) schedule_bid(winner);
+}
+
+// No sink waits for another to be free, so multicasts cannot block each other in a cycle.
+void Switch::grant_branch(std::size_t winner, std::size_t sink_index, Cycles edge) {
+  Source& source = sources_[winner];
+  Sink& sink = sinks_[sink_index];
+  const Message& message = source.queue.front();
+  std::vector<Branch>& branches = multicasts_[message.id];
+  const auto branch =
+      std::ranges::find(branches.rbegin(), branches.rend(), sink_index, &Branch::sink);
+  sink.free = source.free = edge + message.beats;
+  schedule(sink.free - 1_cycles + latency_, Step::arrive, sink_index, branch->message);
+  branches.erase(std::next(branch).base());
+  if (!branches.empty()) {
+    source.reopened = std::max(source.reopened, sink.reopened);
+    sink.backlog.note(now(), edge > message.eligible);
+    return;
+  }
+  record(message, source, sink);
+  multicasts_.remove(source.queue.pop().id);
+  handlers_.on_room(winner);
+  if (!source.queue.empty()) schedule_bid(winner);
 }
 
 // Adds a message's crossing to its latency breakdown. The wait for a full exit is left out, since

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <cstdint>
 #include <vector>
 
 #include "models/fabric/fabric_params.hpp"
 #include "models/kit/base/fifo.hpp"
+#include "models/kit/base/slots.hpp"
 #include "models/kit/event/timed_queue.hpp"
 #include "models/kit/stats/latency_breakdown.hpp"
 
@@ -18,16 +20,28 @@ class Switch {
     std::function<void(std::size_t source)> on_room;
   };
 
+  // One copy of a multicast: where it goes, and the message that arrives there.
+  struct Branch {
+    std::size_t sink, message;
+  };
+
   Switch(const FabricParams& params, std::size_t sources, std::size_t sinks, Handlers handlers);
 
   bool has_room(std::size_t source) const { return sources_[source].queue.size() < params_.queue; }
   // Queues a message. Its waits are added to `breakdown`, unless that is null.
   void push(std::size_t source, std::size_t sink, Cycles beats, std::size_t message,
             LatencyBreakdown* breakdown = nullptr);
+  // Queues a multicast. Each sink takes it whole, in its own turn, and the source is held until the
+  // last one has. `breakdown` gets the waits of the copy that arrives last.
+  void push(std::size_t source, std::vector<Branch> branches, Cycles beats,
+            LatencyBreakdown* breakdown);
   // Call this when a message that arrived at `sink` has been taken from it.
   void release(std::size_t sink);
 
  private:
+  // A multicast has this in place of its sink, and its `id` indexes `multicasts_`.
+  static constexpr std::size_t several_sinks = SIZE_MAX;
+
   struct Message {
     std::size_t id;
     std::size_t sink;
@@ -62,9 +76,12 @@ class Switch {
   }
   void schedule_bid(std::size_t source);
   void schedule_review(std::size_t sink, Cycles edge);
+  void bid(std::size_t source, std::size_t sink);
   void handle(const Event& event);
   void arbitrate_contested();
   void arbitrate(std::size_t sink_index, Cycles edge);
+  void grant(std::size_t winner, std::size_t sink_index, Cycles edge);
+  void grant_branch(std::size_t winner, std::size_t sink_index, Cycles edge);
   std::size_t take_winner(Sink& sink) const;
   void record(const Message& message, Source& source, Sink& sink) const;
 
@@ -74,6 +91,7 @@ class Switch {
   Handlers handlers_;
   std::vector<Source> sources_;
   std::vector<Sink> sinks_;
+  Slots<std::vector<Branch>> multicasts_;  // Each has the branches that are not yet granted.
   std::vector<std::size_t> contested_;
   TimedQueue<Event> events_{[this](const Event& event) { handle(event); },
                             [this] { arbitrate_contested(); }};

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include "sim/ir/attributes.hpp"
 #include "sim/ir/op_kind.hpp"
 #include "sim/ir/view.hpp"
@@ -26,6 +28,10 @@ struct Action {
   bool keeps_sums =
       false;  // The sums stay in the engine for its next tile, and nothing is written.
 
+  // What is written besides `output`. For a copy these are the further destinations of a multicast,
+  // with the shape and strides of the first. For a marker or an open operation they are any views.
+  std::vector<View> more_outputs;
+
   // Attributes that were never set have their defaults.
   template <class T>
   const T& get() const {
@@ -50,6 +56,7 @@ struct Action {
   bool needs_a_unit() const { return moves_data() || is_compute() || is_access(); }
   bool has_window() const { return is(ops::conv) || is(VectorForm::window); }
   bool is_core_copy() const { return get<Rearrangement>().by_core.has_value(); }
+  bool is_multicast() const { return is(ops::copy) && !more_outputs.empty(); }
   bool sums_bags() const;
   bool writes() const { return output && !keeps_sums; }
 
@@ -58,7 +65,7 @@ struct Action {
   const View& table() const { return is(ops::gather) ? inputs[0] : output; }
   // The tensor of a core's own loads or stores.
   const View& accessed() const { return output ? output : inputs[0]; }
-  // What a move without bags, or a core's accesses, carry.
+  // What a move without bags, or a core's accesses, carry. A multicast counts once.
   Bytes moved_bytes() const;
   // What an engine is told for a computation. A product's work leaves out the fused steps.
   Work work() const { return kind->work(*this); }
@@ -66,8 +73,18 @@ struct Action {
   // Visits everything that it reads: the inputs, the addend, then the fused steps' inputs.
   void for_each_read(auto visit) const { visit_reads(*this, visit); }
   void for_each_read(auto visit) { visit_reads(*this, visit); }
+  // Visits `output`, if there is one, and then `more_outputs`.
+  void for_each_output(auto visit) const { visit_outputs(*this, visit); }
+  void for_each_output(auto visit) { visit_outputs(*this, visit); }
+  bool any_output(auto predicate) const {
+    return (output && predicate(output)) || std::ranges::any_of(more_outputs, predicate);
+  }
 
  private:
+  static void visit_outputs(auto& self, auto& visit) {
+    if (self.output) visit(self.output);
+    for (auto& view : self.more_outputs) visit(view);
+  }
   static void visit_reads(auto& self, auto& visit) {
     for (auto& input : self.inputs) visit(input);
     if (self.addend) visit(*self.addend);
@@ -80,7 +97,7 @@ struct Action {
 // Calls `visit` with each view of an action, and with whether it is written.
 void for_each_view(auto& action, auto visit) {
   action.for_each_read([&visit](auto& view) { visit(view, false); });
-  if (action.output) visit(action.output, true);
+  action.for_each_output([&visit](auto& view) { visit(view, true); });
 }
 
 inline Action copy_action(View from, View to) {

@@ -30,6 +30,10 @@ void Operation::label_by_names(Labels& labels) {
 
 void check_operation(const Operation& op) {
   if (op.kind->check != nullptr) op.kind->check(op);
+  if (!op.more_outputs.empty() &&
+      op.any_output([](const View& view) { return !view.tensor().root().mirror.empty(); })) {
+    op.fail(R"(writing several views at once is not modelled if one has a "mirror")");
+  }
   if (op.addend) need_shape(op, *op.addend, op.output.shape());
   for (const FusedStep& step : op.then) {
     need_arity(op, *step.function, step.inputs.size() + 1, ", the result among them");
@@ -41,11 +45,20 @@ void check_overlap(const Operation& op) {
   std::size_t position = 0;
   op.for_each_read([&](const View& input) {
     const bool is_elementwise = position++ >= op.inputs.size() || is_fusable(op);
-    if (input.may_overlap(op.output) && !(is_elementwise && lie_alike(input, op.output))) {
-      op.fail(fmt::format("it writes {} over its own input {}; write to another place",
-                          describe(op.output), describe(input)));
-    }
+    op.for_each_output([&](const View& output) {
+      if (input.may_overlap(output) && !(is_elementwise && lie_alike(input, output))) {
+        op.fail(fmt::format("it writes {} over its own input {}; write to another place",
+                            describe(output), describe(input)));
+      }
+    });
   });
+  for (const View& later : op.more_outputs) {
+    op.for_each_output([&](const View& other) {
+      if (&other != &later && other.memory() == later.memory() && other.may_overlap(later))
+        op.fail(
+            fmt::format("its destinations {} and {} overlap", describe(other), describe(later)));
+    });
+  }
 }
 
 }  // namespace millrace

@@ -32,8 +32,8 @@ struct Operation : Action {
 // Fails unless the operands' shapes and types go together.
 void check_operation(const Operation& op);
 
-// Fails if the output lies over an input: tiles and packets run in any order, so only an element
-// may be replaced by its own result. The views must be bound.
+// Fails if an output lies over an input or another output: tiles and packets run in any order, so
+// only an element may be replaced by its own result. The views must be bound.
 void check_overlap(const Operation& op);
 
 }  // namespace millrace

@@ -6,7 +6,8 @@
 
 namespace millrace {
 
-Topology::Topology(const Config& config) : memories_(config) {
+Topology::Topology(const Config& config)
+    : memories_(config), has_multicast_(config.fabric.multicast) {
   if (config.has_cache()) cache_ = memories_.l2();
   resolve_reach(config);
   place_on_fabric(config);
@@ -30,6 +31,12 @@ bool Topology::reaches(Unit unit, MemoryId memory) const {
   return is_own_l1 || (unit.core() && cores_[unit.index].reaches_other_l1);
 }
 
+// The fabric makes the copies, and the host's memory is not on it.
+bool Topology::multicasts_to(Unit unit, MemoryId memory) const {
+  if (!has_multicast_ || !unit.is_dma() || memory == memories_.host()) return false;
+  return unit.kind != Unit::Kind::pcie_dma || reaches(unit, memory);
+}
+
 void Topology::resolve_reach(const Config& config) {
   for (const CoreParams& core : config.cores) {
     CoreReach& reach = cores_.emplace_back(CoreReach{core.reaches_other_l1});
@@ -38,7 +45,8 @@ void Topology::resolve_reach(const Config& config) {
     }
   }
   if (config.host_side) reached_by_host_ = memories_.resolve(config.host_side->host.reaches);
-  l1s_are_on_fabric_ = std::ranges::any_of(cores_, &CoreReach::reaches_other_l1) ||
+  l1s_are_on_fabric_ = has_multicast_ ||
+                       std::ranges::any_of(cores_, &CoreReach::reaches_other_l1) ||
                        std::ranges::count(reached_by_host_, memories_.l1_of(0)) != 0;
 }
 

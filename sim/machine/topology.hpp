@@ -52,13 +52,15 @@ class Topology {
 
   // Returns whether `unit` can read and write `memory` directly.
   bool reaches(Unit unit, MemoryId memory) const;
+  // Returns whether `memory` can be among the destinations of a multicast by `unit`.
+  bool multicasts_to(Unit unit, MemoryId memory) const;
   // Lists the device's memories that PCIe's DMA engines reach, in the order of `host.reaches`.
   const std::vector<MemoryId>& reached_by_host() const { return reached_by_host_; }
   // Lists the memories to which an engine has a port of its own, in the order of its ports.
   const std::vector<MemoryId>& ports_of(Unit engine) const {
     return cores_[engine.index].engine_ports[engine.engine];
   }
-  // The L1s are on the fabric only if another core or the host reaches one of them.
+  // The L1s are on the fabric only if a multicast, another core or the host can reach one of them.
   bool l1s_are_on_fabric() const { return l1s_are_on_fabric_; }
 
  private:
@@ -75,6 +77,7 @@ class Topology {
   std::optional<MemoryId> cache_;
   std::vector<CoreReach> cores_;
   std::vector<MemoryId> reached_by_host_;
+  bool has_multicast_;
   bool l1s_are_on_fabric_ = false;
   std::vector<Unit> fabric_requesters_;
   std::vector<FabricTarget> fabric_targets_;

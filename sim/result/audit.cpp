@@ -62,7 +62,10 @@ void audit_conservation(const Result& result) {
       requested =
           flow == &TrafficResult::reads ? cache->read_from_memory() : cache->written_to_memory();
     }
-    for (const RequesterResult& each : result.requesters) requested += (each.traffic.*flow).bytes;
+    for (const RequesterResult& each : result.requesters) {
+      requested += (each.traffic.*flow).bytes;
+      if (flow == &TrafficResult::writes) requested += each.multicast_bytes();
+    }
     for (const MemoryResult& each : result.memories) served += (each.traffic.*flow).bytes;
     require(requested == served, "requesters asked for {} B, and memories served {} B",
             requested.count(), served.count());

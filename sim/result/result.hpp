@@ -60,6 +60,11 @@ struct RequesterResult {
   Counters counters;
 
   bool is_dma() const { return unit && unit->is_dma(); }
+  // What memories took from it beyond its own writes, as the copies of multicasts.
+  Bytes multicast_bytes() const {
+    return Bytes{is_dma() ? static_cast<std::uint64_t>(counter_value(counters, "multicast_bytes"))
+                          : 0};
+  }
 };
 
 struct OperationResult {

@@ -32,12 +32,14 @@ double leakage_mw(const Config& config) {
          config.energy.sram_leakage_mw_per_mib * sram.real() / (1_MiB).real();
 }
 
-// Each byte crosses at the port of its requester, and again at that of an on-chip memory.
+// Each byte crosses at the port of its requester, and again at that of an on-chip memory. Each
+// copy of a multicast counts as a crossing.
 Bytes fabric_bytes(const Result& result) {
   Bytes bytes;
   for (const LinkResult& link : result.links) {
     if (link.kind == LinkKind::requester_port) bytes += link.traffic.bytes();
   }
+  for (const RequesterResult& requester : result.requesters) bytes += requester.multicast_bytes();
   return bytes;
 }
 
@@ -97,7 +99,7 @@ void EnergyMeter::count_tile(Usage& usage, const Work& work, const EngineCost& c
 void EnergyMeter::count_move(Usage& usage, const Task& task) const {
   const Action& move = task.action;
   const Bytes bytes = move.moved_bytes();
-  if (move.output) count_access(usage, task.unit, move.output, bytes);
+  move.for_each_output([&](const View& view) { count_access(usage, task.unit, view, bytes); });
   for (std::size_t i = 0; i < move.inputs.size(); ++i) {
     count_access(usage, task.unit, move.inputs[i], i == 0 ? bytes : move.inputs[i].bytes());
   }

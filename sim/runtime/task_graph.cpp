@@ -1,6 +1,7 @@
 #include "sim/runtime/task_graph.hpp"
 
 #include <algorithm>
+#include <functional>
 
 #include "sim/io/errors.hpp"
 
@@ -25,7 +26,8 @@ void for_each_access(const Task& task, const std::vector<const Layout*>& covered
     }
   };
   action.for_each_read([&](const View& view) { visit_if_own(view, false); });
-  if (action.writes() || (action.output && opens)) visit_if_own(action.output, true);
+  if (action.writes() || opens)
+    action.for_each_output([&](const View& view) { visit_if_own(view, true); });
 }
 
 }  // namespace
@@ -51,9 +53,10 @@ std::optional<TaskGraph::Id> TaskGraph::add(Task task) {
     return handle.id;
   }
   const auto& [start, end, covered] = open_.at(added.operation);
+  const auto is_covered = std::bind_front(is_among, std::cref(covered));
   link_to_earlier(added, covered, handle.id);
-  if (!added.runs_ahead || is_among(covered, added.action.inputs[0]) ||
-      is_among(covered, added.action.output)) {
+  if (!added.runs_ahead || is_covered(added.action.inputs[0]) ||
+      added.action.any_output(is_covered)) {
     link_if_live(start, handle.id);
   }
   link(handle.id, end.id);

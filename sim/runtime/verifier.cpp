@@ -106,8 +106,9 @@ std::vector<View> Verifier::named_rows(const Contents& contents, const Task& tas
 void Verifier::move(const Task& task) const {
   const Action& action = task.action;
   if (action.is(ops::copy)) {
-    write(reference_, action.output,
-          permuted(read(reference_, action.inputs[0]), action.inputs[0], action.permutation()));
+    const Data data =
+        permuted(read(reference_, action.inputs[0]), action.inputs[0], action.permutation());
+    action.for_each_output([&](const View& view) { write(reference_, view, data); });
   } else if (action.is(ops::gather)) {
     Data rows;
     for (const View& row : named_rows(reference_, task)) {
@@ -126,13 +127,16 @@ void Verifier::move(const Task& task) const {
 }
 
 std::uint64_t Verifier::digest(const Contents& contents, const Task& task) const {
-  const bool is_scatter = task.action.is(ops::scatter);
   std::uint64_t sum = 0;
-  for (const View& view :
-       is_scatter ? named_rows(contents, task) : std::vector{task.action.output}) {
+  const auto add = [&](const View& view) {
     const Data data = read(contents, view);
     const std::string_view bytes(reinterpret_cast<const char*>(data.data()), data.size());
     sum = Random(sum).at(std::hash<std::string_view>{}(bytes));
+  };
+  if (task.action.is(ops::scatter)) {
+    std::ranges::for_each(named_rows(contents, task), add);
+  } else {
+    task.action.for_each_output(add);
   }
   return sum;
 }
@@ -150,7 +154,7 @@ std::uint64_t Verifier::expect(const Task& task) {
 bool Verifier::confirm(const Task& task, std::uint64_t expected) {
   if (!changes_bytes(task.action)) return true;
   if (keeps_bytes(task.action)) {
-    verified_ += task.action.moved_bytes();
+    verified_ += task.action.moved_bytes() * (1 + task.action.more_outputs.size());
     return digest(machine_, task) == expected;
   }
   write(machine_, task.action.output, made_up(task.action, expected));

@@ -21,6 +21,8 @@ class RequesterPorts {
 
   InitiatorSocket& socket(Side side, bool writes) { return port(side, writes).socket; }
   void send(Payload& request);
+  // Sends a request across the fabric even if its address is local.
+  void send_to_fabric(Payload& request) { port(Side::fabric, request.is_write()).send(request); }
 
  private:
   InitiatorPort& port(Side side, bool writes) {

@@ -79,17 +79,49 @@ Unit DmaSelector::copying_core(const Operation& op) const {
   return {Unit::Kind::accesses, *required_core(on_core)};
 }
 
+Unit DmaSelector::next_free_dma(CompileContext& instance) {
+  const std::size_t engines = config_.system_dma.count;
+  return engines > 0
+             ? Unit{Unit::Kind::system_dma, turn_++ % engines}
+             : Unit::dma_of(instance.first_core + instance.moves_by_cores++ % instance.cores);
+}
+
+// The engine at the source sends a multicast, or else the one at its first destination in an L1.
+Unit DmaSelector::multicasting_dma(const Operation& op, CompileContext& instance) {
+  if (!config_.fabric.multicast) {
+    op.fail(
+        "a list in 'to' is a multicast, which this fabric lacks; set fabric.multicast to true, "
+        "or copy to each destination in turn");
+  }
+  const MemoryId source = op.inputs[0].memory();
+  std::vector<MemoryId> memories{source};
+  op.for_each_output([&](const View& view) { memories.push_back(view.memory()); });
+  if (std::count(memories.begin() + 1, memories.end(), memories_.host()) != 0)
+    op.fail("a multicast to the host's memory is not modelled; copy there apart");
+
+  std::optional<Unit> unit = named_dma(op);
+  if (!unit && source == memories_.host()) unit = next_pcie_channel(false);
+  if (!unit) {
+    const std::vector<Unit> units = natural_dmas(memories);
+    unit = units.empty() ? next_free_dma(instance) : units.front();
+  }
+  if (!topology_.reaches(*unit, source)) {
+    op.fail(fmt::format("{} cannot read {}; without 'via' or 'core' an engine that can is chosen",
+                        unit->name(config_), memories_[source].name));
+  }
+  op.for_each_output([&](const View& view) {
+    if (!topology_.multicasts_to(*unit, view.memory())) refuse(op, *unit, view.memory(), source);
+  });
+  return *unit;
+}
+
 Unit DmaSelector::choose(const Operation& op, CompileContext& instance) {
   if (op.is_core_copy()) return copying_core(op);
+  if (op.is_multicast()) return multicasting_dma(op, instance);
   const std::vector<MemoryId> memories = memories_of(op);
   const std::optional<Unit> named = named_dma(op);
   const std::vector<Unit> units = named ? std::vector{*named} : natural_dmas(memories);
-  if (units.empty()) {
-    const std::size_t engines = config_.system_dma.count;
-    return engines > 0
-               ? Unit{Unit::Kind::system_dma, turn_++ % engines}
-               : Unit::dma_of(instance.first_core + instance.moves_by_cores++ % instance.cores);
-  }
+  if (units.empty()) return next_free_dma(instance);
   for (const Unit unit : units) {
     if (first_unreached(unit, op)) continue;
     if (named || unit.kind != Unit::Kind::pcie_dma) return unit;
@@ -146,8 +178,8 @@ void DmaSelector::refuse(const Operation& op, Unit unit, MemoryId memory, Memory
   std::string message =
       fmt::format("{} cannot address {}", is_host ? "the host" : fmt::format("core {}", unit.index),
                   memories_[memory].name);
-  const std::string way =
-      op.output && memory == op.output.memory() ? route(other, memory) : route(memory, other);
+  const bool is_written = op.any_output([&](const View& view) { return view.memory() == memory; });
+  const std::string way = is_written ? route(other, memory) : route(memory, other);
   message += way.empty() ? ", and no chain of copies joins them" : "; copy along " + way;
   if (is_host) {
     message += fmt::format(", or add \"{}\" to host.reaches", memories_[memory].group());

@@ -23,6 +23,8 @@ class DmaSelector {
  private:
   std::optional<MemoryId> first_unreached(Unit unit, const Operation& op) const;
   std::optional<Unit> named_dma(const Operation& op) const;
+  Unit multicasting_dma(const Operation& op, CompileContext& instance);
+  Unit next_free_dma(CompileContext& instance);
   Unit copying_core(const Operation& op) const;
   std::vector<Unit> natural_dmas(const std::vector<MemoryId>& memories) const;
   Unit next_pcie_channel(bool to_host);

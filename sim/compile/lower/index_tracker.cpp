@@ -155,9 +155,12 @@ IndexTracker::IndexTracker() : contents_(std::make_unique<Contents>()) {}
 IndexTracker::~IndexTracker() = default;
 
 void IndexTracker::record(const Action& action) {
-  const View& to = action.output;
   // A marker only takes a place among the writes, and changes no byte.
-  if (!to || (!action.needs_a_unit() && !action.is(ops::initialize))) return;
+  if (!action.needs_a_unit() && !action.is(ops::initialize)) return;
+  action.for_each_output([&](const View& to) { record_write(action, to); });
+}
+
+void IndexTracker::record_write(const Action& action, const View& to) {
   ValueSources moved;
   if (action.is(ops::initialize)) moved.set({Positions(0, to.elements()), {to.tensor().values}});
   if (action.is(ops::copy) && action.inputs[0].dtype() == to.dtype())

@@ -23,6 +23,8 @@ class IndexTracker {
   std::vector<std::uint64_t> listed(const Operation& op, const View& view) const;
 
  private:
+  void record_write(const Action& action, const View& to);
+
   class Contents;
   std::unique_ptr<Contents> contents_;
 };

@@ -73,7 +73,7 @@ std::unique_ptr<Lowering> spread_move(LoweringJob& job) {
   const auto is_temporary = [](const View& view) {
     return view.layout()->is_transient || view.tensor().root().is_short_lived;
   };
-  if (!op.directives.via.empty() || op.directives.core ||
+  if (!op.directives.via.empty() || op.directives.core || op.is_multicast() ||
       !is_between_shared_memories(context, op) ||
       (!is_temporary(op.inputs[0]) && !is_temporary(op.output)) ||
       (op.is(ops::copy) && op.inputs[0].holds_weights())) {

@@ -21,7 +21,7 @@ View moved_into(const View& part, const View& home) {
 }
 
 bool is_plain_copy(const Operation& op) {
-  if (!op.is(ops::copy)) return false;
+  if (!op.is(ops::copy) || op.is_multicast()) return false;
   const Tensor& from = op.inputs[0].tensor();
   const Tensor& to = op.output.tensor().root();
   return op.permutation().empty() && op.directives.via.empty() && !op.directives.core &&
@@ -52,7 +52,7 @@ bool may_share(const std::vector<Operation>& ops, const std::vector<bool>& is_go
 }
 
 bool writes_tensor(const Operation& op, const Tensor& tensor) {
-  return op.output && &op.output.tensor() == &tensor;
+  return op.any_output([&](const View& view) { return &view.tensor() == &tensor; });
 }
 
 // The writers of the source stand in for the copy, so the copy may wait for nothing that they do

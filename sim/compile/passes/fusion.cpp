@@ -32,7 +32,7 @@ bool may_move(const std::vector<Operation>& ops, const std::vector<bool>& is_gon
     if (is_gone[i]) continue;
     if (!op.needs_a_unit() || op.order.awaits(ops[maker].order) ||
         (op.order.stream && op.order.stream == ops[maker].order.stream) ||
-        (op.output && reads_tensor_of(ops[maker], op.output))) {
+        op.any_output([&](const View& view) { return reads_tensor_of(ops[maker], view); })) {
       return false;
     }
   }

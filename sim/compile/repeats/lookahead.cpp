@@ -10,7 +10,7 @@ namespace millrace {
 class Lookahead::Followers {
  public:
   void add_earlier(const Operation& op, const CompileContext& context) {
-    if (op.output) hold(op.output);
+    hold_outputs(op);
     takes_all_cores_ = takes_all_cores_ || (is_tiled(op) && context.options.of(op).cores == 0);
     earlier_bytes_ += bytes_of(op);
   }
@@ -22,7 +22,7 @@ class Lookahead::Followers {
     for_each_view(
         op, [&](const View& view, bool /*writes*/) { is_held = is_held || overlaps_held(view); });
     if (is_held) {
-      if (op.output) hold(op.output);
+      hold_outputs(op);
       return false;
     }
     free_bytes_ += bytes_of(op);
@@ -34,6 +34,10 @@ class Lookahead::Followers {
   static std::uint64_t fewest_tasks_of(const Operation& op) { return is_tiled(op) ? 8 : 1; }
 
  private:
+  void hold_outputs(const Operation& op) {
+    op.for_each_output([this](const View& view) { hold(view); });
+  }
+
   void hold(const View& view) {
     // A view that is forgotten only makes a follower seem free, which is the safe side.
     constexpr std::size_t most_of_a_tensor = 16;

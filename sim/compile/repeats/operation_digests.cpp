@@ -92,7 +92,8 @@ void OperationDigests::add_views(const Operation& op, Digest& digest) {
     if (const auto contents = writes ? std::nullopt : contents_of(view)) digest << contents->digest;
   });
   if (const auto brought = op.is(ops::copy) ? contents_of(op.inputs[0]) : std::nullopt)
-    copied_.insert_or_assign(op.output.layout().get(), *brought);
+    op.for_each_output(
+        [&](const View& view) { copied_.insert_or_assign(view.layout().get(), *brought); });
   for_each_view(op, [&](const View& view, bool writes) {
     (writes ? writes_ : reads_).touch(view.span().begin.value(), count_);
   });

@@ -28,7 +28,7 @@ void drop_labels_of_names(Operation& op, const Labels& labels) {
 
 // A `begin` has the order of a whole operation, and lists what that reads and writes.
 Action begin_of(const Action& whole) {
-  Action begin{.kind = &ops::begin, .output = whole.output};
+  Action begin{.kind = &ops::begin, .output = whole.output, .more_outputs = whole.more_outputs};
   whole.for_each_read([&](const View& view) { begin.inputs.push_back(view); });
   return begin;
 }

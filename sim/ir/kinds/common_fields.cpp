@@ -128,6 +128,23 @@ OpField output(std::string_view key, const std::string& what) {
        [](const Operation& op, ValueWriter& writer) { return Json(writer.text_of(op.output)); }});
 }
 
+OpField outputs(std::string_view key, std::string description) {
+  return {key,
+          {Form::texts},
+          std::move(description),
+          [](const FieldValue& value, Operation& op) {
+            const std::vector<View> views = value.views();
+            if (views.empty()) value.node.expected("a tensor, or a list of at least one");
+            op.output = views.front();
+            op.more_outputs.assign(views.begin() + 1, views.end());
+          },
+          [](const Operation& op, ValueWriter& writer) {
+            Json texts;
+            op.for_each_output([&](const View& view) { texts.push_back(writer.text_of(view)); });
+            return texts.size() == 1 ? texts.front() : texts;
+          }};
+}
+
 OpField core() {
   return {"core",
           {Form::count},

@@ -11,6 +11,8 @@ using Form = FieldType::Form;
 // The inputs must be listed in the order of their `index`.
 OpField input(std::size_t index, std::string_view key, const std::string& what);
 OpField output(std::string_view key, const std::string& what);
+// One view, or a list of them: `output`, and then `more_outputs`.
+OpField outputs(std::string_view key, std::string description);
 
 // A flag among the attributes, which is written only if it is not at its default.
 template <class T>

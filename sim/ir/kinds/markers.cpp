@@ -13,14 +13,7 @@ std::vector<OpField> touched_fields() {
                       [](const Operation& op, ValueWriter& writer) {
                         return op.inputs.empty() ? Json() : writer.texts_of(op.inputs);
                       }};
-  const OpField writes{"writes",
-                       {fields::Form::text},
-                       "It is ordered as if it wrote this view.",
-                       [](const FieldValue& value, Operation& op) { op.output = value.view(); },
-                       [](const Operation& op, ValueWriter& writer) {
-                         return op.output ? Json(writer.text_of(op.output)) : Json();
-                       }};
-  return {reads, writes};
+  return {reads, fields::outputs("writes", "It is ordered as if it wrote these views.")};
 }
 
 std::vector<OpField> pause_fields() {

@@ -59,8 +59,12 @@ std::vector<OpField> copy_fields() {
       [](const Operation& op, ValueWriter&) {
         return op.is_core_copy() ? Json(op.get<Rearrangement>().by_core->in_flight) : Json();
       }};
-  return std::vector{fields::input(0, "from", "The source."),
-                     fields::output("to", "The destination."), fields::permute()} +
+  return std::vector{
+             fields::input(0, "from", "The source."),
+             fields::required(fields::outputs("to",
+                                              "The destination: a tensor, or a part of one such as "
+                                              "`x[0:64, :]`. A list of them makes a multicast.")),
+             fields::permute()} +
          route_fields() + std::vector{size, in_flight};
 }
 
@@ -132,6 +136,30 @@ void check_move(const Operation& op, const View& from, const View& to, const Sha
   }
 }
 
+// A dimension of one position has no stride to speak of.
+std::vector<Bytes> strides_of(const View& view) {
+  std::vector<Bytes> strides;
+  for (std::size_t i = 0; i < view.axes().size(); ++i) {
+    const View::Axis& axis = view.axes()[i];
+    if (axis.count > 1) strides.push_back(view.tensor().stride(i) * axis.step);
+  }
+  return strides;
+}
+
+void check_multicast(const Operation& op) {
+  if (op.is_core_copy())
+    op.fail("a multicast by a core's own loads and stores is not modelled; use its DMA engine");
+  for (const View& view : op.more_outputs) {
+    need_shape(op, view, op.output.shape());
+    if (view.dtype() != op.output.dtype() || strides_of(view) != strides_of(op.output)) {
+      op.fail(
+          fmt::format("{} and {} differ in type or strides, and a multicast writes all its "
+                      "destinations alike",
+                      describe(op.output), describe(view)));
+    }
+  }
+}
+
 void check_copy(const Operation& op) {
   const View& from = op.inputs[0];
   const Shape shape = from.shape();
@@ -142,6 +170,7 @@ void check_copy(const Operation& op) {
                         describe(from)));
   }
   check_move(op, from, op.output, permuted(shape, permutation));
+  if (op.is_multicast()) check_multicast(op);
 }
 
 void check_bags(const Operation& op) {

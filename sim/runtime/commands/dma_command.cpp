@@ -76,8 +76,10 @@ Descriptor indexed_descriptor(const Action& move, IndexValues values) {
 
 Descriptor descriptor_of(const Task& task) {
   const Action& move = task.action;
-  if (move.is(ops::copy)) return {copy_transfer(move.inputs[0], move.output, move.permutation())};
-  return indexed_descriptor(move, task.indices);
+  if (!move.is(ops::copy)) return indexed_descriptor(move, task.indices);
+  Descriptor descriptor{copy_transfer(move.inputs[0], move.output, move.permutation())};
+  for (const View& view : move.more_outputs) descriptor.also_to.push_back(view.span().begin);
+  return descriptor;
 }
 
 }  // namespace millrace

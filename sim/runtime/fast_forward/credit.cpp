@@ -83,6 +83,7 @@ Tally Credit::tally(const MemoryMap& memories) const {
     scale_block(unit, later.units[i], earlier.units[i], owed.bytes);
     set_counts(unit.counters, {{"descriptors", owed.commands},
                                {"index_bytes", owed.index_bytes},
+                               {"multicast_bytes", owed.multicast_bytes},
                                {"tiles", owed.commands},
                                {"macs", owed.macs},
                                {"compute_cycles", owed.compute_cycles}});

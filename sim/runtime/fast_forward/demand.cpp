@@ -29,8 +29,8 @@ void Demand::add(const Demand& other, std::int64_t factor) {
     add_times(memories[i], other.memories[i], factor);
   for (std::size_t i = 0; i < units.size(); ++i) {
     add_times(units[i].bytes, other.units[i].bytes, factor);
-    for (const auto count :
-         {&OfUnit::commands, &OfUnit::index_bytes, &OfUnit::macs, &OfUnit::compute_cycles})
+    for (const auto count : {&OfUnit::commands, &OfUnit::index_bytes, &OfUnit::multicast_bytes,
+                             &OfUnit::macs, &OfUnit::compute_cycles})
       add_times(units[i].*count, other.units[i].*count, factor);
   }
   work.add(other.work, factor);
@@ -102,7 +102,8 @@ RowWork DemandCounter::count_move(const Task& task, Demand& demand) const {
   Demand::OfUnit& dma = demand.units[index_of(task.unit)];
   add_times(dma.bytes, {bytes, bytes}, 1);
   demand.memories[move.inputs[0].memory()].read += bytes;
-  demand.memories[move.output.memory()].written += bytes;
+  move.for_each_output([&](const View& view) { demand.memories[view.memory()].written += bytes; });
+  dma.multicast_bytes += bytes * move.more_outputs.size();
   if (!move.is(ops::copy)) {
     const View& indices = move.inputs[1];
     for (std::uint64_t* count :

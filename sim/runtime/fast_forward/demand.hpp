@@ -22,7 +22,7 @@ struct Demand {
   };
   struct OfUnit {
     Flows bytes;
-    std::uint64_t commands = 0, index_bytes = 0, macs = 0, compute_cycles = 0;
+    std::uint64_t commands = 0, index_bytes = 0, multicast_bytes = 0, macs = 0, compute_cycles = 0;
   };
 
   std::vector<Flows> memories;  // A MemoryId is the index.

@@ -145,7 +145,10 @@ Numbers Interpreter::compute(const Action& op) {
 }
 
 void Interpreter::execute(const Action& op) {
-  if (op.is(ops::copy)) write(op.output, rearranged(read(op.inputs[0]), op));
+  if (op.is(ops::copy)) {
+    const Numbers moved = rearranged(read(op.inputs[0]), op);
+    op.for_each_output([&](const View& view) { write(view, moved); });
+  }
   if (!op.is_compute()) return;
   Numbers result = compute(op);
   const std::uint64_t place = address_of(op.output, 0);

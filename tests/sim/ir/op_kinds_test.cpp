@@ -16,7 +16,7 @@ namespace {
 const std::vector<std::string> every_field{
     R"({"op": "copy", "from": "a[0:4,0:7:2]", "to": "b[0:4,0:4]", "permute": [1, 0], "via": "core:1", "size": 32, "in_flight": 3,
         "name": "n", "part_of": "p", "stream": "s", "within": ["w"], "as": "cast", "same_row": true, "iteration": 2})",
-    R"({"op": "copy", "from": "a", "to": "b", "core": 1, "after": ["n", "w"]})",
+    R"({"op": "copy", "from": "a", "to": ["b", "a"], "core": 1, "after": ["n", "w"]})",
     R"({"op": "gather", "table": "a", "indices": "ids", "to": "b[0:4,0:8]", "pool": 2, "core": 1})",
     R"({"op": "gather", "table": "a", "indices": "ids", "to": "b[0:2,0:8]", "offsets": [0, 3]})",
     R"({"op": "gather", "table": "a", "indices": "ids", "to": "b", "offsets": "ids"})",
@@ -34,7 +34,7 @@ const std::vector<std::string> every_field{
     R"({"op": "write", "tensor": "a", "pattern": "dependent", "size": 4, "stride": 4, "count": 5, "in_flight": 1, "seed": 9})",
     R"({"op": "barrier"})",
     R"({"op": "wait", "reads": ["a"], "writes": "b"})",
-    R"({"op": "begin", "reads": ["a"], "writes": "b"})",
+    R"({"op": "begin", "reads": ["a"], "writes": ["b", "y"]})",
     R"({"op": "pause", "time": "3 ns", "on": "host", "reads": ["a"], "writes": "b"})",
     R"({"op": "end"})",
     R"({"op": "prefetch", "tensor": "m", "to": "device"})",
