@@ -29,12 +29,21 @@ struct MatrixWork {
   // The sums stay in the engine for the next tile, and no result is written.
   bool keeps_sums = false;
   bool is_later_tile = false;  // An earlier tile belonged to the same operation.
+  // So many of its multiply-accumulates belong to scores that a mask hides, and are not useful.
+  std::uint64_t masked = 0;
+
+  std::uint64_t all_macs() const { return batches * m * k * n; }
 };
 
 struct VectorWork {
   struct Step {
     const VectorFunction* function;
     std::uint64_t elements;
+    bool lacks_last_pass = false;  // An online softmax leaves its last multiplication for later.
+
+    std::uint64_t passes(std::uint64_t of_function) const {
+      return lacks_last_pass && of_function > 1 ? of_function - 1 : of_function;
+    }
   };
   std::vector<Step> steps;  // The steps are fused: values pass between them in registers.
   DataType widest;
@@ -46,7 +55,7 @@ using Work = std::variant<MatrixWork, VectorWork>;
 
 inline std::uint64_t macs_of(const Work& work) {
   const auto* matrix = std::get_if<MatrixWork>(&work);
-  return matrix == nullptr ? 0 : matrix->batches * matrix->m * matrix->k * matrix->n;
+  return matrix == nullptr ? 0 : matrix->all_macs() - matrix->masked;
 }
 
 struct EngineCost {

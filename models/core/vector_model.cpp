@@ -57,7 +57,7 @@ EngineCost VectorModel::cost(const Work& work) const {
   EngineCost cost{.read = vector.read, .written = vector.written};
   for (const VectorWork::Step& step : vector.steps) {
     const std::uint64_t rounds = ceil_div(step.elements * lanes_per_element, lanes);
-    cost.cycles += Cycles{rounds * passes[step.function - vector_functions.data()]};
+    cost.cycles += Cycles{rounds * step.passes(passes[step.function - vector_functions.data()])};
   }
   return cost;
 }

@@ -76,7 +76,8 @@ bool Compiler::make_more_tasks() {
   }
   const Operation& op = scheduled->op;
   const bool is_whole = !open_ && !op.is(ops::begin) && !op.is(ops::initialize);
-  const bool has_neighbours = lookahead_.marks_periods() && !open_ && op.is_compute() &&
+  const bool has_neighbours = lookahead_.marks_periods() && !open_ &&
+                              (op.is_compute() || op.is_kernel()) &&
                               lookahead_.has_neighbours(*scheduled);
   enter(*scheduled);
   compile(std::move(scheduled->op));

@@ -27,8 +27,7 @@ EngineCost checked_cost(const Operation& op, const Worker& worker) {
 }
 
 void count_macs(const Operation& op, std::uint64_t& total) {
-  if (!op.is_product()) return;
-  total += macs_of(op.work());  // Each is at most 2^56.
+  total += op.macs();  // Each is at most 2^56.
   if (total >= 1ULL << 63U) op.fail("the run reaches the limit of 2^63 multiply-accumulates here");
 }
 

@@ -30,6 +30,7 @@ struct Action {
 
   // What is written besides `output`. For a copy these are the further destinations of a multicast,
   // with the shape and strides of the first. For a marker or an open operation they are any views.
+  // An online softmax has its statistics here.
   std::vector<View> more_outputs;
 
   // Attributes that were never set have their defaults.
@@ -53,7 +54,8 @@ struct Action {
   bool is_vector() const { return is(OpKind::Category::vector); }
   bool is_access() const { return is(OpKind::Category::access); }
   bool is_compute() const { return is_product() || is_vector(); }
-  bool needs_a_unit() const { return moves_data() || is_compute() || is_access(); }
+  bool is_kernel() const { return is(OpKind::Category::kernel); }
+  bool needs_a_unit() const { return moves_data() || is_compute() || is_kernel() || is_access(); }
   bool has_window() const { return is(ops::conv) || is(VectorForm::window); }
   bool is_core_copy() const { return get<Rearrangement>().by_core.has_value(); }
   bool is_multicast() const { return is(ops::copy) && !more_outputs.empty(); }
@@ -69,6 +71,8 @@ struct Action {
   Bytes moved_bytes() const;
   // What an engine is told for a computation. A product's work leaves out the fused steps.
   Work work() const { return kind->work(*this); }
+  // Its useful multiply-accumulates.
+  std::uint64_t macs() const { return is_product() || is_kernel() ? macs_of(work()) : 0; }
 
   // Visits everything that it reads: the inputs, the addend, then the fused steps' inputs.
   void for_each_read(auto visit) const { visit_reads(*this, visit); }

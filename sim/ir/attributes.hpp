@@ -50,8 +50,39 @@ struct Window {
 
 struct MatmulForm {
   bool transposes_b = false;  // `b` is N x K, as a convolution's weights are.
+  std::uint64_t masked = 0;   // A mask hides the results of so many multiply-accumulates.
 
   std::weak_ordering operator<=>(const MatmulForm&) const = default;
+};
+
+// Which keys a query sees, by their positions in the sequence.
+struct KeyMask {
+  bool is_causal = false;    // It sees no later keys.
+  std::uint64_t window = 0;  // Unless this is 0, it sees only keys that are nearer than this.
+
+  std::weak_ordering operator<=>(const KeyMask&) const = default;
+};
+
+struct AttentionForm {
+  KeyMask mask;
+  // Which of q, k, v and the result have their tokens before their heads.
+  std::array<bool, 4> is_token_major{};
+  bool is_paged = false;      // The fourth input is a page table.
+  std::uint64_t context = 0;  // A paged sequence has this many keys, or with 0 fills its pages.
+  bool has_bias = false;      // The last input is added to the scores.
+  bool caps_scores = false;   // The scores go through a tanh.
+
+  std::weak_ordering operator<=>(const AttentionForm&) const = default;
+};
+
+// Where a block of attention's scores lies. Row r belongs to the query at the position
+// first_query + r / repeats % queries.
+struct ScoreBlock {
+  KeyMask mask;
+  std::uint64_t first_query = 0, queries = 1, repeats = 1;
+  std::uint64_t first_key = 0;
+
+  std::weak_ordering operator<=>(const ScoreBlock&) const = default;
 };
 
 enum class Pattern { sequential, strided, random, dependent };
@@ -91,6 +122,6 @@ struct MirrorSide {
 
 // What an action has besides its operands. Its kind decides which of these that is.
 using Attributes = std::variant<std::monostate, Rearrangement, Bags, Window, MatmulForm, Accesses,
-                                Pause, MirrorSide>;
+                                Pause, MirrorSide, AttentionForm, ScoreBlock>;
 
 }  // namespace millrace

@@ -22,6 +22,7 @@ struct OpKind {
     move,     // A DMA engine moves its bytes.
     product,  // A matrix engine multiplies its first input by its second.
     vector,   // A vector engine applies `function`.
+    kernel,   // Its own lowering turns it into products and vector functions.
     access,   // A core loads or stores.
     marker,   // It takes no unit, and only has a place in the order.
     mirror,   // It manages the copies of its one input, a mirrored tensor.
@@ -50,22 +51,25 @@ struct OpKind {
 
 namespace ops {
 
-extern const OpKind copy;     // inputs: from
-extern const OpKind gather;   // inputs: table, indices, and perhaps offsets
-extern const OpKind scatter;  // inputs: from, indices; output: table
-extern const OpKind conv;     // inputs: input, weights, and any scales of the weights
-extern const OpKind matmul;   // inputs: a, b, and any scales of b
-extern const OpKind read;     // inputs: tensor
-extern const OpKind write;    // output: tensor
+extern const OpKind copy;            // inputs: from
+extern const OpKind gather;          // inputs: table, indices, and perhaps offsets
+extern const OpKind scatter;         // inputs: from, indices; output: table
+extern const OpKind conv;            // inputs: input, weights, and any scales of the weights
+extern const OpKind matmul;          // inputs: a, b, and any scales of b
+extern const OpKind attention;       // inputs: q, k, v, and any page table and bias
+extern const OpKind online_softmax;  // inputs: scores, and any earlier statistics
+extern const OpKind read;            // inputs: tensor
+extern const OpKind write;           // output: tensor
 extern const OpKind barrier, wait, pause;
 extern const OpKind begin, end;  // The operations between these two are the parts of one.
 extern const OpKind initialize;  // It gives its output the values that were declared for it.
 extern const OpKind prefetch, fetch, written, allocate, cache, free;
 
 // A trace can name these kinds, and those of the vector functions.
-inline constexpr std::array named{&copy,     &gather,  &scatter, &conv,     &matmul, &read,
-                                  &write,    &barrier, &wait,    &pause,    &begin,  &end,
-                                  &prefetch, &fetch,   &written, &allocate, &cache,  &free};
+inline constexpr std::array named{&copy,     &gather, &scatter,  &conv,      &matmul,
+                                  &read,     &write,  &barrier,  &wait,      &pause,
+                                  &begin,    &end,    &prefetch, &fetch,     &written,
+                                  &allocate, &cache,  &free,     &attention, &online_softmax};
 
 // There is a kind for each of `vector_functions`.
 std::span<const OpKind> vector_kinds();

@@ -85,14 +85,14 @@ void EnergyMeter::count_tile(Usage& usage, const Work& work, const EngineCost& c
   usage.bytes[l2] += outside.real();
   if (const auto* matrix = std::get_if<MatrixWork>(&work)) {
     const auto& mac_pj = config_.energy.mac_pj;
-    usage.compute_pj +=
-        static_cast<double>(macs_of(work)) * std::max(mac_pj[static_cast<std::size_t>(matrix->a)],
-                                                      mac_pj[static_cast<std::size_t>(matrix->b)]);
+    usage.compute_pj += static_cast<double>(matrix->all_macs()) *
+                        std::max(mac_pj[static_cast<std::size_t>(matrix->a)],
+                                 mac_pj[static_cast<std::size_t>(matrix->b)]);
     return;
   }
   for (const VectorWork::Step& step : std::get<VectorWork>(work).steps) {
-    usage.compute_pj +=
-        config_.energy.vector_pj * static_cast<double>(step.elements * step.function->passes);
+    usage.compute_pj += config_.energy.vector_pj *
+                        static_cast<double>(step.elements * step.passes(step.function->passes));
   }
 }
 

@@ -45,7 +45,8 @@ bool may_share(const std::vector<Operation>& ops, const std::vector<bool>& is_go
       const bool meets = &view.tensor().root() == &home.tensor().root() &&
                          (&view.tensor() != &home.tensor() || view.may_overlap(home));
       if (meets && (writes || i < copy)) is_free = false;
-      if (&view.tensor() == &from && !op.is_compute() && !op.is(ops::copy)) is_free = false;
+      if (&view.tensor() == &from && !op.is_compute() && !op.is_kernel() && !op.is(ops::copy))
+        is_free = false;
     });
   }
   return is_free;

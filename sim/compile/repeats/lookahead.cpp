@@ -54,7 +54,7 @@ class Lookahead::Followers {
   }
 
   static bool is_tiled(const Operation& op) {
-    bool is_free = (op.is_compute() || op.sums_bags()) && !op.directives.core;
+    bool is_free = (op.is_compute() || op.is_kernel() || op.sums_bags()) && !op.directives.core;
     for_each_view(
         op, [&](const View& view, bool /*writes*/) { is_free = is_free && !view.is_in_l1(); });
     return is_free;

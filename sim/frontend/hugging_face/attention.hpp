@@ -5,13 +5,12 @@
 
 namespace millrace {
 
-// Builds the operations between a layer's QKV projection and its output projection. The queries
-// that share a KV head are rows of one product, so that head is read once.
+// Builds the operations between a layer's QKV projection and its output projection.
 class Attention {
  public:
   Attention(LayerBuilder& builder, const Transformer& model, const Inference& run);
 
-  // Each view is [batch, tokens, kv_heads, heads per KV head, head size].
+  // Each view is [batch, tokens, heads, head size].
   struct Heads {
     View queries, keys, values;
   };
@@ -19,24 +18,17 @@ class Attention {
   View add(const std::string& name, const Heads& heads, std::uint64_t window);
 
  private:
-  // Each view is [batch, kv_heads, rows, head size].
-  struct Operands {
-    View queries, keys, values, result;
-  };
   // Holds indices into a pool of pages, which is [pages, kv_heads, page size, head size].
   struct PageTable {
-    View pages;  // The shape is [batch, kv_heads, pages per sequence].
+    View pages;  // The shape is [batch, pages per sequence].
     View slots;  // The shape is [batch, new tokens, kv_heads]; a slot is one row of the pool.
   };
 
   View with_norm_and_rope(const std::string& name, View heads);
-  View heads_first(const std::string& name, const View& heads, const View& to = {});
   View append(const std::string& name, const View& fresh);
   View as_cached(const std::string& name, const View& fresh);
   View append_contiguous(const std::string& name, const View& stored);
   View append_to_pages(const std::string& name, const View& stored);
-  void attend(const Operands& all);
-  void attend_to_pages(const Operands& all);
 
   // Returns the cache's length in tokens. In decoding, a sliding window makes it a ring buffer.
   std::uint64_t length() const;
@@ -46,12 +38,9 @@ class Attention {
   LayerBuilder& builder_;
   const Transformer& model_;
   const Inference& run_;
-  std::uint64_t group_;  // This many query heads share a KV head.
   View rotations_;
   std::map<std::uint64_t, PageTable> page_tables_;  // The key is the cache's length.
-  // These describe the layer that is being built.
-  std::string name_;
-  std::uint64_t window_ = 0;
+  std::uint64_t window_ = 0;                        // It belongs to the layer that is being built.
 };
 
 }  // namespace millrace

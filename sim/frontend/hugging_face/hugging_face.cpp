@@ -125,20 +125,21 @@ class TransformerBuilder {
 
   // One product gives Q, K and V, unless their formats differ.
   Attention::Heads project(const std::string& name, const View& x) {
-    const std::uint64_t group = model_.heads / model_.kv_heads;
-    const auto heads = [&](const char* suffix, Part part, std::uint64_t each) {
-      const std::uint64_t width = model_.kv_heads * each * model_.head_size;
+    const auto heads = [&](const char* suffix, Part part, std::uint64_t count) {
       return builder_.reshape(
-          linear(name + suffix, part, x, width, model_.qkv_bias, {}),
-          {run_.batch, run_.new_tokens(), model_.kv_heads, each, model_.head_size});
+          linear(name + suffix, part, x, count * model_.head_size, model_.qkv_bias, {}),
+          {run_.batch, run_.new_tokens(), count, model_.head_size});
     };
+    const std::uint64_t queries = model_.heads;
+    const std::uint64_t keys = model_.kv_heads;
     const WeightFormat format = format_of(Part::query);
     if (format != format_of(Part::key) || format != format_of(Part::value)) {
-      return {heads(".q_proj", Part::query, group), heads(".k_proj", Part::key, 1),
-              heads(".v_proj", Part::value, 1)};
+      return {heads(".q_proj", Part::query, queries), heads(".k_proj", Part::key, keys),
+              heads(".v_proj", Part::value, keys)};
     }
-    const View all = heads(".qkv", Part::query, group + 2);
-    return {all.narrowed(3, 0, group), all.narrowed(3, group, 1), all.narrowed(3, group + 1, 1)};
+    const View all = heads(".qkv", Part::query, queries + 2 * keys);
+    return {all.narrowed(2, 0, queries), all.narrowed(2, queries, keys),
+            all.narrowed(2, queries + keys, keys)};
   }
 
   // The gate and up projections are two products, so that the gating fuses into the second.

@@ -6,7 +6,6 @@
 #include "sim/frontend/hugging_face/read_quantisation.hpp"
 #include "sim/frontend/hugging_face/transformer.hpp"
 #include "sim/frontend/memory_need.hpp"
-#include "sim/io/format.hpp"
 #include "sim/ir/limits.hpp"
 
 namespace millrace {
@@ -14,9 +13,6 @@ namespace {
 
 constexpr std::uint64_t longest_context = 1U << 24U;
 constexpr std::uint64_t largest_batch = 1U << 16U;
-// Each block of a prefill's queries has a shape of its own, and so its own search for tiles. More
-// than this would be planned for many minutes before the run could start, or be refused.
-constexpr std::uint64_t most_prefill_operations = 1'000'000;
 
 // Reads each parameter and records the value that it ends up with.
 class InferenceReader {
@@ -35,7 +31,7 @@ class InferenceReader {
     run_.batch = count("batch", 1, largest_batch);
     read_context();
     run_.layers = count("layers", model_.layers, model_.layers);
-    run_.query_block = count("query_block", 512, longest_context);
+    if (given_.find("query_block")) run_.query_block = count("query_block", 0, longest_context);
     info_.iterations = count("iterations", 1, most_iterations);
     run_.quantisation = read_quantisation(file, config_, model_.ties_embeddings, given_, info_);
     read_types();
@@ -111,31 +107,15 @@ class InferenceReader {
     run_.page_size = is_paged ? tokens : 0;
   }
 
-  // Only attention grows with the parameters. For each block of queries it has three operations and
-  // two tensors, and for each sequence's pages it adds two gathers with their results.
+  // Only the tables of a paged cache grow with the parameters.
   void check_size() const {
-    const bool gathers = run_.decodes && run_.page_size != 0;
-    const std::uint64_t blocks =
-        run_.layers * (gathers ? run_.batch : ceil_div(run_.new_tokens(), run_.query_block));
-    const std::uint64_t operations = (gathers ? 5 : 3) * blocks;
-    const std::string_view cure = run_.decodes
-                                      ? "lower 'batch', 'context' or 'layers'"
-                                      : "lower 'context' or 'layers', or raise 'query_block'";
-    MemoryNeed need{.operations = static_cast<double>(operations),
-                    .tensors = static_cast<double>((gathers ? 4 : 2) * blocks)};
-    if (run_.page_size != 0) {
-      const std::uint64_t length = std::min(run_.context, model_.windows.front());
-      need.indices = static_cast<double>(run_.batch * model_.kv_heads) *
-                     static_cast<double>(ceil_div(length, run_.page_size) + run_.new_tokens());
-    }
-    if (!run_.decodes && operations > most_prefill_operations) {
-      config_.fail(
-          fmt::format("its attention comes to {} operations, which take about {} of memory to "
-                      "plan, and a prefill may have {}; {}",
-                      grouped(operations), rounded(held_operation_size * operations),
-                      grouped(most_prefill_operations), cure));
-    }
-    if (const auto shortage = need.shortage(cure)) config_.fail(*shortage);
+    if (run_.page_size == 0) return;
+    const std::uint64_t pages =
+        ceil_div(std::min(run_.context, model_.windows.front()), run_.page_size);
+    const MemoryNeed need{.indices =
+                              static_cast<double>(run_.batch) *
+                              static_cast<double>(pages + run_.new_tokens() * model_.kv_heads)};
+    if (const auto shortage = need.shortage("lower 'batch' or 'context'")) config_.fail(*shortage);
   }
 
   const Node& config_;

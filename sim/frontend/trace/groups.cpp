@@ -10,10 +10,13 @@ void GroupRules::apply(Operation& op) {
     if (!begin_) op.fail("no group has begun");
     begin_.reset();
   } else if (begin_) {
-    if (op.sums_bags() || (!op.needs_a_unit() && !op.is(ops::pause) && !op.is(ops::prefetch))) {
+    if (op.sums_bags() || op.is_kernel() ||
+        (!op.needs_a_unit() && !op.is(ops::pause) && !op.is(ops::prefetch))) {
       op.fail("a group holds only copies, plain gathers and scatters, accesses, pauses and tiles");
     }
     op.origin.part_of.clear();
+  } else if (op.is(ops::online_softmax) || op.get<MatmulForm>().masked != 0) {
+    op.fail("a tile of attention must be in a group; for the whole, write 'attention'");
   }
 }
 

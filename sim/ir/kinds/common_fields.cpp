@@ -167,7 +167,7 @@ OpField permute() {
           }};
 }
 
-std::vector<OpField> computation() {
+std::vector<OpField> directives() {
   const OpField engine{
       "engine",
       {Form::text},
@@ -185,7 +185,11 @@ std::vector<OpField> computation() {
                         [](const Operation& op, ValueWriter&) {
                           return op.directives.choices ? op.directives.choices->json() : Json();
                         }};
-  return {output("to", "The result."), accumulate(), then(), core(), engine, choices};
+  return {core(), engine, choices};
+}
+
+std::vector<OpField> computation() {
+  return std::vector{output("to", "The result."), accumulate(), then()} + directives();
 }
 
 const std::vector<OpField>& order() {

@@ -68,6 +68,8 @@ OpField core();
 // It must come after the first input.
 OpField permute();
 
+// `core`, `engine` and `compile`.
+std::vector<OpField> directives();
 // The output of a computation, what is done to it before it leaves L1, and where all that runs.
 std::vector<OpField> computation();
 

@@ -12,7 +12,10 @@ namespace {
 std::vector<OpField> matmul_fields() {
   return std::vector{
              fields::input(0, "a", "M x K."), fields::input(1, "b", "K x N."),
-             fields::flag("transpose_b", &MatmulForm::transposes_b, "Whether `b` is N x K.")} +
+             fields::flag("transpose_b", &MatmulForm::transposes_b, "Whether `b` is N x K."),
+             fields::count("masked", &MatmulForm::masked,
+                           "In a group, its multiply-accumulates that a mask makes useless.", 0,
+                           UINT64_MAX)} +
          product_fields();
 }
 
@@ -39,6 +42,8 @@ void check_matmul(const Operation& op) {
   need_shape(op, op.output, result);
   need_bounded_work(op, a.back());
   check_scales(op, b);
+  if (const std::uint64_t all = op.output.elements() * a.back(); op.get<MatmulForm>().masked > all)
+    op.fail(fmt::format("'masked' is more than its {} multiply-accumulates", all));
 }
 
 // Batches that share their `b` stream through the engine as further rows.
@@ -48,6 +53,7 @@ Work matmul_work(const Action& action) {
   work.n = action.output.shape().back();
   work.batches = action.inputs[1].elements() / (work.k * work.n);
   work.m = action.output.elements() / (work.batches * work.n);
+  work.masked = action.get<MatmulForm>().masked;
   return work;
 }
 

@@ -1,0 +1,201 @@
+#include "sim/compile/attention/attention_estimate.hpp"
+
+#include <algorithm>
+#include <span>
+
+namespace millrace {
+namespace {
+
+Bytes words_of(std::uint64_t count) {
+  return size_of(DataType::f32, count);
+}
+
+}  // namespace
+
+void AttentionLoad::add(const AttentionLoad& other, double times) {
+  for (std::size_t i = 0; i < resources; ++i) ns[i] += other.ns[i] * times;
+  moving_ns += other.moving_ns * times;
+  computing_ns += other.computing_ns * times;
+}
+
+double AttentionLoad::busiest_of_core_ns() const {
+  return std::ranges::max(std::span(ns).first(dram));
+}
+
+AttentionLoad AttentionEstimator::of_job(const AttentionJob& job) {
+  AttentionLoad load;
+  for (const QueryBlock& block : job) load.add(of_block(block));
+  return load;
+}
+
+AttentionLoad AttentionEstimator::of_block(const QueryBlock& block) {
+  const std::uint64_t steps = ceil_div(block.keys.count, blocking_.keys);
+  AttentionLoad load = of_step(block, std::min(block.keys.count, blocking_.keys), false);
+  if (steps > 2) load.add(of_step(block, blocking_.keys, true), static_cast<double>(steps - 2));
+  if (steps > 1) load.add(of_step(block, block.keys.count - (steps - 1) * blocking_.keys, true));
+
+  const auto sets = static_cast<double>(blocking_.buffer_sets);
+  const double loading_ns = move_operand(load, query_operand, block, 0);
+  load.ns[AttentionLoad::query_buffers] =
+      (loading_ns + load.ns[AttentionLoad::score_buffers]) / sets;
+
+  const std::uint64_t rows = block.products() * block.rows();
+  const std::uint64_t results = rows * operands_.sizes().value_size;
+  double leaving_ns = 0;
+  if (blocking_.parts > 1) {
+    for (const std::uint64_t width : {operands_.sizes().value_size, std::uint64_t{row_statistics}})
+      leaving_ns += move(
+          load, {partials_, 1, rows, words_of(width), words_of(rows * width * blocking_.parts)});
+    // The next block's sums wait for this room.
+    load.ns[AttentionLoad::score_buffers] += leaving_ns;
+    return load;
+  }
+  if (blocking_.is_online) {
+    leaving_ns = apply(load, {find_vector_function("mul"), results}, words_of(results + rows),
+                       size_of(operands_.whole(result_operand).dtype(), results));
+  }
+  leaving_ns += move_operand(load, result_operand, block, 0);
+  load.ns[AttentionLoad::result_buffers] = leaving_ns / sets;
+  return load;
+}
+
+AttentionLoad AttentionEstimator::of_step(const QueryBlock& block, std::uint64_t keys,
+                                          bool continues) {
+  static constexpr const VectorFunction* softmax = find_vector_function("softmax");
+  static constexpr const VectorFunction* mul = find_vector_function("mul");
+  const AttentionSizes& sizes = operands_.sizes();
+  const DataType dtype = operands_.whole(query_operand).dtype();
+  const std::uint64_t rows = block.products() * block.rows();
+  const Bytes scores = dense_size({rows, keys}, dtype);
+  const Bytes statistics = blocking_.is_online ? words_of(rows * row_statistics) : 0_B;
+  const Bytes sums = words_of(rows * sizes.value_size);
+
+  AttentionLoad load;
+  const double key_ns = move_operand(load, key_operand, block, keys);
+  const double value_ns =
+      operands_.has_values_in_keys() ? 0 : move_operand(load, value_operand, block, keys);
+  const double scoring_ns = compute(load, AttentionCore::scoring,
+                                    MatrixWork{block.products(), block.rows(), sizes.key_size, keys,
+                                               dtype, operands_.whole(key_operand).dtype(), dtype,
+                                               0_B, dense_size({rows, sizes.key_size}, dtype)});
+  if (operands_.form().caps_scores)
+    apply(load, {find_vector_function("tanh"), rows * keys}, scores, scores);
+  if (operands_.form().has_bias) {
+    const View bias = operands_.bias(block, {0, keys});
+    const Bytes run = bias.contiguous_run();
+    if (!core_.worker.holds(bias))
+      move(load, {bias.memory(), 1, bias.bytes().count() / run.count(), run, bias.span().size});
+    apply(load, {find_vector_function("add"), rows * keys}, scores + bias.bytes(), scores);
+  }
+  apply(load, {softmax, rows * keys, blocking_.is_online}, scores + (continues ? statistics : 0_B),
+        scores + statistics);
+  if (continues) apply(load, {mul, rows * sizes.value_size}, sums + words_of(rows), sums);
+  const double mixing_ns = compute(
+      load, AttentionCore::mixing,
+      MatrixWork{block.products(), block.rows(), keys, sizes.value_size, dtype,
+                 operands_.whole(value_operand).dtype(),
+                 blocking_.is_online ? DataType::f32 : operands_.whole(result_operand).dtype(),
+                 continues ? sums : 0_B, scores});
+
+  const auto sets = static_cast<double>(blocking_.buffer_sets);
+  load.ns[AttentionLoad::key_buffers] =
+      (key_ns + (operands_.has_values_in_keys() ? load.computing_ns : scoring_ns)) / sets;
+  load.ns[AttentionLoad::value_buffers] = (value_ns + mixing_ns) / sets;
+  load.ns[AttentionLoad::score_buffers] = load.computing_ns / sets;
+  return load;
+}
+
+AttentionLoad AttentionEstimator::of_merge(const QueryBlock& block) {
+  const std::uint64_t rows = block.products() * block.rows();
+  const std::uint64_t weights = rows * blocking_.parts;
+  const std::uint64_t merged = rows * partial_width(operands_.sizes());
+  const std::uint64_t partials = merged * blocking_.parts;
+  AttentionLoad load;
+  const auto add = [&](std::string_view function, std::uint64_t inputs, std::uint64_t outputs) {
+    apply(load, {find_vector_function(function), inputs}, words_of(inputs), words_of(outputs));
+  };
+  move(load, {partials_, 1, 1, words_of(partials), words_of(partials)});
+  add("softmax", weights, weights);
+  add("mul", partials, partials);
+  add("reduce_sum", partials, merged);
+  add("div", merged, merged);
+  move_operand(load, result_operand, block, 0);
+  return load;
+}
+
+double AttentionEstimator::latency_ns(MemoryId memory) const {
+  const FabricParams& fabric = context_.config.fabric;
+  const Time crossing =
+      memory == core_.worker.l1 ? Time{} : to_time(fabric.latency, fabric.clock) * 2;
+  return to_ns(context_.memories[memory].idle_latency + crossing +
+               context_.memories[core_.worker.l1].idle_latency);
+}
+
+double AttentionEstimator::move(AttentionLoad& load, const Moves& moves) const {
+  const MemoryInfo& memory = context_.memories[moves.memory];
+  const DmaParams& dma = core_.worker.params->dma;
+  const FabricParams& fabric = context_.config.fabric;
+  const auto count = static_cast<double>(moves.count);
+  const double runs = count * static_cast<double>(moves.runs);
+  const double bytes = runs * moves.run.real();
+  const auto in_whole = [&](Bytes unit) {
+    return runs * static_cast<double>(round_up(moves.run.count(), unit.count()));
+  };
+
+  const double packet_ns = std::max(
+      1 / dma.clock.gigahertz(), latency_ns(moves.memory) / static_cast<double>(dma.outstanding));
+  const double startup_ns =
+      to_ns(to_time(dma.startup, dma.clock)) + (moves.indices ? latency_ns(*moves.indices) : 0);
+  const double dma_ns =
+      count * startup_ns + std::max({runs * beats(moves.run, dma.packet).real() * packet_ns,
+                                     in_whole(dma.width) / dma.width.real() / dma.clock.gigahertz(),
+                                     in_whole(fabric.width) / fabric.port_gb_s()});
+  // Runs that lie close together share their rows, and cost no more than the gaps between them.
+  const double gaps_ns = (count * moves.span.real() - bytes) / memory.peak_gb_s;
+  const double memory_ns = std::max(in_whole(memory.access_size) / memory.peak_gb_s,
+                                    in_whole(fabric.width) / memory.ports_gb_s) +
+                           std::clamp(gaps_ns, 0.0, runs * to_ns(memory.run_overhead));
+
+  load.ns[AttentionLoad::dma] += dma_ns;
+  load.ns[AttentionLoad::l1] += bytes / core_.worker.params->l1.peak_gb_s();
+  load.ns[moves.memory == core_.worker.l1   ? AttentionLoad::l1
+          : memory.kind == MemoryKind::dram ? AttentionLoad::dram
+                                            : AttentionLoad::shared_sram] += memory_ns;
+  const double alone_ns = std::max(dma_ns, memory_ns) + latency_ns(moves.memory);
+  load.moving_ns += alone_ns;
+  return alone_ns;
+}
+
+double AttentionEstimator::move_operand(AttentionLoad& load, AttentionOperand which,
+                                        const QueryBlock& block, std::uint64_t keys) const {
+  if (core_.holds(operands_, which)) return 0;
+  const AttentionOperands::Pieces pieces = operands_.pieces(which, block, {0, keys});
+  const View first = pieces.piece(0);
+  const bool is_paged = pieces.pages.count != 0;
+  const Bytes run = (is_paged ? first.narrowed(0, 0, 1) : first).contiguous_run();
+  const Bytes size = dense_size(pieces.shape_of_a_piece(), first.dtype());
+  return move(
+      load, {first.memory(), pieces.count(), size.count() / run.count(), run, first.span().size,
+             is_paged ? std::optional(page_table_of(operands_.action())->memory()) : std::nullopt});
+}
+
+double AttentionEstimator::compute(AttentionLoad& load, AttentionCore::Role role,
+                                   const Work& work) {
+  const EngineModel& model = core_.model(role);
+  const EngineCost cost = model.cost(work);
+  scratch_ = std::max(scratch_, cost.scratch);
+  const double l1_ns = (cost.read + cost.written).real() / core_.worker.params->l1.peak_gb_s();
+  const double busy_ns = std::max(cost.cycles.real() / model.clock.gigahertz(), l1_ns);
+  load.ns[std::ranges::find(core_.engines, core_.engines[role]) - core_.engines.begin()] += busy_ns;
+  load.ns[AttentionLoad::l1] += l1_ns;
+  load.computing_ns += busy_ns;
+  return busy_ns;
+}
+
+double AttentionEstimator::apply(AttentionLoad& load, const VectorWork::Step& step, Bytes read,
+                                 Bytes written) {
+  return compute(load, AttentionCore::vector,
+                 VectorWork{{step}, operands_.whole(query_operand).dtype(), read, written});
+}
+
+}  // namespace millrace

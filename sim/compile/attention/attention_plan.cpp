@@ -1,0 +1,339 @@
+#include "sim/compile/attention/attention_plan.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <set>
+
+#include "sim/compile/attention/attention_estimate.hpp"
+#include "sim/compile/memory/no_room.hpp"
+#include "sim/io/quantity.hpp"
+
+namespace millrace {
+namespace {
+
+// The estimate sees no queues, so it cannot rank plans that are this close. Of those, the one that
+// keeps the machine least busy is taken, since it has the shortest queues.
+constexpr double attention_tie = 0.02;
+
+// Sizes up to `extent`: 1, 2, 3, 4, 6, 8, 12 and so on, and those that cut it into so many parts.
+std::set<std::uint64_t> sizes_up_to(std::uint64_t extent) {
+  std::set<std::uint64_t> sizes;
+  for (std::uint64_t power = 1; power <= extent; power *= 2) {
+    for (const std::uint64_t size : {power, power * 3})
+      sizes.insert({std::min(size, extent), ceil_div(extent, size)});
+  }
+  return sizes;
+}
+
+// Cores with the same engines and the same room.
+struct LikeCores {
+  const AttentionCore* first;
+  std::uint64_t count = 0;
+};
+
+bool are_like_cores(const AttentionCore& a, const AttentionCore& b) {
+  return have_like_engines(a, b) && a.worker.room.size == b.worker.room.size;
+}
+
+// What a plan asks of such cores.
+struct CoreShare {
+  LikeCores cores;
+  AttentionLoad mean_job, longest_job;
+  AttentionLoad one_step;  // It is a block of one step, which has all the stages of the pipeline.
+  AttentionLoad merge;
+  std::uint64_t rounds = 0;  // Each of the cores has at most this many jobs.
+};
+
+// Gives the jobs to whichever cores would end them first, and returns the number of busy cores.
+std::uint64_t deal_rounds(std::uint64_t jobs, std::vector<CoreShare>& shares) {
+  const auto job_ns = [](const CoreShare& share) { return share.mean_job.busiest_of_core_ns(); };
+  double rate = 0;
+  for (const CoreShare& share : shares)
+    rate += static_cast<double>(share.cores.count) / job_ns(share);
+  std::uint64_t dealt = 0;
+  for (CoreShare& share : shares) {
+    share.rounds = static_cast<std::uint64_t>(static_cast<double>(jobs) / rate / job_ns(share));
+    dealt += share.rounds * share.cores.count;
+  }
+  while (dealt < jobs) {
+    CoreShare& next = *std::ranges::min_element(shares, {}, [&](const CoreShare& share) {
+      return static_cast<double>(share.rounds + 1) * job_ns(share);
+    });
+    ++next.rounds;
+    dealt += next.cores.count;
+  }
+  std::uint64_t busy = 0;
+  for (const CoreShare& share : shares) busy += share.rounds > 0 ? share.cores.count : 0;
+  return std::min(busy, jobs);
+}
+
+// The time of some work whose tasks run one after another, on so many cores at once.
+double in_series_ns(const AttentionLoad& load, std::uint64_t cores) {
+  const double memory_ns =
+      std::max(load.ns[AttentionLoad::dram], load.ns[AttentionLoad::shared_sram]);
+  return std::max(load.moving_ns, memory_ns * static_cast<double>(cores)) + load.computing_ns;
+}
+
+// Each resource is busy for all its work, and idle while one step goes through the other stages.
+double pipelined_ns(const CoreShare& share, std::uint64_t jobs, std::uint64_t cores) {
+  const double one_step_ns = in_series_ns(share.one_step, cores);
+  double longest_ns = 0;
+  for (std::size_t i = 0; i < AttentionLoad::resources; ++i) {
+    const double later_ns = i >= AttentionLoad::dram
+                                ? share.mean_job.ns[i] * static_cast<double>(jobs) -
+                                      share.one_step.ns[i] * static_cast<double>(cores)
+                                : share.mean_job.ns[i] * static_cast<double>(share.rounds - 1) +
+                                      share.longest_job.ns[i] - share.one_step.ns[i];
+    longest_ns = std::max(longest_ns, later_ns);
+  }
+  return one_step_ns + longest_ns;
+}
+
+class AttentionSearch {
+ public:
+  AttentionSearch(LoweringJob& job, const AttentionOperands& operands)
+      : job_(job),
+        operands_(operands),
+        sizes_(operands.sizes()),
+        mask_(operands.form().mask),
+        choices_(job.choices()),
+        cores_(find_attention_cores(job)) {
+    for (const AttentionCore& core : cores_) {
+      auto kind = std::ranges::find_if(
+          kinds_, [&](const LikeCores& like) { return are_like_cores(*like.first, core); });
+      if (kind == kinds_.end()) kind = kinds_.insert(kind, {&core});
+      ++kind->count;
+    }
+  }
+
+  AttentionPlan best_plan() {
+    for (std::uint64_t sets = choices_.buffers; sets > 0 && candidates_.empty(); --sets) {
+      for (AttentionBlocking blocking : blocks_of_queries()) {
+        blocking.buffer_sets = sets;
+        try_splits(blocking);
+      }
+    }
+    if (candidates_.empty()) refuse();
+    const double fastest_ns = std::ranges::min(candidates_, {}, &Candidate::total_ns).total_ns;
+    std::erase_if(candidates_, [fastest_ns](const Candidate& candidate) {
+      return candidate.total_ns > fastest_ns * (1 + attention_tie);
+    });
+    const Candidate& best = *std::ranges::min_element(candidates_, {}, &Candidate::busy_ns);
+    AttentionPlan plan{
+        .blocking = best.blocking, .partials = best.partials, .total_ns = best.total_ns};
+    std::ranges::copy_if(cores_, std::back_inserter(plan.cores), [&](const AttentionCore& core) {
+      return std::ranges::any_of(
+          best.kinds, [&](const AttentionCore* kind) { return are_like_cores(*kind, core); });
+    });
+    return plan;
+  }
+
+ private:
+  struct Candidate {
+    AttentionBlocking blocking;
+    MemoryId partials;
+    std::vector<const AttentionCore*> kinds;
+    double total_ns = 0, busy_ns = 0;
+  };
+
+  std::uint64_t given(LoopName loop) const { return choices_.tile[static_cast<std::size_t>(loop)]; }
+  std::set<std::uint64_t> sizes_for(LoopName loop, std::uint64_t extent) const {
+    return given(loop) != 0 ? std::set{std::min(given(loop), extent)} : sizes_up_to(extent);
+  }
+
+  // A block grows first by the heads that share its keys, then by queries, by KV heads and by
+  // sequences.
+  std::vector<AttentionBlocking> blocks_of_queries() const {
+    const std::array ladders{
+        std::pair{&AttentionBlocking::members, sizes_up_to(sizes_.group())},
+        std::pair{&AttentionBlocking::queries, sizes_for(LoopName::m, sizes_.queries)},
+        std::pair{&AttentionBlocking::kv_heads, sizes_for(LoopName::groups, sizes_.kv_heads)},
+        std::pair{&AttentionBlocking::sequences, sizes_for(LoopName::batch, sizes_.batch)}};
+    AttentionBlocking block;
+    for (const auto& [side, sizes] : ladders) block.*side = *sizes.begin();
+    std::vector<AttentionBlocking> blocks{block};
+    for (const auto& [side, sizes] : ladders) {
+      for (const std::uint64_t size : sizes) {
+        if (std::exchange(block.*side, size) != size) blocks.push_back(block);
+      }
+    }
+    std::erase_if(blocks, [this](const AttentionBlocking& each) {
+      return each.members < sizes_.group() && each.kv_heads > 1;
+    });
+    return blocks;
+  }
+
+  // The context is split only while there are too few jobs to give each core an equal share.
+  void try_splits(AttentionBlocking blocking) {
+    constexpr std::uint64_t enough_rounds = 8;
+    const std::uint64_t jobs = AttentionGrid(sizes_, mask_, blocking).jobs();
+    if (choices_.split_k != 0) {
+      blocking.parts = choices_.split_k;
+      return try_keys(blocking);
+    }
+    for (const std::uint64_t parts : parts_to_try(jobs)) {
+      if (parts > 1 && jobs * parts > enough_rounds * cores_.size()) break;
+      blocking.parts = parts;
+      try_keys(blocking);
+    }
+  }
+
+  std::set<std::uint64_t> parts_to_try(std::uint64_t jobs) const {
+    if (jobs % cores_.size() == 0 && kinds_.size() == 1) return {1};
+    std::set<std::uint64_t> parts = sizes_up_to(cores_.size());
+    parts.insert(std::max<std::uint64_t>(1, cores_.size() / jobs));
+    return parts;
+  }
+
+  // No block of so many queries has more keys than this.
+  std::uint64_t most_keys(std::uint64_t queries) const {
+    if (mask_.window == 0) return sizes_.keys;
+    const std::uint64_t lead = std::max<std::uint64_t>(sizes_.page_size, 1) - 1;
+    return std::min(sizes_.keys, lead + queries + (mask_.window - 1) * (mask_.is_causal ? 1 : 2));
+  }
+
+  std::uint64_t fitted_to_pages(std::uint64_t keys, std::uint64_t most) const {
+    const std::uint64_t page = sizes_.page_size;
+    if (page == 0) return keys;
+    return keys < std::min(page, most) ? std::gcd(keys, page) : round_up(keys, page);
+  }
+
+  void try_keys(AttentionBlocking blocking) {
+    const std::uint64_t most = most_keys(blocking.queries);
+    const std::uint64_t parts = blocking.parts;
+    std::set<std::uint64_t> sizes;
+    for (const std::uint64_t keys : sizes_for(LoopName::n, ceil_div(most, parts)))
+      sizes.insert(fitted_to_pages(keys, most));
+    for (const std::uint64_t keys : sizes) {
+      blocking.keys = keys;
+      blocking.parts = std::min(parts, AttentionGrid(sizes_, mask_, blocking).most_parts());
+      blocking.is_online = true;
+      consider(blocking);
+      blocking.is_online = false;
+      if (blocking.parts == 1 && keys >= most) consider(blocking);
+    }
+  }
+
+  std::optional<MemoryId> memory_for_partials(Bytes size) const {
+    const MemoryMap& memories = job_.context.memories;
+    for (const std::optional<MemoryId> memory : {memories.l2(), memories.dram()}) {
+      if (memory && job_.context.room(*memory).size >= size) return memory;
+    }
+    return std::nullopt;
+  }
+
+  // Returns nothing if these cores cannot run it.
+  std::optional<CoreShare> share_of(const LikeCores& cores, const Candidate& candidate,
+                                    const AttentionGrid& grid) {
+    const AttentionCore& core = *cores.first;
+    const AttentionBlocking& blocking = candidate.blocking;
+    if ((blocking.is_online && !core.can_rescale) || (blocking.parts > 1 && !core.can_merge))
+      return std::nullopt;
+    const Bytes buffers = AttentionBuffers(operands_, blocking, core).size();
+    const auto fits = [&](Bytes size) {
+      if (size > core.worker.room.size)
+        least_missed_ = std::min(least_missed_.value_or(size), size);
+      return size <= core.worker.room.size;
+    };
+    if (!fits(buffers)) return std::nullopt;
+
+    // The jobs of a head differ only by how much of the mask's edge they have, so a few stand for
+    // all.
+    constexpr std::uint64_t most_samples = 3;
+    const std::uint64_t samples = std::min(most_samples, grid.jobs_of_a_head());
+    AttentionEstimator estimator(job_.context, operands_, blocking, core, candidate.partials);
+    CoreShare share{cores};
+    for (std::uint64_t i = 0; i < samples; ++i) {
+      const AttentionLoad load =
+          estimator.of_job(grid.job(scale_down(grid.jobs_of_a_head(), 2 * i + 1, 2 * samples)));
+      share.mean_job.add(load, 1 / static_cast<double>(samples));
+      if (load.busiest_of_core_ns() > share.longest_job.busiest_of_core_ns())
+        share.longest_job = load;
+    }
+    QueryBlock block = grid.job(0).back();
+    block.keys = grid.keys_of_step(block, 0);
+    share.one_step = estimator.of_block(block);
+    if (blocking.parts > 1) share.merge = estimator.of_merge(block);
+    return fits(buffers + estimator.scratch()) ? std::optional(share) : std::nullopt;
+  }
+
+  void consider(const AttentionBlocking& blocking) {
+    const AttentionGrid grid(sizes_, mask_, blocking);
+    const std::optional<MemoryId> partials =
+        blocking.parts > 1
+            ? memory_for_partials(partials_of_a_block(sizes_, blocking) * grid.blocks())
+            : MemoryId{};
+    if (!partials) return;
+    Candidate candidate{blocking, *partials};
+    std::vector<CoreShare> shares;
+    for (const LikeCores& cores : kinds_) {
+      if (const auto share = share_of(cores, candidate, grid)) shares.push_back(*share);
+    }
+    if (shares.empty()) return;
+
+    const std::uint64_t cores = deal_rounds(grid.jobs(), shares);
+    const auto merges = static_cast<double>(ceil_div(grid.blocks(), cores));
+    for (const CoreShare& share : shares) {
+      if (share.rounds == 0) continue;
+      candidate.kinds.push_back(share.cores.first);
+      candidate.total_ns =
+          std::max(candidate.total_ns,
+                   pipelined_ns(share, grid.jobs(), cores) +
+                       merges * in_series_ns(share.merge, std::min(cores, grid.blocks())));
+    }
+    candidate.busy_ns = in_series_ns(shares[0].mean_job, cores) * static_cast<double>(grid.jobs());
+    candidates_.push_back(std::move(candidate));
+  }
+
+  [[noreturn]] void refuse() const {
+    if (!least_missed_) {
+      job_.op.fail(
+          "with these choices it needs a vector engine that accepts mul, and for compile.split_k "
+          "also reduce_sum, div and room in L2 or DRAM");
+    }
+    const Worker& roomiest = std::ranges::max_element(cores_, {}, [](const AttentionCore& core) {
+                               return core.worker.room.size;
+                             })->worker;
+    throw NoRoom(
+        job_.op.place(),
+        fmt::format(
+            "'{}' does not fit: its smallest block{} needs {} of L1, and core {} has {} free",
+            job_.op.output.tensor().name,
+            std::ranges::max(choices_.tile) != 0 ? " with the sizes of compile.tile" : "",
+            to_text(*least_missed_), roomiest.core, to_text(roomiest.room.size)),
+        roomiest.l1, std::max(*least_missed_, roomiest.room.size) - roomiest.room.size);
+  }
+
+  LoweringJob& job_;
+  const AttentionOperands& operands_;
+  const AttentionSizes& sizes_;
+  KeyMask mask_;
+  const Choices& choices_;
+  std::vector<AttentionCore> cores_;
+  std::vector<LikeCores> kinds_;
+  std::vector<Candidate> candidates_;
+  std::optional<Bytes> least_missed_;  // The smallest block that did not fit needed this much.
+};
+
+}  // namespace
+
+AttentionPlan plan_attention(LoweringJob& job, const AttentionOperands& operands) {
+  return AttentionSearch(job, operands).best_plan();
+}
+
+Bytes partials_of_a_block(const AttentionSizes& sizes, const AttentionBlocking& blocking) {
+  return dense_size({blocking.sequences, blocking.kv_heads, blocking.members, blocking.queries,
+                     blocking.parts, partial_width(sizes)},
+                    DataType::f32);
+}
+
+bool have_like_engines(const AttentionCore& a, const AttentionCore& b) {
+  return std::ranges::all_of(
+      std::array{AttentionCore::scoring, AttentionCore::mixing, AttentionCore::vector},
+      [&](AttentionCore::Role role) { return &a.model(role) == &b.model(role); });
+}
+
+}  // namespace millrace
