@@ -46,6 +46,7 @@ class AttentionGrid {
   AttentionJob job(std::uint64_t index) const;
 
   std::uint64_t blocks() const { return head_blocks_ * query_blocks_; }
+  std::uint64_t blocks_of_a_head() const { return query_blocks_; }
   QueryBlock block(std::uint64_t number, std::uint64_t part = 0) const;
 
   std::uint64_t steps_of(const QueryBlock& block) const {

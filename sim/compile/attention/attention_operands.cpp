@@ -1,5 +1,7 @@
 #include "sim/compile/attention/attention_operands.hpp"
 
+#include "sim/ir/kinds/shape_checks.hpp"
+
 namespace millrace {
 namespace {
 

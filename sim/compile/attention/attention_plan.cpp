@@ -253,7 +253,7 @@ class AttentionSearch {
       if (load.busiest_of_core_ns() > share.longest_job.busiest_of_core_ns())
         share.longest_job = load;
     }
-    QueryBlock block = grid.job(0).back();
+    QueryBlock block = grid.block(grid.blocks_of_a_head() - 1);
     block.keys = grid.keys_of_step(block, 0);
     share.one_step = estimator.of_block(block);
     if (blocking.parts > 1) share.merge = estimator.of_merge(block);

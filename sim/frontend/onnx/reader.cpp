@@ -62,7 +62,7 @@ class Reader {
     info_.params["iterations"] = static_cast<long double>(info_.iterations);
     find_weights(graph(), params_, info_);
     choose_layouts(graph());
-    simplify(graph(), values_at_batch());
+    simplify(graph(), model_.opset, values_at_batch());
 
     auto network = std::make_unique<Network>();
     Builder builder(*network, precision_);

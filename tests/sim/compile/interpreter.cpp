@@ -4,6 +4,7 @@
 #include <span>
 
 #include "models/kit/base/random.hpp"
+#include "tests/sim/compile/attention_numbers.hpp"
 
 namespace millrace::test {
 namespace {
@@ -87,6 +88,15 @@ Numbers multiplied(const Action& op, const Numbers& a, const Numbers& b) {
   return sums;
 }
 
+Numbers gathered(const Action& op, const ReadNumbers& read) {
+  Numbers rows;
+  for (const std::uint64_t index : read(op.inputs[1])) {
+    const View row = op.table().narrowed(0, index % op.table().shape()[0], 1);
+    std::ranges::copy(read(row), std::back_inserter(rows));
+  }
+  return rows;
+}
+
 void add_to(Numbers& sums, const Numbers& more) {
   for (std::size_t i = 0; i < sums.size(); ++i) sums[i] += more[i];
 }
@@ -99,7 +109,8 @@ Numbers Interpreter::read(const View& view) {
   if (seen_.insert(view.layout()).second && !root->where.empty()) {
     const Random draws(std::hash<std::string>{}(root->name.substr(0, root->name.find(".host"))));
     for (std::uint64_t i = 0; i < elements_of(root->shape); ++i)
-      memory_[address_of(View(root, view.layout()), i)] = draws.at(i);
+      memory_[address_of(View(root, view.layout()), i)] =
+          root->values ? stored_value(*root->values, root->dtype, i) : draws.at(i);
   }
   Numbers numbers(view.elements());
   for (std::size_t i = 0; i < numbers.size(); ++i) numbers[i] = memory_[address_of(view, i)];
@@ -117,9 +128,18 @@ Numbers Interpreter::compute(const Action& op) {
   const Shape shape = op.output.shape();
   const auto apply = [&](const VectorFunction& function, Numbers result,
                          std::span<const View> others) {
+    // An online softmax relies on these two being linear.
+    if (function.name == "mul" || function.name == "div") {
+      for (const View& other : others) {
+        const Numbers factors = spread(read(other), other.shape(), shape);
+        for (std::size_t i = 0; i < result.size(); ++i)
+          result[i] *= function.name == "mul" ? factors[i] : reciprocal(factors[i]);
+      }
+      return result;
+    }
     for (const View& other : others) add_to(result, spread(read(other), other.shape(), shape));
     if (function.name != "add") {
-      for (std::uint64_t& number : result) number = Random(number).at(function.name.size());
+      for (std::uint64_t& number : result) number = scrambled(function.name, number);
     }
     return result;
   };
@@ -148,6 +168,14 @@ void Interpreter::execute(const Action& op) {
   if (op.is(ops::copy)) {
     const Numbers moved = rearranged(read(op.inputs[0]), op);
     op.for_each_output([&](const View& view) { write(view, moved); });
+  }
+  const ReadNumbers reader = [this](const View& view) { return read(view); };
+  if (op.is(ops::gather) && !op.sums_bags()) write(op.output, gathered(op, reader));
+  if (op.is(ops::attention)) write(op.output, attended(op, reader));
+  if (op.is(ops::online_softmax)) {
+    const auto [result, statistics] = online_softmax(op, reader);
+    for (const View& view : op.more_outputs) write(view, statistics);
+    return write(op.output, result);
   }
   if (!op.is_compute()) return;
   Numbers result = compute(op);

@@ -25,6 +25,7 @@ struct Census {
 
   static std::uint64_t macs_of(const Operation& op) {
     if (op.is(ops::matmul)) return op.output.elements() * op.inputs[0].shape().back();
+    if (op.is(ops::attention)) return op.macs();
     if (!op.is(ops::conv)) return 0;
     return op.output.elements() * (op.inputs[1].elements() / op.inputs[1].shape()[0]);
   }

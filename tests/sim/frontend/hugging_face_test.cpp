@@ -75,7 +75,7 @@ TEST_CASE("hugging face: absent keys take the defaults of their own model type")
 TEST_CASE("hugging face: the architecture decides what follows the last layer") {
   const auto head_macs = [](const std::string& name, const std::string& more = "") {
     const std::string config = tiny("llama", R"(, "architectures": [")" + name + R"("])" + more);
-    return census(config, {"phase=prefill", "context=10"}).macs - 20 * tiny_layer - 100 * tiny_pair;
+    return census(config, {"phase=prefill", "context=10"}).macs - 20 * tiny_layer - 55 * tiny_pair;
   };
   CHECK(head_macs("LlamaForCausalLM") == tiny_head);
   CHECK(head_macs("LlamaModel") == 0);
@@ -98,27 +98,26 @@ TEST_CASE("hugging face: MACs follow the formulas") {
   CHECK(Census("llama-3.2-1b", {"phase=decode", "context=777", "batch=3"}).macs ==
         3 * (16 * (layer + 2ULL * 777 * 2048) + head));
   CHECK(Census("llama-3.2-1b", {"phase=prefill", "context=100", "batch=2", "layers=5"}).macs ==
-        2 * (5ULL * 100 * (layer + 2ULL * 100 * 2048) + head));
+        2 * (5ULL * 100 * (layer + 101ULL * 2048) + head));
   const std::uint64_t square = 768ULL * 768;
   CHECK(Census("bert-base", {"context=384"}).macs ==
         12ULL * 384 * (12 * square + 2ULL * 384 * 768) + square);
   CHECK(census(gpt2).macs == 12 * (12 * square + 2ULL * 1024 * 768) + 768ULL * 50257);
 }
 
-TEST_CASE("hugging face: attention skips the keys that a block of queries cannot see") {
+TEST_CASE("hugging face: attention counts only the keys that a query sees") {
   const auto pairs = [](const std::string& config, std::uint64_t tokens) {
-    const Census all = census(
-        config, {tokens == 1 ? "phase=decode" : "phase=prefill", "context=40", "query_block=16"});
+    const Census all =
+        census(config, {tokens == 1 ? "phase=decode" : "phase=prefill", "context=40"});
     return (all.macs - 2 * tokens * tiny_layer - tiny_head) / tiny_pair;
   };
   const std::string window = R"(, "sliding_window": 10)";
-  CHECK(pairs(tiny("llama"), 40) == 16 * 16 + 16 * 32 + 8 * 40);
-  CHECK(pairs(tiny("mistral", window), 40) == 16 * 16 + 16 * (16 + 9) + 8 * (8 + 9));
+  CHECK(pairs(tiny("llama"), 40) == 40 * 41 / 2);
+  CHECK(pairs(tiny("mistral", window), 40) == 40 * 10 - 45);
   CHECK(pairs(tiny("mistral", window), 1) == 10);
   const std::string both_ways = R"(, "is_causal": false)";
   CHECK(pairs(tiny("llama", both_ways), 40) == 40UL * 40);
-  CHECK(pairs(tiny("mistral", window + both_ways), 40) ==
-        16 * (16 + 9) + 16 * (9 + 16 + 8) + 8 * (9 + 8));
+  CHECK(pairs(tiny("mistral", window + both_ways), 40) == 40 * 19 - 2 * 45);
   CHECK(pairs(tiny("qwen2", window), 1) == 40);
   CHECK(pairs(tiny("qwen2", window + R"(, "use_sliding_window": true, "max_window_layers": 1)"),
               1) == (40 + 10) / 2);
@@ -138,7 +137,7 @@ TEST_CASE("hugging face: a decode step reads each KV head once, and writes one t
       };
       if (is_cache(op.output)) written += op.moved_bytes().count();
       op.for_each_read([&](const View& view) {
-        if (is_cache(view)) read += (op.is(ops::gather) ? op.output : view).bytes().count();
+        if (is_cache(view)) read += view.bytes().count();
       });
     }
     // Layers x keys and values x sequences x KV heads x head size.
@@ -153,9 +152,11 @@ TEST_CASE("hugging face: a new token goes into the last of its sequence's scatte
     return (*std::ranges::find(all.tensors, name, &Tensor::name))->values->list;
   };
   const std::vector<std::int64_t> pages = values("pages");
-  REQUIRE(std::set(pages.begin(), pages.end()).size() == 2UL * 2 * 5);
+  REQUIRE(std::set(pages.begin(), pages.end()).size() == 2UL * 5);
   CHECK_FALSE(std::is_sorted(pages.begin(), pages.begin() + 5));
-  for (std::size_t i = 0; i < 4; ++i) CHECK(values("slots")[i] == pages[5 * i + 4] * 8 + 34 % 8);
+  // Each of two sequences has two KV heads in a page.
+  for (std::int64_t i = 0; i < 4; ++i)
+    CHECK(values("slots")[i] == (pages[i / 2 * 5 + 4] * 2 + i % 2) * 8 + 34 % 8);
 }
 
 TEST_CASE("hugging face: types come from the config, unless they are given") {

@@ -177,14 +177,14 @@ TEST_CASE("onnx: only a transpose that moves something costs") {
   CHECK(shuffle.ops[1].output.shape() == Shape{100, 2, 2});
 }
 
-TEST_CASE("onnx: attention moves each head once, at any batch") {
+TEST_CASE("onnx: attention reads its heads where they lie, at any batch") {
   const Census net = census_of(attention());
-  CHECK(steps(net) == "matmul copy copy matmul softmax copy matmul copy matmul add");
+  REQUIRE(steps(net) == "matmul attention matmul add");
   CHECK(net.macs == attention_macs);
   // The keys are columns 16 to 31 of each row of 48.
-  CHECK(net.ops[2].inputs[0].element_at(0) == 16);
-  CHECK(net.ops[2].inputs[0].element_at(16) == 48 + 16);
-  CHECK(net.ops[9].inputs[0] == net.ops[8].output);
+  CHECK(net.ops[1].inputs[1].element_at(0) == 16);
+  CHECK(net.ops[1].inputs[1].element_at(16) == 48 + 16);
+  CHECK(net.ops[3].inputs[0] == net.ops[2].output);
   CHECK(census_of(attention(), {"batch=5"}).macs == 5 * attention_macs);
 }
 
@@ -197,8 +197,9 @@ TEST_CASE("onnx: Attention shares key heads, and appends to the past") {
           .weights("angles", "1 3 4")
           .node("RotaryEmbedding", "q angles angles", "r", "num_heads=4")
           .node("Attention", "r k k - past past", "y", "q_num_heads=4 kv_num_heads=2 is_causal=1"));
-  CHECK(net.macs == 2ULL * 4 * 3 * 10 * 8);
-  CHECK_THAT(steps(net), Catch::StartsWith("rope") && Contains("select softmax"));
+  // The three queries see 8, 9 and 10 keys.
+  CHECK(net.macs == 2ULL * 4 * (8 + 9 + 10) * 8);
+  CHECK_THAT(steps(net), Catch::StartsWith("rope") && Catch::EndsWith("attention"));
   CHECK(net.elements(Role::output) == 3ULL * 32);
 }
 
@@ -465,7 +466,7 @@ TEST_CASE("onnx: networks run, move the right bytes, and have a row for each nod
   const std::vector<Result> results = run_all(experiments);
   CHECK(op(results[0], "Conv_0").macs == 8ULL * 8 * 8 * 36);
   CHECK(results[1].macs == attention_macs);
-  CHECK(op(results[1], "MatMul_9").op == "matmul");
+  CHECK(op(results[1], "MatMul_11").op == "attention");
   CHECK(results[2].macs == 5ULL * 5 * 8 * 36);
   CHECK(results[3].macs == 2ULL * 5 * 5 * 16);
   CHECK(op(results[3], "Gather_2").start >= op(results[3], "Add_0").end);

@@ -48,6 +48,12 @@ inline constexpr std::string_view folded_pads = "folded pads";
 // Marks a Reshape or a Flatten whose readers' weights can take its features in any order.
 inline constexpr std::string_view any_order = "any order";
 
+// These mark an Attention that was found written out, one whose keys are [..., head size, keys],
+// and one whose result is next transposed to have its tokens before its heads.
+inline constexpr std::string_view written_out = "written out";
+inline constexpr std::string_view transposed_keys = "transposed keys";
+inline constexpr std::string_view tokens_first = "tokens first";
+
 using Lowering = std::function<ValueList(const Call&)>;
 
 // Says what an operator needs of the layout of the graph inputs that reach it.
