@@ -22,9 +22,9 @@ bool keeps_bytes(const Action& action) {
   return action.moves_data() && action.inputs[0].dtype() == action.output.dtype();
 }
 
-Data permuted(Data data, const View& from, const Shape& permutation) {
+// `shape` is that of the elements of `from` as they were read.
+Data permuted(Data data, const View& from, Shape shape, const Shape& permutation) {
   if (std::ranges::is_sorted(permutation)) return data;
-  Shape shape = from.shape();
   if (from.tensor().is_packed()) shape.back() = size_of(from.dtype(), shape.back()).count();
   const std::size_t size = size_of(from.dtype()).count();
   Data result(data.size());
@@ -106,15 +106,18 @@ std::vector<View> Verifier::named_rows(const Contents& contents, const Task& tas
 void Verifier::move(const Task& task) const {
   const Action& action = task.action;
   if (action.is(ops::copy)) {
-    const Data data =
-        permuted(read(reference_, action.inputs[0]), action.inputs[0], action.permutation());
+    const Data data = permuted(read(reference_, action.inputs[0]), action.inputs[0],
+                               action.inputs[0].shape(), action.permutation());
     action.for_each_output([&](const View& view) { write(reference_, view, data); });
   } else if (action.is(ops::gather)) {
     Data rows;
     for (const View& row : named_rows(reference_, task)) {
       std::ranges::copy(read(reference_, row), std::back_inserter(rows));
     }
-    write(reference_, action.output, rows);
+    Shape shape = action.table().shape();
+    shape[0] = action.inputs[1].elements();
+    write(reference_, action.output,
+          permuted(std::move(rows), action.table(), shape, action.permutation()));
   } else {
     const Data rows = read(reference_, action.inputs[0]);
     auto next = rows.begin();

@@ -152,9 +152,10 @@ double AttentionEstimator::move(AttentionLoad& load, const Moves& moves) const {
                                      in_whole(fabric.width) / fabric.port_gb_s()});
   // Runs that lie close together share their rows, and cost no more than the gaps between them.
   const double gaps_ns = (count * moves.span.real() - bytes) / memory.peak_gb_s;
-  const double memory_ns = std::max(in_whole(memory.access_size) / memory.peak_gb_s,
-                                    in_whole(fabric.width) / memory.ports_gb_s) +
-                           std::clamp(gaps_ns, 0.0, runs * to_ns(memory.run_overhead));
+  const double memory_ns =
+      std::max(in_whole(memory.access_size) / memory.peak_gb_s,
+               in_whole(fabric.width) / memory.ports_gb_s) +
+      std::clamp(gaps_ns, 0.0, runs / moves.runs_together * to_ns(memory.run_overhead));
 
   load.ns[AttentionLoad::dma] += dma_ns;
   load.ns[AttentionLoad::l1] += bytes / core_.worker.params->l1.peak_gb_s();
@@ -172,11 +173,17 @@ double AttentionEstimator::move_operand(AttentionLoad& load, AttentionOperand wh
   const AttentionOperands::Pieces pieces = operands_.pieces(which, block, {0, keys});
   const View first = pieces.piece(0);
   const bool is_paged = pieces.pages.count != 0;
-  const Bytes run = (is_paged ? first.narrowed(0, 0, 1) : first).contiguous_run();
+  const View read = is_paged ? first.narrowed(0, 0, 1) : first;
+  const Bytes run = (is_paged ? read.narrowed(pieces.head_dimension, 0, 1) : read).contiguous_run();
   const Bytes size = dense_size(pieces.shape_of_a_piece(), first.dtype());
-  return move(
-      load, {first.memory(), pieces.count(), size.count() / run.count(), run, first.span().size,
-             is_paged ? std::optional(page_table_of(operands_.action())->memory()) : std::nullopt});
+  Moves moves{first.memory(),
+              pieces.count(),
+              size.count() / run.count(),
+              run,
+              first.span().size,
+              read.contiguous_run().real() / run.real()};
+  if (is_paged) moves.indices = page_table_of(operands_.action())->memory();
+  return move(load, moves);
 }
 
 double AttentionEstimator::compute(AttentionLoad& load, AttentionCore::Role role,

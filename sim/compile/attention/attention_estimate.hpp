@@ -54,6 +54,7 @@ class AttentionEstimator {
     MemoryId memory;
     std::uint64_t count, runs;
     Bytes run, span;
+    double runs_together = 1;  // So many follow each other in that memory, though not in L1.
     std::optional<MemoryId> indices;
   };
 

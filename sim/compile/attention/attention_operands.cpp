@@ -54,7 +54,7 @@ AttentionOperands::Pieces AttentionOperands::pieces(AttentionOperand which, cons
   if (!is_of_queries && form().is_paged) {
     const std::uint64_t page = sizes_.page_size;
     pieces.pages = {keys.begin / page, ceil_div(keys.count, page)};
-    pieces.heads_each = 1;
+    pieces.heads_each = heads.count;
     tokens = {keys.begin % page, std::min(keys.count, page)};
   } else {
     pieces.all.narrow(0, block.sequences.begin, block.sequences.count);
@@ -89,6 +89,11 @@ Shape AttentionOperands::Pieces::shape_of_a_piece() const {
   shape[0] = pages.count == 0 ? 1 : pages.count;
   shape[head_dimension] = heads_each;
   return shape;
+}
+
+Shape AttentionOperands::Pieces::permutation() const {
+  if (pages.count == 0 || heads_each == 1) return {};
+  return {head_dimension, 0, 3 - head_dimension, 3};
 }
 
 View AttentionOperands::bias(const QueryBlock& block, IndexRange keys) const {

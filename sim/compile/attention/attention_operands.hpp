@@ -37,6 +37,8 @@ class AttentionOperands {
     // For pages this is the table to gather from.
     View piece(std::uint64_t index) const;
     Shape shape_of_a_piece() const;
+    // A gather reads the heads of a page together, and writes each head's pages together.
+    Shape permutation() const;
   };
   Pieces pieces(AttentionOperand which, const QueryBlock& block, IndexRange keys) const;
   // The keys that a step loads, since it takes whole pages.

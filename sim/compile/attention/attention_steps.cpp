@@ -37,7 +37,8 @@ Task AttentionSteps::gather(const AttentionOperands::Pieces& pieces, std::uint64
       table.narrowed(0, sequence, 1).narrowed(1, pieces.pages.begin, pieces.pages.count);
   return {.action = {.kind = &ops::gather,
                      .inputs = {pieces.piece(index), pages},
-                     .output = std::move(to)},
+                     .output = std::move(to),
+                     .attributes = Rearrangement{pieces.permutation()}},
           .unit = Unit::dma_of(core_.worker.core),
           .indices = indices_from(pages_, sequence * table.shape()[1] + pieces.pages.begin)};
 }
@@ -46,7 +47,7 @@ void AttentionSteps::transfer(AttentionOperand which, const QueryBlock& block, I
                               std::deque<Task>& tasks) const {
   if (core_.holds(operands_, which)) return;
   const AttentionOperands::Pieces pieces = operands_.pieces(which, block, keys);
-  const Shape shape = pieces.shape_of_a_piece();
+  const Shape shape = permuted(pieces.shape_of_a_piece(), pieces.permutation());
   const DataType dtype = pieces.all.dtype();
   for (std::uint64_t i = 0; i < pieces.count(); ++i) {
     View tile = core_.worker.buffer(offset(static_cast<Use>(which)) + dense_size(shape, dtype) * i,
@@ -108,14 +109,14 @@ void AttentionSteps::scale(const View& sums, const QueryBlock& block, RowStatist
   run(AttentionCore::vector, vector_action("mul", {sums, factors}, std::move(to)), tasks);
 }
 
-void AttentionSteps::step(const QueryBlock& block, IndexRange keys, std::deque<Task>& tasks) {
+void AttentionSteps::step(const QueryBlock& block, IndexRange keys, bool continues,
+                          std::deque<Task>& tasks) {
   const AttentionSizes& sizes = operands_.sizes();
   const ScoreBlock place{.mask = operands_.form().mask,
                          .first_query = sizes.position_of(block.queries.begin),
                          .queries = block.queries.count,
                          .repeats = operands_.has_rows_by_token() ? block.members.count : 1,
                          .first_key = keys.begin};
-  const bool continues = keys.begin != block.keys.begin;
   const std::uint64_t hidden =
       block.products() * block.members.count *
       (place.queries * keys.count -

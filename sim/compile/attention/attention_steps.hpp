@@ -16,8 +16,8 @@ class AttentionSteps {
         pages_(pages),
         buffers_(operands, blocking, core) {}
 
-  // Adds a step of a block. The first loads its queries.
-  void step(const QueryBlock& block, IndexRange keys, std::deque<Task>& tasks);
+  // Adds a step of a block. Unless it `continues` earlier ones, it loads the queries.
+  void step(const QueryBlock& block, IndexRange keys, bool continues, std::deque<Task>& tasks);
   // One of these two follows a block's last step. `partials` is
   // [sequences, KV heads, rows, parts, partial_width()].
   void store_result(const QueryBlock& block, std::deque<Task>& tasks);

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <queue>
 
+#include "models/dram/dram_params.hpp"
 #include "sim/compile/attention/attention_rounds.hpp"
 #include "sim/compile/attention/attention_steps.hpp"
 #include "sim/compile/repeats/stretch_finder.hpp"
@@ -28,7 +29,8 @@ class FusedAttention : public Lowering {
         pages_(page_numbers(job)),
         plan_(plan_attention(job, operands_)),
         grid_(operands_.sizes(), operands_.form().mask, plan_.blocking),
-        rounds_(context_, operands_, plan_) {
+        rounds_(context_, operands_, plan_),
+        stagger_(steps_to_the_next_bank()) {
     check_duration(job.op, plan_.total_ns);
     for (const AttentionCore& core : plan_.cores)
       shares_.push_back({AttentionSteps(operands_, plan_.blocking, core, pages_)});
@@ -45,7 +47,8 @@ class FusedAttention : public Lowering {
     Share& share = shares_[index];
     const Pending pending = share.blocks.front();
     const QueryBlock& block = pending.block;
-    share.steps.step(block, grid_.keys_of_step(block, share.step), tasks);
+    const std::uint64_t step = (share.step + index * stagger_) % grid_.steps_of(block);
+    share.steps.step(block, grid_.keys_of_step(block, step), share.step > 0, tasks);
     tasks.back().progress = pending.step_progress;
     if (++share.step == grid_.steps_of(block)) {
       if (partials_.empty()) {
@@ -100,6 +103,21 @@ class FusedAttention : public Lowering {
 
   std::size_t busy_cores() const { return std::min<std::size_t>(plan_.cores.size(), grid_.jobs()); }
 
+  // The keys of different heads often lie a power of two apart, and so in different rows of the
+  // same banks. Cores that read the same keys are better off together.
+  std::uint64_t steps_to_the_next_bank() const {
+    const View& keys = operands_.whole(key_operand);
+    if (keys.memory() != context_.memories.dram() || operands_.form().is_paged ||
+        grid_.blocks_of_a_head() > 1)
+      return 0;
+    const DramParams& dram = *context_.config.dram;
+    const std::uint64_t row_of_all_groups =
+        dram.capacity().count() / (dram.rows * dram.banks_per_group * dram.ranks);
+    const std::size_t tokens = operands_.form().is_token_major[key_operand] ? 1 : 2;
+    return ceil_div(row_of_all_groups,
+                    (keys.tensor().stride(keys.axis_of(tokens)) * plan_.blocking.keys).count());
+  }
+
   void borrow_partials() {
     const Bytes each = partials_of_a_block(operands_.sizes(), plan_.blocking);
     const Address start = context_.borrow(plan_.partials, each * grid_.blocks());
@@ -150,6 +168,7 @@ class FusedAttention : public Lowering {
   AttentionPlan plan_;
   AttentionGrid grid_;
   AttentionRounds rounds_;
+  std::uint64_t stagger_;  // Each core starts so many steps further into its keys than the last.
   std::deque<Share> shares_;
   std::priority_queue<Due, std::vector<Due>, std::greater<>> due_;
   std::vector<View> partials_;  // A split context has one for each block of queries.

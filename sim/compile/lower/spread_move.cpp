@@ -34,8 +34,8 @@ struct Cut {
 Cut find_cut(const Operation& op, std::size_t cores) {
   const Shape to = op.output.shape();
   if (!op.is(ops::copy)) {
-    const bool has_a_row_each =
-        op.is(ops::gather) && !to.empty() && op.inputs[1].shape() == Shape{to[0]};
+    const bool has_a_row_each = op.is(ops::gather) && op.permutation().empty() && !to.empty() &&
+                                op.inputs[1].shape() == Shape{to[0]};
     return {.extent = has_a_row_each ? to[0] : 1};
   }
   const Shape from = permuted(op.inputs[0].shape(), op.permutation());

@@ -89,9 +89,17 @@ std::vector<OpField> gather_fields() {
                           return op.get<Bags>().offsets.empty() ? Json()
                                                                 : Json(op.get<Bags>().offsets);
                         }};
-  return std::vector{fields::input(0, "table", "The rows."), indices_field(),
+  OpField permute = fields::permute();
+  permute.read = [read = permute.read](const FieldValue& value, Operation& op) {
+    if (op.sums_bags()) value.node.fail("a gather that sums its rows does not permute them");
+    read(value, op);
+  };
+  return std::vector{fields::input(0, "table", "The rows."),
+                     indices_field(),
                      fields::output("to", "The destination."),
-                     fields::count("pool", &Bags::pool, "Sums each so many rows.", 1), offsets} +
+                     fields::count("pool", &Bags::pool, "Sums each so many rows.", 1),
+                     offsets,
+                     permute} +
          route_fields();
 }
 
@@ -160,7 +168,7 @@ void check_multicast(const Operation& op) {
   }
 }
 
-void check_copy(const Operation& op) {
+void check_whole_bytes(const Operation& op) {
   const View& from = op.inputs[0];
   const Shape shape = from.shape();
   const Shape& permutation = op.permutation();
@@ -169,7 +177,12 @@ void check_copy(const Operation& op) {
     op.fail(fmt::format("moving the last dimension of {} would split bytes, which is not modelled",
                         describe(from)));
   }
-  check_move(op, from, op.output, permuted(shape, permutation));
+}
+
+void check_copy(const Operation& op) {
+  check_whole_bytes(op);
+  const View& from = op.inputs[0];
+  check_move(op, from, op.output, permuted(from.shape(), op.permutation()));
   if (op.is_multicast()) check_multicast(op);
 }
 
@@ -209,6 +222,11 @@ void check_look_up(const Operation& op) {
   moved[0] = op.inputs[1].elements();
   if (moved[0] > max_elements / (table.elements() / table_shape[0]))
     wrong_shape(op, rows, moved, "");
+  if (!op.permutation().empty()) {
+    moved = permuted(moved, op.permutation());
+    need_shape(op, rows, moved);
+    check_whole_bytes(op);
+  }
   check_move(op, table, rows, moved);
 }
 

@@ -61,6 +61,9 @@ Descriptor indexed_descriptor(const Action& move, IndexValues values) {
   const View& indices = move.inputs[1];
   Dimensions source = dimensions_of(from);
   Dimensions target = dimensions_of(move.output);
+  const Dimensions written = target;
+  for (std::size_t i = 0; i < move.permutation().size(); ++i)
+    target[move.permutation()[i]] = written[i];
   // With no stride, the rows' loops join neither the run nor the loops within a row.
   Dimension& rows = (is_scatter ? target : source).front();
   const Bytes row_stride = std::exchange(rows, {indices.elements(), Bytes{}}).stride;

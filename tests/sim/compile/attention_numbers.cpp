@@ -46,8 +46,9 @@ Interpreter::Numbers attended(const Action& attention, const ReadNumbers& read) 
   const auto& form = attention.get<AttentionForm>();
   const AttentionSizes sizes(attention);
   const auto array_of = [&](const View* view, bool is_token_major) {
-    return view == nullptr ? HeadArray{{}, {0}}
-                           : HeadArray{view->shape(), read(*view), is_token_major};
+    HeadArray array{.numbers = {0}, .is_token_major = is_token_major};
+    if (view != nullptr) array = {view->shape(), read(*view), is_token_major};
+    return array;
   };
   const HeadArray q =
       array_of(&attention.inputs[query_operand], form.is_token_major[query_operand]);

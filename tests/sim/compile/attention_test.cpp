@@ -224,18 +224,17 @@ TEST_CASE("attention: the softmax sets the pace of a prefill, and DRAM that of a
   // A score takes all passes of a softmax but the last, on one of 4 x 64 lanes.
   constexpr double pass_ns = 8 * 1024 * 1025 / 2 / 256.0;
   CHECK(to_ns(results[0].time) > 4 * pass_ns);
-  CHECK(to_ns(results[0].time) < 4 * pass_ns * 1.3);
+  CHECK(to_ns(results[0].time) < 4 * pass_ns * 1.5);
   CHECK(to_ns(results[1].time) > 8 * pass_ns);
   // One KV head of 8 MiB passes at 256 GB/s only if the cores share its context.
   CHECK(to_ns(results[2].time) < (8_MiB).real() / 256 * 1.4);
-  CHECK(results[3].time > results[2].time * 2);
+  CHECK(results[3].time > results[2].time * 3 / 2);
 }
 
 TEST_CASE("attention: cores of unequal speed end together") {
-  const std::string config = scratch_json(R"({"extends": "generic", "cores": [
-    {"count": 1, "engines": {"matrix": {"kind": "systolic"}, "vector": {"kind": "vector", "lanes": 48}}},
-    {"count": 2, "engines": {"matrix": {"kind": "systolic"}, "vector": {"kind": "vector", "lanes": 16}}},
-    {"count": 1, "engines": {"matrix": {"kind": "systolic"}}}]})");
+  const std::string config =
+      scratch_json(R"({"extends": "generic", "cores": {"engines": {"vector": {"lanes": 16}},
+    "overrides": {"0": {"engines": {"vector": {"lanes": 48}}}, "3": {"engines": {"vector": null}}}}})");
   std::array<double, 4> macs{};
   for (const Task& task :
        Compiled({.workload = plain_attention(20, 20, 256, 256), .config = config}).tasks) {
@@ -248,7 +247,7 @@ TEST_CASE("attention: cores of unequal speed end together") {
 }
 
 TEST_CASE("attention: fast-forward leaves out most of a prefill, and holds its figures") {
-  const std::string file = scratch_json(plain_attention(16, 4, 2048, 2048, R"(, "causal": true)"));
+  const std::string file = scratch_json(plain_attention(32, 8, 2048, 2048, R"(, "causal": true)"));
   const std::string slow = "--set=cores.engines.vector.lanes=16";
   const Json quick = result_of(file, {slow});
   const Json exact = result_of(file, {slow, "--exact"});

@@ -35,7 +35,8 @@ Numbers spread(const Numbers& numbers, const Shape& from, const Shape& to) {
 
 Numbers rearranged(const Numbers& numbers, const Action& op) {
   Numbers moved(numbers.size());
-  const Shape shape = op.inputs[0].shape();
+  Shape shape = op.inputs[0].shape();
+  if (op.is(ops::gather)) shape[0] = op.inputs[1].elements();
   for (std::size_t i = 0; i < moved.size(); ++i)
     moved[i] = numbers[unpermuted_position(shape, op.permutation(), i)];
   return moved;
@@ -94,7 +95,7 @@ Numbers gathered(const Action& op, const ReadNumbers& read) {
     const View row = op.table().narrowed(0, index % op.table().shape()[0], 1);
     std::ranges::copy(read(row), std::back_inserter(rows));
   }
-  return rows;
+  return rearranged(rows, op);
 }
 
 void add_to(Numbers& sums, const Numbers& more) {

@@ -20,7 +20,7 @@ const std::vector<std::string> every_field{
     R"({"op": "gather", "table": "a", "indices": "ids", "to": "b[0:4,0:8]", "pool": 2, "core": 1})",
     R"({"op": "gather", "table": "a", "indices": "ids", "to": "b[0:2,0:8]", "offsets": [0, 3]})",
     R"({"op": "gather", "table": "a", "indices": "ids", "to": "b", "offsets": "ids"})",
-    R"({"op": "gather", "table": "a", "indices": "ids", "to": "b", "via": "system1"})",
+    R"({"op": "gather", "table": "a", "indices": "ids", "to": "b", "permute": [1, 0], "via": "system1"})",
     R"({"op": "scatter", "from": "a", "indices": "ids", "table": "b", "via": "system0", "core": 0})",
     R"({"op": "conv", "input": "x", "weights": "k", "groups": 2, "stride": [1, 2], "pad": [2, 4, 2, 6], "dilation": [2, 2],
         "scales": ["s"], "to": "y", "accumulate": "x", "then": [{"op": "add", "inputs": ["s"]}], "core": 1, "engine": "e",
