@@ -3,12 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <nlohmann/json.hpp>
 #include <numeric>
 
 #include "models/kit/base/random.hpp"
 #include "sim/io/errors.hpp"
-#include "sim/io/json/node.hpp"
 
 namespace millrace {
 namespace {
@@ -48,17 +46,10 @@ View Attention::add(const std::string& name, const Heads& heads, std::uint64_t w
     form.is_paged = true;
     form.context = length();
   }
-  Directives directives;
-  if (run_.query_block != 0) {
-    directives.choices = std::make_shared<Node>(
-        std::make_shared<Json>(Json{{"tile", {{"m", run_.query_block}}}}), "query_block");
-  }
-  const View result = builder_.add(name,
-                                   {.kind = &ops::attention,
-                                    .inputs = std::move(inputs),
-                                    .output = builder_.temporary(name, heads.queries.shape()),
-                                    .attributes = form},
-                                   std::move(directives));
+  const View result = builder_.add(name, {.kind = &ops::attention,
+                                          .inputs = std::move(inputs),
+                                          .output = builder_.temporary(name, heads.queries.shape()),
+                                          .attributes = form});
   return builder_.reshape(result, {run_.batch * tokens, model_.heads * model_.head_size});
 }
 

@@ -23,8 +23,8 @@ View LayerBuilder::reshape(const View& view, const Shape& shape) {
   return network_.reshape(view, shape, where_);
 }
 
-View LayerBuilder::add(const std::string& name, Action action, Directives directives) {
-  Operation op{std::move(action), {}, {}, std::move(directives)};
+View LayerBuilder::add(const std::string& name, Action action) {
+  Operation op{std::move(action)};
   (rows_.insert(name).second ? op.origin.name : op.origin.part_of) = name;
   op.origin.where = where_;
   View output = op.output;

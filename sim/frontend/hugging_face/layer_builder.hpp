@@ -20,7 +20,7 @@ class LayerBuilder {
   View reshape(const View& view, const Shape& shape);
 
   // Adds an operation and returns its output. Operations of one name share a row of the result.
-  View add(const std::string& name, Action action, Directives directives = {});
+  View add(const std::string& name, Action action);
   // Applies a vector function. Without `to`, it writes a new temporary of the first input's shape.
   View apply(const std::string& name, std::string_view function, std::vector<View> inputs,
              const View& to = {});

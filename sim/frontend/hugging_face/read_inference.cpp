@@ -31,7 +31,12 @@ class InferenceReader {
     run_.batch = count("batch", 1, largest_batch);
     read_context();
     run_.layers = count("layers", model_.layers, model_.layers);
-    if (given_.find("query_block")) run_.query_block = count("query_block", 0, longest_context);
+    if (const std::optional<Node> block = given_.find("query_block")) {
+      count("query_block", 0, longest_context);
+      info_.warnings.push_back(block->where() +
+                               ": it has no effect; the compiler chooses attention's blocks, "
+                               "unless compile.ops sets tile.m");
+    }
     info_.iterations = count("iterations", 1, most_iterations);
     run_.quantisation = read_quantisation(file, config_, model_.ties_embeddings, given_, info_);
     read_types();

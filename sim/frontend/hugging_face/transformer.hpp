@@ -52,8 +52,7 @@ struct Inference {
   std::uint64_t batch = 1;
   std::uint64_t context = 0;
   std::uint64_t layers = 0;
-  std::uint64_t query_block = 0;  // 0 leaves it to the compiler.
-  std::uint64_t page_size = 0;    // 0 means a contiguous cache.
+  std::uint64_t page_size = 0;  // 0 means a contiguous cache.
   DataType dtype{};
   DataType kv_dtype{};
   // These two types are set only where a parameter overrides the checkpoint.

@@ -20,16 +20,18 @@ bool sees_key(const KeyMask& mask, std::uint64_t query, std::uint64_t key) {
          (mask.window == 0 || std::max(query, key) - std::min(query, key) < mask.window);
 }
 
+using Coordinates = std::array<std::uint64_t, 4>;
+
 // Finds an element by its coordinates in [batch, heads, tokens, size]. Extents of 1 are broadcast.
 struct HeadArray {
-  std::size_t place(Shape at) const {
+  std::size_t place(Coordinates at) const {
     if (is_token_major) std::swap(at[1], at[2]);
     std::size_t position = 0;
     for (std::size_t i = 0; i < shape.size(); ++i)
       position = position * shape[i] + (shape[i] == 1 ? 0 : at[4 - shape.size() + i]);
     return position;
   }
-  std::uint64_t operator[](const Shape& at) const { return numbers.at(place(at)); }
+  std::uint64_t operator[](const Coordinates& at) const { return numbers.at(place(at)); }
 
   Shape shape;
   Interpreter::Numbers numbers;
@@ -65,9 +67,9 @@ Interpreter::Numbers attended(const Action& attention, const ReadNumbers& read) 
     const std::uint64_t head = row / sizes.queries % sizes.heads;
     const std::uint64_t query = row % sizes.queries;
     const auto cached = [&](std::uint64_t key, std::uint64_t i) {
-      if (!form.is_paged) return Shape{sequence, head / sizes.group(), key, i};
-      return Shape{pages[{0, 0, sequence, key / sizes.page_size}], head / sizes.group(),
-                   key % sizes.page_size, i};
+      if (!form.is_paged) return Coordinates{sequence, head / sizes.group(), key, i};
+      return Coordinates{pages[{0, 0, sequence, key / sizes.page_size}], head / sizes.group(),
+                         key % sizes.page_size, i};
     };
     std::vector<std::pair<std::uint64_t, std::uint64_t>> scores;
     for (std::uint64_t key = 0; key < sizes.keys; ++key) {

@@ -228,7 +228,7 @@ TEST_CASE("attention: the softmax sets the pace of a prefill, and DRAM that of a
   CHECK(to_ns(results[1].time) > 8 * pass_ns);
   // One KV head of 8 MiB passes at 256 GB/s only if the cores share its context.
   CHECK(to_ns(results[2].time) < (8_MiB).real() / 256 * 1.4);
-  CHECK(results[3].time > results[2].time * 3 / 2);
+  CHECK(to_ns(results[3].time) > to_ns(results[2].time) * 1.5);
 }
 
 TEST_CASE("attention: cores of unequal speed end together") {
