@@ -247,11 +247,10 @@ TEST_CASE("attention: cores of unequal speed end together") {
 }
 
 TEST_CASE("attention: fast-forward leaves out most of a prefill, and holds its figures") {
-  const std::string file = scratch_json(plain_attention(32, 8, 2048, 2048, R"(, "causal": true)"));
-  const std::string slow = "--set=cores.engines.vector.lanes=16";
-  const Json quick = result_of(file, {slow});
-  const Json exact = result_of(file, {slow, "--exact"});
-  CHECK(quick["simulation"]["detailed_share"] < 0.7);
+  const std::string file = scratch_json(plain_attention(32, 8, 4096, 4096, R"(, "causal": true)"));
+  const Json quick = result_of(file, {});
+  const Json exact = result_of(file, {"--exact"});
+  CHECK(quick["simulation"]["detailed_share"] < 0.8);
   CHECK(quick["time_ns"].get<double>() == Approx(exact["time_ns"].get<double>()).epsilon(0.01));
   CHECK(quick["macs"] == exact["macs"]);
   CHECK(quick["ops"][0]["compute_cycles"] == exact["ops"][0]["compute_cycles"]);

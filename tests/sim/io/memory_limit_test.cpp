@@ -55,7 +55,8 @@ TEST_CASE("memory limit: a run that cannot fit is refused with its cause and its
     return;
   }
   const std::vector<std::pair<std::vector<std::string>, std::string>> cases{
-      {{"llama-3.2-1b", "--param=page_size=1", "--param=batch=32768"}, "lower 'batch'"},
+      {{"llama-3.2-1b", "--param=page_size=1", "--param=batch=65536", "--param=context=8192"},
+       "lower 'batch'"},
       {{"resnet50", "--param=iterations=1000000"}, "rows of the result; lower 'iterations'"},
       {{file_of("", rounds_of("3000", rounds_of("1000", barrier)))},
        "3,000,000 rows of the result; give operations the same 'part_of'"},
@@ -81,7 +82,7 @@ TEST_CASE("memory limit: rounds that share a row, or that may not come, are not 
 
 TEST_CASE("memory limit: the longest prefill is refused on any computer") {
   CHECK_THROWS_WITH(Census("llama-3.2-1b", {"phase=prefill", "context=16777216"}),
-                    Contains("comes to 1,572,864 operations") && Contains("lower 'context'"));
+                    Contains("attention") && Contains("more than 2^56 operations"));
 }
 
 }  // namespace
