@@ -64,7 +64,9 @@ std::vector<AttentionCore> find_attention_cores(LoweringJob& job) {
     if (cores.size() == job.choices().cores) break;
   }
   if (cores.empty()) {
-    job.op.fail("it needs a core that has engines both for its products and for its softmax");
+    job.op.fail(
+        "it needs a core that has engines both for its products and for its softmax; an ONNX file "
+        "can keep them apart with --param attention=separate");
   }
   return cores;
 }

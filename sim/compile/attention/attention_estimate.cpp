@@ -1,7 +1,10 @@
 #include "sim/compile/attention/attention_estimate.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <span>
+
+#include "models/dram/dram_params.hpp"
 
 namespace millrace {
 namespace {
@@ -10,10 +13,30 @@ Bytes words_of(std::uint64_t count) {
   return size_of(DataType::f32, count);
 }
 
+// A run has its first bursts in different channels and bank groups, and opens a row in each, unless
+// a run near it did. All banks open rows at the same time.
+double opening_rows_ns(const DramParams& dram, double runs, double run_bytes, Bytes span) {
+  const auto banks = static_cast<double>(dram.channels * dram.banks_per_channel());
+  const auto groups = static_cast<double>(dram.channels * dram.pseudo_channels * dram.bank_groups);
+  const double row_bytes = dram.capacity().real() / banks / static_cast<double>(dram.rows);
+  const auto rows_in = [&](double bytes) {
+    return std::max(std::min(std::ceil(bytes / dram.burst_size().real()), groups),
+                    bytes / row_bytes);
+  };
+  return std::min(runs * rows_in(run_bytes), rows_in(span.real())) *
+         to_ns(dram.tck * dram.timing.rc.count()) / banks;
+}
+
+double share_without_refresh(const DramParams& dram) {
+  if (dram.controller.refresh != DramPolicyParams::Refresh::all_bank) return 1;
+  return 1 - dram.timing.rfc.real() / dram.timing.refi.real();
+}
+
 }  // namespace
 
 void AttentionLoad::add(const AttentionLoad& other, double times) {
   for (std::size_t i = 0; i < resources; ++i) ns[i] += other.ns[i] * times;
+  stall_ns += other.stall_ns * times;
   moving_ns += other.moving_ns * times;
   computing_ns += other.computing_ns * times;
 }
@@ -31,8 +54,19 @@ AttentionLoad AttentionEstimator::of_job(const AttentionJob& job) {
 AttentionLoad AttentionEstimator::of_block(const QueryBlock& block) {
   const std::uint64_t steps = ceil_div(block.keys.count, blocking_.keys);
   AttentionLoad load = of_step(block, std::min(block.keys.count, blocking_.keys), false);
-  if (steps > 2) load.add(of_step(block, blocking_.keys, true), static_cast<double>(steps - 2));
-  if (steps > 1) load.add(of_step(block, block.keys.count - (steps - 1) * blocking_.keys, true));
+  if (steps > 1) {
+    const AttentionLoad full = of_step(block, blocking_.keys, true);
+    const AttentionLoad last =
+        of_step(block, block.keys.count - (steps - 1) * blocking_.keys, true);
+    load.add(full, static_cast<double>(steps - 2));
+    load.add(last);
+    const auto stages = [](const AttentionLoad& step) -> std::pair<double, double> {
+      const double vector_ns = step.ns[AttentionCore::vector];
+      return std::minmax({vector_ns, step.computing_ns - vector_ns});
+    };
+    if (blocking_.buffer_sets == 2)
+      load.stall_ns = std::max(0.0, stages(full).first - stages(last).second);
+  }
 
   const auto sets = static_cast<double>(blocking_.buffer_sets);
   const double loading_ns = move_operand(load, query_operand, block, 0);
@@ -150,12 +184,14 @@ double AttentionEstimator::move(AttentionLoad& load, const Moves& moves) const {
       count * startup_ns + std::max({runs * beats(moves.run, dma.packet).real() * packet_ns,
                                      in_whole(dma.width) / dma.width.real() / dma.clock.gigahertz(),
                                      in_whole(fabric.width) / fabric.port_gb_s()});
-  // Runs that lie close together share their rows, and cost no more than the gaps between them.
-  const double gaps_ns = (count * moves.span.real() - bytes) / memory.peak_gb_s;
-  const double memory_ns =
-      std::max(in_whole(memory.access_size) / memory.peak_gb_s,
-               in_whole(fabric.width) / memory.ports_gb_s) +
-      std::clamp(gaps_ns, 0.0, runs / moves.runs_together * to_ns(memory.run_overhead));
+  double memory_ns = std::max(in_whole(memory.access_size) / memory.peak_gb_s,
+                              in_whole(fabric.width) / memory.ports_gb_s);
+  if (memory.kind == MemoryKind::dram) {
+    memory_ns += count * opening_rows_ns(*context_.config.dram,
+                                         static_cast<double>(moves.runs) / moves.runs_together,
+                                         moves.run.real() * moves.runs_together, moves.span);
+    memory_ns /= share_without_refresh(*context_.config.dram);
+  }
 
   load.ns[AttentionLoad::dma] += dma_ns;
   load.ns[AttentionLoad::l1] += bytes / core_.worker.params->l1.peak_gb_s();

@@ -24,6 +24,9 @@ struct AttentionLoad {
 
   std::array<double, resources> ns{};
   double moving_ns = 0, computing_ns = 0;  // These are the sums over its tasks, each run alone.
+  // Two engines that take turns on two buffers wait this long, where a short step cannot hide the
+  // work on its neighbours.
+  double stall_ns = 0;
 
   void add(const AttentionLoad& other, double times = 1);
   double busiest_of_core_ns() const;

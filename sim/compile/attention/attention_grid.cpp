@@ -1,6 +1,7 @@
 #include "sim/compile/attention/attention_grid.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 namespace millrace {
 namespace {
@@ -20,16 +21,53 @@ AttentionGrid::AttentionGrid(const AttentionSizes& sizes, const KeyMask& mask,
       query_blocks_(ceil_div(sizes.queries, blocking.queries)),
       member_blocks_(ceil_div(sizes.group(), blocking.members)),
       kv_blocks_(ceil_div(sizes.kv_heads, blocking.kv_heads)),
-      head_blocks_(ceil_div(sizes.batch, blocking.sequences) * kv_blocks_ * member_blocks_) {}
+      head_blocks_(ceil_div(sizes.batch, blocking.sequences) * kv_blocks_ * member_blocks_) {
+  if (mask.is_causal) {
+    const std::uint64_t reach = mask.window == 0 ? sizes.keys : mask.window - 1;
+    rising_ = std::min(query_blocks_,
+                       ceil_div(reach - std::min(reach, sizes.position_of(0)), blocking.queries));
+  }
+  pairs_ = ceil_div(rising_, 2);
+  const std::uint64_t ragged = sizes.queries % blocking.queries == 0 ? 0 : 1;
+  const std::uint64_t ragged_pairs = rising_ == query_blocks_ ? ragged : 0;
+  const std::uint64_t ragged_blocks = ragged - ragged_pairs;
+  // After so many pairs, the diagonal cuts the steps at the same places again.
+  const std::uint64_t cycle = blocking.keys / std::gcd(blocking.keys, blocking.queries);
+  const std::uint64_t regular = (rising_ / 2 - std::min(rising_ / 2, ragged_pairs)) / cycle * cycle;
+  const IndexRange repeating{ragged_pairs, regular};
+  const IndexRange level{pairs_, query_blocks_ - rising_ - ragged_blocks};
+  phases_ = {repeating, level, IndexRange{repeating.end(), pairs_ - repeating.end()},
+             IndexRange{0, ragged_pairs}, IndexRange{level.end(), ragged_blocks}};
+}
+
+AttentionJob AttentionGrid::job_at(std::uint64_t head, std::uint64_t slot,
+                                   std::uint64_t part) const {
+  const std::uint64_t first = head * query_blocks_;
+  AttentionJob blocks;
+  blocks.push_back(block(first + (slot < pairs_ ? slot : rising_ + slot - pairs_), part));
+  if (slot < rising_ / 2) blocks.push_back(block(first + rising_ - 1 - slot, part));
+  return blocks;
+}
 
 AttentionJob AttentionGrid::job(std::uint64_t index) const {
-  const std::uint64_t first = index / jobs_of_a_head() * query_blocks_;
-  const std::uint64_t part = index % blocking_.parts;
-  const std::uint64_t early = index % jobs_of_a_head() / blocking_.parts;
-  const std::uint64_t late = query_blocks_ - 1 - early;
-  AttentionJob blocks{block(first + early, part)};
-  if (mask_.is_causal && late != early) blocks.push_back(block(first + late, part));
-  return blocks;
+  std::uint64_t rest = index / blocking_.parts;
+  const IndexRange* phase = phases_.data();
+  for (; rest >= phase->count * head_blocks_; ++phase) rest -= phase->count * head_blocks_;
+  return job_at(rest / phase->count, phase->begin + rest % phase->count, index % blocking_.parts);
+}
+
+std::vector<AttentionGrid::Sample> AttentionGrid::samples() const {
+  std::vector<Sample> all;
+  for (const IndexRange phase : phases_) {
+    const std::uint64_t half = phase.count / 2;
+    for (const IndexRange slots :
+         {IndexRange{phase.begin, half}, {phase.begin + half, phase.count - half}}) {
+      if (slots.count == 0) continue;
+      all.push_back({job_at(0, slots.begin + slots.count / 2, blocking_.parts - 1),
+                     slots.count * head_blocks_ * blocking_.parts});
+    }
+  }
+  return all;
 }
 
 IndexRange AttentionGrid::keys_of(IndexRange queries) const {
@@ -65,9 +103,8 @@ IndexRange AttentionGrid::keys_of_step(const QueryBlock& block, std::uint64_t st
 
 std::uint64_t AttentionGrid::steps() const {
   std::uint64_t of_a_head = 0;
-  for (std::uint64_t index = 0; index < jobs_of_a_head(); ++index) {
-    for (const QueryBlock& each : job(index)) of_a_head += steps_of(each);
-  }
+  for (std::uint64_t index = 0; index < query_blocks_ * blocking_.parts; ++index)
+    of_a_head += steps_of(block(index / blocking_.parts, index % blocking_.parts));
   return of_a_head * head_blocks_;
 }
 

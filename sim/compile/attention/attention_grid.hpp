@@ -32,18 +32,24 @@ struct QueryBlock {
 // What one core takes at a time.
 using AttentionJob = boost::container::static_vector<QueryBlock, 2>;
 
-// Numbers the jobs of an attention, head by head. Under a causal mask a job pairs a late block of
-// queries with an early one, so that all jobs have the same work.
+// Numbers the jobs of an attention. Where a causal mask gives each block of queries more keys than
+// the last, a job pairs an early block with a late one, so that all such jobs have the same work.
+// Jobs that repeat one pattern come first, for all heads, so that they make one long stretch.
 class AttentionGrid {
  public:
   AttentionGrid(const AttentionSizes& sizes, const KeyMask& mask,
                 const AttentionBlocking& blocking);
 
-  std::uint64_t jobs() const { return head_blocks_ * jobs_of_a_head(); }
-  std::uint64_t jobs_of_a_head() const {
-    return ceil_div(query_blocks_, paired()) * blocking_.parts;
+  std::uint64_t jobs() const {
+    return head_blocks_ * (pairs_ + query_blocks_ - rising_) * blocking_.parts;
   }
   AttentionJob job(std::uint64_t index) const;
+  // Each of these stands for so many jobs that are much like it.
+  struct Sample {
+    AttentionJob job;
+    std::uint64_t count;
+  };
+  std::vector<Sample> samples() const;
 
   std::uint64_t blocks() const { return head_blocks_ * query_blocks_; }
   std::uint64_t blocks_of_a_head() const { return query_blocks_; }
@@ -59,7 +65,8 @@ class AttentionGrid {
   std::uint64_t most_parts() const;
 
  private:
-  std::uint64_t paired() const { return mask_.is_causal ? 2 : 1; }
+  // The jobs of a head are numbered by slots: first its pairs, and then its other blocks.
+  AttentionJob job_at(std::uint64_t head, std::uint64_t slot, std::uint64_t part) const;
   IndexRange keys_of(IndexRange queries) const;
 
   AttentionSizes sizes_;
@@ -67,6 +74,9 @@ class AttentionGrid {
   AttentionBlocking blocking_;
   std::uint64_t key_alignment_;  // Steps start at multiples of this.
   std::uint64_t query_blocks_, member_blocks_, kv_blocks_, head_blocks_;
+  std::uint64_t rising_ = 0;  // So many of a head's first blocks are paired.
+  std::uint64_t pairs_;
+  std::array<IndexRange, 5> phases_;  // These slots are taken in turn, each for all heads.
 };
 
 }  // namespace millrace

@@ -18,13 +18,14 @@ namespace {
 // keeps the machine least busy is taken, since it has the shortest queues.
 constexpr double attention_tie = 0.02;
 
-// Sizes up to `extent`: 1, 2, 3, 4, 6, 8, 12 and so on, and those that cut it into so many parts.
+// Sizes up to `extent`: 1, 2, 3, 4, 6, 8, 12 and so on, and those that cut it into a few equal
+// parts.
 std::set<std::uint64_t> sizes_up_to(std::uint64_t extent) {
+  constexpr std::uint64_t few = 8;
   std::set<std::uint64_t> sizes;
-  for (std::uint64_t power = 1; power <= extent; power *= 2) {
-    for (const std::uint64_t size : {power, power * 3})
-      sizes.insert({std::min(size, extent), ceil_div(extent, size)});
-  }
+  for (std::uint64_t power = 1; power <= extent; power *= 2)
+    sizes.insert({power, std::min(power * 3, extent)});
+  for (std::uint64_t parts = 1; parts <= few; ++parts) sizes.insert(ceil_div(extent, parts));
   return sizes;
 }
 
@@ -82,11 +83,14 @@ double pipelined_ns(const CoreShare& share, std::uint64_t jobs, std::uint64_t co
   const double one_step_ns = in_series_ns(share.one_step, cores);
   double longest_ns = 0;
   for (std::size_t i = 0; i < AttentionLoad::resources; ++i) {
+    const auto busy_ns = [i](const AttentionLoad& load) {
+      return load.ns[i] + (i < AttentionCore::roles ? load.stall_ns : 0);
+    };
     const double later_ns = i >= AttentionLoad::dram
-                                ? share.mean_job.ns[i] * static_cast<double>(jobs) -
-                                      share.one_step.ns[i] * static_cast<double>(cores)
-                                : share.mean_job.ns[i] * static_cast<double>(share.rounds - 1) +
-                                      share.longest_job.ns[i] - share.one_step.ns[i];
+                                ? busy_ns(share.mean_job) * static_cast<double>(jobs) -
+                                      busy_ns(share.one_step) * static_cast<double>(cores)
+                                : busy_ns(share.mean_job) * static_cast<double>(share.rounds - 1) +
+                                      busy_ns(share.longest_job) - busy_ns(share.one_step);
     longest_ns = std::max(longest_ns, later_ns);
   }
   return one_step_ns + longest_ns;
@@ -205,8 +209,14 @@ class AttentionSearch {
     const std::uint64_t most = most_keys(blocking.queries);
     const std::uint64_t parts = blocking.parts;
     std::set<std::uint64_t> sizes;
-    for (const std::uint64_t keys : sizes_for(LoopName::n, ceil_div(most, parts)))
+    // If the diagonal cuts the steps at only a few places, the jobs repeat soon.
+    const bool follows_diagonal =
+        mask_.is_causal && blocking.queries < sizes_.queries && given(LoopName::n) == 0;
+    for (std::uint64_t keys : sizes_for(LoopName::n, ceil_div(most, parts))) {
+      if (follows_diagonal && keys > blocking.queries && keys < most)
+        keys -= keys % blocking.queries;
       sizes.insert(fitted_to_pages(keys, most));
+    }
     for (const std::uint64_t keys : sizes) {
       blocking.keys = keys;
       blocking.parts = std::min(parts, AttentionGrid(sizes_, mask_, blocking).most_parts());
@@ -240,21 +250,16 @@ class AttentionSearch {
     };
     if (!fits(buffers)) return std::nullopt;
 
-    // The jobs of a head differ only by how much of the mask's edge they have, so a few stand for
-    // all.
-    constexpr std::uint64_t most_samples = 3;
-    const std::uint64_t samples = std::min(most_samples, grid.jobs_of_a_head());
     AttentionEstimator estimator(job_.context, operands_, blocking, core, candidate.partials);
     CoreShare share{cores};
-    for (std::uint64_t i = 0; i < samples; ++i) {
-      const AttentionLoad load =
-          estimator.of_job(grid.job(scale_down(grid.jobs_of_a_head(), 2 * i + 1, 2 * samples)));
-      share.mean_job.add(load, 1 / static_cast<double>(samples));
+    for (const auto& [job, count] : grid.samples()) {
+      const AttentionLoad load = estimator.of_job(job);
+      share.mean_job.add(load, static_cast<double>(count) / static_cast<double>(grid.jobs()));
       if (load.busiest_of_core_ns() > share.longest_job.busiest_of_core_ns())
         share.longest_job = load;
     }
-    QueryBlock block = grid.block(grid.blocks_of_a_head() - 1);
-    block.keys = grid.keys_of_step(block, 0);
+    QueryBlock block = grid.block(0);
+    block.keys = grid.keys_of_step(grid.block(grid.blocks_of_a_head() - 1), 0);
     share.one_step = estimator.of_block(block);
     if (blocking.parts > 1) share.merge = estimator.of_merge(block);
     return fits(buffers + estimator.scratch()) ? std::optional(share) : std::nullopt;

@@ -20,7 +20,8 @@ AttentionRounds::AttentionRounds(const CompileContext& context, const AttentionO
                                  const AttentionPlan& plan)
     : operands_(operands),
       grid_(operands.sizes(), operands.form().mask, plan.blocking),
-      ends_(plan.cores.size()) {
+      ends_(plan.cores.size()),
+      most_lag_(in_picoseconds(plan.total_ns / 200)) {
   for (const AttentionCore& core : plan.cores) {
     const auto first =
         static_cast<std::size_t>(std::ranges::find_if(plan.cores,
@@ -47,6 +48,16 @@ std::vector<AttentionLoad> AttentionRounds::loads_of(const AttentionJob& job) {
   return loads;
 }
 
+// Cores take turns, so that rounds repeat, unless that would put one too far behind.
+std::size_t AttentionRounds::core_for(std::uint64_t job, const std::vector<Time>& durations) const {
+  const auto end_on = [&](std::size_t core) { return ends_[core] + durations[kinds_[core]]; };
+  const std::size_t soonest =
+      std::ranges::min(std::views::iota(std::size_t{0}, ends_.size()), {}, end_on);
+  const std::size_t in_turn = job % ends_.size();
+  return estimators_.size() == 1 && end_on(in_turn) <= end_on(soonest) + most_lag_ ? in_turn
+                                                                                   : soonest;
+}
+
 std::vector<AttentionRounds::Assignment> AttentionRounds::deal() {
   const std::uint64_t first = dealt_++ * jobs_of_a_round_;
   std::vector<Assignment> round;
@@ -58,9 +69,7 @@ std::vector<AttentionRounds::Assignment> AttentionRounds::deal() {
     std::vector<Time> durations;
     for (const AttentionLoad& load : loads)
       durations.push_back(in_picoseconds(load.busiest_of_core_ns()));
-    const std::size_t core =
-        std::ranges::min(std::views::iota(std::size_t{0}, ends_.size()), {},
-                         [&](std::size_t each) { return ends_[each] + durations[kinds_[each]]; });
+    const std::size_t core = core_for(index, durations);
     round.push_back({job, core, durations[kinds_[core]]});
     ends_[core] += round.back().duration;
 

@@ -26,12 +26,14 @@ class AttentionRounds {
 
  private:
   std::vector<AttentionLoad> loads_of(const AttentionJob& job);
+  std::size_t core_for(std::uint64_t job, const std::vector<Time>& durations) const;
 
   const AttentionOperands& operands_;
   AttentionGrid grid_;
   std::vector<AttentionEstimator> estimators_;  // There is one for each kind of core.
   std::vector<std::size_t> kinds_;              // Each core has one of those.
   std::vector<Time> ends_;
+  Time most_lag_;
   std::uint64_t jobs_of_a_round_ = 0;
   std::uint64_t dealt_ = 0;
   std::uint64_t digest_ = 0;  // It belongs to the last round.

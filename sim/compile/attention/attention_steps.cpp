@@ -141,6 +141,7 @@ void AttentionSteps::step(const QueryBlock& block, IndexRange keys, bool continu
     softmax.more_outputs = {buffer(Use::statistics, block, row_statistics, DataType::f32)};
   if (continues) softmax.inputs.push_back(softmax.more_outputs[0]);
   run(AttentionCore::vector, std::move(softmax), tasks);
+  tasks.back().order.stream = stream_;
 
   Action mix{.kind = &ops::matmul,
              .inputs = {scores, value_tile},
@@ -150,6 +151,7 @@ void AttentionSteps::step(const QueryBlock& block, IndexRange keys, bool continu
              .attributes = MatmulForm{.masked = hidden * sizes.value_size}};
   if (continues) {
     scale(mix.output, block, row_correction, mix.output, tasks);
+    tasks.back().order.stream = stream_;
     mix.addend = mix.output;
   }
   run(AttentionCore::mixing, std::move(mix), tasks);

@@ -4,16 +4,18 @@
 
 namespace millrace {
 
-// Makes one core's tasks. The order among them follows from their hazards on the buffers.
+// Makes one core's tasks. Hazards on the buffers put them in order, but for one stream that keeps a
+// softmax from holding up the rescaling, and so the product, of the step before it.
 class AttentionSteps {
  public:
-  // `pages` has the values of any page table.
+  // `pages` has the values of any page table. `stream` is the core's own.
   AttentionSteps(const AttentionOperands& operands, const AttentionBlocking& blocking,
-                 const AttentionCore& core, const IndexValues& pages)
+                 const AttentionCore& core, const IndexValues& pages, Label stream)
       : operands_(operands),
         blocking_(blocking),
         core_(core),
         pages_(pages),
+        stream_(stream),
         buffers_(operands, blocking, core) {}
 
   // Adds a step of a block. Unless it `continues` earlier ones, it loads the queries.
@@ -47,6 +49,7 @@ class AttentionSteps {
   const AttentionBlocking& blocking_;
   const AttentionCore& core_;
   const IndexValues& pages_;
+  Label stream_;
   AttentionBuffers buffers_;
   std::uint64_t blocks_done_ = 0, steps_done_ = 0;
   View queries_;

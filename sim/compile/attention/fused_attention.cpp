@@ -32,8 +32,10 @@ class FusedAttention : public Lowering {
         rounds_(context_, operands_, plan_),
         stagger_(steps_to_the_next_bank()) {
     check_duration(job.op, plan_.total_ns);
-    for (const AttentionCore& core : plan_.cores)
-      shares_.push_back({AttentionSteps(operands_, plan_.blocking, core, pages_)});
+    for (const AttentionCore& core : plan_.cores) {
+      const Label stream = context_.labels.of(fmt::format("#{}.softmax", core.worker.core));
+      shares_.push_back({AttentionSteps(operands_, plan_.blocking, core, pages_, stream)});
+    }
     context_.next_core = plan_.cores[busy_cores() - 1].worker.core + 1;
     if (plan_.blocking.parts > 1) borrow_partials();
   }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "sim/frontend/onnx/graph/attention_pattern.hpp"
 #include "sim/frontend/onnx/graph/graph.hpp"
 #include "sim/frontend/onnx/graph/inputs.hpp"
 #include "sim/frontend/onnx/graph/simplify.hpp"
@@ -60,9 +61,18 @@ class Reader {
       info_.iterations = *iterations;
     }
     info_.params["iterations"] = static_cast<long double>(info_.iterations);
+    const bool fuses_attention =
+        params_.choice("attention", {"fused", "separate"}).value_or(0) == 0;
     find_weights(graph(), params_, info_);
     choose_layouts(graph());
-    simplify(graph(), model_.opset, values_at_batch());
+    const ValueMap values = values_at_batch();
+    simplify(graph(), values);
+    if (fuses_attention) {
+      recognise_attention(graph(), model_.opset, values);
+    } else {
+      info_.params["attention"] = std::string("separate");
+      keep_attention_apart(graph());
+    }
 
     auto network = std::make_unique<Network>();
     Builder builder(*network, precision_);

@@ -224,11 +224,48 @@ TEST_CASE("attention: the softmax sets the pace of a prefill, and DRAM that of a
   // A score takes all passes of a softmax but the last, on one of 4 x 64 lanes.
   constexpr double pass_ns = 8 * 1024 * 1025 / 2 / 256.0;
   CHECK(to_ns(results[0].time) > 4 * pass_ns);
-  CHECK(to_ns(results[0].time) < 4 * pass_ns * 1.5);
+  CHECK(to_ns(results[0].time) < 4 * pass_ns * 1.3);
   CHECK(to_ns(results[1].time) > 8 * pass_ns);
   // One KV head of 8 MiB passes at 256 GB/s only if the cores share its context.
   CHECK(to_ns(results[2].time) < (8_MiB).real() / 256 * 1.4);
   CHECK(to_ns(results[3].time) > to_ns(results[2].time) * 1.5);
+}
+
+TEST_CASE("attention: scattered pages are read in place, nearly as fast as a contiguous cache") {
+  const std::string model = scratch_json(
+      R"({"model_type": "llama", "hidden_size": 64, "intermediate_size": 64, "head_dim": 64,
+    "num_hidden_layers": 1, "num_attention_heads": 32, "num_key_value_heads": 8, "vocab_size": 8})");
+  const auto with = [&](const std::string& cache) {
+    return Experiment{model, {}, {"batch=4", "context=1024", cache}};
+  };
+  const std::vector<Result> results =
+      run_all({with("kv_cache=contiguous"), with("kv_cache=paged")});
+  const OperationResult& paged = op(results[1], "layers.0.attn");
+  // The cache has 8 MiB, and the queries and results 16 KiB each.
+  CHECK(paged.bytes == 8_MiB + 32_KiB);
+  CHECK(to_ns(paged.duration()) < 1.25 * to_ns(op(results[0], "layers.0.attn").duration()));
+}
+
+TEST_CASE("attention: more cores or more L1 do not make it slower") {
+  const std::string workload = plain_attention(8, 2, 300, 300, R"(, "causal": true)");
+  std::vector<Experiment> experiments;
+  for (const auto& [cores, l1_kib] : {std::pair{1, 64},
+                                      {1, 256},
+                                      {2, 256},
+                                      {3, 256},
+                                      {3, 1024},
+                                      {4, 1024},
+                                      {7, 1024},
+                                      {16, 1024},
+                                      {16, 4096}})
+    experiments.push_back(
+        {workload,
+         {fmt::format("cores.count={}", cores), fmt::format("cores.l1.size={}KiB", l1_kib)}});
+  const std::vector<Result> results = run_all(experiments);
+  for (std::size_t i = 1; i < results.size(); ++i) {
+    INFO(experiments[i].settings[0] << " " << experiments[i].settings[1]);
+    CHECK(to_ns(results[i].time) < 1.05 * to_ns(results[i - 1].time));
+  }
 }
 
 TEST_CASE("attention: cores of unequal speed end together") {
@@ -263,6 +300,15 @@ TEST_CASE("attention: what does not go together is refused") {
                           const std::vector<std::string>& settings = {}) {
     return Compiled({workload, settings});
   };
+  const auto gather = [&](const std::string& more) {
+    return compile(
+        trace(tensor("t", "8, 4", "dram") + tensor("y", "2, 4", "dram") +
+                  tensor("i", "2", "dram", "i32", R"("values": [5, 1])"),
+              R"({"op": "gather", "table": "t", "indices": "i", "to": "y", "permute": [1, 0])" +
+                  more + "}"));
+  };
+  CHECK_THROWS_WITH(gather(""), Contains("expected the shape [4, 2]"));
+  CHECK_THROWS_WITH(gather(R"(, "pool": 1)"), Contains("does not permute"));
   CHECK_THROWS_WITH(compile(plain_attention(6, 4, 8, 8)), Contains("6 query heads cannot share 4"));
   CHECK_THROWS_WITH(compile(plain_attention(4, 4, 9, 8, R"(, "causal": true)")),
                     Contains("9 queries and 8 keys"));

@@ -121,6 +121,7 @@ class TraceMaker {
     if (kind == 13 && machine_.has_host) return add_mirrored();
     if (kind == 14) return add_repeat();
     if (kind == 15) return add_pinned();
+    if (one_in(random_, 2)) return add_attention();
     add_wait();
   }
 
@@ -231,6 +232,17 @@ class TraceMaker {
     tensors_ += compute.tensors;
     ops_ += compute.op + ",";
     macs_ += compute.macs;
+  }
+
+  void add_attention() {
+    const auto [from, to] = pair(true);
+    const Numbers size = box_size(random_);  // KV heads, queries, head size
+    add(fmt::format(
+        R"("op": "attention", "q": "image{0}[:, :{2}, :{4}, :{5}]", "k": "image{0}[:, :{3}, :, :{5}]",
+                       "v": "image{0}[:, 6:{6}, :, 5:]", "to": "image{1}[:, :{2}, :{4}, :7]", "causal": true)",
+        from, to, 2 * size[0], size[0], size[1], size[2], 6 + size[0]));
+    // The last query sees 12 keys, and each earlier one a key less.
+    macs_ += size[0] * size[1] * (25 - size[1]) * (size[2] + 7);
   }
 
   // Each of these is right whichever copy is current.

@@ -202,6 +202,13 @@ void recognise_attention(Graph& graph, std::int64_t opset, const ValueMap& value
     if (readers.size() == 1 && readers[0] != nullptr && readers[0]->type == "Transpose")
       node.attributes[std::string(tokens_first)] = {};
   }
+  remove_unused_nodes(graph);
+}
+
+void keep_attention_apart(Graph& graph) {
+  for (GraphNode& node : graph.nodes) {
+    if (node.type == "Attention") node.attributes[std::string(step_by_step)] = {};
+  }
 }
 
 }  // namespace millrace::onnx

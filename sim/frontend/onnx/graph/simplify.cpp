@@ -5,7 +5,6 @@
 #include <numbers>
 #include <ranges>
 
-#include "sim/frontend/onnx/graph/attention_pattern.hpp"
 #include "sim/frontend/onnx/graph/pattern.hpp"
 #include "sim/frontend/onnx/operators/operators.hpp"
 
@@ -251,11 +250,9 @@ void bypass_identities(Graph& graph) {
 
 }  // namespace
 
-void simplify(Graph& graph, std::int64_t opset, const ValueMap& values) {
+void simplify(Graph& graph, const ValueMap& values) {
   drop_readers_of_shapes(graph, values);
   bypass_identities(graph);
-  remove_unused_nodes(graph);
-  recognise_attention(graph, opset, values);
   remove_unused_nodes(graph);
   recognise_idioms(graph, values);
   recognise_dequantisations(graph, values);

@@ -106,7 +106,7 @@ ValueList lower_attention(const Call& call) {
     refuse("'qk_matmul_output_mode' is {}; expected 0 to 3", mode);
 
   ValueList results;
-  if (call.wants_output(3) || !can_attend(given)) {
+  if (call.wants_output(3) || call.find(step_by_step) != nullptr || !can_attend(given)) {
     results = attend_step_by_step(call, given);
   } else {
     drop_unseen_keys(call, given);

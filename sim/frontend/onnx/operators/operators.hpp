@@ -53,6 +53,8 @@ inline constexpr std::string_view any_order = "any order";
 inline constexpr std::string_view written_out = "written out";
 inline constexpr std::string_view transposed_keys = "transposed keys";
 inline constexpr std::string_view tokens_first = "tokens first";
+// This marks an Attention that is not to become one operation.
+inline constexpr std::string_view step_by_step = "step by step";
 
 using Lowering = std::function<ValueList(const Call&)>;
 
