@@ -3,11 +3,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
 #include <numeric>
 #include <set>
+#include <utility>
 
-#include "sim/compile/attention/attention_estimate.hpp"
+#include "sim/compile/attention/attention_pace.hpp"
 #include "sim/compile/memory/no_room.hpp"
 #include "sim/io/quantity.hpp"
 
@@ -29,71 +29,8 @@ std::set<std::uint64_t> sizes_up_to(std::uint64_t extent) {
   return sizes;
 }
 
-// Cores with the same engines and the same room.
-struct LikeCores {
-  const AttentionCore* first;
-  std::uint64_t count = 0;
-};
-
 bool are_like_cores(const AttentionCore& a, const AttentionCore& b) {
   return have_like_engines(a, b) && a.worker.room.size == b.worker.room.size;
-}
-
-// What a plan asks of such cores.
-struct CoreShare {
-  LikeCores cores;
-  AttentionLoad mean_job, longest_job;
-  AttentionLoad one_step;  // It is a block of one step, which has all the stages of the pipeline.
-  AttentionLoad merge;
-  std::uint64_t rounds = 0;  // Each of the cores has at most this many jobs.
-};
-
-// Gives the jobs to whichever cores would end them first, and returns the number of busy cores.
-std::uint64_t deal_rounds(std::uint64_t jobs, std::vector<CoreShare>& shares) {
-  const auto job_ns = [](const CoreShare& share) { return share.mean_job.busiest_of_core_ns(); };
-  double rate = 0;
-  for (const CoreShare& share : shares)
-    rate += static_cast<double>(share.cores.count) / job_ns(share);
-  std::uint64_t dealt = 0;
-  for (CoreShare& share : shares) {
-    share.rounds = static_cast<std::uint64_t>(static_cast<double>(jobs) / rate / job_ns(share));
-    dealt += share.rounds * share.cores.count;
-  }
-  while (dealt < jobs) {
-    CoreShare& next = *std::ranges::min_element(shares, {}, [&](const CoreShare& share) {
-      return static_cast<double>(share.rounds + 1) * job_ns(share);
-    });
-    ++next.rounds;
-    dealt += next.cores.count;
-  }
-  std::uint64_t busy = 0;
-  for (const CoreShare& share : shares) busy += share.rounds > 0 ? share.cores.count : 0;
-  return std::min(busy, jobs);
-}
-
-// The time of some work whose tasks run one after another, on so many cores at once.
-double in_series_ns(const AttentionLoad& load, std::uint64_t cores) {
-  const double memory_ns =
-      std::max(load.ns[AttentionLoad::dram], load.ns[AttentionLoad::shared_sram]);
-  return std::max(load.moving_ns, memory_ns * static_cast<double>(cores)) + load.computing_ns;
-}
-
-// Each resource is busy for all its work, and idle while one step goes through the other stages.
-double pipelined_ns(const CoreShare& share, std::uint64_t jobs, std::uint64_t cores) {
-  const double one_step_ns = in_series_ns(share.one_step, cores);
-  double longest_ns = 0;
-  for (std::size_t i = 0; i < AttentionLoad::resources; ++i) {
-    const auto busy_ns = [i](const AttentionLoad& load) {
-      return load.ns[i] + (i < AttentionCore::roles ? load.stall_ns : 0);
-    };
-    const double later_ns = i >= AttentionLoad::dram
-                                ? busy_ns(share.mean_job) * static_cast<double>(jobs) -
-                                      busy_ns(share.one_step) * static_cast<double>(cores)
-                                : busy_ns(share.mean_job) * static_cast<double>(share.rounds - 1) +
-                                      busy_ns(share.longest_job) - busy_ns(share.one_step);
-    longest_ns = std::max(longest_ns, later_ns);
-  }
-  return one_step_ns + longest_ns;
 }
 
 class AttentionSearch {

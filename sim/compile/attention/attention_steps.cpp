@@ -1,5 +1,7 @@
 #include "sim/compile/attention/attention_steps.hpp"
 
+#include <utility>
+
 namespace millrace {
 namespace {
 
