@@ -15,8 +15,8 @@ void write_after_passes(std::size_t count, const Config& config, Workload& workl
       std::visit([&](const auto& each) { writer.add(each); }, *statement);
       continue;
     }
-    const Program program =
-        run_passes(std::move(*statement), workload, {config, options, workload.labels}, count);
+    const Program program = run_passes(std::move(*statement), workload,
+                                       {config, options, workload.labels, iterations}, count);
     writer.add(program.tensors);
     for (const Operation& op : program.ops) writer.add(op);
     return;

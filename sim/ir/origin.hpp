@@ -16,6 +16,12 @@ struct Origin {
   bool joins_last_row = false;
   bool is_later_tile = false;  // An earlier product was a tile of the same operation.
   std::uint64_t iteration = 0;
+  // An operation that runs depth-first is cut into pieces, which share the row of the first.
+  struct Piece {
+    std::uint64_t of = 0;  // This tells apart the operations that are cut. It is 0 for a whole one.
+    std::uint64_t number = 0;
+  };
+  Piece piece;
 
   std::string_view op_name(const OpKind& kind) const {
     return reported_as.empty() ? kind.name : reported_as;

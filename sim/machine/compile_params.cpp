@@ -60,6 +60,20 @@ Parameters Choices::parameters() {
            "the cost model choose."},
           {"fuse", param::Flag{&fuse},
            "Whether a vector operation may join the one that makes its input."},
+          {"depth_first", param::Flag{&depth_first},
+           "Whether consecutive layers may run strip by strip, so that their activations stay on "
+           "chip."},
+          {"strip.batch", param::Count{&strip[0], 0, 1ULL << 44U},
+           "Images of a strip. If a size of `strip` is set, layers run depth-first wherever they "
+           "can, and a 0 stands for all. Otherwise the cost model chooses."},
+          {"strip.height", param::Count{&strip[1], 0, 1ULL << 44U},
+           "Rows of a strip, in the tallest result of the layers that run together."},
+          {"strip.width", param::Count{&strip[2], 0, 1ULL << 44U},
+           "Columns of a strip, in the widest result."},
+          {"phases", param::Choice{&phases, {"auto", "on", "off"}},
+           "Whether a dilated convolution or pool runs as dense ones on evenly spaced pixels, "
+           "which "
+           "load no gaps. `auto` does so where that loads less and promises to be no slower."},
           {"engines", param::Names{&engines},
            "The engines to try first, in this order; then come the others, as they are listed."},
           {"activations_in", param::Names{&activations_in},

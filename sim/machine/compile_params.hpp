@@ -14,6 +14,7 @@ inline constexpr auto loop_names =
 
 enum class LoopOrder { automatic, m_outer, n_outer };
 enum class Staging { automatic, on, off };
+enum class Phases { automatic, on, off };
 enum class Home { dram, l2 };
 
 enum class LoaderSchedule { automatic, single, multi, ordered };
@@ -47,6 +48,9 @@ struct Choices {
   bool keep_sums = true;
   Staging staging = Staging::automatic;
   bool fuse = true;
+  bool depth_first = true;
+  std::array<std::uint64_t, 3> strip{};  // It has so many images, rows and columns.
+  Phases phases = Phases::automatic;
   std::vector<std::string> engines;
   std::vector<std::string> activations_in{"l1", "l2"};
   std::vector<std::string> weights_in;

@@ -18,7 +18,26 @@ void MappingReport::add(const Task& open, std::optional<Mapping> mapping) {
           .mapping = std::move(*mapping)};
   for (const FusedStep& step : action.then) row.then.push_back(step.function->name);
   for (const View& input : action.inputs) row.from.push_back(memories_[input.memory()].name);
+  if (const std::uint64_t whole = open.origin.piece.of; whole != 0) {
+    row.piece = action.output.shape();
+    row.pieces = 1;
+    if (const auto [known, is_new] = cut_rows_.try_emplace(whole, rows_.size()); !is_new) {
+      Row& largest = rows_[known->second];
+      // The copies of its halos are of another kind.
+      if (row.op != largest.op) return;
+      row.pieces = ++largest.pieces;
+      if (elements_of(row.piece) > elements_of(largest.piece)) largest = std::move(row);
+      return;
+    }
+  }
   rows_.push_back(std::move(row));
+}
+
+std::vector<std::string> MappingReport::Row::notes() const {
+  std::vector<std::string> all = mapping.notes;
+  if (pieces != 0)
+    all.push_back(fmt::format("depth-first in {} strips of up to {}", pieces, to_text(piece)));
+  return all;
 }
 
 std::string MappingReport::text() const {
@@ -31,7 +50,7 @@ std::string MappingReport::text() const {
                fmt::format("{} > {}", fmt::join(row.from, " "), row.to),
                fmt::format("{} x {}", mapping.engine, mapping.cores),
                mapping.tile.empty() ? "" : fmt::format("{} of {}", mapping.steps, mapping.tile),
-               fmt::format("{}", fmt::join(mapping.notes, ", "))});
+               fmt::format("{}", fmt::join(row.notes(), ", "))});
   }
   return table.text().erase(0, 1);
 }
@@ -48,7 +67,7 @@ void MappingReport::write_json(std::ostream& out) const {
                            {"cores", row.mapping.cores},
                            {"tile", row.mapping.tile},
                            {"steps", row.mapping.steps},
-                           {"notes", row.mapping.notes}});
+                           {"notes", row.notes()}});
   }
   write_document(out, json);
 }

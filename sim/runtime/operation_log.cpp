@@ -7,8 +7,15 @@
 namespace millrace {
 
 std::size_t OperationLog::row_for(const Task& task) {
-  if (task.origin.joins_last_row && !rows_.empty()) return last_row_;
-  return last_row_ = find_or_add(task);
+  const Origin& origin = task.origin;
+  const std::pair key(origin.iteration, origin.piece.of);
+  if (origin.piece.number != 0) {
+    if (const auto first = first_pieces_.find(key); first != first_pieces_.end())
+      return last_row_ = first->second;
+  }
+  if (!origin.joins_last_row || rows_.empty()) last_row_ = find_or_add(task);
+  if (origin.piece.of != 0) first_pieces_[key] = last_row_;
+  return last_row_;
 }
 
 std::size_t OperationLog::find_or_add(const Task& task) {

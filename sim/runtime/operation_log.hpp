@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <unordered_map>
 
 #include "sim/result/result.hpp"
@@ -11,7 +12,7 @@ struct Task;
 // The result's `ops`: a row for each operation as its user wrote it.
 class OperationLog {
  public:
-  // Returns a new row, or the one that the task is `part_of`.
+  // Returns a new row, or the one that the task is `part_of` or a piece of.
   std::size_t row_for(const Task& task);
   OperationResult& operator[](std::size_t row) { return rows_[row]; }
   // "operation 3 (conv 'conv1')"
@@ -25,6 +26,8 @@ class OperationLog {
   std::deque<OperationResult> rows_;
   std::size_t last_row_ = 0;
   std::unordered_map<std::string, std::size_t> latest_named_;
+  // The key is an iteration, and the number of an operation that is cut into pieces.
+  std::map<std::pair<std::uint64_t, std::uint64_t>, std::size_t> first_pieces_;
 };
 
 }  // namespace millrace

@@ -22,7 +22,7 @@ class Lowering {
  public:
   virtual ~Lowering() = default;
 
-  // Adds at least one task, or returns false when there is none left.
+  // Adds the next tasks, or returns false when there is none left.
   virtual bool emit(std::deque<Task>& tasks) = 0;
   virtual Mapping mapping() const = 0;
 
@@ -43,6 +43,7 @@ class LoweringJob {
   const Choices& choices();
   // The core that the operation is tied to, if any.
   std::optional<std::size_t> required_core() const { return dmas_.required_core(op); }
+  DmaSelector& dmas() const { return dmas_; }
   // The cores that can run a computation.
   const std::vector<Worker>& workers();
   // The task that would run anything but a computation as it is written. The first call takes a DMA

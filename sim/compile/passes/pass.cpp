@@ -5,6 +5,7 @@
 #include "sim/compile/passes/concatenation.hpp"
 #include "sim/compile/passes/fusion.hpp"
 #include "sim/compile/passes/host_transfers.hpp"
+#include "sim/compile/strips/depth_first.hpp"
 
 namespace millrace {
 
@@ -12,6 +13,7 @@ std::span<const Pass> passes() {
   static constexpr auto list = std::to_array<Pass>({
       {"fuse", fuse_steps},
       {"concatenate", concatenate_in_place},
+      {"strips", run_depth_first},
       {"transfer", add_host_transfers},
   });
   return list;

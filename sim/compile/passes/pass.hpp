@@ -11,6 +11,7 @@ struct PassContext {
   const Config& config;
   OperationOptions& options;
   Labels& labels;
+  std::uint64_t iterations = 1;
 };
 
 // A step of the compiler that rewrites a whole program, before any tensor has a place.

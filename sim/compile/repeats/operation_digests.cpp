@@ -113,8 +113,9 @@ void OperationDigests::add_order(const Operation& op, Digest& digest) {
   const Origin& origin = op.origin;
   const std::string& row = origin.part_of.empty() ? origin.name : origin.part_of;
   const std::uint64_t key = (Digest() << row << origin.iteration).value();
-  digest << origin.joins_last_row << origin.is_later_tile
-         << (origin.part_of.empty() ? 0 : rows_.since(key, count_));
+  const bool is_later_piece = origin.piece.number != 0;
+  digest << origin.joins_last_row << origin.is_later_tile << is_later_piece
+         << (origin.part_of.empty() || is_later_piece ? 0 : rows_.since(key, count_));
   if (!row.empty()) rows_.touch(key, count_);
 }
 

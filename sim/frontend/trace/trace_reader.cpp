@@ -139,7 +139,8 @@ Operation TraceReader::operation_of(const Node& node) {
   inherit_from_loops(op);
   if (const double times = times_to_count(); times > 0) {
     if (is_held_whole_) need_.operations += times;
-    if (op.origin.part_of.empty() && !op.origin.joins_last_row && !groups_.is_open())
+    if (op.origin.part_of.empty() && !op.origin.joins_last_row && op.origin.piece.number == 0 &&
+        !groups_.is_open())
       need_.rows += times;
     check_memory(node);
   }

@@ -235,7 +235,20 @@ std::vector<OpField> report() {
                           [](const Operation& op, ValueWriter&) {
                             return op.origin.iteration == 0 ? Json() : Json(op.origin.iteration);
                           }};
-  return {as, same_row,
+  const OpField piece{"piece",
+                      {Form::counts},
+                      "Piece `[N, I]` joins the row of piece `[N, 0]`. N counts from 1.",
+                      [](const FieldValue& value, Operation& op) {
+                        const std::vector<FieldValue> items = value.items();
+                        if (items.size() != 2)
+                          value.node.expected("the number of an operation, and that of its piece");
+                        op.origin.piece = {items[0].count(1), items[1].count(0)};
+                      },
+                      [](const Operation& op, ValueWriter&) {
+                        const auto [of, number] = op.origin.piece;
+                        return of == 0 ? Json() : Json{of, number};
+                      }};
+  return {as, same_row, piece,
           label_list("within", &Ordering::labels, "Further names that `after` knows it by."),
           iteration};
 }

@@ -37,7 +37,8 @@ Program after_passes(const Experiment& experiment, std::size_t count) {
   const Config config = load_config(experiment.config, experiment.settings);
   const std::unique_ptr<Workload> workload = open(experiment);
   OperationOptions options(config);
-  return run_passes(*workload->next(), *workload, {config, options, workload->labels}, count);
+  return run_passes(*workload->next(), *workload,
+                    {config, options, workload->labels, workload->info().iterations}, count);
 }
 
 void check_fits(const Compiled& compiled, const Action& op) {

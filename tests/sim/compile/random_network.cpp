@@ -158,6 +158,10 @@ Experiment random_network(Random& random) {
   set("compile.loader.tile", {"4"});
   set("compile.loader.lanes", {"2", "32"});
   set("compile.loader.barrier", {"0", "7ns"});
+  set("compile.strip.batch", {"0", "0", "0", "1"});
+  set("compile.strip.height", {"0", "0", "3"});
+  set("compile.strip.width", {"0", "0", "0", "5"});
+  set("compile.phases", {"auto", "on"});
   experiment.params = {"iterations=" + maker.pick({"1", "1", "3"})};
   return experiment;
 }
