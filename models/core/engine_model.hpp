@@ -80,6 +80,11 @@ class EngineModel {
   virtual double full_rate(const MatrixWork& /*work*/) const {
     return static_cast<double>(peak_macs_per_cycle());
   }
+  // However the work is cut into tiles, they take at least so many cycles together. The model must
+  // accept the work.
+  virtual double least_cycles(const Work& work) const {
+    return static_cast<double>(macs_of(work)) / full_rate(std::get<MatrixWork>(work));
+  }
   // Tiles whose sides are multiples of these keep the engine full.
   struct Granules {
     std::uint64_t m = 1, k = 1, n = 1;

@@ -131,6 +131,20 @@ double InMemoryModel::full_rate(const MatrixWork& work) const {
          static_cast<double>(cells_of_a_weight(work.b) * pass_cycles(work.a, columns));
 }
 
+// A pass over fewer columns may round better than one over all, so this does not round.
+double InMemoryModel::least_cycles(const Work& work) const {
+  const auto& matrix = std::get<MatrixWork>(work);
+  const auto cells = static_cast<double>(cells_of_a_weight(matrix.b));
+  const double pass = std::max(static_cast<double>(ceil_div(info(matrix.a).bits, input_bits)),
+                               static_cast<double>(columns) / static_cast<double>(results));
+  const double computing =
+      static_cast<double>(macs_of(work)) * cells * pass / static_cast<double>(rows * columns);
+  if (matrix.is_later_tile) return computing;
+  const double bits = static_cast<double>(matrix.batches * matrix.k * matrix.n) * cells *
+                      static_cast<double>(cell_bits);
+  return std::max(computing, bits / 8 / reload_width.real());
+}
+
 // The peak is for 8-bit operands.
 std::uint64_t InMemoryModel::peak_macs_per_cycle() const {
   return ceil_div(rows * columns,

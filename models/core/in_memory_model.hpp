@@ -25,6 +25,7 @@ class InMemoryModel : public EngineModel {
   bool accepts(const Work& work) const override { return std::holds_alternative<MatrixWork>(work); }
   EngineCost cost(const Work& work) const override;
   double full_rate(const MatrixWork& work) const override;
+  double least_cycles(const Work& work) const override;
   Granules granules() const override { return {.k = rows, .n = columns}; }
   std::uint64_t peak_macs_per_cycle() const override;
   std::string summary() const override;

@@ -45,6 +45,10 @@ Parameters SystolicModel::parameters() {
        no_role},
       {"issue_interval", param::Count{&issue_interval, 1, 65536},
        "The least cycles from one instruction to the next.", no_role},
+      {"weight_width", param::Size{&weight_width, 0_B, 1_GiB},
+       "The weights that each array takes in a cycle: into a fold with `ws`, and as a stream with "
+       "`os` and `is`. 0: `ws` takes a row of any type, and a stream is not held up.",
+       KeyRole{.scaling = KeyScaling::hardware, .scaling_order = 1}},
       {"partial_sums", param::Choice{&partial_sums, {"accumulator", "l1"}},
        "Where 32-bit sums wait between the folds of a `ws` or `is` reduction.", no_role},
       {"accumulator", param::Size{&accumulator, 4_B, 1_GiB},
@@ -76,6 +80,32 @@ void SystolicModel::check() const {
 double SystolicModel::rate_of(const MatrixWork& work) const {
   return std::min(mac_rate[static_cast<std::size_t>(work.a)],
                   mac_rate[static_cast<std::size_t>(work.b)]);
+}
+
+// The vectors that enter in a cycle. Unless weights stay in the array, each has a weight for every
+// cell along one side.
+double SystolicModel::stream_rate(const MatrixWork& work) const {
+  if (weight_width == 0_B || dataflow == Dataflow::ws) return rate_of(work);
+  const Bytes vector = size_of(work.b, dataflow == Dataflow::os ? columns : rows);
+  return std::min(rate_of(work), weight_width.real() / vector.real());
+}
+
+// What it takes to shift a fold in or out. A fold that is partly empty takes as long.
+std::uint64_t SystolicModel::shift_cycles(const MatrixWork& work) const {
+  if (weight_width == 0_B || dataflow != Dataflow::ws) return rows;
+  return beats(size_of(work.b, rows * columns), weight_width).count();
+}
+
+double SystolicModel::least_cycles(const Work& work) const {
+  const auto& matrix = std::get<MatrixWork>(work);
+  const auto cells = static_cast<double>(arrays * rows * columns);
+  double cycles = static_cast<double>(macs_of(work)) / cells / stream_rate(matrix);
+  // Every weight must enter once. A later tile may use those of an earlier one.
+  if (dataflow == Dataflow::ws && !matrix.is_later_tile) {
+    const double folds = static_cast<double>(matrix.batches * matrix.k * matrix.n) / cells;
+    cycles = std::max(cycles, folds * static_cast<double>(shift_cycles(matrix)));
+  }
+  return counts_whole_operations() ? std::max(cycles - 1, 0.0) : cycles;
 }
 
 bool SystolicModel::accepts(const Work& work) const {
@@ -126,7 +156,8 @@ EngineCost SystolicModel::operand_stationary_cost(const MatrixWork& work) const 
   const auto shared_out = [&](std::uint64_t fold_ways, std::uint64_t stream_ways) {
     const std::uint64_t own = ceil_div(folds, fold_ways);
     return cycles_of({own * (passes - 1), ceil_div(pass, stream_ways)},
-                     {own, ceil_div(last_pass, stream_ways)}, work, 2 * rows + columns - 2);
+                     {own, ceil_div(last_pass, stream_ways)}, work,
+                     shift_cycles(work) + rows + columns - 2);
   };
   const Cycles by_folds = shared_out(arrays, 1);
   const Cycles by_streams = arrays == 1 ? by_folds : shared_out(1, arrays);
@@ -158,7 +189,8 @@ std::uint64_t SystolicModel::groups_in_a_fold(const MatrixWork& work) const {
 
 SystolicModel::Streaming SystolicModel::streaming(std::uint64_t stream,
                                                   const MatrixWork& work) const {
-  const auto instruction = [this, rate = rate_of(work)](std::uint64_t vectors) -> std::uint64_t {
+  const auto instruction = [this,
+                            rate = stream_rate(work)](std::uint64_t vectors) -> std::uint64_t {
     const auto cycles = static_cast<std::uint64_t>(std::ceil(static_cast<double>(vectors) / rate));
     return vectors == 0 ? 0 : std::max(cycles, issue_interval);
   };
@@ -185,10 +217,10 @@ Cycles SystolicModel::cycles_of(Folds leading, Folds last, const MatrixWork& wor
     const bool loses_one = counts_whole_operations() && !work.is_later_tile;
     return Cycles{std::max<std::uint64_t>(total - (loses_one ? 1 : 0), 1)};
   }
-  // Shifting a fold in or out takes `rows` cycles, and overlaps the instruction before it. The last
-  // fold's drain is exposed, unless the next tile continues its sums.
-  const auto fold = [this](Streaming each) {
-    return each.all + std::max(each.last_instruction, rows) - each.last_instruction;
+  // Shifting a fold in or out overlaps the instruction before it. The last fold's drain is exposed,
+  // unless the next tile continues its sums.
+  const auto fold = [shift = shift_cycles(work)](Streaming each) {
+    return each.all + std::max(each.last_instruction, shift) - each.last_instruction;
   };
   return Cycles{leading.count * fold(of_leading) + (last.count - 1) * fold(of_last) +
                 (work.keeps_sums ? fold(of_last) : of_last.all + fill_and_drain)};

@@ -22,6 +22,7 @@ class SystolicModel : public EngineModel {
   bool pack_taps = true;
   std::uint64_t instruction_length = 0;
   std::uint64_t issue_interval = 1;
+  Bytes weight_width;
   PartialSums partial_sums = PartialSums::accumulator;
   Bytes accumulator = 512_KiB;
   // The rates are in the order of DataType.
@@ -34,6 +35,7 @@ class SystolicModel : public EngineModel {
     return static_cast<double>(arrays * rows * columns) * rate_of(work);
   }
   EngineCost cost(const Work& work) const override;
+  double least_cycles(const Work& work) const override;
   Granules granules() const override;
   Bytes room_for_sums() const override;
   bool counts_whole_operations() const override {
@@ -58,6 +60,8 @@ class SystolicModel : public EngineModel {
 
   bool overlaps_folds() const { return overlap_folds && counting != CycleCounting::scale_sim; }
   double rate_of(const MatrixWork& work) const;
+  double stream_rate(const MatrixWork& work) const;
+  std::uint64_t shift_cycles(const MatrixWork& work) const;
   EngineCost output_stationary_cost(const MatrixWork& work) const;
   EngineCost operand_stationary_cost(const MatrixWork& work) const;
   std::uint64_t groups_in_a_fold(const MatrixWork& work) const;

@@ -36,11 +36,14 @@ void VectorModel::check() const {
   check_mac_rate("mac_rate", mac_rate);
 }
 
+std::uint64_t VectorModel::steps_of_a_mac(const MatrixWork& work) const {
+  return ceil_div(std::max(info(work.a).bits, info(work.b).bits), mac_bits);
+}
+
 // Each lane sums one output in a register, and each operand is read once.
 EngineCost VectorModel::product_cost(const MatrixWork& work) const {
   const std::uint64_t outputs = work.batches * work.m * work.n;
-  const std::uint64_t parts = ceil_div(std::max(info(work.a).bits, info(work.b).bits), mac_bits);
-  const auto steps = static_cast<double>(ceil_div(outputs, lanes) * work.k * parts);
+  const auto steps = static_cast<double>(ceil_div(outputs, lanes) * work.k * steps_of_a_mac(work));
   return {.cycles = Cycles{static_cast<std::uint64_t>(std::ceil(steps / mac_rate))},
           .read = work.input + size_of(work.b, work.batches * work.k * work.n) + work.addend,
           .written = size_of(work.result, outputs)};
@@ -60,6 +63,20 @@ EngineCost VectorModel::cost(const Work& work) const {
     cost.cycles += Cycles{rounds * step.passes(passes[step.function - vector_functions.data()])};
   }
   return cost;
+}
+
+double VectorModel::least_cycles(const Work& work) const {
+  double operations = 0;
+  if (const auto* matrix = std::get_if<MatrixWork>(&work)) {
+    operations = static_cast<double>(macs_of(work)) * static_cast<double>(steps_of_a_mac(*matrix)) /
+                 mac_rate;
+  } else {
+    for (const VectorWork::Step& step : std::get<VectorWork>(work).steps) {
+      const std::uint64_t each = step.passes(passes[step.function - vector_functions.data()]);
+      operations += static_cast<double>(step.elements) * static_cast<double>(each);
+    }
+  }
+  return operations / static_cast<double>(lanes);
 }
 
 std::string VectorModel::summary() const {

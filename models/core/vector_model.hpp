@@ -21,10 +21,12 @@ class VectorModel : public EngineModel {
     return mac_rate > 0 || std::holds_alternative<VectorWork>(work);
   }
   EngineCost cost(const Work& work) const override;
+  double least_cycles(const Work& work) const override;
   std::uint64_t peak_macs_per_cycle() const override;
   std::string summary() const override;
 
  private:
+  std::uint64_t steps_of_a_mac(const MatrixWork& work) const;
   EngineCost product_cost(const MatrixWork& work) const;
 };
 

@@ -82,6 +82,10 @@ std::string headline(const Result& result) {
         "--exact)\n",
         rounded(100 * result.detailed_share()));
   }
+  if (const auto [time, peak] = result.lower_bound; time != Time{}) {
+    text += fmt::format("Lower bound: {} ({} of that time), set by {}\n", rounded(time),
+                        percent(time.real(), result.time.real()), info(peak).phrase);
+  }
   if (result.macs != 0) {
     text += fmt::format("MACs: {} ({} TMAC/s)\n", grouped(result.macs),
                         rounded(static_cast<double>(result.macs) / result.time.real()));
@@ -171,14 +175,16 @@ std::string longest_wait(const OperationResult& op) {
 
 std::string slowest_operations(const Result& result) {
   constexpr std::size_t longest_name = 40;
-  Table table(
-      {"Slowest operations", "", "waits most for", "time", "of run", "MACs", "moved", "GB/s"}, 3);
+  Table table({"Slowest operations", "", "waits most for", "time", "of run", "at least", "MACs",
+               "moved", "GB/s"},
+              3);
   for (const std::size_t i :
        heaviest(result.ops, 5, [](const OperationResult& op) { return op.duration().real(); })) {
     const OperationResult& op = result.ops[i];
     table.add({fmt::format("#{} {:.{}}", i + 1, op.name, longest_name), std::string(op.op),
                longest_wait(op), rounded(op.duration()),
                percent(op.duration().real(), result.time.real()),
+               op.lower_bound.time == Time{} ? "-" : rounded(op.lower_bound.time),
                op.macs == 0 ? "-" : rounded_count(op.macs), rounded(op.bytes),
                rounded(gb_per_s(op.bytes, op.duration()))});
   }

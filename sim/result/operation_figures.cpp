@@ -38,6 +38,17 @@ const FigureTable<OperationResult, std::size_t>& operation_figures() {
        [](const OperationResult& op, std::size_t) { return op.bytes.count(); }},
       {"iteration", "", "Counts `iterations` from 0.",
        [](const OperationResult& op, std::size_t) { return op.iteration; }},
+      {"lower_bound_ns", "ns",
+       "No mapping could bring `start_ns` and `end_ns` closer than this. Weights that fit on chip "
+       "count as loaded before the start.",
+       [](const OperationResult& op, std::size_t) { return to_ns(op.lower_bound.time); }},
+      {"lower_bound_by",
+       "",
+       "The peak that sets it, named as for the run; null if it is 0.",
+       [](const OperationResult& op, std::size_t) {
+         return op.lower_bound.time == Time{} ? Json() : Json(info(op.lower_bound.peak).name);
+       },
+       {KeyKind::text}},
       {"read_latency_ns",
        "ns",
        "Only for `read` and `write`: from issue to response.",
@@ -133,6 +144,12 @@ Json operation_columns(const OperationResult& op, std::size_t id) {
   verdict_figures().add_columns(row, op, times);
   for (std::size_t i = 0; i < part_count; ++i) {
     row[fmt::format("critical_path_{}_ns", all_parts[i].name)] = to_ns(times[i]);
+  }
+  // Scripts may know the other columns by their positions, so these come last.
+  for (const char* key : {"lower_bound_ns", "lower_bound_by"}) {
+    const Json value = row[key];
+    row.erase(key);
+    row[key] = value;
   }
   return row;
 }

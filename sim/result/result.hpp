@@ -12,6 +12,7 @@
 #include "sim/ir/workload_info.hpp"
 #include "sim/machine/topology.hpp"
 #include "sim/result/critical_path.hpp"
+#include "sim/result/lower_bound.hpp"
 
 namespace millrace {
 
@@ -80,6 +81,7 @@ struct OperationResult {
   std::uint64_t iteration = 0;
   BriefPath path;
   double energy_pj = 0;
+  LowerBound lower_bound;
 
   Time duration() const { return start < end ? end - start : Time{}; }
 };
@@ -128,6 +130,7 @@ struct Result {
   std::optional<Bytes> verified;
   CriticalPath critical_path;
   Energy energy;
+  LowerBound lower_bound;
 
   double detailed_share() const {
     return left_out == Time{} ? 1 : 1 - left_out.real() / time.real();

@@ -74,6 +74,19 @@ RunFigures main_figures() {
       {"simulation.detailed_share", "ratio",
        "The share of `time_ns` that was simulated in full. The rest was fast-forwarded.",
        [](const Result& run) { return run.detailed_share(); }},
+      {"lower_bound_ns", "ns",
+       "No mapping could bring `time_ns` below this. It is the longest that one peak of the "
+       "machine "
+       "needs for the workload's arithmetic or for its least traffic.",
+       [](const Result& run) { return to_ns(run.lower_bound.time); }},
+      {"lower_bound_by",
+       "",
+       "That peak: `macs`, `vector`, `l1`, `l2`, `sram` (the further memories), `dram`, `host` or "
+       "`pcie`; null if the bound is 0.",
+       [](const Result& run) {
+         return run.lower_bound.time == Time{} ? Json() : Json(info(run.lower_bound.peak).name);
+       },
+       {KeyKind::text}},
       {"iterations_per_s", "1/s",
        "The steady rate: the slowest instance's iterations after its first, over the time from "
        "the end of that one, times the instances. If an instance has only one, all iterations "

@@ -11,9 +11,10 @@ Simulation::Simulation(const Config& config, const Topology& topology, TaskSourc
     : source_(source),
       soc_(sc_core::sc_gen_unique_name("soc"), config, topology, bind),
       energy_(config, topology),
+      bounds_(config, topology),
       verifier_(verify ? make_verifier() : nullptr),
       fast_forward_(make_fast_forward()),
-      stream_(config, source, log_, verifier_.get(), fast_forward_.get()),
+      stream_(config, source, log_, bounds_, verifier_.get(), fast_forward_.get()),
       sequencer_(sc_core::sc_gen_unique_name("sequencer"), soc_, stream_, energy_, verify) {}
 
 std::unique_ptr<Verifier> Simulation::make_verifier() {
@@ -62,6 +63,7 @@ Result Simulation::take_result() {
           result);
   result.critical_path = {path, end};
   energy_.settle(result);
+  result.lower_bound = bounds_.of_run();
   audit(result);
   if (verifier_) {
     verifier_->compare_all();

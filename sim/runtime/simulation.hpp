@@ -27,6 +27,7 @@ class Simulation : public Runnable {
   Soc soc_;
   OperationLog log_;
   EnergyMeter energy_;
+  BoundMeter bounds_;
   std::unique_ptr<Verifier> verifier_;
   std::unique_ptr<FastForward> fast_forward_;
   WorkStream stream_;

@@ -20,10 +20,11 @@ bool has_a_row(const Task& task) {
 }  // namespace
 
 WorkStream::WorkStream(const Config& config, TaskSource& source, OperationLog& log,
-                       Verifier* verifier, FastForward* fast_forward)
+                       BoundMeter& bounds, Verifier* verifier, FastForward* fast_forward)
     : config_(config),
       source_(source),
       log_(log),
+      bounds_(bounds),
       verifier_(verifier),
       fast_forward_(fast_forward),
       graph_(source.labels()),
@@ -54,6 +55,7 @@ bool WorkStream::admit() {
 
   Entry entry = entry_for(*task);
   entry.age = ++admitted_;
+  bounds_.count(*task, entry.row, log_);
   if (fast_forward_ != nullptr) {
     entry.tag = fast_forward_->admit(*task, entry.age,
                                      has_a_row(*task) ? std::optional(entry.row) : std::nullopt,
@@ -81,6 +83,7 @@ bool WorkStream::pass_mark() {
   source_.leave_out(decision.periods, [&](const Task& operation) {
     graph_.add_stand_in(operation, decision.operations);
     if (has_a_row(operation)) launch(operation);
+    bounds_.count(operation, last_row_, log_);
     fast_forward_->leave_out_operation(has_a_row(operation) ? std::optional(last_row_)
                                                             : std::nullopt);
   });

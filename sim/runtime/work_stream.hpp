@@ -3,6 +3,7 @@
 #include <map>
 
 #include "models/host/host_thread.hpp"
+#include "sim/runtime/bounds/bound_meter.hpp"
 #include "sim/runtime/fast_forward/fast_forward.hpp"
 #include "sim/runtime/operation_log.hpp"
 #include "sim/runtime/path_tracker.hpp"
@@ -30,8 +31,8 @@ class WorkStream {
   };
 
   // `verifier` and `fast_forward` may be null.
-  WorkStream(const Config& config, TaskSource& source, OperationLog& log, Verifier* verifier,
-             FastForward* fast_forward);
+  WorkStream(const Config& config, TaskSource& source, OperationLog& log, BoundMeter& bounds,
+             Verifier* verifier, FastForward* fast_forward);
 
   // Takes in one more task. Returns false if the window, a fence or the workload's end prevents it.
   bool admit();
@@ -71,6 +72,7 @@ class WorkStream {
   const Config& config_;
   TaskSource& source_;
   OperationLog& log_;
+  BoundMeter& bounds_;
   Verifier* verifier_;
   FastForward* fast_forward_;
   TaskGraph graph_;

@@ -26,6 +26,16 @@ Result empty_result(const Config& config, const TracePlacer& placer, Time end) {
           .cycles = config.clock.edge_from(end)};
 }
 
+// An address trace leaves nothing to map, so its bound is that of the bytes that reach DRAM.
+LowerBound bound_of_requests(const Result& result) {
+  LowerBound bound;
+  for (const MemoryResult& memory : result.memories) {
+    if (memory.kind == MemoryKind::dram)
+      bound.raise_to(memory.data_path_bytes.real() / memory.peak_gb_s, Peak::dram);
+  }
+  return bound;
+}
+
 // Shows the recorder each time that it wants to see before a request with this stamp enters.
 void record_until(Recorder& recorder, DramReplay& replay, const std::optional<Cycles>& stamp) {
   const Time next =
@@ -80,6 +90,7 @@ Result replay_at_dram(const Config& config, AddressTrace& trace, const RunOption
        .time = {.stalled = replay.blocked(), .idle = end - replay.blocked()}});
   result.critical_path = {replay.waits(), end};
   result.energy = energy_of_traffic(config, result);
+  result.lower_bound = bound_of_requests(result);
   audit(result);
   return result;
 }
@@ -190,6 +201,7 @@ Result TraceSimulation::take_result() {
   waits_.add(cause::dram_bandwidth, (result.time - *end_).real());
   result.critical_path = {waits_, result.time};
   result.energy = energy_of_traffic(config_, result);
+  result.lower_bound = bound_of_requests(result);
   audit(result);
   return result;
 }

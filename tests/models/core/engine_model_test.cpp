@@ -35,6 +35,22 @@ TEST_CASE("systolic: overlapped folds pay fill and drain once") {
   CHECK(array_of(8, 4, Dataflow::os).cost(product(17, 100, 5)).cycles == Cycles{6 * 100 + 10});
 }
 
+TEST_CASE("systolic: weights enter no faster than their width allows") {
+  const auto cycles = [](Dataflow dataflow, Bytes width, const MatrixWork& work) {
+    SystolicModel array = array_of(8, 4, dataflow);
+    array.weight_width = width;
+    return array.cost(work).cycles.count();
+  };
+  // A fold has 32 B of i8, or 16 B of i4. There are 3 x 2, and the last drains in 8 + 4 - 2 cycles.
+  CHECK(cycles(Dataflow::ws, 2_B, product(2, 17, 5)) == 6 * 16 + 2 + 10);
+  CHECK(cycles(Dataflow::ws, 4_B, product(2, 17, 5, DataType::i4)) == 6 * 4 + 2 + 10);
+  CHECK(cycles(Dataflow::ws, 2_B, product(100, 17, 5)) == 16 + 6 * 100 + 10);
+  // A streamed vector has a weight for each of 4 columns with `os`, and each of 8 rows with `is`.
+  CHECK(cycles(Dataflow::os, 2_B, product(8, 100, 4)) == 2 * 100 + 10);
+  CHECK(cycles(Dataflow::is, 2_B, product(4, 8, 100)) == 4 * 100 + 18);
+  CHECK(cycles(Dataflow::is, 64_B, product(4, 8, 100)) == 100 + 18);
+}
+
 TEST_CASE("systolic: SCALE-Sim's count has a key of its own") {
   const auto cycles = [](bool overlaps, CycleCounting counting) {
     SystolicModel array = array_of(8, 4, Dataflow::ws, overlaps);

@@ -4,6 +4,7 @@
 
 #include "tests/sim/compile/compiled.hpp"
 #include "tests/sim/compile/interpreter.hpp"
+#include "tests/sim/support/bounds.hpp"
 #include "tests/sim/support/program.hpp"
 #include "tests/sim/support/scratch.hpp"
 #include "tests/support/seeds.hpp"
@@ -184,6 +185,9 @@ TEST_CASE("attention: a compiled trace takes its source's time, and both move th
     CHECK(results[i].time == results[i + 1].time);
     CHECK(results[i].macs == results[i + 1].macs);
     CHECK(results[i + 1].ops.back().op == "attention");
+    const Config config = load_config(experiments[i].config, experiments[i].settings);
+    CHECK(broken_bounds(config, results[i]).empty());
+    CHECK(broken_bounds(config, results[i + 1]).empty());
   }
 }
 

@@ -99,13 +99,16 @@ TEST_CASE("property: the bounds notice figures that cannot be") {
   using Catch::Contains;
   CHECK(broken_by([](Result&) {}).empty());
   const std::string hasty = broken_by([](Result& r) { r.time = 1_ns; });
-  for (const char* figure : {"dram.bandwidth_gb_s", "l1.bank_bytes", "pcie.to_device_wire_bytes",
-                             "core0.dma.bandwidth_gb_s", "core0.matrix computed for", "end_ns",
-                             "read_latency_ns.max", "critical path and time"}) {
+  for (const char* figure :
+       {"dram.bandwidth_gb_s", "l1.bank_bytes", "pcie.to_device_wire_bytes",
+        "core0.dma.bandwidth_gb_s", "core0.matrix computed for", "end_ns", "read_latency_ns.max",
+        "critical path and time", "the run.lower_bound_ns"}) {
     CHECK_THAT(hasty, Contains(figure));
   }
   CHECK_THAT(broken_by([](Result& r) { ++r.macs; }), Contains("MACs of the engines"));
   CHECK_THAT(broken_by([](Result& r) { r.ops[0].macs = ~0ULL; }), Contains("/ops/0/macs"));
+  CHECK_THAT(broken_by([](Result& r) { r.ops[0].lower_bound.time = r.time; }),
+             Contains("operation 1.lower_bound_ns"));
 }
 
 TEST_CASE("property: a random machine ends a random trace, loses no byte and passes no peak") {

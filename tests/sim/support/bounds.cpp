@@ -78,6 +78,7 @@ class Bounds {
     equal("causes and time", sum_of(json_["critical_path_causes_ns"]), time_, 0.05);
     const double energy = number(json_, "energy_pj");
     equal("components and energy", sum_of(json_["energy_by_component_pj"]), energy, 0.02);
+    at_most("the run", json_, "lower_bound_ns", time_);
     at_most("iteration_latency_ns", json_["iteration_latency_ns"], "max", time_);
     double macs = 0;
     for (const Json& requester : json_["requesters"]) macs += requester.value("macs", 0.0);
@@ -159,6 +160,8 @@ class Bounds {
     const std::string name = fmt::format("operation {}", number(op, "id"));
     at_most(name, op, "end_ns", time_);
     at_most(name, op, "start_ns", number(op, "end_ns"));
+    at_most(name + ".lower_bound_ns", number(op, "lower_bound_ns"),
+            number(op, "end_ns") - number(op, "start_ns"), 0.001);
     equal(name + ": critical path and duration", sum_of(op["critical_path_ns"]),
           number(op, "end_ns") - number(op, "start_ns"), 0.02);
   }

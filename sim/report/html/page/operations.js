@@ -126,6 +126,8 @@ function operationColumns({ time_ns: time, critical_path_ns: path }, ops) {
       : []),
     column('Start', 'op.start_ns', (op) => op.start_ns),
     column('Duration', 'report.duration', (op) => op.duration),
+    column('Lower bound', 'op.lower_bound_ns', (op) => op.lower_bound_ns || null),
+    textColumn('Set by', 'op.lower_bound_by', (op) => op.lower_bound_by),
     column('When', 'op.end_ns', (op) => op.end_ns, { draw: when }),
     column('Critical path', 'op.critical_path_ns.*', (op) => op.duration, { draw: waits }),
     textColumn('Waits most for', 'op.bottleneck', bottleneck),

@@ -6,6 +6,12 @@ function addHeadline({ result, cores }) {
   const busiest = largest(named(result.memories), load);
   addTiles([
     ['Time', quantity(result.time_ns, 'ns'), quantity(result.cycles, 'cycles'), 'run.time_ns'],
+    result.lower_bound_ns > 0 && [
+      `Lower bound: ${result.lower_bound_by}`,
+      quantity(result.lower_bound_ns, 'ns'),
+      `${percent(result.lower_bound_ns / result.time_ns)} of the time`,
+      'run.lower_bound_ns',
+    ],
     result.iterations_per_s > 0 && [
       'Iterations',
       quantity(result.iterations_per_s, '1/s'),
