@@ -15,7 +15,8 @@ namespace {
 // Each field has the form in which the writer gives it, and none is at its default.
 const std::vector<std::string> every_field{
     R"({"op": "copy", "from": "a[0:4,0:7:2]", "to": "b[0:4,0:4]", "permute": [1, 0], "via": "core:1", "size": 32, "in_flight": 3,
-        "name": "n", "part_of": "p", "stream": "s", "within": ["w"], "as": "cast", "same_row": true, "iteration": 2})",
+        "name": "n", "part_of": "p", "stream": "s", "within": ["w"], "as": "cast", "same_row": true, "iteration": 2,
+        "piece": [3, 1]})",
     R"({"op": "copy", "from": "a", "to": ["b", "a"], "core": 1, "after": ["n", "w"]})",
     R"({"op": "gather", "table": "a", "indices": "ids", "to": "b[0:4,0:8]", "pool": 2, "core": 1})",
     R"({"op": "gather", "table": "a", "indices": "ids", "to": "b[0:2,0:8]", "offsets": [0, 3]})",
