@@ -23,7 +23,7 @@ endfunction()
 add_sim_part(sim_pipeline ir ir/* compile compile/* result soc runtime runtime/* report)
 add_sim_part(sim_trace_readers io io/* frontend frontend/trace frontend/address_trace)
 add_sim_part(sim_model_readers machine frontend/onnx frontend/onnx/* frontend/hugging_face
-             frontend/layer_table)
+             frontend/hugging_face/* frontend/layer_table)
 add_sim_part(sim_commands result/* study study/* report/* cli cli/*)
 
 file(GLOB_RECURSE left_out CONFIGURE_DEPENDS *.cpp)
@@ -68,9 +68,9 @@ set_target_properties(millrace
 # Parsing arguments takes no time, and optimising the parser does.
 set_source_files_properties(cli/main.cpp PROPERTIES COMPILE_OPTIONS -O0)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
-  # It misfires inside Boost's small_vector.
-  set_source_files_properties(frontend/onnx/builder.cpp
-    PROPERTIES COMPILE_OPTIONS -Wno-stringop-overread)
+  # They misfire inside Boost's small_vector.
+  set_source_files_properties(frontend/onnx/builder.cpp frontend/onnx/regroup.cpp
+    PROPERTIES COMPILE_OPTIONS "-Wno-stringop-overread;-Wno-array-bounds")
 endif()
 
 # The fuzzer is guided by the code that reads input.

@@ -7,7 +7,7 @@
 
 namespace millrace {
 
-enum class DataType { i2, i4, i8, u8, f8, i16, f16, bf16, i32, f32, i64 };
+enum class DataType { i2, i4, f4, i8, u8, f8, i16, f16, bf16, i32, f32, i64 };
 
 struct DataTypeInfo {
   std::string_view name;
@@ -15,9 +15,10 @@ struct DataTypeInfo {
   bool is_integer;
 };
 
-inline constexpr std::array<DataTypeInfo, 11> data_types{{
+inline constexpr std::array<DataTypeInfo, 12> data_types{{
     {"i2", 2, true},
     {"i4", 4, true},
+    {"f4", 4, false},
     {"i8", 8, true},
     {"u8", 8, true},
     {"f8", 8, false},

@@ -26,7 +26,7 @@ class SystolicModel : public EngineModel {
   PartialSums partial_sums = PartialSums::accumulator;
   Bytes accumulator = 512_KiB;
   // The rates are in the order of DataType.
-  std::array<double, data_types.size()> mac_rate{1, 1, 1, 1, 1, 0.5, 0.5, 0.5, 0.25, 0.25, 0};
+  std::array<double, data_types.size()> mac_rate{1, 1, 0, 1, 1, 1, 0.5, 0.5, 0.5, 0.25, 0.25, 0};
 
   Parameters parameters() override;
   void check() const override;

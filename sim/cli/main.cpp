@@ -64,6 +64,15 @@ void add_compile(CLI::App& app, Arguments& arguments) {
   compile.callback([&arguments] { compile_command(arguments); });
 }
 
+void add_inspect(CLI::App& app, Arguments& arguments) {
+  CLI::App& inspect =
+      *app.add_subcommand("inspect", "Print a workload's parameters, bytes and MACs");
+  add_workload(inspect, arguments);
+  add_json(inspect, arguments, "the figures");
+  inspect.footer("Example: millrace inspect olmoe-1b-7b --param batch=8 --param context=4096");
+  inspect.callback([&arguments] { inspect_command(arguments); });
+}
+
 void add_commands(CLI::App& app, Arguments& arguments) {
   CLI::App& run = *app.add_subcommand("run", "Simulate a workload and print a summary");
   add_config(run, arguments);
@@ -88,6 +97,7 @@ void add_commands(CLI::App& app, Arguments& arguments) {
   run.callback([&arguments] { run_command(arguments); });
 
   add_compile(app, arguments);
+  add_inspect(app, arguments);
 
   CLI::App& bench = *app.add_subcommand("bench", "Run the memory stress benchmarks");
   add_config(bench, arguments);

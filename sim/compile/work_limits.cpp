@@ -26,9 +26,4 @@ EngineCost checked_cost(const Operation& op, const Worker& worker) {
   return cost;
 }
 
-void count_macs(const Operation& op, std::uint64_t& total) {
-  total += op.macs();  // Each is at most 2^56.
-  if (total >= 1ULL << 63U) op.fail("the run reaches the limit of 2^63 multiply-accumulates here");
-}
-
 }  // namespace millrace

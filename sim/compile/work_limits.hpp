@@ -9,7 +9,4 @@ void check_duration(const Operation& op, double nanoseconds);
 // The cost of an operation that `worker` runs as a single tile. It must pass check_duration().
 EngineCost checked_cost(const Operation& op, const Worker& worker);
 
-// Adds the multiply-accumulates of `op` to those of the run, which must fit 64 bits.
-void count_macs(const Operation& op, std::uint64_t& total);
-
 }  // namespace millrace

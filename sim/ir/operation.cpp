@@ -41,6 +41,11 @@ void check_operation(const Operation& op) {
   }
 }
 
+void count_macs(const Operation& op, std::uint64_t& total) {
+  total += op.macs();  // Each is at most 2^56.
+  if (total >= 1ULL << 63U) op.fail("the run reaches the limit of 2^63 multiply-accumulates here");
+}
+
 void check_overlap(const Operation& op) {
   std::size_t position = 0;
   op.for_each_read([&](const View& input) {

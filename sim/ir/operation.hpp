@@ -32,6 +32,9 @@ struct Operation : Action {
 // Fails unless the operands' shapes and types go together.
 void check_operation(const Operation& op);
 
+// Adds the multiply-accumulates of `op` to those of the run, which must fit 64 bits.
+void count_macs(const Operation& op, std::uint64_t& total);
+
 // Fails if an output lies over an input or another output: tiles and packets run in any order, so
 // only an element may be replaced by its own result. The views must be bound.
 void check_overlap(const Operation& op);

@@ -11,8 +11,8 @@ namespace millrace {
 // DRAM's costs belong to its device.
 struct EnergyParams {
   // The index is a DataType.
-  std::array<double, data_types.size()> mac_pj{0.035, 0.05, 0.1,  0.1,  0.45, 0.31,
-                                               0.72,  0.59, 1.51, 1.69, 6};
+  std::array<double, data_types.size()> mac_pj{0.035, 0.05, 0.4,  0.1,  0.1,  0.45,
+                                               0.31,  0.72, 0.59, 1.51, 1.69, 6};
   double vector_pj = 0.38;
   double l1_pj_per_byte = 1.75;
   double l2_pj_per_byte = 3.5;

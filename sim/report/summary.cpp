@@ -10,6 +10,7 @@
 #include "sim/io/format.hpp"
 #include "sim/report/cache_report.hpp"
 #include "sim/report/dram_report.hpp"
+#include "sim/report/model_summary.hpp"
 #include "sim/result/verdict.hpp"
 
 namespace millrace {
@@ -68,12 +69,8 @@ Table::Row traffic_row(const std::string& name, const TrafficResult& traffic, do
 }
 
 std::string headline(const Result& result) {
-  std::vector<std::string> params;
-  for (const auto& [name, value] : result.workload.params)
-    params.push_back(name + "=" + to_text(value));
-  std::string text =
-      printable(fmt::format("{} on {}", result.workload.name, result.config_name) +
-                (params.empty() ? "" : fmt::format(" ({})", fmt::join(params, ", "))));
+  std::string text = printable(fmt::format("{} on {}", result.workload.name, result.config_name) +
+                               params_text(result.workload));
   text += fmt::format("\n\nTime: {} ({} cycles)\n", rounded(result.time),
                       grouped(result.cycles.count()));
   if (result.left_out != Time{}) {
@@ -90,6 +87,7 @@ std::string headline(const Result& result) {
     text += fmt::format("MACs: {} ({} TMAC/s)\n", grouped(result.macs),
                         rounded(static_cast<double>(result.macs) / result.time.real()));
   }
+  text += token_summary(result);
   if (const IterationsResult& run = result.iterations; run.count != 0) {
     text += fmt::format(
         "Iterations: {} a second, on {} instance{}; the first took {}, the slowest {}\n",
@@ -193,10 +191,16 @@ std::string slowest_operations(const Result& result) {
 
 }  // namespace
 
+std::string params_text(const WorkloadInfo& workload) {
+  std::vector<std::string> params;
+  for (const auto& [name, value] : workload.params) params.push_back(name + "=" + to_text(value));
+  return params.empty() ? "" : fmt::format(" ({})", fmt::join(params, ", "));
+}
+
 std::string summary_of(const Result& result) {
   return headline(result) + memories_and_links(result) + cache_summary(result) +
-         channel_summary(result) + units(result) + slowest_operations(result) +
-         verdict_summary(result);
+         channel_summary(result) + footprint_summary(result) + units(result) +
+         kind_summary(result) + slowest_operations(result) + verdict_summary(result);
 }
 
 }  // namespace millrace

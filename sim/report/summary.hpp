@@ -8,4 +8,7 @@ namespace millrace {
 // rows.
 std::string summary_of(const Result& result);
 
+// Returns " (NAME=VALUE, ...)", or nothing for a workload without parameters.
+std::string params_text(const WorkloadInfo& workload);
+
 }  // namespace millrace

@@ -8,6 +8,7 @@
 #include "models/sram/sram.hpp"
 #include "sim/ir/residency_stats.hpp"
 #include "sim/result/figures.hpp"
+#include "sim/result/model/model_figures.hpp"
 #include "sim/result/study/bench_figures.hpp"
 
 namespace millrace {
@@ -75,6 +76,9 @@ std::vector<MetricGroup> every_metric() {
        "An entry of `ops`, and a row of `ops.csv`. Each round of a `repeat` has its own rows; "
        "`barrier` and `repeat` have none.",
        operation_metrics()},
+      {"model", "A model", "In `model`. `inspect` gives the first five without a machine.",
+       model_metrics()},
+      {"footprint", "A model's footprint", "An entry of `model.footprint`.", footprint_metrics()},
       {"memory", "A memory", "An entry of `memories`.", memory_figures().metrics()},
       {"on_chip", "An on-chip memory",
        "Further keys of `l1`, `l2` and the like. Those from `hits` on are of L2 as a cache, and "

@@ -110,6 +110,12 @@ struct IterationsResult {
   double device_latency_ns = 0;
 };
 
+// What a model's tensors take of one memory, or of all L1s together, when that is fullest.
+struct MemoryFootprint {
+  std::string memory;
+  Bytes weights, state, activations;
+};
+
 // Everything that a run measured. Every report is computed from this alone.
 struct Result {
   WorkloadInfo workload;
@@ -131,6 +137,7 @@ struct Result {
   CriticalPath critical_path;
   Energy energy;
   LowerBound lower_bound;
+  std::vector<MemoryFootprint> footprints;
 
   double detailed_share() const {
     return left_out == Time{} ? 1 : 1 - left_out.real() / time.real();

@@ -4,6 +4,8 @@
 
 #include "sim/result/energy_components.hpp"
 #include "sim/result/figures.hpp"
+#include "sim/result/model/layer_kinds.hpp"
+#include "sim/result/model/model_figures.hpp"
 #include "sim/result/result_files.hpp"
 
 namespace millrace {
@@ -114,6 +116,21 @@ RunFigures main_figures() {
       {"macs", "MAC",
        "Useful multiply-accumulates of `conv` and `matmul`, taps on padding included.",
        [](const Result& run) { return run.macs; }},
+      {"model",
+       "",
+       "Only for a Hugging Face config: the model's own figures.",
+       model_json,
+       {KeyKind::object, {"model"}}},
+      {"time_by_kind_ns.*",
+       "ns",
+       "`time_ns` by the kind of layer, or without a model by that of the operation. Each row of "
+       "`ops` counts from the end of the one that ended before it.",
+       [](const Result& run) {
+         Json json = Json::object();
+         for (const KindTotal& total : totals_by_kind(run)) json[total.kind] = to_ns(total.time);
+         return json;
+       },
+       {KeyKind::open}},
       {"memories",
        "",
        "`host`, `dram`, `l2`, further memories, and `l1` for all cores together.",

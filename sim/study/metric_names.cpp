@@ -14,6 +14,8 @@
 namespace millrace {
 namespace {
 
+constexpr std::string_view kinds_key = "time_by_kind_ns";
+
 // Tells whether the pattern can match a path under this key of a result.
 bool may_reach(const std::string& key, const std::string& pattern) {
   const std::string start = pattern.substr(0, pattern.find('*'));
@@ -60,6 +62,7 @@ void MetricNames::add(const Config& config) {
   const MemoryMap& memories = topology.memories();
   for (MemoryId id = 0; id < memories.size(); ++id)
     entries_["memories"].insert(memories[id].group());
+  entries_["footprint"] = entries_["memories"];
   if (config.dram) channels_ = std::max(channels_, config.dram->channels);
 
   std::set<std::string>& links = entries_["links"];
@@ -84,7 +87,8 @@ void MetricNames::add_paths(const ResultKey& key, const std::string& path, Paths
     for (const std::string& name : entries_.at(key.name))
       objects.push_back(fmt::format("{}.{}", path, name));
   } else if (key.kind == open) {
-    // The only open key among the outcomes is an operation's critical path.
+    // The kinds of layer are known only after the run. The other is an operation's critical path.
+    if (key.name == kinds_key) return;
     for (const PartInfo& part : all_parts) into.push_back(fmt::format("{}.{}", path, part.name));
   } else {
     into.push_back(path);
@@ -114,9 +118,10 @@ void MetricNames::check(const std::optional<std::set<std::string>>& rows) const 
   if (uses_.empty()) return;
   Paths paths = possible_paths(rows.value_or(std::set<std::string>()));
   for (const auto& [pattern, where] : uses_) {
-    // Only the run tells how many operations share a name.
+    // Only the run tells how many operations share a name, and which kinds there are.
     const bool is_open =
-        may_reach("ops", pattern) && (!rows || pattern.find('#') != std::string::npos);
+        pattern.starts_with(kinds_key) ||
+        (may_reach("ops", pattern) && (!rows || pattern.find('#') != std::string::npos));
     if (is_open || std::ranges::any_of(paths, std::bind_front(matches, pattern))) continue;
     paths.insert(paths.begin(), swept_keys_.begin() + 1, swept_keys_.end());
     throw InputError(where, unknown_name("metric", pattern, paths));

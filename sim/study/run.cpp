@@ -5,6 +5,25 @@
 #include "sim/runtime/simulation.hpp"
 
 namespace millrace {
+namespace {
+
+std::vector<MemoryFootprint> footprints_of(const Placement& placement, const MemoryMap& memories) {
+  std::vector<MemoryFootprint> all;
+  for (MemoryId id = 0; id < memories.size(); ++id) {
+    const Footprint& footprint = placement.footprint(id);
+    if (footprint.total() == Bytes{}) continue;
+    const std::string name = memories[id].kind == MemoryKind::l1 ? "l1" : memories[id].name;
+    if (all.empty() || all.back().memory != name) all.push_back({name});
+    const Bytes weights = footprint.by_role()[static_cast<std::size_t>(Role::weights)];
+    const Bytes state = footprint.by_role()[static_cast<std::size_t>(Role::state)];
+    all.back().weights += weights;
+    all.back().state += state;
+    all.back().activations += footprint.total() - weights - state;
+  }
+  return all;
+}
+
+}  // namespace
 
 Result run(const Config& config, Workload& workload, const RunOptions& options) {
   if (auto* const trace = dynamic_cast<AddressTrace*>(&workload))
@@ -13,7 +32,10 @@ Result run(const Config& config, Workload& workload, const RunOptions& options) 
   Compiler compiler(config, topology, workload);
   Simulation simulation(config, topology, compiler, options.verify);
   simulation.record_commands(options.recorder);
-  return run_to_end(simulation, options);
+  Result result = run_to_end(simulation, options);
+  if (result.workload.model)
+    result.footprints = footprints_of(compiler.placement(), topology.memories());
+  return result;
 }
 
 }  // namespace millrace

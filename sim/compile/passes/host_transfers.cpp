@@ -24,6 +24,7 @@ void add_host_transfers(Program& program, const PassContext& context) {
     device->values.reset();
     Operation transfer{copy_action(View(is_input ? host : device), View(is_input ? device : host)),
                        {.where = device->where, .name = transfer_name(*device)}};
+    transfer.origin.iteration = program.ops[use.first].origin.iteration;
     transfer.label_by_names(context.labels);
     transfers.emplace(is_input ? use.first : use.last_write + 1, std::move(transfer));
   }

@@ -3,14 +3,18 @@
 #include <algorithm>
 
 #include "sim/compile/passes/concatenation.hpp"
+#include "sim/compile/passes/dequantisation.hpp"
 #include "sim/compile/passes/fusion.hpp"
 #include "sim/compile/passes/host_transfers.hpp"
 #include "sim/compile/strips/depth_first.hpp"
+#include "sim/io/errors.hpp"
+#include "sim/ir/model_info.hpp"
 
 namespace millrace {
 
 std::span<const Pass> passes() {
   static constexpr auto list = std::to_array<Pass>({
+      {"dequantize", dequantise_operands},
       {"fuse", fuse_steps},
       {"concatenate", concatenate_in_place},
       {"strips", run_depth_first},
@@ -40,6 +44,12 @@ bool needs_whole_program(const Statement& statement, std::uint64_t iterations) {
 
 Program run_passes(Statement first, Workload& workload, const PassContext& context,
                    std::size_t count) {
+  if (const auto model = workload.info().model;
+      model && model->written_steps > 1 && context.config.compile.instances > 1) {
+    throw InputError("compile.instances",
+                     "several instances of a request, or of a mixture of experts, are not "
+                     "modelled; set it to 1, and raise 'batch'");
+  }
   Program program = read_program(std::move(first), workload);
   for (const Operation& op : program.ops) {
     if (op.is(ops::begin) || op.is(ops::end))

@@ -11,6 +11,20 @@ namespace {
 // An operation that lies further back has left any window.
 constexpr std::uint64_t horizon = 1U << 14U;
 
+// One of a stack of weights, such as an expert's, counts as a tensor of its own.
+bool is_one_of_a_stack(const View& view) {
+  const Tensor& tensor = view.tensor();
+  return view.holds_weights() && tensor.base && tensor.size() < tensor.base->size();
+}
+
+// Such weights, and a later part of a temporary, start where another view did only by chance.
+std::uint64_t start_key(const View& view) {
+  const Address start = view.span().begin;
+  const bool is_inner = view.layout()->is_transient && start != view.layout()->address;
+  if (!is_inner && !is_one_of_a_stack(view)) return start.value();
+  return (Digest() << start.value() << view.tensor().root().name).value();
+}
+
 }  // namespace
 
 std::uint64_t OperationDigests::Recency::since(std::uint64_t key, std::uint64_t now) const {
@@ -76,14 +90,14 @@ void OperationDigests::add_views(const Operation& op, Digest& digest) {
     const Address start = view.span().begin;
     digest << view << view.holds_weights() << view.layout()->is_transient;
     // What was written once and is read in every period is as far from its last reader each time.
-    const std::uint64_t since_write = writes_.since(start.value(), count_);
-    const std::uint64_t since_read = reads_.since(start.value(), count_);
+    const std::uint64_t since_write = writes_.since(start_key(view), count_);
+    const std::uint64_t since_read = reads_.since(start_key(view), count_);
     const bool was_read_last = since_read != 0 && (since_write == 0 || since_read < since_write);
     if (writes || since_write != 0)
       digest << was_read_last << (was_read_last ? since_read : since_write);
     // The step from the tensor's last use decides which banks and channels are met. A temporary's
     // layout does not outlive its uses, so its address may be another's by now.
-    if (!view.layout()->is_transient) {
+    if (!view.layout()->is_transient && !is_one_of_a_stack(view)) {
       Address& last = last_starts_.try_emplace(view.layout().get(), start).first->second;
       digest << (start - std::exchange(last, start)).count();
     }
@@ -95,7 +109,7 @@ void OperationDigests::add_views(const Operation& op, Digest& digest) {
     op.for_each_output(
         [&](const View& view) { copied_.insert_or_assign(view.layout().get(), *brought); });
   for_each_view(op, [&](const View& view, bool writes) {
-    (writes ? writes_ : reads_).touch(view.span().begin.value(), count_);
+    (writes ? writes_ : reads_).touch(start_key(view), count_);
   });
 }
 

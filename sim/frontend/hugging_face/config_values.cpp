@@ -42,6 +42,14 @@ std::size_t modelled_choice(const Node& node, std::string_view what,
                         what, text, fmt::join(names, ", ")));
 }
 
+DataType torch_dtype(const Node& name) {
+  constexpr std::array types{DataType::bf16, DataType::f16, DataType::f32,
+                             DataType::f8,   DataType::f8,  DataType::i8};
+  return types.at(
+      modelled_choice(name, "data type",
+                      {"bfloat16", "float16", "float32", "float8_e4m3fn", "float8_e5m2", "int8"}));
+}
+
 void refuse_keys(const Node& object, std::initializer_list<UnmodelledKey> keys) {
   for (const auto& [key, what] : keys) {
     const std::optional<Node> node = object.find(key);

@@ -2,6 +2,7 @@
 
 #include <initializer_list>
 
+#include "models/core/data_type.hpp"
 #include "sim/io/json/node.hpp"
 
 namespace millrace {
@@ -21,6 +22,9 @@ bool is_truthy(const Node& node);
 // since in a generated file a similar name means something else.
 std::size_t modelled_choice(const Node& node, std::string_view what,
                             const std::vector<std::string_view>& names);
+
+// Reads the name of a type in PyTorch.
+DataType torch_dtype(const Node& name);
 
 // A key that would change the cost if it were set, and the feature that it stands for.
 struct UnmodelledKey {

@@ -6,7 +6,7 @@
 
 namespace millrace {
 
-// Builds one step of inference from a Hugging Face config.json, which was read from `file`.
+// Builds an inference from a Hugging Face config.json, which was read from `file`.
 std::unique_ptr<Workload> read_hugging_face(const TextFile& file, const Node& config,
                                             const std::vector<std::string>& params);
 

@@ -1,11 +1,13 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
 #include "sim/frontend/hugging_face/config_values.hpp"
-#include "sim/frontend/hugging_face/read_quantisation.hpp"
-#include "sim/frontend/hugging_face/transformer.hpp"
-#include "sim/frontend/memory_need.hpp"
+#include "sim/frontend/hugging_face/inference.hpp"
+#include "sim/frontend/hugging_face/quantisation/block_scaled.hpp"
+#include "sim/frontend/hugging_face/quantisation/read_quantisation.hpp"
+#include "sim/io/files/cells.hpp"
+#include "sim/io/quantity.hpp"
 #include "sim/ir/limits.hpp"
 
 namespace millrace {
@@ -13,6 +15,27 @@ namespace {
 
 constexpr std::uint64_t longest_context = 1U << 24U;
 constexpr std::uint64_t largest_batch = 1U << 16U;
+
+// Reads a list of lengths, which the command line gives with commas between them.
+std::vector<std::uint64_t> lengths_in(const Node& node) {
+  std::vector<std::uint64_t> lengths;
+  const auto add = [&](long double length) {
+    lengths.push_back(whole_number(node, length, 1, longest_context));
+  };
+  if (node.is_list()) {
+    for (const Node& item : node.items()) add(item.number());
+  } else if (node.is_text()) {
+    for (const std::string& cell : split_cells(node.text(), ',').value_or(Cells{})) {
+      add(parse_number(cell).value_or(0));
+    }
+  } else {
+    add(node.number());
+  }
+  if (lengths.empty() || lengths.size() > largest_batch) {
+    node.expected(fmt::format("from 1 to {} lengths, such as 100,250,4000", largest_batch));
+  }
+  return lengths;
+}
 
 // Reads each parameter and records the value that it ends up with.
 class InferenceReader {
@@ -22,26 +45,26 @@ class InferenceReader {
       : config_(config), model_(model), given_(given), info_(info) {}
 
   Inference read(const std::filesystem::path& file) {
-    const bool generates = model_.has_cache && model_.head == Transformer::Head::language_model;
-    run_.decodes = choice("phase", {"prefill", "decode"}, generates ? 1 : 0) == 1;
-    if (run_.decodes && !model_.has_cache) {
-      given_.find("phase")->fail(
-          "a model that attends both ways does not decode; its only phase is 'prefill'");
-    }
-    run_.batch = count("batch", 1, largest_batch);
-    read_context();
-    run_.layers = count("layers", model_.layers, model_.layers);
+    read_phase();
+    read_lengths();
+    if (model_.encoder) read_source();
+    const std::uint64_t most_layers =
+        std::max(model_.layers.size(), model_.encoder ? model_.encoder->layers.size() : 0);
+    run_.layers = count("layers", most_layers, most_layers);
     if (const std::optional<Node> block = given_.find("query_block")) {
       count("query_block", 0, longest_context);
       info_.warnings.push_back(block->where() +
                                ": it has no effect; the compiler chooses attention's blocks, "
                                "unless compile.ops sets tile.m");
     }
-    info_.iterations = count("iterations", 1, most_iterations);
+    run_.iterations = count("iterations", 1, most_iterations);
+    if (run_.iterations > 1 && run_.output_tokens > 1) {
+      given_.find("iterations")->fail("a request runs once; leave out this or 'output_tokens'");
+    }
+    if (model_.has(Block::Kind::experts)) read_routing();
     run_.quantisation = read_quantisation(file, config_, model_.ties_embeddings, given_, info_);
     read_types();
     if (model_.has_cache) read_cache();
-    check_size();
     return run_;
   }
 
@@ -62,45 +85,150 @@ class InferenceReader {
         choice(name, data_type_names(), static_cast<std::size_t>(fallback)));
   }
 
-  void read_context() {
-    const std::uint64_t limit = model_.positions - model_.first_position;
-    const std::uint64_t usual = run_.decodes ? 1024 : 128;
-    run_.context = count("context", std::min(usual, limit), longest_context);
-    if (const auto chunks = text_model_of(config_).find("dual_chunk_attention_config");
-        chunks && run_.context > size_in(chunks->at("chunk_size"))) {
-      chunks->fail("chunked attention, which a context of over one chunk needs, is not modelled");
+  void read_phase() {
+    const std::optional<Node> request = given_.find("output_tokens");
+    if (request) {
+      if (!model_.generates()) request->fail("this model generates no tokens");
+      run_.output_tokens = count("output_tokens", 1, most_iterations);
     }
-    if (run_.context <= limit) return;
-    const Node context = *given_.find("context");
+    const bool usually_decodes = model_.generates() && !model_.encoder && !request;
+    run_.decodes = choice("phase", {"prefill", "decode"}, usually_decodes ? 1 : 0) == 1;
+    if (run_.decodes && !model_.has_cache) {
+      given_.find("phase")->fail(
+          "a model without a cache does not decode; its only phase is 'prefill'");
+    }
+  }
+
+  void read_lengths() {
+    const std::uint64_t limit = model_.positions - model_.first_position;
+    if (model_.has_fixed_length()) {
+      run_.lengths[limit] = count("batch", 1, largest_batch);
+      return;
+    }
+    const std::optional<Node> listed = given_.find("lengths");
+    if (listed) {
+      if (given_.find("context")) listed->fail("give either this or 'context'");
+      const std::vector<std::uint64_t> lengths = lengths_in(*listed);
+      const std::uint64_t batch = count("batch", lengths.size(), largest_batch);
+      if (batch % lengths.size() != 0) {
+        given_.find("batch")->expected(fmt::format("a multiple of the {} lengths", lengths.size()));
+      }
+      for (const std::uint64_t length : lengths) run_.lengths[length] += batch / lengths.size();
+      info_.params["lengths"] = fmt::format("{}", fmt::join(lengths, ","));
+    } else {
+      const std::uint64_t usual = run_.decodes ? 1024 : 128;
+      const std::uint64_t batch = count("batch", 1, largest_batch);
+      run_.lengths[count("context", std::min(usual, limit), longest_context)] = batch;
+    }
+    check_longest(run_.lengths.rbegin()->first + run_.output_tokens - 1, limit);
+  }
+
+  void check_longest(std::uint64_t longest, std::uint64_t limit) {
+    if (const auto chunks = text_model_of(config_).find("dual_chunk_attention_config");
+        chunks && longest > size_in(chunks->at("chunk_size"))) {
+      chunks->fail(
+          "dual chunk attention, which a context of over one chunk needs, is not modelled");
+    }
+    if (longest <= limit) return;
+    std::optional<Node> cause;
+    for (const char* name : {"output_tokens", "lengths", "context"}) {
+      if (std::optional<Node> node = given_.find(name)) cause = std::move(node);
+    }
     const std::string excess = fmt::format("the model has only {} positions", limit);
-    if (!model_.is_rotary()) context.fail(excess);
-    info_.warnings.push_back(context.where() + ": " + excess);
+    if (model_.position_kind == Transformer::Positions::learned) cause->fail(excess);
+    info_.warnings.push_back(cause->where() + ": " + excess);
+  }
+
+  void read_source() {
+    const Transformer& encoder = *model_.encoder;
+    run_.source = encoder.has_fixed_length()
+                      ? encoder.positions
+                      : count("source", run_.lengths.rbegin()->first, longest_context);
+  }
+
+  void read_routing() {
+    constexpr long double steepest = 10;
+    const std::optional<Node> file = given_.find("routing");
+    const std::optional<Node> skew = given_.find("skew");
+    const std::optional<std::uint64_t> seed = given_.count("seed", 0);
+    if (file && file->text() != "uniform") {
+      if (skew || seed) file->fail("recorded routing takes neither 'skew' nor 'seed'");
+      std::uint64_t layers = 0;
+      for (std::uint64_t i = 0; i < run_.layers; ++i) {
+        layers += std::ranges::count(model_.layers[i], Block::Kind::experts, &Block::kind);
+      }
+      run_.routing = Routing(model_.experts, file->text(), layers);
+      info_.params["routing"] = file->text();
+      return;
+    }
+    const long double exponent = skew ? skew->number() : 0;
+    if (exponent < 0 || exponent > steepest) skew->expected("a number from 0 to 10");
+    run_.routing = Routing(model_.experts, static_cast<double>(exponent), seed.value_or(0));
+    info_.params["skew"] = exponent;
+    info_.params["seed"] = static_cast<long double>(seed.value_or(0));
+  }
+
+  // A format is a plain type, or a type with block scales.
+  std::optional<WeightFormat> given_format(const std::string& name) {
+    std::vector<std::string_view> names = data_type_names();
+    const std::size_t plain = names.size();
+    names.insert(names.end(), block_scaled_names.begin(), block_scaled_names.end());
+    const std::optional<std::size_t> index = given_.choice(name, names);
+    if (!index) return std::nullopt;
+    info_.params[name] = std::string(names[*index]);
+    return *index < plain ? WeightFormat{static_cast<DataType>(*index)}
+                          : block_scaled(static_cast<BlockScaled>(*index - plain));
   }
 
   void read_types() {
     run_.dtype = dtype("dtype", given_.find("dtype") ? DataType{} : stored_dtype(config_));
     const std::optional<DataType> quantised = first_quantised_type();
     run_.has_quantised_layers = quantised.has_value();
-    run_.weight_dtype = given_.dtype("weight_dtype");
-    run_.embedding_dtype = given_.dtype("embedding_dtype");
-    if (!run_.embedding_dtype && !quantised) run_.embedding_dtype = run_.weight_dtype;
-    dtype("weight_dtype", quantised.value_or(run_.dtype));
-    dtype("embedding_dtype", run_.format_of(model_.naming.module(Part::words)).dtype);
+    run_.weight_format = given_format("weight_dtype");
+    run_.embedding_format = given_format("embedding_dtype");
+    if (!run_.embedding_format && !quantised && run_.weight_format &&
+        run_.weight_format->scales.empty()) {
+      run_.embedding_format = run_.weight_format;
+    }
+    const DataType words = run_.format_of(model_.naming.module("words")).dtype;
+    info_.params.try_emplace("weight_dtype",
+                             std::string(info(quantised.value_or(run_.dtype)).name));
+    info_.params.try_emplace("embedding_dtype", std::string(info(words).name));
   }
 
   std::optional<DataType> first_quantised_type() const {
-    for (std::uint64_t layer = 0; layer < model_.layers; ++layer) {
-      for (const Part part :
-           {Part::query, Part::key, Part::value, Part::out, Part::gate, Part::up, Part::down}) {
-        if (part == Part::gate && !model_.is_gated) continue;
-        const auto format = run_.quantisation.format_of(model_.naming.module(part, layer));
-        if (format) return format->dtype;
+    if (run_.quantisation.rules.empty()) return std::nullopt;
+    for (std::uint64_t layer = 0; layer < model_.layers.size(); ++layer) {
+      for (const Block& block : model_.layers[layer]) {
+        for (const char* part : matrices_of(block)) {
+          const auto format = run_.quantisation.format_of(model_.naming.module(part, layer));
+          if (format) return format->dtype;
+        }
       }
     }
     return std::nullopt;
   }
 
+  std::vector<const char*> matrices_of(const Block& block) const {
+    switch (block.kind) {
+      case Block::Kind::attention:
+        if (model_.latent) return {"latent_down", "latent_up", "out"};
+        return {"query", "key", "value", "out"};
+      case Block::Kind::cross_attention:
+        return {"cross_query", "cross_key", "cross_value", "cross_out"};
+      case Block::Kind::recurrence:
+        return {"state_in", "state_out"};
+      case Block::Kind::experts:
+        return {"expert_up", "expert_down"};
+      default:
+        return {model_.is_gated ? "gate" : "up", "up", "down"};
+    }
+  }
+
   void read_cache() {
+    if (model_.has(Block::Kind::recurrence)) {
+      run_.state_dtype = dtype("state_dtype", model_.recurrence.state_dtype.value_or(run_.dtype));
+    }
     std::optional<CacheFormat>& stated = run_.quantisation.cache;
     run_.kv_dtype = dtype("kv_dtype", stated ? stated->dtype : run_.dtype);
     if (info(run_.kv_dtype).bits >= 16) stated.reset();
@@ -112,17 +240,6 @@ class InferenceReader {
     run_.page_size = is_paged ? tokens : 0;
   }
 
-  // Only the tables of a paged cache grow with the parameters.
-  void check_size() const {
-    if (run_.page_size == 0) return;
-    const std::uint64_t pages =
-        ceil_div(std::min(run_.context, model_.windows.front()), run_.page_size);
-    const MemoryNeed need{.indices =
-                              static_cast<double>(run_.batch) *
-                              static_cast<double>(pages + run_.new_tokens() * model_.kv_heads)};
-    if (const auto shortage = need.shortage("lower 'batch' or 'context'")) config_.fail(*shortage);
-  }
-
   const Node& config_;
   const Transformer& model_;
   GivenParams& given_;
@@ -132,14 +249,23 @@ class InferenceReader {
 
 }  // namespace
 
+std::uint64_t Inference::batch() const {
+  std::uint64_t sum = 0;
+  for (const auto& [length, count] : lengths) sum += count;
+  return sum;
+}
+
 WeightFormat Inference::format_of(const Module& module) const {
-  const bool is_layer_like = module.is_in_layer() || module.part == Part::pooler;
-  const std::optional<DataType> given = is_layer_like ? weight_dtype : embedding_dtype;
+  if (module.part == Part::router) return {dtype};
+  const bool is_layer_like = module.is_in_layer() || module.part == Part::other;
+  const std::optional<WeightFormat>& given = is_layer_like ? weight_format : embedding_format;
   std::optional<WeightFormat> format = quantisation.format_of(module);
   // A module that the scheme leaves out stays unquantised, whatever type the others are given.
-  if (!format) return {is_layer_like && has_quantised_layers ? dtype : given.value_or(dtype)};
-  if (given && info(*given).bits >= 16) return {*given};
-  format->dtype = given.value_or(format->dtype);
+  if (!format)
+    return given && !(is_layer_like && has_quantised_layers) ? *given : WeightFormat{dtype};
+  if (!given) return *format;
+  if (info(given->dtype).bits >= 16 || !given->scales.empty()) return *given;
+  format->dtype = given->dtype;
   return *format;
 }
 

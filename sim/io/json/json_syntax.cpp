@@ -72,6 +72,10 @@ std::string to_strict_json(std::string_view text) {
     const std::size_t space = unusual_space_at(text.substr(at));
     length = std::max({space, string_or_comment_length(text.substr(at)), std::size_t{1}});
     if (space != 0 || c == '#') clean.replace(at, length, length, ' ');
+    if (constexpr std::string_view infinity = "Infinity"; text.substr(at).starts_with(infinity)) {
+      clean.replace(at, infinity.size(), "1e308   ");
+      length = infinity.size();
+    }
     if (blanks.find(clean[at]) != std::string_view::npos || c == '/') continue;
     if ((c == ']' || c == '}') && comma_follows_a_value) clean[last] = ' ';
     comma_follows_a_value = c == ',' && text[last] != '[' && text[last] != '{' && text[last] != ',';

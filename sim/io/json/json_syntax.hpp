@@ -7,7 +7,8 @@
 namespace millrace {
 
 // Overwrites with blanks what can mean only one thing: unusual spaces, comments after #, and a
-// comma before a closing bracket. Everything else keeps its line and column.
+// comma before a closing bracket. Python's Infinity becomes a huge number. Everything else keeps
+// its line and column.
 std::string to_strict_json(std::string_view text);
 
 // Gives the line, the column and the cause of an error that the parser met after `position` bytes.

@@ -171,11 +171,12 @@ TEST_CASE("hugging face: types come from the config, unless they are given") {
 }
 
 TEST_CASE("hugging face: what is not modelled is refused by name") {
-  CHECK_THROWS_WITH(census(tiny("mixtral", R"(, "num_local_experts": 8)")),
+  CHECK_THROWS_WITH(census(tiny("llama", R"(, "num_local_experts": 8)")),
                     Contains("num_local_experts: a mixture of experts"));
   CHECK_THROWS_WITH(census(tiny("mamba")), Contains("model type 'mamba' is not modelled"));
-  CHECK_THROWS_WITH(census(tiny("llama", R"(, "attention_chunk_size": 8)")),
-                    Contains("attention_chunk_size: chunked attention is not modelled"));
+  CHECK_THROWS_WITH(
+      census(tiny("llama", R"(, "attention_chunk_size": 8)")),
+      Contains("attention_chunk_size: chunked attention in this family is not modelled"));
   CHECK_THROWS_WITH(census(tiny("llama", R"(, "architectures": ["LlamaForCausalLMEagle3"])")),
                     Contains("the head of 'LlamaForCausalLMEagle3'"));
   CHECK_THROWS_WITH(census(tiny("llama", R"(, "is_causal": false)"), {"phase=decode"}),

@@ -66,6 +66,21 @@ TEST_CASE("quantised models: each method's scales and zero points are weights") 
         groups * 18);
 }
 
+TEST_CASE("quantised models: FP4 and the MX types have a byte of scale for each block") {
+  const std::uint64_t mxfp4 = layer_weights / 32 * 17 + unquantised_rest;
+  // Each of the five products of a layer also has a scale of 4 B.
+  const std::uint64_t nvfp4 = layer_weights / 16 * 9 + 2UL * 5 * 4 + unquantised_rest;
+  CHECK(bytes_under(R"({"quant_method": "mxfp4"})") == mxfp4);
+  CHECK(bytes_under("null", {"weight_dtype=mxfp4"}) == mxfp4);
+  CHECK(bytes_under(tiny_awq, {"weight_dtype=nvfp4"}) == nvfp4);
+  CHECK(bytes_under(R"({"quant_algo": "NVFP4"})") == nvfp4);
+  CHECK(bytes_under(R"({"quant_algo": "MXFP8"})") == layer_weights / 32 * 33 + unquantised_rest);
+  CHECK(bytes_under(R"({"quant_method": "compressed-tensors", "format": "nvfp4-pack-quantized",
+    "config_groups": {"g": {"weights":
+      {"num_bits": 4, "type": "float", "strategy": "tensor_group", "group_size": 16}}}})") ==
+        nvfp4);
+}
+
 TEST_CASE("quantised models: patterns may have Python's flags, anchors and look-behinds") {
   const Census census = under_scheme(R"({"quant_method": "gptq", "bits": 4, "group_size": 32,
     "dynamic": {"-:(?i)\\A.*\\.0\\.MLP\\..*(?<!down_)proj\\Z": {}, "-:layers": {}}})");
@@ -194,9 +209,8 @@ TEST_CASE("quantised models: a given type changes only what the scheme quantises
 TEST_CASE("quantised models: what is not modelled is refused by name, with no way around") {
   const std::string tensors = R"({"quant_method": "compressed-tensors", )";
   const auto [scheme, message] = GENERATE_COPY(table<std::string, std::string>({
-      {R"({"quant_method": "mxfp4"})", "the method 'mxfp4' is not modelled"},
       {R"({"quant_method": "hqq", "bits": 4})", "the method 'hqq' is not modelled"},
-      {R"({"quant_algo": "NVFP4"})", "'NVFP4' is not modelled"},
+      {R"({"quant_algo": "W4A8_AWQ"})", "'W4A8_AWQ' is not modelled"},
       {R"({"quant_algo": "FP8", "kv_cache_quant_algo": "NVFP4"})", "KV cache 'NVFP4'"},
       {R"({"quant_method": "gptq", "bits": 3})", "integers of 3 bits"},
       {R"({"quant_method": "gptq", "bits": 4, "dynamic": {"-:(": {}}})", "regular expression"},
@@ -209,8 +223,8 @@ TEST_CASE("quantised models: what is not modelled is refused by name, with no wa
       {R"({"bits": 4})", "'quant_method' is missing"},
       {tensors + R"("sparsity_config": {"format": "sparse-24-bitmask"}})", "sparse-24-bitmask"},
       {tensors + R"("transform_config": {"config_groups": {"u": {}}}})", "a transform"},
-      {tensors + R"("config_groups": {"g": {"weights": {"num_bits": 4, "type": "float"}}}})",
-       "FP4 is not modelled"},
+      {tensors + R"("config_groups": {"g": {"weights": {"num_bits": 6, "type": "float"}}}})",
+       "FP6 is not modelled"},
       {tensors + R"("kv_cache_scheme": {"dynamic": true}})", "scales for each token"},
   }));
   CHECK_THROWS_WITH(under_scheme(scheme, {"weight_dtype=i4"}),

@@ -25,14 +25,14 @@ TEST_CASE("hints: a name that means something else is not offered") {
       {{"dlrm", {"dram.device=lpddr5x-6400"}}, "lpddr5x-6400"},
       {{"dlrm", {"dram.timing.RCD=14"}}, "RCD"},
       {{"dlrm", {"l2.bandwidth=64"}}, "bandwidth"},
-      {{with_type("f4")}, "f4"},
+      {{with_type("f6")}, "f6"},
       {{with_type("f64")}, "f64"},
       {{trace(tensor("a", "8", "l3"), "")}, "l3"},
       {{applying("rsqrt")}, "rsqrt"},
       {{applying("reduce_min")}, "reduce_min"},
-      {{tiny("gemma2")}, "gemma2"},
-      {{tiny("mixtral")}, "mixtral"},
-      {{tiny("llama", R"(, "hidden_act": "relu2")")}, "relu2"},
+      {{tiny("gemma4")}, "gemma4"},
+      {{tiny("mistral4")}, "mistral4"},
+      {{tiny("llama", R"(, "hidden_act": "relu6")")}, "relu6"},
       {{tiny("llama", R"(, "torch_dtype": "float64")")}, "float64"},
   };
   for (const auto& [experiment, name] : cases) {

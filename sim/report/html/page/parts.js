@@ -1,4 +1,5 @@
-// Tables of the memories, links, requesters and DRAM channels that were used.
+// Tables of the memories, links, requesters and DRAM channels that were used, and of
+// the kinds of layer.
 
 function field(label, group, key) {
   return column(label, `${group}.${key}`, (row) => row[key]);
@@ -39,6 +40,26 @@ function channelColumns() {
     field('Read queue', 'dram', 'read_queue_mean'),
     field('Write queue', 'dram', 'write_queue_mean'),
   ];
+}
+
+function addLayers(result) {
+  const kinds = Object.entries(result.time_by_kind_ns).map(([name, time]) => ({ name, time }));
+  if (kinds.length < 2) return;
+  const name = (label) => textColumn(label, null, (row) => row.name);
+  const memories = named(result.model?.footprint ?? {});
+  const times = () => [name('Kind'), column('Time', 'run.time_by_kind_ns.*', (row) => row.time)];
+  const sizes = () => [
+    name('Memory'),
+    field('Weights', 'footprint', 'weight_bytes'),
+    field('Cache', 'footprint', 'kv_bytes'),
+    field('Activations', 'footprint', 'activation_bytes'),
+  ];
+  addSection('Layers', 'All operations of a kind, taken together.', () =>
+    grid(
+      panel('Time by kind', table(times(), kinds, 16)),
+      memories.length > 0 && panel('Footprint', table(sizes(), memories, 16)),
+    ),
+  );
 }
 
 function addParts(result) {

@@ -6,6 +6,7 @@ const GROUPS_UNDER = new Map(
     links: ['link'],
     requesters: ['requester', 'dma', 'engine'],
     ops: ['op'],
+    model: ['model', 'footprint'],
     pcie: ['pcie'],
     residency: ['residency'],
   }),

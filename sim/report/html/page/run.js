@@ -12,7 +12,15 @@ function addHeadline({ result, cores }) {
       `${percent(result.lower_bound_ns / result.time_ns)} of the time`,
       'run.lower_bound_ns',
     ],
-    result.iterations_per_s > 0 && [
+    result.model && [
+      'Tokens',
+      quantity(result.model.tokens_per_s, '1/s'),
+      'time_to_first_token_ns' in result.model
+        ? `the prefill takes ${quantity(result.model.time_to_first_token_ns, 'ns')}`
+        : 'over all sequences',
+      'model.tokens_per_s',
+    ],
+    !result.model && result.iterations_per_s > 0 && [
       'Iterations',
       quantity(result.iterations_per_s, '1/s'),
       `${quantity(result.iteration_latency_ns.mean, 'ns')} each, on average`,
@@ -60,6 +68,7 @@ function draw(data) {
   addLatencies(data.latencies);
   addRoofline(data, ops);
   addEnergy(data);
+  addLayers(result);
   addOperations(data, ops);
   addParts(result);
   addConfig(result.config);

@@ -5,7 +5,7 @@
 #include <cctype>
 
 #include "sim/frontend/hugging_face/config_values.hpp"
-#include "sim/frontend/hugging_face/quantisation_methods.hpp"
+#include "sim/frontend/hugging_face/quantisation/quantisation_methods.hpp"
 #include "sim/io/quantity.hpp"
 
 namespace millrace {
@@ -18,6 +18,7 @@ DataType quantised_type(const Node& arguments) {
   if (!type || modelled_choice(*type, "type", {"int", "float"}) == 0) {
     return bits ? integer_of_bits(*bits) : DataType::i8;
   }
+  if (bits && bits->number() == 4) return DataType::f4;
   if (bits && bits->number() != 8) {
     bits->fail(fmt::format("FP{} is not modelled", static_cast<double>(bits->number())));
   }
@@ -58,14 +59,17 @@ void read_block(const Node& block, ScaleFormat& scales) {
   scales.inputs = sides[1];
 }
 
+// Older checkpoints do not state that the scales of FP4 have 8 bits.
 DataType scale_type(const Node& arguments, DataType model_dtype) {
   const std::optional<Node> name = arguments.find("scale_dtype");
-  if (!name) return model_dtype;
-  constexpr std::array types{DataType::f32, DataType::f16, DataType::bf16};
-  return types.at(modelled_choice(*name, "type of scales",
-                                  {"torch.float32", "torch.float16", "torch.bfloat16", "float32",
-                                   "float16", "bfloat16"}) %
-                  types.size());
+  if (!name) return quantised_type(arguments) == DataType::f4 ? DataType::f8 : model_dtype;
+  constexpr std::array types{DataType::f32, DataType::f16, DataType::bf16, DataType::f8,
+                             DataType::u8};
+  return types.at(
+      modelled_choice(*name, "type of scales",
+                      {"torch.float32", "torch.float16", "torch.bfloat16", "torch.float8_e4m3fn",
+                       "torch.uint8", "float32", "float16", "bfloat16", "float8_e4m3fn", "uint8"}) %
+      types.size());
 }
 
 WeightFormat weights_format(const Node& weights, DataType model_dtype) {
@@ -74,11 +78,15 @@ WeightFormat weights_format(const Node& weights, DataType model_dtype) {
   }
   WeightFormat format{quantised_type(weights)};
   ScaleFormat scales{"scales", scale_type(weights, model_dtype)};
-  const std::string_view strategy = strategy_of(weights, {"tensor", "channel", "group", "block"});
+  const std::string_view strategy =
+      strategy_of(weights, {"tensor", "channel", "group", "tensor_group", "block"});
   if (strategy == "tensor") scales.outputs = ungrouped;
-  if (strategy == "group") scales.inputs = group_size_in(weights.at("group_size"));
+  if (strategy.ends_with("group")) scales.inputs = group_size_in(weights.at("group_size"));
   if (strategy == "block") read_block(weights.at("block_structure"), scales);
   format.scales.push_back(scales);
+  if (strategy == "tensor_group") {
+    format.scales.push_back({"global_scale", DataType::f32, ungrouped, ungrouped});
+  }
   if (!flag_or(weights, "symmetric", true)) {
     // Only zero points that lie side by side for each output are packed.
     format.scales.push_back({"zeros", scales.outputs == 1 ? format.dtype : DataType::i8,
@@ -96,7 +104,7 @@ WeightFormat weights_format(const Node& weights, DataType model_dtype) {
 
 InputFormat input_format(const Node& activations) {
   InputFormat format{quantised_type(activations), has_dynamic_scales(activations)};
-  if (strategy_of(activations, {"tensor", "token", "group"}) == "group") {
+  if (strategy_of(activations, {"tensor", "token", "group", "tensor_group"}).ends_with("group")) {
     format.group = group_size_in(activations.at("group_size"));
   }
   return format;
@@ -114,9 +122,10 @@ std::optional<WeightFormat> group_format(const Node& group, const Scheme& scheme
   if (input) format.input = input_format(*input);
   if (const auto stored =
           group.find("format") ? group.find("format") : scheme.node.find("format")) {
-    modelled_choice(*stored, "format of quantised weights",
-                    {"pack-quantized", "int-quantized", "float-quantized", "naive-quantized",
-                     "mixed-precision"});
+    modelled_choice(
+        *stored, "format of quantised weights",
+        {"pack-quantized", "int-quantized", "float-quantized", "naive-quantized", "mixed-precision",
+         "nvfp4-pack-quantized", "mxfp4-pack-quantized", "mxfp8-quantized"});
   }
   return format;
 }
@@ -184,6 +193,7 @@ std::optional<CacheFormat> read_cache_format(const Node& scheme) {
     cache->fail_at("dynamic", "a KV cache with scales for each token is not modelled");
   }
   CacheFormat format{quantised_type(*cache)};
+  if (format.dtype == DataType::f4) cache->fail("a KV cache in FP4 is not modelled");
   const std::string_view strategy = strategy_of(*cache, {"tensor", "attn_head", "channel"});
   if (strategy == "attn_head") format.scaling = CacheFormat::Scaling::head;
   if (strategy == "channel") format.scaling = CacheFormat::Scaling::channel;

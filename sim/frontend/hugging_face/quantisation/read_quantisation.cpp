@@ -1,9 +1,9 @@
-#include "sim/frontend/hugging_face/read_quantisation.hpp"
+#include "sim/frontend/hugging_face/quantisation/read_quantisation.hpp"
 
 #include <fmt/core.h>
 
 #include "sim/frontend/hugging_face/config_values.hpp"
-#include "sim/frontend/hugging_face/quantisation_methods.hpp"
+#include "sim/frontend/hugging_face/quantisation/quantisation_methods.hpp"
 #include "sim/io/files/opened_files.hpp"
 #include "sim/io/json/json_file.hpp"
 
@@ -89,6 +89,10 @@ MethodReader named_method(const Node& name) {
       {"compressed_tensors", read_compressed_tensors},
       {"sparseml", read_compressed_tensors},
       {"modelopt", read_modelopt},
+      {"mxfp4", read_mxfp4},
+      {"mxfp8", read_mxfp8},
+      {"modelopt_fp4", read_modelopt},
+      {"modelopt_mxfp8", read_modelopt},
       {"modelopt_fp8", read_modelopt},
       {"modelopt_mixed", read_modelopt}};
   std::vector<std::string_view> names;
@@ -128,13 +132,9 @@ void refuse_unmodelled_in(const Node& scheme) {
 }  // namespace
 
 DataType stored_dtype(const Node& config) {
-  constexpr std::array types{DataType::bf16, DataType::f16, DataType::f32,
-                             DataType::f8,   DataType::f8,  DataType::i8};
   for (const Node& level : {text_model_of(config), config}) {
     if (const std::optional<Node> name = find_any(level, {"dtype", "torch_dtype"})) {
-      return types.at(modelled_choice(
-          *name, "data type",
-          {"bfloat16", "float16", "float32", "float8_e4m3fn", "float8_e5m2", "int8"}));
+      return torch_dtype(*name);
     }
   }
   return DataType::bf16;

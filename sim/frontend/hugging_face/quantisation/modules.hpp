@@ -1,13 +1,14 @@
 #pragma once
 
 #include <functional>
+#include <map>
 
 #include "sim/io/json/node.hpp"
 
 namespace millrace {
 
-// The matrices of a transformer. Each layer has those up to `down`.
-enum class Part { query, key, value, out, gate, up, down, words, positions, types, head, pooler };
+// What a matrix is for. No scheme quantises a router, and `other` stands for a pooler and the like.
+enum class Part { layer, router, embedding, head, other };
 
 // A matrix as a checkpoint names it, which is how a quantisation scheme refers to it.
 struct Module {
@@ -17,18 +18,18 @@ struct Module {
   // vLLM uses these names where it fuses this matrix with others.
   std::vector<std::string> fused_names;
 
-  bool is_in_layer() const { return part <= Part::down; }
-  bool is_embedding() const { return part >= Part::words && part <= Part::types; }
+  bool is_in_layer() const { return part == Part::layer; }
+  bool is_embedding() const { return part == Part::embedding; }
 };
 
 // Says how a model type names its modules in transformers.
 struct ModuleNaming {
-  enum class Style { llama, phi3, gpt2, bert, distilbert };
-  Style style = Style::llama;
-  std::vector<std::string> prefixes{"model."};
-  std::vector<std::string> heads{"lm_head"};
+  std::vector<std::string> prefixes;
+  std::vector<std::string> head_prefixes{""};
+  std::map<std::string, std::string, std::less<>> names;  // These are a family's `names`.
 
-  Module module(Part part, std::uint64_t layer = 0) const;
+  // A matrix that the family does not name goes by `matrix`.
+  Module module(std::string_view matrix, std::uint64_t layer = 0) const;
 };
 
 using ModuleTest = std::function<bool(const Module&)>;

@@ -3,7 +3,7 @@
 #include <filesystem>
 
 #include "sim/frontend/given_params.hpp"
-#include "sim/frontend/hugging_face/quantisation.hpp"
+#include "sim/frontend/hugging_face/quantisation/quantisation.hpp"
 
 namespace millrace {
 

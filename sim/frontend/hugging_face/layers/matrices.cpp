@@ -1,4 +1,4 @@
-#include "sim/frontend/hugging_face/matrices.hpp"
+#include "sim/frontend/hugging_face/layers/matrices.hpp"
 
 #include <fmt/core.h>
 
@@ -6,34 +6,57 @@
 
 namespace millrace {
 
-StoredMatrix Matrices::declare(const std::string& name, std::uint64_t outputs, std::uint64_t inputs,
+StoredMatrix Matrices::declare(const std::string& name, const Shape& shape,
                                const WeightFormat& format) {
-  StoredMatrix matrix{
-      format, builder_.declare(name + ".weight", {outputs, inputs}, format.dtype, Role::weights)};
+  StoredMatrix matrix{format, builder_.weights(name + ".weight", shape, format.dtype)};
+  const std::size_t rows = shape.size() - 2;
   for (const ScaleFormat& scales : format.scales) {
-    matrix.scales.push_back(
-        builder_.declare(fmt::format("{}.{}", name, scales.name),
-                         {ceil_div(inputs, scales.inputs), ceil_div(outputs, scales.outputs)},
-                         scales.dtype, Role::weights));
+    Shape blocks = shape;
+    blocks[rows] = ceil_div(shape.back(), scales.inputs);
+    blocks.back() = ceil_div(shape[rows], scales.outputs);
+    matrix.scales.push_back(builder_.declare(fmt::format("{}.{}", name, scales.name), blocks,
+                                             scales.dtype, Role::weights));
   }
   return matrix;
 }
 
-View Matrices::multiply(const std::string& name, const View& x, const StoredMatrix& matrix,
-                        std::vector<FusedStep> then, Role role) {
-  const std::optional<InputFormat>& input = matrix.format.input;
-  std::vector<View> inputs{input ? quantised(name + ".input", x, *input) : x, matrix.weights};
-  inputs.insert(inputs.end(), matrix.scales.begin(), matrix.scales.end());
-  const Shape shape{x.shape()[0], matrix.weights.shape()[0]};
-  return builder_.add(name, {.kind = &ops::matmul,
-                             .inputs = std::move(inputs),
-                             .output = builder_.declare(name, shape, activations_, role),
-                             .attributes = MatmulForm{.transposes_b = true},
-                             .then = std::move(then)});
+StoredMatrix Matrices::one_of(const StoredMatrix& stack, std::uint64_t index) {
+  const auto own = [&](const View& all) {
+    const Shape shape = all.shape();
+    return builder_.reshape(all.narrowed(0, index, 1), {shape[1], shape[2]});
+  };
+  StoredMatrix matrix{stack.format, own(stack.weights)};
+  for (const View& scales : stack.scales) matrix.scales.push_back(own(scales));
+  return matrix;
 }
 
-View Matrices::quantised(const std::string& name, const View& x, const InputFormat& format) {
-  if (info(x.dtype()).bits <= info(format.dtype).bits) return x;
+View Matrices::multiply(const std::string& name, const View& x, const StoredMatrix& matrix,
+                        Steps then, const View& to) {
+  std::vector<View> inputs{input_for(name + ".input", x, matrix.format), matrix.weights};
+  inputs.insert(inputs.end(), matrix.scales.begin(), matrix.scales.end());
+  return builder_.add(
+      name,
+      {.kind = &ops::matmul,
+       .inputs = std::move(inputs),
+       .output = to ? to : builder_.temporary(name, {x.shape()[0], matrix.weights.shape()[0]}),
+       .attributes = MatmulForm{.transposes_b = true},
+       .then = std::move(then)});
+}
+
+View Matrices::multiply_backwards(const std::string& name, const View& x,
+                                  const StoredMatrix& matrix, const View& to) {
+  std::vector<View> inputs{x, matrix.weights};
+  for (const View& scales : matrix.scales) {
+    Shape shape = scales.shape();
+    std::swap(shape[shape.size() - 2], shape.back());
+    inputs.push_back(builder_.reshape(scales, shape));
+  }
+  return builder_.add(name, {.kind = &ops::matmul, .inputs = std::move(inputs), .output = to});
+}
+
+View Matrices::input_for(const std::string& name, const View& x, const WeightFormat& weights) {
+  if (!weights.input || info(x.dtype()).bits <= info(weights.input->dtype).bits) return x;
+  const InputFormat& format = *weights.input;
   if (last_input_ && last_input_->source == x && last_input_->format == format) {
     return last_input_->result;
   }

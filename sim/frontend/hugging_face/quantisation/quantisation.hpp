@@ -1,7 +1,7 @@
 #pragma once
 
 #include "models/core/data_type.hpp"
-#include "sim/frontend/hugging_face/modules.hpp"
+#include "sim/frontend/hugging_face/quantisation/modules.hpp"
 
 namespace millrace {
 

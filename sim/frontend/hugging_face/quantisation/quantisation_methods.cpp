@@ -1,4 +1,4 @@
-#include "sim/frontend/hugging_face/quantisation_methods.hpp"
+#include "sim/frontend/hugging_face/quantisation/quantisation_methods.hpp"
 
 #include <fmt/core.h>
 
@@ -7,6 +7,7 @@
 #include <set>
 
 #include "sim/frontend/hugging_face/config_values.hpp"
+#include "sim/frontend/hugging_face/quantisation/block_scaled.hpp"
 #include "sim/io/json/json_file.hpp"
 
 namespace millrace {
@@ -151,7 +152,8 @@ void refuse_other_than_fp8(const Node& scheme) {
     const std::string& key = entry.key();
     const auto has = [&](const char* part) { return key.find(part) != std::string::npos; };
     if (!is_truthy(entry)) continue;
-    if (has("mxfp") || has("fp4")) entry.fail("FP4 and the MX types are not modelled");
+    if (has("mxfp") || has("fp4"))
+      entry.fail("FP4 and the MX types are not modelled under an FP8 method");
     if (!key.ends_with("dtype") && !key.ends_with("fmt")) continue;
     if (has("scale") || has("kv_cache") || has("compute") || has("torch")) continue;
     modelled_choice(entry, "FP8 type",
@@ -163,13 +165,22 @@ void refuse_other_than_fp8(const Node& scheme) {
 WeightFormat modelopt_format(const Node& algorithm) {
   const std::array formats{fp8_in_blocks(ungrouped, ungrouped, InputFormat{DataType::f8}),
                            fp8_in_blocks(ungrouped, 1, InputFormat{DataType::f8, true}),
-                           fp8_in_blocks(128, 128, std::nullopt)};
-  return formats.at(modelled_choice(algorithm, "ModelOpt algorithm",
-                                    {"FP8", "FP8_PER_CHANNEL_PER_TOKEN", "FP8_PB_WO"}));
+                           fp8_in_blocks(128, 128, std::nullopt),
+                           block_scaled(BlockScaled::nvfp4, true),
+                           block_scaled(BlockScaled::nvfp4),
+                           block_scaled(BlockScaled::mxfp4, true),
+                           block_scaled(BlockScaled::mxfp8, true)};
+  return formats.at(modelled_choice(
+      algorithm, "ModelOpt algorithm",
+      {"FP8", "FP8_PER_CHANNEL_PER_TOKEN", "FP8_PB_WO", "NVFP4", "W4A16_NVFP4", "MXFP4", "MXFP8"}));
 }
 
 WeightFormat mlx_format(const Node& keys, DataType model_dtype) {
-  if (const auto mode = keys.find("mode")) modelled_choice(*mode, "MLX mode", {"affine"});
+  if (const auto mode = keys.find("mode")) {
+    const std::size_t index =
+        modelled_choice(*mode, "MLX mode", {"mxfp4", "mxfp8", "nvfp4", "affine"});
+    if (index < block_scaled_names.size()) return block_scaled(static_cast<BlockScaled>(index));
+  }
   const std::optional<Node> bits = keys.find("bits");
   const std::optional<Node> size = keys.find("group_size");
   const std::uint64_t group = size ? size_in(*size) : 64;
@@ -266,6 +277,14 @@ QuantisationRules read_fbgemm_fp8(const Scheme& scheme) {
   }
   rules.push_back({is_layer_matrix, fp8_in_blocks(ungrouped, 1, InputFormat{DataType::f8, true})});
   return rules;
+}
+
+QuantisationRules read_mxfp4(const Scheme& scheme) {
+  return layers_in(block_scaled(BlockScaled::mxfp4), scheme.node);
+}
+
+QuantisationRules read_mxfp8(const Scheme& scheme) {
+  return layers_in(block_scaled(BlockScaled::mxfp8, true), scheme.node);
 }
 
 QuantisationRules read_modelopt(const Scheme& scheme) {

@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "sim/frontend/hugging_face/quantisation.hpp"
+#include "sim/frontend/hugging_face/quantisation/quantisation.hpp"
 
 namespace millrace {
 
@@ -23,6 +23,8 @@ QuantisationRules read_awq(const Scheme& scheme);
 QuantisationRules read_bitsandbytes(const Scheme& scheme);
 QuantisationRules read_fp8(const Scheme& scheme);
 QuantisationRules read_fbgemm_fp8(const Scheme& scheme);
+QuantisationRules read_mxfp4(const Scheme& scheme);
+QuantisationRules read_mxfp8(const Scheme& scheme);
 QuantisationRules read_modelopt(const Scheme& scheme);
 QuantisationRules read_mlx(const Scheme& scheme);
 QuantisationRules read_compressed_tensors(const Scheme& scheme);

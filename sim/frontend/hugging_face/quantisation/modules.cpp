@@ -1,4 +1,4 @@
-#include "sim/frontend/hugging_face/modules.hpp"
+#include "sim/frontend/hugging_face/quantisation/modules.hpp"
 
 #include <fmt/core.h>
 #include <fnmatch.h>
@@ -6,7 +6,7 @@
 #include <pcre2.h>
 
 #include <algorithm>
-#include <array>
+#include <boost/algorithm/string/replace.hpp>
 #include <memory>
 
 #include "sim/io/errors.hpp"
@@ -14,31 +14,22 @@
 namespace millrace {
 namespace {
 
-struct StyleNames {
-  std::string_view layers;
-  std::array<std::string_view, 10> parts;  // The order is that of Part, up to `types`.
-};
+Part part_of(std::string_view matrix) {
+  if (matrix == "head") return Part::head;
+  if (matrix == "router") return Part::router;
+  if (matrix == "words" || matrix == "positions" || matrix == "types") return Part::embedding;
+  return matrix == "pooler" || matrix.starts_with("project") ? Part::other : Part::layer;
+}
 
-// The order is that of ModuleNaming::Style.
-constexpr auto style_names = std::to_array<StyleNames>({
-    {"layers",
-     {"self_attn.q_proj", "self_attn.k_proj", "self_attn.v_proj", "self_attn.o_proj",
-      "mlp.gate_proj", "mlp.up_proj", "mlp.down_proj", "embed_tokens"}},
-    {"layers",
-     {"self_attn.qkv_proj", "self_attn.qkv_proj", "self_attn.qkv_proj", "self_attn.o_proj",
-      "mlp.gate_up_proj", "mlp.gate_up_proj", "mlp.down_proj", "embed_tokens"}},
-    {"h",
-     {"attn.c_attn", "attn.c_attn", "attn.c_attn", "attn.c_proj", "", "mlp.c_fc", "mlp.c_proj",
-      "wte", "wpe"}},
-    {"encoder.layer",
-     {"attention.self.query", "attention.self.key", "attention.self.value",
-      "attention.output.dense", "", "intermediate.dense", "output.dense",
-      "embeddings.word_embeddings", "embeddings.position_embeddings",
-      "embeddings.token_type_embeddings"}},
-    {"transformer.layer",
-     {"attention.q_lin", "attention.k_lin", "attention.v_lin", "attention.out_lin", "", "ffn.lin1",
-      "ffn.lin2", "embeddings.word_embeddings", "embeddings.position_embeddings"}},
-});
+std::string fused_name_of(std::string name) {
+  for (const char* part : {".q_proj", ".k_proj", ".v_proj"}) {
+    boost::replace_last(name, part, ".qkv_proj");
+  }
+  for (const char* part : {".gate_proj", ".up_proj"}) {
+    boost::replace_last(name, part, ".gate_up_proj");
+  }
+  return name;
+}
 
 // Fused names count only for a pattern that spells one, as `v_proj` is a part of `qkv_proj`.
 ModuleTest on_any_name(const std::string& pattern,
@@ -53,18 +44,15 @@ ModuleTest on_any_name(const std::string& pattern,
 
 }  // namespace
 
-Module ModuleNaming::module(Part part, std::uint64_t layer) const {
-  if (part == Part::head) return {part, heads};
-  const auto names_in = [&](Style of) {
-    const StyleNames& table = style_names[static_cast<std::size_t>(of)];
-    std::string own(part == Part::pooler ? "pooler.dense"
-                                         : table.parts[static_cast<std::size_t>(part)]);
-    if (part <= Part::down) own = fmt::format("{}.{}.{}", table.layers, layer, own);
-    std::vector<std::string> names = prefixes;
-    for (std::string& name : names) name += own;
-    return names;
-  };
-  return {part, names_in(style), names_in(style == Style::llama ? Style::phi3 : style)};
+Module ModuleNaming::module(std::string_view matrix, std::uint64_t layer) const {
+  Module module{part_of(matrix)};
+  const auto named = names.find(matrix);
+  std::string own(named != names.end() ? named->second : matrix);
+  if (module.is_in_layer()) own = fmt::format("{}.{}.{}", names.at("layers"), layer, own);
+  for (const std::string& prefix : module.part == Part::head ? head_prefixes : prefixes) {
+    module.fused_names.push_back(fused_name_of(module.names.emplace_back(prefix + own)));
+  }
+  return module;
 }
 
 ModuleTest regex_test(const Node& node, const std::string& pattern) {
