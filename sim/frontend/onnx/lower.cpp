@@ -11,8 +11,10 @@ namespace {
 
 std::vector<GraphNode> branch_taken(const Call& call) {
   if (!call.input(0).numbers) {
-    refuse("its condition '{}' is not known before the run, and such an If is not modelled",
-           call.node.inputs[0]);
+    refuse(
+        "its condition '{}' is not known before the run, and such an If is not modelled; if it "
+        "follows from an input of one element, give that with --param INPUT=VALUE",
+        call.node.inputs[0]);
   }
   const Attribute* branch = call.find(call.numbers(0).at(0) != 0 ? "then_branch" : "else_branch");
   if (!branch || !branch->graph) refuse("a branch is missing");

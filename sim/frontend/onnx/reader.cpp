@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "sim/frontend/onnx/graph/attention_pattern.hpp"
+#include "sim/frontend/onnx/graph/cut.hpp"
 #include "sim/frontend/onnx/graph/graph.hpp"
 #include "sim/frontend/onnx/graph/inputs.hpp"
 #include "sim/frontend/onnx/graph/simplify.hpp"
@@ -52,6 +53,7 @@ class Reader {
   }
 
   std::unique_ptr<Workload> read() {
+    fix_given_inputs(graph(), params_, info_);
     prepare_graph();
     map_operators(graph().nodes);
     refuse_unknown_operators();
@@ -92,6 +94,7 @@ class Reader {
     inline_functions(model_);
     name_nodes(graph());
     sort_nodes(graph());
+    late_starts_ = cut_graph(graph(), params_, info_);
     remove_unused_nodes(graph());
     for (GraphNode& node : graph().nodes) {
       // Deeploy leaves the loss out, and has the second output in its place.
@@ -160,8 +163,13 @@ class Reader {
     for (const auto& [type, count] : unknown_) {
       list.push_back(fmt::format("{} ({} node{})", type, count, count > 1 ? "s" : ""));
     }
-    refuse("{} not modelled: {}; docs/reference/model-files.md lists those that are",
-           list.size() > 1 ? "these operators are" : "this operator is", fmt::join(list, ", "));
+    refuse("{} not modelled: {}; docs/reference/model-files.md lists those that are{}",
+           list.size() > 1 ? "these operators are" : "this operator is", fmt::join(list, ", "),
+           late_starts_.empty()
+               ? ""
+               : printable(fmt::format(". To leave out what comes before '{0}', give --param "
+                                       "shape.{0}=1x3x224x224 or the like",
+                                       late_starts_[0])));
   }
 
   void choose_precision() {
@@ -197,10 +205,17 @@ class Reader {
 
   ValueMap values_at_batch() {
     const std::optional<BatchChange> change = resolve_symbols(graph(), params_, info_);
-    if (!change) return infer_shapes();
+    if (!change) return after_late_cut(infer_shapes());
     Rebatcher rebatcher(graph(), infer_shapes(), change->from, change->to);
     change_batch(graph(), *change);
-    return infer_shapes(&rebatcher);
+    return after_late_cut(infer_shapes(&rebatcher));
+  }
+
+  ValueMap after_late_cut(ValueMap values) {
+    if (late_starts_.empty()) return values;
+    start_graph_at(graph(), late_starts_, values);
+    choose_layouts(graph());
+    return infer_shapes();
   }
 
   std::string file_;
@@ -208,6 +223,7 @@ class Reader {
   Model model_;
   WorkloadInfo info_;
   Precision precision_;
+  std::vector<std::string> late_starts_;  // The graph starts at these once their shapes are known.
   std::map<std::string, std::size_t> unknown_;
 };
 

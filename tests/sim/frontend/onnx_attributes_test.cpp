@@ -105,13 +105,17 @@ TEST_CASE("onnx attributes: the mode of a Pad says what its border reads") {
 }
 
 TEST_CASE("onnx attributes: no stand-in is offered, and none drops the work of a node") {
-  const OnnxFile lstm =
-      rows_of_16().weights("w", "1 32 16").weights("r", "1 32 8").node("LSTM", "x w r", "y");
-  const OnnxFile heads = rows_of_16().node("com.microsoft:MultiHeadAttention", "x x x", "y");
-  CHECK_THROWS_WITH(census_of(lstm), Contains("not modelled: LSTM (1 node)") && !Contains("map."));
-  CHECK_THROWS_WITH(census_of(heads), Contains("MultiHeadAttention") && !Contains("map."));
-  CHECK_THROWS_WITH(census_of(lstm, {"map.LSTM=Relu"}), Contains("would not read the input 'w'"));
-  CHECK_THROWS_WITH(census_of(heads, {"map.MultiHeadAttention=Relu"}), Contains("would not read"));
+  const OnnxFile lstm = rows_of_16()
+                            .weights("w", "1 32 16")
+                            .weights("r", "1 32 8")
+                            .node("DynamicQuantizeLSTM", "x w r", "y");
+  const OnnxFile heads = rows_of_16().node("com.microsoft:SparseAttention", "x x x", "y");
+  CHECK_THROWS_WITH(census_of(lstm),
+                    Contains("not modelled: DynamicQuantizeLSTM (1 node)") && !Contains("map."));
+  CHECK_THROWS_WITH(census_of(heads), Contains("SparseAttention") && !Contains("map."));
+  CHECK_THROWS_WITH(census_of(lstm, {"map.DynamicQuantizeLSTM=Relu"}),
+                    Contains("would not read the input 'w'"));
+  CHECK_THROWS_WITH(census_of(heads, {"map.SparseAttention=Relu"}), Contains("would not read"));
   CHECK(steps(census_of(rows_of_16().weights("a", "1 1 16").node("Snake", "x a", "y", "order=2"),
                         {"map.Snake=Gelu"})) == "gelu");
 }

@@ -67,7 +67,8 @@ void append_inlined(const Model& model, GraphNode node, std::size_t depth,
   }
 }
 
-// Returns the node's inputs, and the outer values that its subgraphs read.
+}  // namespace
+
 std::vector<std::string> all_inputs(const GraphNode& node) {
   std::vector<std::string> all = node.inputs;
   for (const auto& [name, attribute] : node.attributes) {
@@ -81,8 +82,6 @@ std::vector<std::string> all_inputs(const GraphNode& node) {
   }
   return all;
 }
-
-}  // namespace
 
 GraphNode constant_node(const std::string& output, const Constant& constant) {
   return {.name = output,

@@ -18,6 +18,9 @@ void name_nodes(Graph& graph);
 void sort_nodes(Graph& graph);
 void remove_unused_nodes(Graph& graph);
 
+// Returns the node's inputs, and the outer values that its subgraphs read.
+std::vector<std::string> all_inputs(const GraphNode& node);
+
 GraphNode constant_node(const std::string& output, const Constant& constant);
 
 // Indexes the producer and the consumers of each value. It points into the graph's nodes.

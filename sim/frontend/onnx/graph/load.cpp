@@ -87,6 +87,16 @@ double from_16_bits(int type, double stored) {
   return (bits & 0x8000U) != 0 ? -size : size;
 }
 
+const std::map<std::int64_t, DataType>& element_types() {
+  using enum DataType;
+  // The keys are TensorProto's codes, from FLOAT to INT2, without strings and complex numbers.
+  static const std::map<std::int64_t, DataType> types{
+      {1, f32},  {2, u8},   {3, i8},   {4, i16},  {5, i16},   {6, i32}, {7, i64}, {9, u8},
+      {10, f16}, {11, f32}, {12, i32}, {13, i64}, {16, bf16}, {17, f8}, {18, f8}, {19, f8},
+      {20, f8},  {21, i4},  {22, i4},  {23, f4},  {24, f8},   {25, i2}, {26, i2}};
+  return types;
+}
+
 class Converter {
  public:
   explicit Converter(std::filesystem::path folder) : folder_(std::move(folder)) {}
@@ -95,6 +105,12 @@ class Converter {
     Graph result = graph(proto);
     for (const auto& declared : proto.input()) {
       if (!result.constants.contains(declared.name())) result.inputs.push_back(input(declared));
+    }
+    for (const auto& inner : proto.value_info()) {
+      const auto& type = inner.type().tensor_type();
+      if (type.has_shape() && element_types().contains(type.elem_type())) {
+        result.declared[inner.name()] = input(inner);
+      }
     }
     return result;
   }
@@ -156,6 +172,8 @@ class Converter {
 
   Attribute attribute(const ::onnx::AttributeProto& proto) const {
     Attribute result{.text = proto.s(), .refers_to = proto.ref_attr_name()};
+    for (const std::string& text : proto.strings())
+      result.text += (result.text.empty() ? "" : ",") + text;
     Numbers& numbers = result.numbers;
     numbers.insert(numbers.end(), proto.ints().begin(), proto.ints().end());
     numbers.insert(numbers.end(), proto.floats().begin(), proto.floats().end());
@@ -266,12 +284,7 @@ std::optional<std::string> first_tensor_of_doubles(const ::onnx::GraphProto& gra
 }  // namespace
 
 DataType data_type_of(std::int64_t code) {
-  using enum DataType;
-  // The keys are TensorProto's codes, from FLOAT to INT2, without strings and complex numbers.
-  static const std::map<std::int64_t, DataType> types{
-      {1, f32},  {2, u8},   {3, i8},   {4, i16},  {5, i16},   {6, i32}, {7, i64}, {9, u8},
-      {10, f16}, {11, f32}, {12, i32}, {13, i64}, {16, bf16}, {17, f8}, {18, f8}, {19, f8},
-      {20, f8},  {21, i4},  {22, i4},  {23, i4},  {24, f8},   {25, i2}, {26, i2}};
+  const auto& types = element_types();
   const auto found = types.find(code);
   if (found == types.end()) {
     refuse("the element type {} is not modelled; only real numbers and truth values are", code);

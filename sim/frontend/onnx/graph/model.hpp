@@ -26,7 +26,7 @@ struct Graph;
 
 struct Attribute {
   Numbers numbers;
-  std::string text;
+  std::string text;  // A list of texts has commas between them.
   std::optional<Constant> tensor;
   std::shared_ptr<const Graph> graph;
   std::string refers_to;  // This names an attribute of the enclosing function.
@@ -62,6 +62,7 @@ struct Graph {
   std::vector<std::string> outputs;
   std::map<std::string, Constant> constants;
   std::map<std::string, std::size_t> declared_ranks;
+  std::map<std::string, Input> declared;  // The file states these inner tensors' shapes.
 };
 
 struct Function {

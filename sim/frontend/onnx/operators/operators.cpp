@@ -15,10 +15,11 @@ Dims to_integers(const Numbers& numbers) {
 
 OperatorTable make_table() {
   OperatorTable table;
-  for (const auto add : {add_attention_operators, add_constant_operators, add_deeploy_operators,
-                         add_elementwise_operators, add_index_operators, add_matrix_operators,
-                         add_norm_operators, add_quantised_operators, add_reduce_operators,
-                         add_resize_operators, add_shape_operators, add_window_operators}) {
+  for (const auto add :
+       {add_attention_operators, add_constant_operators, add_deeploy_operators,
+        add_elementwise_operators, add_index_operators, add_matrix_operators, add_norm_operators,
+        add_quantised_operators, add_recurrent_operators, add_reduce_operators,
+        add_resize_operators, add_runtime_attention, add_shape_operators, add_window_operators}) {
     add(table);
   }
   return table;
@@ -109,10 +110,14 @@ const OperatorTable& operator_table() {
   return table;
 }
 
+std::string operator_key(const GraphNode& node) {
+  return differs_from_standard(node) ? node.domain + '.' + node.type : node.type;
+}
+
 const Operator* find_operator(const GraphNode& node) {
   const OperatorTable& table = operator_table();
-  const auto found = table.find(node.type);
-  return found == table.end() || differs_from_standard(node) ? nullptr : &found->second;
+  const auto found = table.find(operator_key(node));
+  return found == table.end() ? nullptr : &found->second;
 }
 
 Value lower_as(const std::string& type, const Call& call, const ValueList& inputs) {

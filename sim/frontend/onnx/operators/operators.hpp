@@ -78,6 +78,8 @@ struct Operator {
 };
 
 // The key is the node's type without its domain, since tools put the same operator into several.
+// Only one that differs from the standard's of that name has its domain in front.
+std::string operator_key(const GraphNode& node);
 using OperatorTable = std::map<std::string, Operator>;
 const OperatorTable& operator_table();
 // Returns null for an operator that is not modelled.
@@ -91,8 +93,10 @@ void add_index_operators(OperatorTable& table);
 void add_matrix_operators(OperatorTable& table);
 void add_norm_operators(OperatorTable& table);
 void add_quantised_operators(OperatorTable& table);
+void add_recurrent_operators(OperatorTable& table);
 void add_reduce_operators(OperatorTable& table);
 void add_resize_operators(OperatorTable& table);
+void add_runtime_attention(OperatorTable& table);
 void add_shape_operators(OperatorTable& table);
 void add_window_operators(OperatorTable& table);
 

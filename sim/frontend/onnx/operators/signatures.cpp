@@ -4,6 +4,8 @@
 #include <boost/algorithm/string/classification.hpp>
 #include <boost/algorithm/string/split.hpp>
 
+#include "sim/frontend/onnx/operators/operators.hpp"
+
 namespace millrace::onnx {
 namespace {
 
@@ -19,6 +21,9 @@ constexpr std::size_t any_number = SIZE_MAX;
 
 std::vector<Signature> standard_signatures() {
   const std::string window = "auto_pad dilations kernel_shape pads strides ";
+  const std::string recurrent = "activations clip direction hidden_size layout ";
+  const std::string projecting =
+      "do_rotary num_heads past_present_share_buffer qkv_hidden_sizes unidirectional";
   return {
       {"Conv", 3, window + "group"},
       {"ConvTranspose", 3, window + "group output_padding output_shape"},
@@ -29,6 +34,9 @@ std::vector<Signature> standard_signatures() {
       {"Attention", 7, "is_causal kv_num_heads q_num_heads qk_matmul_output_mode softcap",
        "scale softmax_precision"},
       {"RotaryEmbedding", 4, "num_heads rotary_embedding_dim", "interleaved"},
+      {"RNN", 6, recurrent, "activation_alpha activation_beta"},
+      {"GRU", 6, recurrent + "linear_before_reset", "activation_alpha activation_beta"},
+      {"LSTM", 8, recurrent + "input_forget", "activation_alpha activation_beta"},
 
       {"BatchNormalization", 5, "training_mode", "epsilon momentum spatial"},
       {"LayerNormalization", 3, "axis", "epsilon stash_type"},
@@ -120,6 +128,16 @@ std::vector<Signature> standard_signatures() {
       // `accuracy_level` allows a runtime to narrow the first operand, but does not ask for it.
       {"MatMulNBits", 6, "K N bits block_size", "accuracy_level"},
       {"GatherBlockQuantized", 4, "bits block_size gather_axis quantize_axis"},
+      // A whole head is costed as rotated.
+      {"com.microsoft.Attention", 6, projecting, "mask_filter_value rotary_embedding_dim scale"},
+      {"QAttention", 9, projecting, "mask_filter_value scale"},
+      {"MultiHeadAttention", 8, "num_heads unidirectional", "mask_filter_value scale"},
+      // Sinks and smoothing add one term to each row's sum.
+      {"GroupQueryAttention", 12, "do_rotary kv_num_heads local_window_size num_heads softcap",
+       "qk_output rotary_interleaved scale smooth_softmax"},
+      {"com.microsoft.RotaryEmbedding", 4, "num_heads rotary_embedding_dim",
+       "interleaved is_packed_batching scale"},
+      {"EmbedLayerNormalization", 9, "", "epsilon mask_index_type"},
       {"SkipLayerNormalization", 5, "", "epsilon"},
       {"SkipSimplifiedLayerNormalization", 4, "", "epsilon"},
   };
@@ -203,7 +221,7 @@ std::size_t most_inputs(const std::string& type) {
 }
 
 void check_signature(const GraphNode& node) {
-  const Accepted& accepted = accepted_by(node.type);
+  const Accepted& accepted = accepted_by(operator_key(node));
   for (const auto& [name, attribute] : node.attributes) {
     if (is_annotation(name) || std::ranges::count(accepted.attributes, name) != 0) continue;
     refuse("{} '{}': its attribute '{}' is not modelled, and may change the work", node.type,
