@@ -54,6 +54,8 @@ struct Descriptor {
   std::optional<Indexing> indexing;
   // A multicast also writes the transfer from each of these addresses on, with the same strides.
   std::vector<Address> also_to;
+  // It is a further turn of the outer loop of the descriptor before it, so it pays no start-up.
+  bool continues = false;
 };
 
 // Cuts a transfer into packets, one at a time.

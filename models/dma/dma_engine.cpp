@@ -113,11 +113,13 @@ void DmaEngine::issue() {
 
 void DmaEngine::start_next_job(Cycles edge) {
   Job& job = jobs_[unissued_jobs_.front()];
+  const bool starts_up = !job.descriptor.continues;
   reader_.emplace(std::move(job.descriptor), params_.packet);
   job.started = now();
-  next_issue_ = edge + to_cycles(params_.startup, params_.clock);
+  next_issue_ =
+      starts_up ? edge + to_cycles(params_.startup, params_.clock) : std::max(edge, next_issue_);
   activity_.work(now(), params_.clock.time_of(next_issue_));
-  ++descriptors_;
+  if (starts_up) ++descriptors_;
   job.startup = (params_.clock.time_of(next_issue_) - now()).real();
 }
 

@@ -14,6 +14,7 @@
 #include "sim/io/errors.hpp"
 #include "sim/report/mapping_report.hpp"
 #include "sim/runtime/task_graph.hpp"
+#include "sim/runtime/trial_timer.hpp"
 
 namespace millrace {
 namespace {
@@ -76,6 +77,7 @@ void compile_command(const Arguments& arguments) {
   const auto compile = [&](TraceWriter* writer) {
     if (early_stage) return write_after_stage(*early_stage, config, topology, *workload, *writer);
     Compiler compiler(config, topology, *workload);
+    compiler.time_plans(trial_timer(config, topology));
     lower_all(compiler, choices, writer);
   };
   OutputFiles files;

@@ -5,7 +5,10 @@
 #include "sim/compile/lower/single_tile.hpp"
 #include "sim/compile/memory/fit_advice.hpp"
 #include "sim/compile/passes/pass.hpp"
+#include "sim/compile/shards/shard_copies.hpp"
+#include "sim/compile/trials/tuning.hpp"
 #include "sim/compile/work_limits.hpp"
+#include "sim/ir/shards.hpp"
 
 namespace millrace {
 namespace {
@@ -25,6 +28,10 @@ Compiler::Compiler(const Config& config, const Topology& topology, Workload& wor
       scheduler_(config, topology, workload, iterations),
       dmas_(config, topology),
       was_compiled_(stages_done(workload) > 0) {}
+
+void Compiler::time_plans(const TaskTimer& timer) {
+  if (config_.compile.trials > 1) tune_plans(lookahead_.first_operations(), dmas_, tracker_, timer);
+}
 
 std::optional<Task> Compiler::next() {
   try {
@@ -120,6 +127,7 @@ void Compiler::emit_parts() {
     }
   }
   if (!open_->lowering->emit(tasks_)) return close();
+  split_sharded_copies(open_->op, *context_, tasks_);
   for (Task& task : tasks_) {
     if (task.action.is_product() && std::exchange(open_->has_had_a_product, true))
       task.origin.is_later_tile = true;
@@ -151,7 +159,8 @@ void Compiler::compile(Operation op) {
 
 // A part of a trace's own group runs as it is written.
 void Compiler::compile_part_of_group(Operation op) {
-  op.origin.iteration = open_->iteration;
+  if (has_shards(op)) op.fail("a part of a group cannot use a sharded tensor");
+  op.origin.iteration = open_->op.origin.iteration;
   tracker_.record(op);
   LoweringJob job(op, *context_, dmas_, tracker_);
   if (op.is_compute()) {
@@ -164,7 +173,8 @@ void Compiler::compile_part_of_group(Operation op) {
 
 void Compiler::open(Operation op, std::unique_ptr<Lowering> lowering) {
   ++opened_;
-  open_ = {std::move(lowering), op.origin.iteration, std::exchange(op.origin.is_later_tile, false)};
+  open_ = {op, std::move(lowering), std::exchange(op.origin.is_later_tile, false)};
+
   tasks_.push_back({Task::Role::open, op.action()});
   stand_for(tasks_.back(), std::move(op));
 }

@@ -2,6 +2,7 @@
 
 #include "sim/compile/lower/lowering.hpp"
 #include "sim/compile/repeats/lookahead.hpp"
+#include "sim/ir/task_timer.hpp"
 
 namespace millrace {
 
@@ -13,6 +14,10 @@ class Compiler : public TaskSource {
       : Compiler(config, topology, workload, workload.info().iterations) {}
   Compiler(const Config& config, const Topology& topology, Workload& workload,
            std::uint64_t iterations);
+
+  // Has the plans of the largest operations timed. Call it before the first task, or not at all to
+  // leave every choice to the estimate.
+  void time_plans(const TaskTimer& timer);
 
   std::optional<Task> next() override;
   const Labels& labels() const override { return workload_.labels; }
@@ -31,8 +36,8 @@ class Compiler : public TaskSource {
  private:
   // The operation whose parts are coming.
   struct Open {
+    Operation op;
     std::unique_ptr<Lowering> lowering;  // It is null for a trace's own group.
-    std::uint64_t iteration;
     bool has_had_a_product;
     bool has_neighbours = false;
   };

@@ -4,7 +4,8 @@
 
 #include "sim/compile/memory/placement.hpp"
 #include "sim/compile/options.hpp"
-#include "sim/compile/tiling/tile_shape.hpp"
+#include "sim/compile/tiling/dram_streams.hpp"
+#include "sim/compile/tiling/plan_outline.hpp"
 #include "sim/machine/topology.hpp"
 
 namespace millrace {
@@ -27,6 +28,10 @@ struct CompileContext {
   // now free in each memory but L1.
   CompileContext share(std::size_t instance, std::size_t instances) const;
 
+  // The instances share the memories' bandwidth as they share the cores.
+  double share_of_machine() const {
+    return static_cast<double>(cores) / static_cast<double>(config.cores.size());
+  }
   // The largest gap that tensors leave in its part, as far as they are placed by now.
   AddressRange free_room(MemoryId memory) const { return placement.room(memory, parts[memory]); }
   // The same for all memories at once.
@@ -40,6 +45,7 @@ struct CompileContext {
   const Config& config;
   const Topology& topology;
   const MemoryMap& memories;
+  DramStreams dram_streams;
   Placement& placement;
   OperationOptions& options;
   Labels& labels;
@@ -59,7 +65,7 @@ struct CompileContext {
   };
   PrefetchedPieces weight_pieces, other_pieces;
 
-  std::map<TileSearchKey, TileSearchResult> searches;
+  std::map<PlanKey, PlanOutline> outlines;
 };
 
 inline std::size_t first_core_of(const Config& config, std::size_t instance,

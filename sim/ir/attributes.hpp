@@ -22,6 +22,7 @@ struct AccessLimits {
 struct Rearrangement {
   Shape permutation;                    // If it is empty, the dimensions stay in their order.
   std::optional<AccessLimits> by_core;  // A core's own loads and stores make the copy.
+  bool continues = false;  // It is a further turn of the descriptor before it, and has no start-up.
 
   std::weak_ordering operator<=>(const Rearrangement&) const = default;
 };

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <boost/container/static_vector.hpp>
 #include <memory>
 #include <optional>
@@ -20,6 +21,17 @@ std::uint64_t elements_of(const Shape& shape);
 std::string to_text(const Shape& shape);
 // Dimension i of the result is dimension `permutation[i]` of `shape`. None leaves it as it is.
 Shape permuted(const Shape& shape, const Shape& permutation);
+
+// For each dimension of a tensor, the positions at which its parts start. The first is 0.
+using Cuts = std::vector<std::vector<std::uint64_t>>;
+
+// Where a piece starts if `extent` is cut into so many, whose sizes are multiples of `unit` and as
+// equal as can be. The longer ones come first, and the last takes what is left.
+inline std::uint64_t even_start(std::uint64_t extent, std::uint64_t pieces, std::uint64_t unit,
+                                std::uint64_t index) {
+  const std::uint64_t units = ceil_div(extent, unit);
+  return std::min(extent, (units / pieces * index + std::min(index, units % pieces)) * unit);
+}
 
 // What a tensor is for, which tells the compiler where it starts and where it must end.
 enum class Role {
@@ -47,6 +59,7 @@ struct Tensor {
   std::string in;      // The workload asks for the memory of this name.
   std::string mirror;  // A tensor on the host may have a device copy in this memory.
   std::optional<Bytes> pinned_at;
+  Cuts shard;  // Unless this is empty, the parts lie in the L1s from that of `in` on.
   std::shared_ptr<const Values> values;
   Role role = Role::temporary;
   // A reshape shares the bytes of `base`, which is itself no reshape, from `base_offset` on.

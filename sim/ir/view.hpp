@@ -42,6 +42,7 @@ class View {
   void bind(LayoutPtr layout) { layout_ = std::move(layout); }
   MemoryId memory() const { return layout_->memory; }
   bool is_in_l1() const { return layout_ && layout_->is_in_l1; }
+  bool is_sharded() const { return layout_ && layout_->shards; }
   // The address of the tensor's first element. An unbound tensor counts as lying at zero.
   Address tensor_address() const {
     return (layout_ ? layout_->address : Address{}) + tensor_->base_offset;

@@ -77,8 +77,8 @@ Parameters Choices::parameters() {
           {"engines", param::Names{&engines},
            "The engines to try first, in this order; then come the others, as they are listed."},
           {"activations_in", param::Names{&activations_in},
-           "The memories to try for a temporary result, before `home`. `l1` counts where the "
-           "workload has one core."},
+           "The memories to try for a temporary result, before `home`. With several cores, `l1` "
+           "means shards in all their L1s, if they reach each other's."},
           {"weights_in", param::Names{&weights_in},
            "Memories that hold weights from the start, filled in the order of the operations. One "
            "of `memories` to which an engine has a port takes only those that are read there in "
@@ -89,7 +89,8 @@ Parameters Choices::parameters() {
            "Operations, named as in `accepts.ops`, that use their operands in place wherever their "
            "engine has a port."},
           {"resident_weights", param::Flag{&resident_weights},
-           "Whether weights stay in L2 from one iteration to the next, as far as they fit."},
+           "Whether weights stay in L2, or in shards, from one iteration to the next, as far as "
+           "they fit."},
       });
   nest(list, "loader", loader.parameters());
   return list;
@@ -106,6 +107,9 @@ Parameters CompileParams::parameters() {
   list.push_back({"window", param::Count{&window, 1, 1U << 20U},
                   "Unfinished copies and tiles that the machine looks ahead over, for each "
                   "instance."});
+  list.push_back({"trials", param::Count{&trials, 0, 4096},
+                  "The most plans that are timed on the simulator before a run, for its largest "
+                  "operations. With 0, the cost model alone chooses."});
   list.push_back({"instances", param::Count{&instances, 1, 1024},
                   "Copies of the workload that share out its `iterations`, each on its own part of "
                   "the cores and of L2."});

@@ -70,6 +70,7 @@ struct CompileParams : Choices {
   };
 
   std::uint64_t window = 4096;
+  std::uint64_t trials = 48;
   std::uint64_t instances = 1;
   std::uint64_t cores_per_instance = 0;
   bool weights_run_ahead = true;

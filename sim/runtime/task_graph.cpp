@@ -4,12 +4,22 @@
 #include <functional>
 
 #include "sim/io/errors.hpp"
+#include "sim/ir/shards.hpp"
 
 namespace millrace {
 namespace {
 
 bool is_among(const std::vector<const Layout*>& layouts, const View& view) {
   return std::ranges::count(layouts, view.layout().get()) != 0;
+}
+
+// Only operations and markers have sharded operands, and only their order matters here.
+void replace_shards_by_pieces(Task& task) {
+  if (task.role == Task::Role::part && task.action.needs_a_unit()) return;
+  if (!has_shards(task.action)) return;
+  task.origin.reported_as = task.op_name();
+  task.action =
+      marker_on_pieces(task.action, task.action.needs_a_unit() ? ops::begin : *task.action.kind);
 }
 
 // An operation leaves its weights to its parts, so that their loads can run ahead of it. Outside
@@ -34,6 +44,7 @@ void for_each_access(const Task& task, const std::vector<const Layout*>& covered
 
 std::optional<TaskGraph::Id> TaskGraph::add(Task task) {
   ++age_;
+  replace_shards_by_pieces(task);
   if (task.role == Task::Role::open) {
     open(std::move(task));
     return std::nullopt;
@@ -71,6 +82,7 @@ void TaskGraph::add_stand_in(Task task, std::uint64_t distance) {
     return remember({});
   }
   task.role = Task::Role::open;
+  replace_shards_by_pieces(task);
   const Handle handle = node_to_stand_in(model);
   nodes_[handle.id].task = std::make_unique<Task>(std::move(task));
   nodes_[handle.id].is_stand_in = true;

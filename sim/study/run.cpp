@@ -3,6 +3,7 @@
 #include "sim/compile/compiler.hpp"
 #include "sim/runtime/address_trace/trace_run.hpp"
 #include "sim/runtime/simulation.hpp"
+#include "sim/runtime/trial_timer.hpp"
 
 namespace millrace {
 namespace {
@@ -30,6 +31,7 @@ Result run(const Config& config, Workload& workload, const RunOptions& options) 
     return run_address_trace(config, *trace, options);
   const Topology topology(config);
   Compiler compiler(config, topology, workload);
+  compiler.time_plans(trial_timer(config, topology));
   Simulation simulation(config, topology, compiler, options.verify);
   simulation.record_commands(options.recorder);
   Result result = run_to_end(simulation, options);

@@ -51,14 +51,17 @@ Json tensor() {
   Json memory = text();
   memory["examples"] = Names{"host", "dram", "l2", "l1:0", automatic_memory};
   return any_of({
-      object_of({shape,
-                 required("dtype", name(data_type_names()), "The type of its elements."),
-                 {"role", name({role_names.begin(), role_names.end()}), "What it is for."},
-                 {"in", memory, "Its memory. By default `auto` with a `role`, and `dram` without."},
-                 {"mirror", text(), "For a tensor in `host`: the memory of its device copy."},
-                 {"address", size(), "Pins it there in its memory."},
-                 {"values", values(), "For indices: a list, or where they come from."},
-                 {"reshapes", Json{{"const", nullptr}}}}),
+      object_of(
+          {shape,
+           required("dtype", name(data_type_names()), "The type of its elements."),
+           {"role", name({role_names.begin(), role_names.end()}), "What it is for."},
+           {"in", memory, "Its memory. By default `auto` with a `role`, and `dram` without."},
+           {"mirror", text(), "For a tensor in `host`: the memory of its device copy."},
+           {"address", size(), "Pins it there in its memory."},
+           {"shard", list_of(any_of({count(1), list_of(count(0))})),
+            "For a tensor in `l1`: the number of its parts along each dimension, or their starts."},
+           {"values", values(), "For indices: a list, or where they come from."},
+           {"reshapes", Json{{"const", nullptr}}}}),
       object_of({shape,
                  required("reshapes", text(), "A contiguous view whose bytes it shares."),
                  {"offset", size(), "The first of those bytes, if it shares only some."}}),

@@ -11,11 +11,15 @@
 namespace millrace {
 namespace {
 
-// The output's memory comes first.
+// The output's memory comes first. Shards are left out, since each piece finds its own engine.
 std::vector<MemoryId> memories_of(const Operation& op) {
   std::vector<MemoryId> memories;
-  if (op.output) memories.push_back(op.output.memory());
-  op.for_each_read([&](const View& view) { memories.push_back(view.memory()); });
+  const auto add = [&](const View& view) {
+    if (view && !view.is_sharded()) memories.push_back(view.memory());
+  };
+  add(op.output);
+  op.for_each_read(add);
+
   return memories;
 }
 

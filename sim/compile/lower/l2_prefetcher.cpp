@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "sim/compile/tiling/prefetch_plan.hpp"
+#include "sim/compile/tiling/move_estimate.hpp"
 
 namespace millrace {
 namespace {
@@ -35,7 +35,7 @@ void L2Prefetcher::renew(Copy& copy, const View& source, const Copy& other) {
                               .role = source.holds_weights() ? Role::weights : Role::temporary},
                              {staged_.memory, address});
   while (copy.dimension + 2 < shape.size() && shape[copy.dimension] == 1) ++copy.dimension;
-  const Bytes wanted = context_.config.system_dma.dma.packet * packets_of_a_piece;
+  const Bytes wanted = prefetch_piece(context_);
   copy.piece = beats(wanted, copy.staged.tensor().stride(copy.dimension)).count();
   copy.has_piece.assign(ceil_div(shape[copy.dimension], copy.piece), false);
 }

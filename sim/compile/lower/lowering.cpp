@@ -7,6 +7,8 @@
 #include "sim/compile/lower/single_tile.hpp"
 #include "sim/compile/lower/spread_move.hpp"
 #include "sim/compile/lower/tiled_computation.hpp"
+#include "sim/compile/shards/sharded_move.hpp"
+#include "sim/ir/shards.hpp"
 
 namespace millrace {
 namespace {
@@ -23,6 +25,7 @@ constexpr auto lowering_rules = std::to_array<LoweringRule>({
     {[](const Action& action) { return action.has_window(); }, lower_to_phases},
     {[](const Action& action) { return action.is_compute(); }, lower_to_tiles},
     {[](const Action& action) { return action.is(ops::attention); }, lower_attention},
+    {has_shards, lower_sharded_move},
     {[](const Action& action) { return action.sums_bags(); }, lower_embedding_bags},
     {[](const Action& action) { return action.moves_data(); }, spread_move},
 });
@@ -50,6 +53,15 @@ Task& LoweringJob::direct_task() {
   if (op.is(ops::gather) || op.is(ops::scatter))
     task.indices = tracker.indices(op, op.inputs[1], op.table().shape()[0]);
   return task;
+}
+
+bool is_tiled_by_plan(LoweringJob& job) {
+  for (const LoweringRule& rule : lowering_rules) {
+    if (!rule.is_for(job.op)) continue;
+    if (rule.lower == lower_to_tiles) return job.op.kind->loops != nullptr;
+    if (rule.lower(job)) break;
+  }
+  return false;
 }
 
 std::unique_ptr<Lowering> lower(LoweringJob& job) {

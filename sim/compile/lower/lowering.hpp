@@ -49,6 +49,8 @@ class LoweringJob {
   // The task that would run anything but a computation as it is written. The first call takes a DMA
   // engine's turn for a move, also if the move is then cut up.
   Task& direct_task();
+  // The DMA engine for a part of a move.
+  Unit dma_for(const Operation& part) { return dmas_.choose(part, context); }
 
   const Operation& op;
   CompileContext& context;
@@ -61,6 +63,8 @@ class LoweringJob {
   std::optional<Task> direct_task_;
 };
 
+// Whether lower() would cut the operation into the tiles of a plan.
+bool is_tiled_by_plan(LoweringJob& job);
 // Returns null if the operation runs as one task.
 std::unique_ptr<Lowering> lower(LoweringJob& job);
 

@@ -9,7 +9,6 @@
 #include "sim/io/quantity.hpp"
 
 namespace millrace {
-namespace {
 
 // Without compile.tile, a stage is four tiles each way.
 Shape stage_size(const LoopNest& nest, const Choices& choices) {
@@ -22,6 +21,8 @@ Shape stage_size(const LoopNest& nest, const Choices& choices) {
   }
   return size;
 }
+
+namespace {
 
 void check_whole_bytes(const Operation& op, const LoaderChoices& loader) {
   constexpr std::uint64_t most_in_a_byte = 4;

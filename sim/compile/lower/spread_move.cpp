@@ -1,13 +1,18 @@
 #include "sim/compile/lower/spread_move.hpp"
 
 #include <algorithm>
+#include <set>
 
 namespace millrace {
 namespace {
 
 class SpreadMove : public Lowering {
  public:
-  explicit SpreadMove(std::deque<Task> parts) : cores_(parts.size()), parts_(std::move(parts)) {}
+  explicit SpreadMove(std::deque<Task> parts) : parts_(std::move(parts)) {
+    std::set<std::size_t> units;
+    for (const Task& part : parts_) units.insert(part.unit.index);
+    cores_ = units.size();
+  }
 
   bool emit(std::deque<Task>& tasks) override {
     if (parts_.empty()) return false;
@@ -19,8 +24,8 @@ class SpreadMove : public Lowering {
   Mapping mapping() const override { return {.engine = "dma", .cores = cores_}; }
 
  private:
-  std::size_t cores_;
   std::deque<Task> parts_;
+  std::size_t cores_;
 };
 
 // A dimension that the output shares with the last input. With an extent of 1 there is none.
@@ -66,6 +71,10 @@ bool is_between_shared_memories(const CompileContext& context, const Operation& 
 
 }  // namespace
 
+std::unique_ptr<Lowering> emit_moves(std::deque<Task> parts) {
+  return std::make_unique<SpreadMove>(std::move(parts));
+}
+
 std::unique_ptr<Lowering> spread_move(LoweringJob& job) {
   const Operation& op = job.op;
   CompileContext& context = job.context;
@@ -95,7 +104,7 @@ std::unique_ptr<Lowering> spread_move(LoweringJob& job) {
     part.action.output.narrow(to, begin, count);
     part.action.inputs.back().narrow(from, begin, count);
   }
-  return std::make_unique<SpreadMove>(std::move(parts));
+  return emit_moves(std::move(parts));
 }
 
 }  // namespace millrace

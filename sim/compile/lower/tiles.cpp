@@ -6,6 +6,7 @@
 #include <cmath>
 #include <queue>
 
+#include "sim/compile/lower/multicast.hpp"
 #include "sim/compile/lower/worker_tiles.hpp"
 #include "sim/compile/repeats/stretch_finder.hpp"
 
@@ -21,34 +22,32 @@ constexpr std::uint64_t most_digests = 1U << 22U;
 // Both the blocks and the rounds may repeat.
 class Tiling : public Lowering {
  public:
-  Tiling(CompileContext& context, LoopNest nest, TilePlan plan)
+  Tiling(CompileContext& context, TilePlan plan)
       : context_(context),
-        nest_(std::move(nest)),
         plan_(std::move(plan)),
-        prefetcher_(context, plan_.staged),
-        steps_(elements_of(nest_.trips(plan_.tile.size))),
-        blocks_(elements_of(nest_.trips(plan_.block))),
+        prefetcher_(context, outline_.staged),
+        block_size_(outline_.blocks.size.empty() ? nest_.extents() : outline_.blocks.size),
+        blocks_(elements_of(nest_.trips(block_size_))),
         loads_(plan_.shares.size()) {
-    for (const TilePlan::Share& share : plan_.shares) {
-      shares_.push_back({WorkerTiles(nest_, plan_, share.worker, context)});
-      context.next_core = share.worker.core + 1;
+    for (std::size_t i = 0; i < plan_.shares.size(); ++i) {
+      shares_.push_back({WorkerTiles(plan_, i, context)});
+      context.next_core = plan_.shares[i].worker.core + 1;
     }
+    for (const Tile& box : plan_.partition.boxes) steps_ += elements_of(trips_in(box));
   }
 
-  // Workers advance side by side, so that each has its next tiles within the window.
+  // Workers advance side by side, so that each has its next tiles within the window. With
+  // multicast, all whose turn it is take their steps together.
   bool emit(std::deque<Task>& tasks) override {
     if (due_.empty() && !enter_next_block()) return false;
-    const auto [time, index] = due_.top();
-    due_.pop();
-    Share& share = shares_[index];
-    share.tiles.emit_step(tile_at(share.step), prefetcher_, tasks);
-    ++steps_in_block_;
-    tasks.back().progress = 1 / static_cast<double>(steps_);
-    if (++share.step < share.end) {
-      due_.emplace(time + plan_.shares[index].step_ns, index);
-    } else {
-      context_.next_buffer_set[plan_.shares[index].worker.core] = share.tiles.next_set();
+    if (!context_.config.fabric.multicast) {
+      emit_step(tasks);
+      return true;
     }
+    std::deque<Task> round;
+    for (const double time = due_.top().first; !due_.empty() && due_.top().first == time;)
+      emit_step(round);
+    merge_into_multicasts(std::move(round), multicast_turn_++, tasks);
     return true;
   }
 
@@ -59,8 +58,15 @@ class Tiling : public Lowering {
       if (!enter_next_block()) return std::nullopt;
       of_rounds_ = repeats_of_rounds();
     }
-    if (steps_in_block_ % busy_.size() != 0) return std::nullopt;
-    return of_rounds_->next_mark(steps_in_block_ / busy_.size());
+    if (steps_in_rounds_ % busy_.size() == 0) {
+      if (const auto mark = of_rounds_->next_mark(steps_in_rounds_ / busy_.size())) return mark;
+    }
+    // Once some workers are done, the others may have a stretch of their own.
+    if (due_.size() == busy_.size() || steps_in_rounds_ % busy_.size() != 0) return std::nullopt;
+    std::erase_if(busy_, [this](std::size_t i) { return shares_[i].step == shares_[i].end; });
+    steps_in_rounds_ = 0;
+    of_rounds_ = repeats_of_rounds();
+    return of_rounds_->next_mark(0);
   }
 
   void leave_out(std::uint64_t periods) override {
@@ -72,7 +78,8 @@ class Tiling : public Lowering {
   }
 
   Mapping mapping() const override {
-    const TileShape& tile = plan_.tile;
+    const TileShape& tile = outline_.tile;
+
     Mapping mapping{plan_.shares[0].worker.engine_name(), shares_.size(), nest_.describe(tile.size),
                     steps_};
     if (nest_.orders().size() > 1) {
@@ -80,21 +87,30 @@ class Tiling : public Lowering {
     }
     mapping.notes.push_back(fmt::format("buffers={}", tile.buffer_sets));
     if (plan_.layout.keeps_sums) mapping.notes.emplace_back("keeps sums");
-    if (plan_.staged.operands.any()) {
-      const char* const which = plan_.staged.operands.all() ? "a and b"
-                                : plan_.staged.has(0)       ? "a"
-                                                            : "b";
-      const bool is_whole = plan_.block == nest_.extents();
-      mapping.notes.push_back(
-          fmt::format("stages {}{}", which, is_whole ? "" : " by " + nest_.describe(plan_.block)));
+    const std::string by = blocks_ == 1 ? "" : " by " + nest_.describe(block_size_);
+    if (const Staged& staged = outline_.staged; staged.operands.any()) {
+      const char* const which = staged.operands.all() ? "a and b" : staged.has(0) ? "a" : "b";
+      mapping.notes.push_back(fmt::format("stages {}{}", which, by));
+    } else if (outline_.in_waves) {
+      mapping.notes.push_back("in waves" + by);
     }
+    if (outline_.division.split > 1)
+      mapping.notes.push_back(fmt::format("split_k={}", plan_.partition.boxes.size()));
+    if (outline_.division.by_owners)
+      mapping.notes.push_back("shards of " + nest_.describe(plan_.partition.largest));
+    if (outline_.was_timed) mapping.notes.emplace_back("timed");
+
     return mapping;
   }
 
  private:
   struct Share {
     WorkerTiles tiles;
-    std::uint64_t step = 0, end = 0;  // These count within the block.
+    Tile box;  // This is what its team has of the block.
+    Shape trips;
+    // Its tiles are those of the box from `first` on, `stride` apart.
+    std::uint64_t first = 0, stride = 1;
+    std::uint64_t step = 0, end = 0;
   };
   using Due = std::pair<double, std::size_t>;
 
@@ -109,11 +125,43 @@ class Tiling : public Lowering {
   };
 
   Tile block_at(std::uint64_t index) const {
-    return nest_.tile_at(nest_.whole(), plan_.block, plan_.block_order, index);
+    return nest_.tile_at(nest_.whole(), nest_.trips(block_size_), outline_.tile.size,
+                         outline_.blocks.order, index);
   }
-  Tile tile_at(std::uint64_t step) const {
-    return nest_.tile_at(block_, plan_.tile.size, plan_.tile.order, step);
+
+  std::uint64_t depth_of(const Shape& trips) const {
+    return nest_.has_reduction() ? trips.back() : 1;
   }
+
+  // Teams cut their boxes into equally many tiles where they can, and so keep in step.
+  Shape trips_in(const Tile& box) const {
+    if (plan_.partition.boxes.size() == 1) return trips_of(box.size, outline_.tile.size);
+    Shape trips = trips_of(plan_.partition.largest, outline_.tile.size);
+    for (std::size_t loop = 0; loop < trips.size(); ++loop)
+      trips[loop] = std::min(trips[loop], ceil_div(box.size[loop], outline_.tile.unit[loop]));
+    return trips;
+  }
+
+  Tile tile_at(const Share& share, std::uint64_t step) const {
+    const std::uint64_t depth = depth_of(share.trips);
+    return nest_.tile_at(share.box, share.trips, outline_.tile.unit, outline_.tile.order,
+                         (share.first + step / depth * share.stride) * depth + step % depth);
+  }
+
+  void emit_step(std::deque<Task>& tasks) {
+    const auto [time, index] = due_.top();
+    due_.pop();
+    Share& share = shares_[index];
+    share.tiles.emit_step(tile_at(share, share.step), prefetcher_, tasks);
+    ++steps_in_rounds_;
+    tasks.back().progress = 1 / static_cast<double>(steps_);
+    if (++share.step < share.end) {
+      due_.emplace(time + plan_.shares[index].step_ns, index);
+    } else {
+      context_.next_buffer_set[plan_.shares[index].worker.core] = share.tiles.next_set();
+    }
+  }
+
   Action cut_to(const Tile& block) const {
     Action part = nest_.op().action();
     nest_.cut(block, part);
@@ -122,7 +170,7 @@ class Tiling : public Lowering {
 
   // The fewest items of so many steps that make a stretch which is worth marking.
   std::uint64_t fewest_items(double steps_of_an_item) const {
-    const double item_ns = plan_.total_ns * steps_of_an_item / real(steps_);
+    const double item_ns = outline_.estimate.ns * steps_of_an_item / real(steps_);
     return static_cast<std::uint64_t>(std::clamp(std::ceil(shortest_stretch_ns / item_ns),
                                                  real(StretchFinder::fewest_periods), 1e18));
   }
@@ -164,65 +212,95 @@ class Tiling : public Lowering {
   std::uint64_t pass_round(std::vector<Share>& shares, L2Prefetcher& prefetcher) const {
     Digest digest;
     for (const std::size_t i : busy_)
-      shares[i].tiles.pass_step(tile_at(shares[i].step++), prefetcher, digest);
+      shares[i].tiles.pass_step(tile_at(shares[i], shares[i].step++), prefetcher, digest);
     return digest.value();
   }
 
   void pass_rounds(std::uint64_t rounds) {
-    steps_in_block_ += rounds * busy_.size();
+    steps_in_rounds_ += rounds * busy_.size();
     for (; rounds > 0; --rounds) pass_round(shares_, prefetcher_);
   }
 
   // What L2 and the workers hold of the block before then stands for the last of these.
   void pass_blocks(std::uint64_t blocks) {
     blocks_done_ += blocks;
-    block_ = block_at(blocks_done_ - 1);
-    prefetcher_.pass_block(cut_to(block_));
+    const Tile block = block_at(blocks_done_ - 1);
+    prefetcher_.pass_block(cut_to(block));
     Digest unused;
-    for (const std::size_t i : busy_)
-      shares_[i].tiles.pass_step(tile_at(shares_[i].end - 1), prefetcher_, unused);
+    for (const std::size_t i : busy_) {
+      Share& share = shares_[i];
+      share.box = block;
+      share.tiles.pass_step(tile_at(share, share.end - 1), prefetcher_, unused);
+    }
   }
 
   bool enter_next_block() {
     if (blocks_done_ == blocks_) return false;
-    block_ = block_at(blocks_done_++);
-    prefetcher_.enter(cut_to(block_));
-    steps_in_block_ = 0;
+    const Tile block = block_at(blocks_done_++);
+    prefetcher_.enter(cut_to(block));
+    steps_in_rounds_ = 0;
     busy_.clear();
-
-    const Shape trips = trips_of(block_.size, plan_.tile.size);
-    const std::uint64_t depth = nest_.has_reduction() ? trips.back() : 1;
-    const auto tiles = share_out(elements_of(trips) / depth, plan_.shares, loads_);
-    std::uint64_t step = 0;
-    for (std::size_t i = 0; i < shares_.size(); ++i) {
-      shares_[i].step = step;
-      shares_[i].end = step += tiles[i] * depth;
-      loads_[i] += tiles[i];
-      if (tiles[i] == 0) continue;
-      due_.emplace(0, i);
-      busy_.push_back(i);
-    }
+    const std::vector<Tile>& boxes = plan_.partition.boxes;
+    for (std::size_t team = 0; team < boxes.size(); ++team)
+      share_out_box(boxes.size() == 1 ? block : boxes[team], team);
     return true;
   }
 
+  // Gives each member of the team its part of the box's tiles.
+  void share_out_box(const Tile& box, std::size_t team) {
+    std::vector<std::size_t> members;
+    std::vector<double> step_ns;
+    std::vector<std::uint64_t> loads;
+    for (std::size_t i = team; i < shares_.size(); i += plan_.partition.boxes.size()) {
+      members.push_back(i);
+      step_ns.push_back(plan_.shares[i].step_ns);
+      loads.push_back(loads_[i]);
+    }
+    const Shape trips = trips_in(box);
+    const std::uint64_t count = elements_of(trips) / depth_of(trips);
+    const std::vector<std::uint64_t> tiles = share_out(count, step_ns, loads);
+    std::uint64_t run = 0;
+    // In waves, those that have a tile more than the rest stand first.
+    std::array<std::uint64_t, 2> places{count % members.size(), 0};
+    for (std::size_t member = 0; member < members.size(); ++member) {
+      const std::size_t i = members[member];
+      Share& share = shares_[i];
+      std::tie(share.box, share.trips) = std::tie(box, trips);
+      share.first = outline_.in_waves ? places.at(tiles[member] - count / members.size())++ : run;
+      share.stride = outline_.in_waves ? members.size() : 1;
+      share.step = 0;
+      share.end = tiles[member] * depth_of(trips);
+      run += tiles[member];
+
+      loads_[i] += tiles[member];
+      if (tiles[member] == 0) continue;
+      due_.emplace(0, i);
+      busy_.push_back(i);
+    }
+  }
+
   CompileContext& context_;
-  LoopNest nest_;
   TilePlan plan_;
+  const PlanOutline& outline_ = plan_.outline;
+  const LoopNest& nest_ = plan_.partition.nest;
   L2Prefetcher prefetcher_;
-  std::uint64_t steps_, blocks_;
-  std::uint64_t blocks_done_ = 0, steps_in_block_ = 0;
-  Tile block_;
+  Shape block_size_;
+  std::uint64_t steps_ = 0, blocks_;
+  std::uint64_t blocks_done_ = 0;
+  std::uint64_t steps_in_rounds_ = 0;  // These have come since `busy_` last changed.
+  std::uint64_t multicast_turn_ = 0;
   std::vector<Share> shares_;
   std::vector<std::uint64_t> loads_;  // Each share has had this many tiles.
   std::priority_queue<Due, std::vector<Due>, std::greater<>> due_;
   std::vector<std::size_t> busy_;  // These shares have tiles in the block.
+
   std::optional<Repeats> of_blocks_, of_rounds_;
 };
 
 }  // namespace
 
-std::unique_ptr<Lowering> emit_tiles(CompileContext& context, LoopNest nest, TilePlan plan) {
-  return std::make_unique<Tiling>(context, std::move(nest), std::move(plan));
+std::unique_ptr<Lowering> emit_tiles(CompileContext& context, TilePlan plan) {
+  return std::make_unique<Tiling>(context, std::move(plan));
 }
 
 }  // namespace millrace

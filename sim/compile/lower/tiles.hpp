@@ -9,6 +9,6 @@ namespace millrace {
 
 // Gives each worker of the plan runs of tiles, and makes their loads, computation and stores.
 // Buffers rotate; data hazards on them do the rest.
-std::unique_ptr<Lowering> emit_tiles(CompileContext& context, LoopNest nest, TilePlan plan);
+std::unique_ptr<Lowering> emit_tiles(CompileContext& context, TilePlan plan);
 
 }  // namespace millrace

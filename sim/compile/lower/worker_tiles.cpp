@@ -4,26 +4,31 @@
 
 namespace millrace {
 
-WorkerTiles::WorkerTiles(const LoopNest& nest, const TilePlan& plan, const Worker& worker,
-                         CompileContext& context)
-    : nest_(nest),
+WorkerTiles::WorkerTiles(const TilePlan& plan, std::size_t share, CompileContext& context)
+    : nest_(plan.partition.nest),
       plan_(plan),
-      worker_(worker),
-      buffers_(nest.operand_count(), {.next_set = context.next_buffer_set[worker.core]}) {
-  if (worker.model().room_for_sums() != 0_B) stream_ = worker.engine_stream(context.labels);
+      worker_(plan.shares[share].worker),
+      team_(share % plan.partition.boxes.size()),
+      buffers_(nest_.operand_count(), {.next_set = context.next_buffer_set[worker_.core]}) {
+  if (worker_.model().room_for_sums() != 0_B) stream_ = worker_.engine_stream(context.labels);
 }
 
 WorkerTiles::Phase WorkerTiles::phase_of(const Tile& tile) const {
   if (!nest_.has_reduction()) return {true, true};
-  return {tile.begin.back() == 0,
-          tile.begin.back() + tile.size.back() == nest_.loops().back().extent};
+  const Tile& box = plan_.partition.boxes[team_];
+  return {tile.begin.back() == box.begin.back(),
+          tile.begin.back() + tile.size.back() == box.begin.back() + box.size.back()};
 }
 
-// Visits each operand that the step needs and the worker does not hold, with its number.
+// Visits each operand that the step needs and the worker cannot use in place, with its number.
 void WorkerTiles::for_each_load(Action& part, Phase phase, auto visit) const {
   std::size_t operand = 0;
   const auto visit_if = [&](View& view, bool is_needed) {
-    if (is_needed && !worker_.holds(view)) visit(operand, view);
+    if (std::optional<View> own = is_needed ? worker_.in_place(view) : std::nullopt) {
+      view = std::move(*own);
+    } else if (is_needed) {
+      visit(operand, view);
+    }
     ++operand;
   };
   for (View& input : part.inputs) visit_if(input, true);
@@ -37,7 +42,7 @@ void WorkerTiles::emit_step(const Tile& tile, L2Prefetcher& prefetcher, std::deq
   const auto [is_first, is_last] = phase_of(tile);
   Action part = nest_.op().action();
   nest_.cut(tile, part);
-  const View destination = part.output;
+  const View destination = destination_of(part.output);
   if (is_first) choose_output(destination);
   for_each_load(part, {is_first, is_last}, [&](std::size_t operand, View& view) {
     Buffer& buffer = buffers_[operand];
@@ -55,8 +60,7 @@ void WorkerTiles::emit_step(const Tile& tile, L2Prefetcher& prefetcher, std::deq
   if (!is_last) part.then.clear();
   part.output = is_last ? result_ : sums_;
   worker_.run(std::move(part), tasks).order.stream = stream_;
-  if (is_last && !worker_.holds(destination))
-    tasks.push_back(copy_task(worker_.core, result_, destination));
+  if (is_last && stores_result_) tasks.push_back(copy_task(worker_.core, result_, destination));
 }
 
 void WorkerTiles::pass_step(const Tile& tile, L2Prefetcher& prefetcher, Digest& digest) {
@@ -75,19 +79,27 @@ void WorkerTiles::pass_step(const Tile& tile, L2Prefetcher& prefetcher, Digest& 
 View WorkerTiles::buffer_at(BufferLayout::Place place, std::uint64_t turn, const Shape& shape,
                             DataType dtype) const {
   const Bytes singles = plan_.layout.singles;
-  const Bytes stride = worker_.set_size(plan_.tile.buffer_sets, singles);
-  const std::uint64_t set = turn % plan_.tile.buffer_sets;
+  const Bytes stride = worker_.set_size(plan_.outline.tile.buffer_sets, singles);
+  const std::uint64_t set = turn % plan_.outline.tile.buffer_sets;
   const Bytes start = place.is_single ? stride : stride * set + (set > 0 ? singles : 0_B);
   return worker_.buffer(start + place.offset, shape, dtype);
+}
+
+View WorkerTiles::destination_of(const View& output) const {
+  if (!plan_.partition.sum) return output;
+  const View& sums = plan_.partition.sums[team_];
+  return {sums.shared_tensor(), output.axes(), sums.layout()};
 }
 
 void WorkerTiles::choose_output(const View& destination) {
   const std::uint64_t turn = buffers_.back().next_set++;
   const Shape shape = destination.shape();
   const BufferLayout& layout = plan_.layout;
-  result_ = worker_.holds(destination)
-                ? destination
-                : buffer_at(layout.operands.back(), turn, shape, destination.dtype());
+  std::optional<View> own = worker_.in_place(destination);
+  stores_result_ = !own;
+  result_ =
+      own ? std::move(*own) : buffer_at(layout.operands.back(), turn, shape, destination.dtype());
+
   sums_ = layout.sums ? buffer_at(*layout.sums, turn, shape, partial_sum_type(destination.dtype()))
                       : result_;
 }

@@ -8,8 +8,7 @@ namespace millrace {
 // One worker's tiles. A step is a tile and one part of its reduction.
 class WorkerTiles {
  public:
-  WorkerTiles(const LoopNest& nest, const TilePlan& plan, const Worker& worker,
-              CompileContext& context);
+  WorkerTiles(const TilePlan& plan, std::size_t share, CompileContext& context);
 
   void emit_step(const Tile& tile, L2Prefetcher& prefetcher, std::deque<Task>& tasks);
   // Moves on as that would, but makes no task and takes no buffer. It adds to `digest` all that
@@ -34,16 +33,19 @@ class WorkerTiles {
   Phase phase_of(const Tile& tile) const;
   View buffer_at(BufferLayout::Place place, std::uint64_t turn, const Shape& shape,
                  DataType dtype) const;
+  View destination_of(const View& output) const;
   void choose_output(const View& destination);
   void for_each_load(Action& part, Phase phase, auto visit) const;
 
   const LoopNest& nest_;
   const TilePlan& plan_;
   const Worker& worker_;
+  std::size_t team_;
   std::optional<Label> stream_;
   std::vector<Buffer> buffers_;
   View result_;
   View sums_;
+  bool stores_result_ = false;
   Action passed_;  // pass_step() cuts each tile into this, which saves it an allocation.
 };
 

@@ -4,17 +4,40 @@
 
 #include <algorithm>
 #include <boost/algorithm/string/case_conv.hpp>
+#include <boost/algorithm/string/predicate.hpp>
 #include <boost/icl/interval_set.hpp>
+#include <numeric>
 
 #include "sim/compile/memory/no_room.hpp"
 #include "sim/io/errors.hpp"
 #include "sim/io/quantity.hpp"
+#include "sim/ir/shards.hpp"
 
 namespace millrace {
 namespace {
 
 using Offsets = boost::icl::right_open_interval<std::uint64_t>;
 using OffsetSet = boost::icl::interval_set<std::uint64_t, std::less, Offsets>;
+
+// Returns the offset that is as near to an end of `all` as `size` fits.
+std::optional<std::uint64_t> nearest_to_an_end(const OffsetSet& free, Offsets all,
+                                               std::uint64_t size, std::uint64_t alignment) {
+  std::optional<std::uint64_t> lowest;
+  std::uint64_t highest = 0;
+  std::uint64_t above = 0;
+  for (const Offsets& gap : free& all) {
+    const std::uint64_t begin = round_up(gap.lower(), alignment);
+    if (begin + size > gap.upper()) continue;
+    if (!lowest) lowest = begin;
+    highest = (gap.upper() - size) / alignment * alignment;
+    above = all.upper() - gap.upper();
+  }
+  return !lowest || *lowest - all.lower() <= above ? lowest : highest;
+}
+
+Offsets offsets_of(AddressRange part, const MemoryInfo& memory) {
+  return {(part.begin - memory.base).count(), (part.end() - memory.base).count()};
+}
 
 }  // namespace
 
@@ -71,6 +94,10 @@ const Footprint& Placement::footprint(MemoryId memory) const {
 }
 
 void Placement::release(const Tensor& tensor, const Layout& layout) {
+  if (layout.shards) {
+    for (const View& shard : layout.shards->parts()) release(shard.tensor(), *shard.layout());
+    return;
+  }
   spaces_[layout.memory].footprint.remove(tensor, tensor.size());
   vacate(layout, tensor.size());
 }
@@ -89,6 +116,7 @@ void Placement::vacate(const Layout& layout, Bytes size) {
 }
 
 Layout Placement::pin(const Tensor& tensor, MemoryId id) {
+  if (!tensor.shard.empty()) return place_declared_shards(tensor, id);
   check_is_no_cache(tensor, id);
   const MemoryInfo& memory = memories_[id];
   const Bytes start = *tensor.pinned_at;
@@ -116,6 +144,7 @@ Layout Placement::pin(const Tensor& tensor, MemoryId id) {
 }
 
 Layout Placement::allocate(const Tensor& tensor, MemoryId id) {
+  if (!tensor.shard.empty()) return place_declared_shards(tensor, id);
   check_is_no_cache(tensor, id);
   const MemoryInfo& memory = memories_[id];
   for (const AddressRange gap : gaps(id, memory.range())) {
@@ -134,22 +163,83 @@ Layout Placement::allocate(const Tensor& tensor, MemoryId id) {
 std::optional<Layout> Placement::try_allocate(const Tensor& tensor, MemoryId memory,
                                               AddressRange part, Bytes spare) {
   const Bytes size = tensor.size();
-  std::vector<AddressRange> fitting = gaps(memory, part);
-  std::erase_if(fitting, [size](AddressRange gap) { return gap.size < size; });
-  if (fitting.empty()) return std::nullopt;
-  const bool is_low = fitting.front().begin - part.begin <= part.end() - fitting.back().end();
-  const Bytes alignment = memories_[memory].alignment;
-  const AddressRange high = fitting.back();
-  const Address address =
-      is_low ? fitting.front().begin
-             : high.begin + alignment * ((high.size - size).count() / alignment.count());
-  const Layout layout = occupy(memory, {address, size});
+  const MemoryInfo& info = memories_[memory];
+  const std::optional<std::uint64_t> offset = nearest_to_an_end(
+      spaces_[memory].free, offsets_of(part, info), size.count(), info.alignment.count());
+  if (!offset) return std::nullopt;
+
+  const Layout layout = occupy(memory, {info.base + Bytes{*offset}, size});
+
   if (room(memory, part).size < spare) {
     vacate(layout, size);
     return std::nullopt;
   }
   spaces_[memory].footprint.add(tensor, size);
   return layout;
+}
+
+std::optional<Layout> Placement::try_allocate_shards(const Tensor& tensor, const Cuts& cuts,
+                                                     MemoryId first_l1,
+                                                     std::span<const AddressRange> parts,
+                                                     Bytes spare) {
+  const MemoryId end = first_l1 + count_parts(cuts);
+  OffsetSet free = spaces_[first_l1].free;
+  Bytes size;
+  std::uint64_t alignment = 1;
+  for (MemoryId id = first_l1; id < end; ++id) {
+    free &= spaces_[id].free;
+    free &= offsets_of(parts[id], memories_[id]);
+    size = std::max(size, dense_size(part_shape(tensor.shape, cuts, id - first_l1), tensor.dtype));
+    alignment = std::lcm(alignment, memories_[id].alignment.count());
+  }
+  const std::optional<std::uint64_t> offset = nearest_to_an_end(
+      free, offsets_of(parts[first_l1], memories_[first_l1]), size.count(), alignment);
+  if (!offset) return std::nullopt;
+  free.subtract(Offsets{*offset, round_up(*offset + size.count(), alignment)});
+  const auto is_roomy = [&](const Offsets& gap) {
+    return boost::icl::length(gap) >= spare.count();
+  };
+  if (spare != 0_B && std::ranges::none_of(free, is_roomy)) return std::nullopt;
+
+  return join_shards(tensor, cuts, first_l1, [&](const Tensor& shard, MemoryId id) {
+    spaces_[id].footprint.add(shard, shard.size());
+    return occupy(id, {memories_[id].base + Bytes{*offset}, shard.size()});
+  });
+}
+
+Layout Placement::place_declared_shards(const Tensor& tensor, MemoryId first_l1) {
+  if (tensor.pinned_at)
+    return join_shards(tensor, tensor.shard, first_l1, std::bind_front(&Placement::pin, this));
+  std::vector<AddressRange> all;
+  for (MemoryId id = 0; id < memories_.size(); ++id) all.push_back(memories_[id].range());
+  if (const auto layout = try_allocate_shards(tensor, tensor.shard, first_l1, all, 0_B))
+    return *layout;
+  const Bytes size = dense_size(part_shape(tensor.shape, tensor.shard, 0), tensor.dtype);
+  throw NoRoom(tensor.where,
+               fmt::format("the shards of '{}' ({} each) do not fit at one offset in their L1s",
+                           tensor.name, to_text(size)),
+               first_l1, size);
+}
+
+Layout Placement::join_shards(const Tensor& tensor, const Cuts& cuts, MemoryId first_l1,
+                              const std::function<Layout(const Tensor&, MemoryId)>& place) const {
+  Shards::Form form{cuts};
+  for (std::size_t i = 0; i < count_parts(cuts); ++i) {
+    Tensor shard{.name = fmt::format("{}.shard{}", tensor.name, i),
+                 .where = tensor.where,
+                 .shape = part_shape(tensor.shape, cuts, i),
+                 .dtype = tensor.dtype,
+                 .pinned_at = tensor.pinned_at,
+                 .role = tensor.role};
+    const Layout layout = place(shard, first_l1 + i);
+    form.parts.push_back(scratch_view(std::move(shard), layout));
+  }
+  // Tensors whose shards are apart get ranges that are apart, since none has more shards than this.
+  const MemoryInfo& first = memories_[first_l1];
+  const Bytes offset = (form.parts[0].tensor_address() - first.base) * memories_.size();
+  return {.memory = first_l1,
+          .address = first.base + first.size + offset,
+          .shards = std::make_shared<Shards>(tensor.shape, std::move(form))};
 }
 
 Layout Placement::occupy(MemoryId memory, AddressRange range) {
@@ -181,6 +271,22 @@ AddressRange Placement::room(MemoryId memory, AddressRange part) const {
     if (gap.size > largest.size) largest = gap;
   }
   return largest;
+}
+
+MemoryId declared_memory(const MemoryMap& memories, const Tensor& tensor) {
+  const std::string where = tensor.where + ".in";
+  if (tensor.shard.empty()) return find_memory(memories, tensor.in, where);
+  const MemoryId first =
+      boost::iequals(tensor.in, "l1") ? memories.l1_of(0) : find_memory(memories, tensor.in, where);
+  if (memories[first].kind != MemoryKind::l1)
+    throw InputError(where, R"(shards lie in the cores' L1s; give "in": "l1")");
+  if (count_parts(tensor.shard) > memories.size() - first) {
+    throw InputError(
+        tensor.where + ".shard",
+        fmt::format("{} shards need as many cores, and from {} on there are {}",
+                    count_parts(tensor.shard), memories[first].name, memories.size() - first));
+  }
+  return first;
 }
 
 MemoryId find_memory(const MemoryMap& memories, const std::string& name, const std::string& where) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+#include <span>
 #include <unordered_map>
 
 #include "sim/compile/memory/footprint.hpp"
@@ -29,6 +31,11 @@ class Placement {
   // one piece. It takes none if the tensor does not fit, or would leave no gap of `spare`.
   std::optional<Layout> try_allocate(const Tensor& tensor, MemoryId memory, AddressRange part,
                                      Bytes spare = {});
+  // Does the same for shards in the L1s from `first_l1` on, which all get the same offset. `parts`
+  // has the range that may be used of each memory.
+  std::optional<Layout> try_allocate_shards(const Tensor& tensor, const Cuts& cuts,
+                                            MemoryId first_l1, std::span<const AddressRange> parts,
+                                            Bytes spare);
   // Frees allocated room. Data hazards keep its next user waiting.
   void release(const Tensor& tensor, const Layout& layout);
 
@@ -44,6 +51,10 @@ class Placement {
   void check_is_no_cache(const Tensor& tensor, MemoryId memory) const;
   Layout layout_at(MemoryId memory, Address address) const;
   Layout pin(const Tensor& tensor, MemoryId id);
+  Layout place_declared_shards(const Tensor& tensor, MemoryId first_l1);
+  // Makes the layout of a sharded tensor, with `place` for the layout of each shard.
+  Layout join_shards(const Tensor& tensor, const Cuts& cuts, MemoryId first_l1,
+                     const std::function<Layout(const Tensor&, MemoryId)>& place) const;
   Layout occupy(MemoryId memory, AddressRange range);
   void vacate(const Layout& layout, Bytes size);
   // The gaps are aligned, and in the order of their addresses.
@@ -59,8 +70,6 @@ class Placement {
 MemoryId find_memory(const MemoryMap& memories, const std::string& name, const std::string& where);
 
 // The memory that a tensor's `in` names.
-inline MemoryId declared_memory(const MemoryMap& memories, const Tensor& tensor) {
-  return find_memory(memories, tensor.in, tensor.where + ".in");
-}
+MemoryId declared_memory(const MemoryMap& memories, const Tensor& tensor);
 
 }  // namespace millrace

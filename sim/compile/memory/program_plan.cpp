@@ -26,6 +26,10 @@ MemoryId nearest_to_host(const Topology& topology, MemoryId home) {
 ProgramPlan::ProgramPlan(Program whole, const CompileContext& context)
     : program(std::move(whole)),
       uses(find_uses(program.ops)),
+      shard_units(std::ranges::all_of(context.config.cores, &CoreParams::reaches_other_l1)
+                      ? find_shard_units(program)
+                      : ShardUnits{}),
+      least_tiles(shard_units.empty() ? 0_B : room_for_least_tiles(program, context)),
       memories(context.memories),
       home(home_of(memories)),
       near_host(nearest_to_host(context.topology, home)),

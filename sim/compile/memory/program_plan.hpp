@@ -3,6 +3,7 @@
 #include "sim/compile/context.hpp"
 #include "sim/compile/options.hpp"
 #include "sim/compile/passes/uses.hpp"
+#include "sim/compile/shards/shard_rules.hpp"
 
 namespace millrace {
 
@@ -20,6 +21,8 @@ struct ProgramPlan {
 
   Program program;
   UsesByTensor uses;
+  ShardUnits shard_units;  // It is empty unless all cores reach each other's L1.
+  Bytes least_tiles;       // Shards leave at least this much of L1.
   const MemoryMap& memories;
   MemoryId home;                       // It holds what fits nowhere better.
   MemoryId near_host;                  // It holds what is copied to or from the host.

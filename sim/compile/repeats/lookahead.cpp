@@ -93,6 +93,11 @@ void Lookahead::read_ahead() {
   }
 }
 
+const std::deque<ScheduledOperation>& Lookahead::first_operations() {
+  read_ahead();
+  return ahead_;
+}
+
 std::optional<PeriodMark> Lookahead::next_mark() {
   if (!marks_periods_) return std::nullopt;
   read_ahead();
@@ -105,7 +110,7 @@ std::optional<PeriodMark> Lookahead::next_mark() {
 }
 
 std::optional<ScheduledOperation> Lookahead::next() {
-  if (!marks_periods_) return scheduler_.next();
+  if (!marks_periods_ && ahead_.empty() && !is_exhausted_) return scheduler_.next();
   if (ahead_.empty()) {
     if (failure_) std::rethrow_exception(failure_);
     return std::nullopt;

@@ -16,6 +16,9 @@ class Lookahead {
   void mark_periods() { marks_periods_ = true; }
   bool marks_periods() const { return marks_periods_; }
 
+  // Reads ahead as far as it ever does, before the first call of next().
+  const std::deque<ScheduledOperation>& first_operations();
+
   // Returns the next mark that comes before the next operation. Call it until there is none.
   std::optional<PeriodMark> next_mark();
   // Returns how many operations so many periods from the last mark on have. Take those with next().

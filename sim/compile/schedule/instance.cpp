@@ -1,30 +1,56 @@
 #include "sim/compile/schedule/instance.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "sim/compile/made_names.hpp"
+#include "sim/compile/shards/shard_choice.hpp"
 
 namespace millrace {
 
+namespace {
+
+// Tensors leave a third of L1 to the tiles.
+Bytes spare_for_tiles(const MemoryInfo& memory) {
+  return Bytes{memory.kind == MemoryKind::l1 ? memory.size.count() / 3 : 0};
+}
+
+}  // namespace
+
+std::optional<Layout> Instance::try_shards(const Tensor& tensor, const Cuts& cuts,
+                                           Bytes more_spare) {
+  const MemoryId first = context_.memories.l1_of(context_.first_core);
+  return context_.placement.try_allocate_shards(
+      tensor, cuts, first, context_.parts,
+      std::max(spare_for_tiles(context_.memories[first]), plan_.least_tiles) + more_spare);
+}
+
 Layout Instance::place_transient(const Tensor& tensor, const Operation& maker) {
-  // Tensors leave a third of L1 to the tiles.
-  constexpr std::uint64_t tile_share = 3;
   const MemoryMap& memories = context_.memories;
   Placement& placement = context_.placement;
   std::vector<MemoryId> preferred;
   if (tensor.is_automatic() && !plan_.uses.at(&tensor).meets_host) {
-    // Only an instance of one core keeps tensors in its L1.
+    // The first L1 stands for the shards in all of them.
+    const bool may_use_l1 = context_.cores == 1 || plan_.shard_units.contains(&tensor);
     preferred = memories.resolve(context_.options.of(maker).activations_in, context_.first_core,
-                                 context_.cores == 1 ? 1 : 0);
+                                 may_use_l1 ? 1 : 0);
+
     if (plan_.inner_home) preferred.push_back(*plan_.inner_home);
   }
   for (const MemoryId id : preferred) {
     if (id == memories.dram()) break;
-    const Bytes spare{memories[id].kind == MemoryKind::l1 ? memories[id].size.count() / tile_share
-                                                          : 0};
-    if (const auto layout = placement.try_allocate(tensor, id, context_.parts[id], spare))
-      return *layout;
+    std::optional<Layout> layout;
+    if (memories[id].kind == MemoryKind::l1 && context_.cores > 1) {
+      Cuts& cuts = cuts_[&tensor];
+      if (cuts.empty()) cuts = choose_result_cuts(context_, maker, plan_.shard_units.at(&tensor));
+      layout = try_shards(tensor, cuts);
+    } else {
+      layout =
+          placement.try_allocate(tensor, id, context_.parts[id], spare_for_tiles(memories[id]));
+    }
+    if (layout) return *layout;
   }
+
   const MemoryId id = plan_.last_resort(tensor, context_.first_core);
   // In room that another instance has just given up, it would have to wait for that one.
   if (context_.cores < context_.config.cores.size()) {
@@ -74,17 +100,20 @@ Bytes Instance::most_transient_in(MemoryId memory) {
   const Bytes free = context_.free_room(memory).size;
   Bytes least = free;
   std::deque<Operation> unused;
+  // This pass must not take the place of the real loads of resident weights.
+  const auto unloaded = std::exchange(unloaded_, {});
   for (std::size_t index = 0; index < plan_.program.ops.size(); ++index) {
     emit(index, 0, unused);
     unused.clear();
     least = std::min(least, context_.free_room(memory).size);
     retire(index);
   }
+  unloaded_ = unloaded;
   return free - least;
 }
 
-std::vector<const Tensor*> Instance::weights_to_keep_resident() const {
-  std::vector<const Tensor*> weights;
+std::vector<Instance::WeightsUse> Instance::weights_to_keep_resident() const {
+  std::vector<WeightsUse> weights;
   std::unordered_set<const Tensor*> seen;
   for (const Operation& op : plan_.program.ops) {
     if (!op.is_compute() || !context_.options.of(op).resident_weights) continue;
@@ -92,18 +121,42 @@ std::vector<const Tensor*> Instance::weights_to_keep_resident() const {
       const Tensor& tensor = view.tensor().root();
       if (view.holds_weights() && tensor.is_automatic() &&
           context_.placement.layout_of(tensor)->memory == context_.memories.dram() &&
-          plan_.uses.at(&tensor).writes == 0 && seen.insert(&tensor).second) {
-        weights.push_back(&tensor);
+          plan_.uses.at(&tensor).writes == 0 && !layouts_.contains(&tensor) &&
+          seen.insert(&tensor).second) {
+        weights.push_back({&view, &op});
       }
     });
   }
   return weights;
 }
 
+void Instance::keep_resident(const Tensor& tensor, const std::optional<Layout>& layout) {
+  if (!layout) return;
+  layouts_[&tensor] = {std::make_shared<Layout>(*layout)};
+  unloaded_.insert(&tensor);
+}
+
 void Instance::keep_weights_resident() {
+  keep_weights_in_l2();
+  keep_weights_in_shards();
+}
+
+void Instance::keep_weights_in_shards() {
+  if (plan_.shard_units.empty()) return;
+  const Bytes temporaries = most_transient_in(context_.memories.l1_of(context_.first_core));
+  for (const WeightsUse& use : weights_to_keep_resident()) {
+    const auto units = plan_.shard_units.find(&use.tensor());
+    if (units == plan_.shard_units.end() || !use.reader->is_product()) continue;
+    const Cuts cuts = choose_weight_cuts(context_, *use.reader, *use.view, units->second);
+    keep_resident(use.tensor(), try_shards(use.tensor(), cuts, temporaries));
+  }
+}
+
+void Instance::keep_weights_in_l2() {
   const std::optional<MemoryId> l2 = context_.memories.l2();
   if (!l2) return;
-  std::vector<const Tensor*> weights = weights_to_keep_resident();
+  std::vector<const Tensor*> weights;
+  for (const WeightsUse& use : weights_to_keep_resident()) weights.push_back(&use.tensor());
   Bytes total;
   for (const Tensor* tensor : weights)
     total += Bytes{round_up(tensor->size().count(), context_.memories[*l2].alignment.count())};
@@ -117,10 +170,8 @@ void Instance::keep_weights_resident() {
     std::ranges::stable_sort(weights, std::greater{}, &Tensor::size);
   }
   for (const Tensor* tensor : weights) {
-    const auto layout = context_.placement.try_allocate(*tensor, *l2, context_.parts[*l2], spare);
-    if (!layout) continue;
-    layouts_[tensor] = {std::make_shared<Layout>(*layout)};
-    unloaded_.insert(tensor);
+    keep_resident(*tensor,
+                  context_.placement.try_allocate(*tensor, *l2, context_.parts[*l2], spare));
   }
 }
 

@@ -19,7 +19,7 @@ class Instance {
   void own(const Tensor& tensor, std::vector<LayoutPtr> layouts) {
     layouts_[&tensor] = std::move(layouts);
   }
-  // Gives weights a place in L2 beside the temporaries, in the order of their use.
+  // Gives weights a place in L2, or in shards, beside the temporaries, in the order of their use.
   void keep_weights_resident();
 
   // Adds the operation at `index`, bound to this instance's layouts, after any copy that it needs.
@@ -28,16 +28,28 @@ class Instance {
   void retire(std::size_t index);
 
  private:
+  struct WeightsUse {
+    const View* view;
+    const Operation* reader;
+
+    const Tensor& tensor() const { return view->tensor().root(); }
+  };
   LayoutPtr layout_for(const View& view, const Operation& user, std::uint64_t round,
                        std::deque<Operation>& into);
   Layout place_transient(const Tensor& tensor, const Operation& maker);
-  std::vector<const Tensor*> weights_to_keep_resident() const;
+  std::optional<Layout> try_shards(const Tensor& tensor, const Cuts& cuts, Bytes more_spare = {});
+  std::vector<WeightsUse> weights_to_keep_resident() const;
+  void keep_weights_in_l2();
+  void keep_weights_in_shards();
+  void keep_resident(const Tensor& tensor, const std::optional<Layout>& layout);
   Bytes most_transient_in(MemoryId memory);
 
   const ProgramPlan& plan_;
   CompileContext context_;
   // A tensor that is not here has only the layout that Placement keeps.
   std::unordered_map<const Tensor*, std::vector<LayoutPtr>> layouts_;
+  // Each iteration shards its temporaries as the first did.
+  std::unordered_map<const Tensor*, Cuts> cuts_;
   // The resident copies of these weights are yet to be filled.
   std::unordered_set<const Tensor*> unloaded_;
 };

@@ -25,12 +25,9 @@ std::pair<std::uint64_t, std::uint64_t> groups_under(std::uint64_t first, std::u
   return {group_of(first), group_of(first + length - 1) - group_of(first) + 1};
 }
 
-// The most groups that a tile of this length falls into. A tile that is out of step with them may
-// touch one more.
+// The most groups that a tile of this length falls into, wherever it starts.
 std::uint64_t most_groups_under(std::uint64_t length, std::uint64_t groups, std::uint64_t extent) {
-  const std::uint64_t each = extent / groups;
-  const bool is_in_step = extent % groups == 0 && (length % each == 0 || each % length == 0);
-  return is_in_step ? ceil_div(length, each) : scale_up(length - 1, groups, extent) + 1;
+  return scale_up(length - 1, groups, extent) + 1;
 }
 
 }  // namespace
@@ -51,7 +48,10 @@ LoopNest::LoopNest(Operation op) : op_(std::move(op)), space_(op_.kind->loops(op
 }
 
 void LoopNest::add_operand(const View& view, const LoopSpace::AxisMaps& axes) {
-  operands_.push_back({view, view.shape(), axes});
+  Operand& operand = operands_.emplace_back(Operand{view, view.shape(), axes});
+  for (const LoopSpace::AxisMap& axis : axes) {
+    for (const LoopSpace::Term term : axis.terms) operand.loops.set(term.loop);
+  }
   if (!view.tensor().is_packed()) return;
   // Tiles of 2- and 4-bit elements must start on a byte.
   const std::uint64_t per_byte = 8 / info(view.dtype()).bits;
@@ -76,16 +76,41 @@ Shape trips_of(const Shape& extents, const Shape& tile_size) {
 
 Tile LoopNest::tile_at(const Tile& box, const Shape& tile_size, const Shape& order,
                        std::uint64_t index) const {
+  return tile_at(box, trips_of(box.size, tile_size), tile_size, order, index);
+}
+
+Tile LoopNest::tile_at(const Tile& box, const Shape& trips, const Shape& unit, const Shape& order,
+                       std::uint64_t index) const {
   Tile tile = box;
   for (std::size_t i = loops().size(); i-- > 0;) {
     const std::size_t loop = i < order.size() ? order[i] : i;
-    const std::uint64_t trips = ceil_div(box.size[loop], tile_size[loop]);
-    const std::uint64_t offset = index % trips * tile_size[loop];
+    if (trips[loop] == 1) continue;
+    const auto start = [&](std::uint64_t piece) {
+      return even_start(box.size[loop], trips[loop], unit[loop], piece);
+    };
+    const std::uint64_t offset = start(index % trips[loop]);
     tile.begin[loop] += offset;
-    tile.size[loop] = std::min(tile_size[loop], box.size[loop] - offset);
-    index /= trips;
+    tile.size[loop] = start(index % trips[loop] + 1) - offset;
+    index /= trips[loop];
   }
   return tile;
+}
+
+std::optional<Tile> LoopNest::box_of_output(const Tile& part) const {
+  Tile box = whole();
+  for (std::size_t i = 0; i < space_.output.size(); ++i) {
+    // Of two loops over one axis, the outer one is cut unless it has nothing to cut.
+    const auto& terms = space_.output[i].terms;
+    const LoopSpace::Term term = loops()[terms[0].loop].extent > 1 ? terms.front() : terms.back();
+    const Loop& loop = loops()[term.loop];
+    const std::uint64_t unit = term.step * loop.alignment;
+    const std::uint64_t end = part.begin[i] + part.size[i];
+    if (part.begin[i] % unit != 0 || (end % unit != 0 && end != loop.extent * term.step))
+      return std::nullopt;
+    box.begin[term.loop] = part.begin[i] / term.step;
+    box.size[term.loop] = part.size[i] / term.step;
+  }
+  return box;
 }
 
 std::string LoopNest::describe(const Shape& tile_size) const {
@@ -98,10 +123,12 @@ std::string LoopNest::describe(const Shape& tile_size) const {
   return text;
 }
 
-bool LoopNest::depends_on(std::size_t operand, std::size_t loop) const {
-  return std::ranges::any_of(operands_[operand].axes, [loop](const LoopSpace::AxisMap& axis) {
-    return std::ranges::count(axis.terms, loop, &LoopSpace::Term::loop) != 0;
-  });
+bool LoopNest::runs_along_rows(std::size_t operand, std::size_t loop) const {
+  const LoopSpace::AxisMaps& axes = operands_[operand].axes;
+  return !axes.empty() && axes.back().grouped == 0 &&
+         std::ranges::any_of(axes.back().terms, [loop](LoopSpace::Term term) {
+           return term.loop == loop && term.step == 1;
+         });
 }
 
 bool LoopNest::allows(const Shape& tile_size) const {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <bitset>
+
 #include "sim/ir/loop_space.hpp"
 #include "sim/ir/operation.hpp"
 
@@ -35,13 +37,23 @@ class LoopNest {
   // The tiles of `box` are counted in `order`, with the reduction innermost.
   Tile tile_at(const Tile& box, const Shape& tile_size, const Shape& order,
                std::uint64_t index) const;
+  // Does the same for so many tiles along each loop, which are multiples of `unit` and as equal as
+  // can be.
+  Tile tile_at(const Tile& box, const Shape& trips, const Shape& unit, const Shape& order,
+               std::uint64_t index) const;
+  // The box of the loops that makes just this box of the output, if there is one.
+  std::optional<Tile> box_of_output(const Tile& part) const;
   // "m=256 n=128 k=512"
   std::string describe(const Shape& tile_size) const;
 
   // Operands are numbered as Action::for_each_read visits them, with the output last.
   std::size_t operand_count() const { return operands_.size(); }
   const View& operand(std::size_t index) const { return operands_[index].view; }
-  bool depends_on(std::size_t operand, std::size_t loop) const;
+  bool depends_on(std::size_t operand, std::size_t loop) const {
+    return operands_[operand].loops[loop];
+  }
+  // Whether the loop steps through single elements of the operand's last dimension.
+  bool runs_along_rows(std::size_t operand, std::size_t loop) const;
   // Returns false if tiles of this size would need an operand in several pieces.
   bool allows(const Shape& tile_size) const;
 
@@ -55,6 +67,7 @@ class LoopNest {
     View view;
     Shape shape;
     LoopSpace::AxisMaps axes;
+    std::bitset<max_rank> loops;  // It depends on these.
   };
 
   void add_operand(const View& view, const LoopSpace::AxisMaps& axes);

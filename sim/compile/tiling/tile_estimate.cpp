@@ -3,57 +3,134 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <ranges>
 
 #include "models/dram/dram_params.hpp"
+#include "sim/compile/shards/shard_copies.hpp"
 
 namespace millrace {
 namespace {
 
 // An operand that serves this many steps may make do with one buffer.
 constexpr double seldom = 4;
-// How likely it is that staged operands arrive ahead of time, so that DRAM is not the limit.
-constexpr double staged_ahead = 0.25;
-// What a packet counts for in the slack, so that long runs are preferred.
-constexpr double cycles_for_a_packet = 8;
 
-// The share of a memory's channels that the view's runs fall into.
-double channel_share(const View& view, const MemoryInfo& memory, Bytes run) {
-  std::uint64_t spacing = memory.round.count();
-  for (std::size_t i = 0; i < view.axes().size() && spacing > 1; ++i) {
-    const std::uint64_t pitch = view.tensor().stride(i).count() * view.axes()[i].step;
-    if (view.axes()[i].count > 1 && pitch > run.count()) spacing = std::gcd(spacing, pitch);
-  }
-  return std::min(1.0, std::max(run, memory.stripe).real() / real(spacing));
+// The mean of the pieces of a loop over the largest, counted in whole granules.
+double evenness(std::uint64_t extent, std::uint64_t size, std::uint64_t granule) {
+  if (size % granule != 0) return 1;
+  return real(round_up(extent, granule)) / real(round_up(extent, size));
 }
 
 }  // namespace
 
-TileEstimator::TileEstimator(const TilingJob& job, const Worker& worker)
-    : job_(job), worker_(worker), tile_(job.nest.op().action()) {
-  for (const std::size_t operand : {0, 1}) {
-    if (!job.staged.has(operand)) continue;
-    const View& view = job.nest.operand(operand);
-    staging_ns_ += view.bytes().real() / job.context.memories[view.memory()].peak_gb_s;
+// What the moves of a plan ask of the machine, in nanoseconds unless a name says otherwise.
+struct TileEstimator::Traffic {
+  struct Memories {
+    double dram = 0, on_chip = 0;
+
+    double busiest() const { return std::max(dram, on_chip); }
+  };
+
+  // A core's first loads and its last store overlap no computation.
+  struct Edge {
+    double dma = 0, latency = 0;
+    Memories memories;
+
+    double alone() const { return dma + latency; }
+    double among_all() const { return std::max(dma, memories.busiest()) + latency; }
+  };
+
+  double dma = 0;  // These three are of the busiest core.
+  double received_bytes = 0;
+  double stalls = 0;
+  Memories memories;
+  Edge first, last;
+  double prefetch = 0;        // This is DRAM's time for what goes through L2.
+  double first_prefetch = 0;  // The first tiles wait this long for it.
+  bool prefetches_early = false;
+  double dram_bytes = 0, packets = 0;
+
+  // An operand keeps DRAM busy for so long, in so many streams.
+  void add_streams(double ns, double count) {
+    streams_ns += ns;
+    same_stream += ns * ns / count;
   }
+
+  // This is one over the chance that two requests belong to the same stream.
+  double streams() const { return same_stream == 0 ? 1 : streams_ns * streams_ns / same_stream; }
+
+  double streams_ns = 0, same_stream = 0;
+};
+
+double loads_of(const LoopNest& nest, std::size_t operand, const Shape& trips, const Shape& order) {
+  double loads = 1;
+  double steps = 1;
+  const auto enter = [&](std::size_t loop) {
+    steps *= real(trips[loop]);
+    if (trips[loop] > 1 && nest.depends_on(operand, loop)) loads = steps;
+  };
+  for (const std::size_t loop : order) enter(loop);
+  if (nest.has_reduction()) enter(trips.size() - 1);
+  return loads;
 }
 
-void TileEstimator::consider(const Shape& tile_size, std::size_t cores) {
-  job_.nest.cut_largest(tile_size, tile_);
-  trips_ = job_.nest.trips(tile_size);
-  depth_ = job_.nest.has_reduction() ? real(trips_.back()) : 1;
-  const double tiles = real(elements_of(trips_)) / depth_;
-  cores_used_ = std::min(tiles, real(cores));
-  rounds_ = std::ceil(tiles / cores_used_);
+TileEstimator::TileEstimator(const TilingJob& job, const Worker& worker)
+    : job_(job),
+      worker_(worker),
+      teams_(real(job.partition.boxes.size())),
+      tile_(job.nest().op().action()) {}
 
+void TileEstimator::consider(const Shape& tile_size) {
+  job_.nest().cut_largest(tile_size, tile_);
+  trips_ = trips_of(job_.partition.largest, tile_size);
+  depth_ = job_.nest().has_reduction() ? real(trips_.back()) : 1;
+  tiles_ = real(elements_of(trips_)) / depth_;
   moves_.clear();
-  const auto add_operand = [this](const View& view) {
-    const MemoryId memory = job_.staged.has(moves_.size()) ? job_.staged.memory : view.memory();
-    moves_.push_back(worker_.holds(view) ? Move{}
-                                         : estimate_move(view, job_.context.memories[memory]));
-  };
-  tile_.for_each_read(add_operand);
-  add_operand(tile_.output);
+  for_each_view(tile_, [&](const View& view, bool /*writes*/) {
+    const std::size_t operand = moves_.size();
+    const bool stays = job_.partition.is_local[operand] || worker_.holds(view);
+    moves_.push_back(stays ? Move{} : estimate_move(view, operand, tile_size));
+  });
   estimate_compute(tile_size);
+}
+
+TileEstimator::Move TileEstimator::estimate_move(const View& view, std::size_t operand,
+                                                 const Shape& tile_size) const {
+  const CompileContext& context = job_.context;
+  const MemoryInfo& memory = context.memories[view.memory()];
+  Move move{Footfall(view)};
+  move.room = worker_.aligned(move.footfall.bytes);
+  for (std::size_t loop = 0; loop < tile_size.size(); ++loop) {
+    if (trips_[loop] > 1 && job_.nest().depends_on(operand, loop))
+      move.mean *= evenness(job_.partition.largest[loop], tile_size[loop], 1);
+  }
+
+  const auto time_from = [&](Time latency, bool is_serial) {
+    return time_dma(worker_.params->dma, context.config.fabric, move.footfall.bytes,
+                    move.footfall.run, latency + context.memories[worker_.l1].idle_latency,
+                    is_serial);
+  };
+  const bool is_dram = memory.kind == MemoryKind::dram;
+  const bool blocks = &view == &tile_.output && is_dram && !job_.is_cached(operand) &&
+                      context.config.dram->controller.partial_writes_block &&
+                      !move.footfall.is_in(memory.access_size);
+  const Time l2_latency =
+      context.memories.l2() ? context.memories[*context.memories.l2()].idle_latency : Time{};
+  // Packets are written in order, so one miss holds up the hits behind it.
+  move.direct =
+      time_from(memory.idle_latency + (job_.is_cached(operand) ? l2_latency : Time{}), blocks);
+  if (is_dram && operand < 2 && context.memories.l2()) move.staged = time_from(l2_latency, false);
+  if (view.is_sharded()) {
+    const ShardsUnder shards(view);
+    const DmaParams& dma = worker_.params->dma;
+    const bool staggers =
+        shards.pieces >= 2 && staggers_shards(context.config, worker_.core, move.room);
+    const double more_ns =
+        (shards.descriptors - (staggers ? 0 : 1)) * to_ns(to_time(dma.startup, dma.clock));
+    move.direct.busy_ns += more_ns;
+    move.direct.alone_ns += more_ns;
+    move.shards = shards.pieces;
+  }
+  return move;
 }
 
 void TileEstimator::estimate_compute(const Shape& tile_size) {
@@ -69,18 +146,25 @@ void TileEstimator::estimate_compute(const Shape& tile_size) {
 
   EngineCost cost = model.cost(work);
   scratch_ = worker_.aligned(cost.scratch);
-  if (spills_sums) cost.read += sums * 2;
-  compute_ns_ = engine_ns(model, cost) * (keeps_sums_ ? 1 : depth_);
-  if (keeps_sums_) {
-    // The last step of a reduction may be shorter than the others.
-    const double steps = real(job_.nest.loops().back().extent) / real(tile_size.back());
-    const double granule = real(model.granules().k) / real(product->k);
-    product->keeps_sums = true;
-    compute_ns_ += engine_ns(model, model.cost(work)) * (std::min(depth_, steps + granule / 2) - 1);
+  compute_ns_ = engine_ns(model, cost);
+  engine_bytes_ = (cost.read + cost.written).real();
+  if (depth_ > 1) {
+    if (keeps_sums_) {
+      product->keeps_sums = true;
+      cost = model.cost(work);
+    } else {
+      cost = {cost.cycles, cost.read + sums, sums};
+    }
+    const double granules = evenness(job_.partition.largest.back(), tile_size.back(),
+                                     product != nullptr ? model.granules().k : 1);
+    compute_ns_ += engine_ns(model, cost) * (depth_ * granules - 1);
+    engine_bytes_ += (cost.read + cost.written).real() * (depth_ * granules - 1);
   }
   if (worker_.fused_engine) {
     const EngineModel& fused = *worker_.params->engines[*worker_.fused_engine].model;
-    fused_ns_ = engine_ns(fused, fused.cost(fused_part_of(tile_, worker_.own_steps).work()));
+    cost = fused.cost(fused_part_of(tile_, worker_.own_steps).work());
+    fused_ns_ = engine_ns(fused, cost);
+    engine_bytes_ += (cost.read + cost.written).real();
   }
 }
 
@@ -89,84 +173,54 @@ double TileEstimator::engine_ns(const EngineModel& model, const EngineCost& cost
                   (cost.read + cost.written).real() / worker_.params->l1.peak_gb_s());
 }
 
-TileEstimator::Move TileEstimator::estimate_move(const View& view, const MemoryInfo& memory) const {
-  const FabricParams& fabric = job_.context.config.fabric;
-  const DmaParams& dma = worker_.params->dma;
-  const Bytes run = view.contiguous_run();
-  const double bytes = view.bytes().real();
-  const double runs = bytes / run.real();
-  const double packets = runs * beats(run, dma.packet).real();
-  const double path_gb_s = std::min(dma.width.real() * dma.clock.gigahertz(), fabric.port_gb_s());
-
-  Move move{.room = worker_.aligned(view.bytes()),
-            .packets = packets,
-            .is_dram = memory.kind == MemoryKind::dram};
-  move.latency_ns = to_ns(memory.idle_latency + to_time(fabric.latency, fabric.clock) * 2 +
-                          job_.context.memories[worker_.l1].idle_latency);
-  const bool blocks = &view == &tile_.output && move.is_dram &&
-                      job_.context.config.dram->controller.partial_writes_block &&
-                      run.count() % memory.access_size.count() != 0;
-  const double packet_ns =
-      std::max(1 / dma.clock.gigahertz(), move.latency_ns / (blocks ? 1 : real(dma.outstanding)));
-  move.dma_ns =
-      to_ns(to_time(dma.startup, dma.clock)) + std::max(packets * packet_ns, bytes / path_gb_s);
-  const auto in_whole = [&](Bytes unit) {
-    return runs * real(round_up(run.count(), unit.count()));
-  };
-  const double data_ns =
-      std::max(in_whole(memory.access_size) / (memory.peak_gb_s * channel_share(view, memory, run)),
-               in_whole(fabric.width) / memory.ports_gb_s);
-  // Runs that lie close together share their rows, and cost no more than the gaps between them.
-  const double gaps_ns = (view.span().size.real() - bytes) / memory.peak_gb_s;
-  move.memory_ns = data_ns + std::min(runs * to_ns(memory.run_overhead), gaps_ns);
-  return move;
+TileEstimator::Rounds TileEstimator::rounds_of(const PlanOutline& plan) const {
+  const double cores = std::clamp(std::floor(real(plan.cores) / teams_), 1.0, tiles_);
+  return {cores, std::ceil(tiles_ / cores)};
 }
 
-// An operand stays in L1 for as long as only loops that it does not depend on advance.
-double TileEstimator::moves_of(std::size_t operand, const Shape& order) const {
-  double moves = 1;
-  double steps = 1;
-  const auto enter = [&](std::size_t loop) {
-    steps *= real(trips_[loop]);
-    if (trips_[loop] > 1 && job_.nest.depends_on(operand, loop)) moves = steps;
-  };
-  for (const std::size_t loop : order) enter(loop);
-  if (job_.nest.has_reduction()) enter(trips_.size() - 1);
-  return std::max(moves, cores_used_);
+double TileEstimator::moves_a_core(std::size_t operand, const PlanOutline& plan) const {
+  const Rounds rounds = rounds_of(plan);
+  const double loads = loads_of(job_.nest(), operand, trips_, plan.tile.order);
+  if (plan.in_waves && loads > 1) return std::max(loads / tiles_, 1.0) * rounds.count;
+  if (loads >= tiles_) return loads / tiles_ * rounds.count;
+  // A core's run of tiles may begin anywhere among those that share one load.
+  const double each = tiles_ / loads;
+  const bool is_in_step =
+      rounds.count * rounds.cores == tiles_ &&
+      (std::fmod(rounds.count, each) == 0 || std::fmod(each, rounds.count) == 0);
+  return std::min(loads, is_in_step ? std::ceil(rounds.count / each)
+                                    : std::ceil((rounds.count - 1) / each) + 1);
 }
 
-double TileEstimator::moves_a_core(std::size_t operand, const Shape& order) const {
-  return std::ceil(moves_of(operand, order) / cores_used_);
+bool TileEstimator::is_single(std::size_t operand, const PlanOutline& plan) const {
+  // During a long reduction, the last tile's result has time to leave.
+  if ((keeps_sums_ || (sums_ != 0_B && depth_ >= seldom)) && operand >= tile_.inputs.size())
+    return true;
+  const double moves = moves_a_core(operand, plan);
+  return moves == 1 || (plan.tile.is_lean && operand < tile_.inputs.size() &&
+                        moves * seldom <= rounds_of(plan).count * depth_);
 }
 
-bool TileEstimator::is_single(std::size_t operand, const TileShape& shape) const {
-  // While the engine keeps the sums, the last tile's result has time to leave.
-  if (keeps_sums_ && operand >= tile_.inputs.size()) return true;
-  const double moves = moves_a_core(operand, shape.order);
-  return moves == 1 ||
-         (shape.is_lean && operand < tile_.inputs.size() && moves * seldom <= rounds_ * depth_);
-}
-
-Bytes TileEstimator::room_needed(const TileShape& shape) const {
-  Bytes room = scratch_ + sums_ * (rounds_ == 1 ? 1 : shape.buffer_sets);
-  for (std::size_t operand = 0; operand < moves_.size(); ++operand) {
-    room += moves_[operand].room * (is_single(operand, shape) ? 1 : shape.buffer_sets);
-  }
+Bytes TileEstimator::room_needed(const PlanOutline& plan) const {
+  const std::uint64_t sets = plan.tile.buffer_sets;
+  Bytes room = scratch_ + sums_;
+  for (std::size_t operand = 0; operand < moves_.size(); ++operand)
+    room += moves_[operand].room * (is_single(operand, plan) ? 1 : sets);
   return room;
 }
 
-Bytes TileEstimator::staging_needed() const {
+Bytes TileEstimator::staging_needed(const Staged& staged) const {
   Bytes room;
   for (const std::size_t operand : {0, 1}) {
-    if (job_.staged.has(operand)) room += moves_[operand].room * trips_.back();
+    if (staged.has(operand)) room += moves_[operand].room * trips_.back();
   }
   return room;
 }
 
-BufferLayout TileEstimator::layout(const TileShape& shape) const {
+BufferLayout TileEstimator::layout(const PlanOutline& plan) const {
   Bytes all = scratch_ + sums_;
   for (const Move& move : moves_) all += move.room;
-  const bool is_roomy = all <= worker_.set_size(shape.buffer_sets);
+  const bool is_roomy = all <= worker_.set_size(plan.tile.buffer_sets);
 
   BufferLayout layout{.keeps_sums = keeps_sums_};
   const auto place = [&](Bytes size, bool may_be_single) {
@@ -175,59 +229,221 @@ BufferLayout TileEstimator::layout(const TileShape& shape) const {
     end += size;
     return BufferLayout::Place{end - size, single};
   };
-  for (std::size_t operand = 0; operand < moves_.size(); ++operand) {
-    layout.operands.push_back(place(moves_[operand].room, is_single(operand, shape)));
-  }
-  if (sums_ != 0_B) layout.sums = place(sums_, rounds_ == 1);
+  for (std::size_t operand = 0; operand < moves_.size(); ++operand)
+    layout.operands.push_back(place(moves_[operand].room, is_single(operand, plan)));
+  if (sums_ != 0_B) layout.sums = place(sums_, true);
   place(scratch_, true);
   return layout;
 }
 
-double TileEstimator::memory_ns(const Shape& order, std::size_t operand) const {
-  return moves_[operand].memory_ns * moves_of(operand, order);
+TileEstimator::Spread TileEstimator::spread_of_wave(std::size_t operand,
+                                                    const PlanOutline& plan) const {
+  Spread spread{1, 1};
+  double cores = rounds_of(plan).cores;
+  for (const std::size_t loop : plan.tile.order | std::views::reverse) {
+    const double places = std::min(cores, real(trips_[loop]));
+    cores /= places;
+    if (job_.nest().depends_on(operand, loop)) spread.tiles *= places;
+    if (job_.nest().runs_along_rows(operand, loop)) spread.side_by_side *= places;
+  }
+  return spread;
 }
 
-double TileEstimator::memory_ns(const Shape& order) const {
-  std::array<double, 2> sums{};
-  for (std::size_t operand = 0; operand < moves_.size(); ++operand) {
-    sums[moves_[operand].is_dram ? 1 : 0] += memory_ns(order, operand);
+TileEstimator::Spread TileEstimator::spread_of(std::size_t operand, const PlanOutline& plan) const {
+  const Rounds rounds = rounds_of(plan);
+  const bool is_even = rounds.count * rounds.cores == tiles_;
+  Spread spread{1, 1};
+  if (plan.in_waves) return spread_of_wave(operand, plan);
+  // Cores whose runs begin a whole number of turns apart are at the same place of an inner loop.
+  auto apart = static_cast<std::uint64_t>(rounds.count);
+  for (const std::size_t loop : plan.tile.order | std::views::reverse) {
+    const std::uint64_t common = is_even ? std::gcd(apart, trips_[loop]) : 1;
+    const double places = real(trips_[loop] / common);
+    if (job_.nest().depends_on(operand, loop)) spread.tiles *= places;
+    // Of cores with runs of unequal length, few are in the same rows unless those are all alike.
+    const bool is_abreast = is_even || loop == plan.tile.order.front();
+    if (job_.nest().runs_along_rows(operand, loop) && is_abreast) spread.side_by_side *= places;
+    apart = common == trips_[loop] ? apart / common : 1;
   }
-  return std::ranges::max(sums);
+  return {std::min(spread.tiles, rounds.cores) * real(job_.partition.distinct[operand]),
+          std::min(spread.side_by_side, rounds.cores)};
 }
 
-double TileEstimator::total_ns(const TileShape& shape) const {
-  const double steps = rounds_ * depth_;
-  double dma_ns = 0;
-  double latency_ns = 0;
-  double stall_ns = 0;
-  double packets = 0;
-  double first_and_last_ns = 0;
-  for (std::size_t operand = 0; operand < moves_.size(); ++operand) {
-    const Move& move = moves_[operand];
-    const double count = moves_a_core(operand, shape.order);
-    const double move_ns = std::max(move.dma_ns, move.memory_ns * cores_used_);
-    dma_ns += move.dma_ns * count;
-    packets += move.packets * count;
-    latency_ns = std::max(latency_ns, move.latency_ns);
-    first_and_last_ns += move_ns;
-    if (operand < tile_.inputs.size() && is_single(operand, shape))
-      stall_ns += move_ns * (count - 1);
+// The busiest core's mean tile over the largest. Only the loops that its run spans even out.
+double TileEstimator::mean_work(const PlanOutline& plan) const {
+  const EngineModel::Granules granules = worker_.model().granules();
+  double mean = 1;
+  double run = rounds_of(plan).count;
+  for (const std::size_t loop : plan.tile.order | std::views::reverse) {
+    run /= real(trips_[loop]);
+    if (run < 1) break;
+    if (trips_[loop] == 1) continue;
+    const auto side = job_.nest().loops()[loop].granule;
+    mean *= evenness(job_.partition.largest[loop], plan.tile.size[loop],
+                     side != nullptr ? granules.*side : 1);
   }
-  const double memory = memory_ns(shape.order);
+  return mean;
+}
+
+void TileEstimator::add_traffic(std::size_t operand, const PlanOutline& plan,
+                                Traffic& traffic) const {
+  const CompileContext& context = job_.context;
+  const Move& move = moves_[operand];
+  const View& view = job_.nest().operand(operand);
+  const bool is_staged = plan.staged.has(operand);
+  const bool is_stored = operand + 1 == moves_.size();
+  const DmaTime& dma = is_staged ? move.staged : move.direct;
+  const double cores = rounds_of(plan).cores * teams_;
+  const double count = moves_a_core(operand, plan);
+  const double all =
+      move.mean *
+      (plan.in_waves
+           ? count / rounds_of(plan).count * tiles_
+           : std::max(loads_of(job_.nest(), operand, trips_, plan.tile.order) * teams_, cores));
+  const bool multicasts = context.config.fabric.multicast && !is_stored;
+  const Spread spread = spread_of(operand, plan);
+  const double different = spread.tiles / cores;
+
+  const double sent = multicasts ? different : 1;
+
+  const auto time_of = [&](MemoryId memory) {
+    return memory_ns(context, memory, move.footfall, {spread.tiles, spread.side_by_side});
+  };
+  Traffic::Memories each;
+  if (view.is_sharded()) {
+    each.on_chip =
+        move.footfall.bytes.real() * sent / supply_gb_s(context, view, move.shards * spread.tiles);
+  } else if (is_staged || job_.is_cached(operand)) {
+    each.on_chip = time_of(*context.memories.l2()) * sent;
+  } else {
+    (view.memory() == context.memories.dram() ? each.dram : each.on_chip) =
+        time_of(view.memory()) * sent;
+  }
+  // A cache is asked for a tile by all who need it, but misses only once.
+  if (job_.is_cached(operand)) each.dram = time_of(view.memory()) * different;
+  if (plan.in_waves && operand < 2) {
+    const double once_ns = view.bytes().real() / supply_gb_s(context, view);
+    traffic.prefetch += once_ns;
+    traffic.add_streams(once_ns, spread.tiles / spread.side_by_side);
+  } else {
+    traffic.memories.dram += each.dram * all;
+    traffic.add_streams(each.dram * all, spread.tiles / spread.side_by_side);
+  }
+
+  traffic.memories.on_chip += each.on_chip * all;
+
+  Traffic::Edge& edge = is_stored ? traffic.last : traffic.first;
+  const bool is_at_edge = is_stored || operand < tile_.inputs.size() || depth_ == 1;
+  if (is_at_edge) {
+    edge.dma += dma.busy_ns;
+    edge.latency = std::max(edge.latency, dma.alone_ns - dma.busy_ns);
+    edge.memories.dram += each.dram * cores;
+    edge.memories.on_chip += each.on_chip * cores;
+  }
+  if (operand < tile_.inputs.size() && is_single(operand, plan))
+    traffic.stalls += std::max(dma.alone_ns, each.busiest() * cores) * (count - 1);
+  traffic.dma += dma.busy_ns * count * sent * (count > 1 ? move.mean : 1);
+  traffic.received_bytes += is_stored ? 0 : move.footfall.bytes.real() * count * move.mean;
+  traffic.packets += dma.packets * all * sent;
+  if (job_.is_cached(operand))
+    traffic.packets +=
+        move.footfall.bytes.real() * all * sent / context.config.l2()->cache.line.real();
+  if (is_staged) add_prefetch(operand, plan, spread, traffic);
+  if (view.memory() == context.memories.dram()) {
+    const bool comes_once = is_staged || job_.is_cached(operand);
+    traffic.dram_bytes +=
+        comes_once ? view.bytes().real() : move.footfall.bytes.real() * all * sent;
+  }
+}
+
+void TileEstimator::add_prefetch(std::size_t operand, const PlanOutline& plan, Spread spread,
+                                 Traffic& traffic) const {
+  const CompileContext& context = job_.context;
+  const View& view = job_.nest().operand(operand);
+  const double bytes = view.bytes().real();
+  const double gb_s = std::min(supply_gb_s(context, view), prefetch_gb_s(context));
+  traffic.prefetch += bytes / gb_s;
+  traffic.add_streams(bytes / gb_s, 1);
+  traffic.memories.on_chip += bytes / context.memories[plan.staged.memory].peak_gb_s;
+  traffic.packets += bytes / context.config.system_dma.dma.packet.real();
+  if (operand == 1 && has_early_weights(job_.nest().op(), context.config)) {
+    traffic.prefetches_early = true;
+    return;
+  }
+  // A piece has whole rows of the block, so the first tiles wait for all that lies beside them.
+  const double first =
+      std::max(moves_[operand].footfall.span.real(), prefetch_piece(context).real()) *
+      spread.tiles / spread.side_by_side;
+  traffic.first_prefetch += std::min(first, bytes) / gb_s;
+}
+
+Estimate TileEstimator::estimate(const PlanOutline& plan) const {
+  const CompileContext& context = job_.context;
+  Traffic traffic;
+  for (std::size_t operand = 0; operand < moves_.size(); ++operand) {
+    if (moves_[operand].room != 0_B) add_traffic(operand, plan, traffic);
+  }
+  const Rounds rounds = rounds_of(plan);
+  const double cores = rounds.cores * teams_;
+  // A DMA engine is on one stream at a time.
+  const double streams = std::min(traffic.streams(), cores + (plan.staged.operands.any() ? 1 : 0));
+  const double slowdown = context.dram_streams.slowdown(streams / context.share_of_machine());
+  for (Traffic::Memories* each :
+       {&traffic.memories, &traffic.first.memories, &traffic.last.memories})
+    each->dram *= slowdown;
+  const double steps = rounds.count * depth_;
+  const double tiles = rounds.count * mean_work(plan);
   const bool shares_engine = worker_.fused_engine == worker_.engine;
-  const std::array stages{std::max(dma_ns, memory),
-                          (compute_ns_ + (shares_engine ? fused_ns_ : 0)) * rounds_,
-                          shares_engine ? 0 : fused_ns_ * rounds_};
-  const double in_series = stages[0] + stages[1] + stages[2] + latency_ns * steps;
-  if (shape.buffer_sets == 1) return in_series;
-  // The slowest stage sets the pace; the others show for their part of one step or tile.
-  const std::array exposed{first_and_last_ns, compute_ns_ / depth_, fused_ns_};
-  const auto slowest = static_cast<std::size_t>(std::ranges::max_element(stages) - stages.begin());
-  const double edges = exposed[0] + exposed[1] + exposed[2] - exposed[slowest] + 2 * latency_ns;
-  const double issue_ns = packets * cycles_for_a_packet / worker_.params->dma.clock.gigahertz();
-  const double on_chip = stages[slowest] + edges + stall_ns;
-  return std::max(on_chip, std::lerp(staging_ns_, on_chip, staged_ahead)) +
-         slack_weight * (in_series + memory + issue_ns);
+  const double step_ns = compute_ns_ / depth_;
+  const double tail_ns = step_ns + fused_ns_ + traffic.last.among_all();
+
+  // Between the first loads and the last step, all parts of the machine work side by side.
+  const auto between = [](double all, double first, double last) {
+    return std::max(0.0, all - first - last);
+  };
+  const auto& [first, last] = std::tie(traffic.first, traffic.last);
+  const double dma =
+      std::max(between(traffic.dma, first.dma, last.dma),
+               between(traffic.received_bytes / context.config.fabric.port_gb_s(), first.dma, 0));
+  const double dram = between(traffic.memories.dram, first.memories.dram, last.memories.dram);
+  const double on_chip =
+      between(traffic.memories.on_chip, first.memories.on_chip, last.memories.on_chip);
+  const double fused = between(fused_ns_ * tiles, fused_ns_, 0);
+  const double engine = between(compute_ns_ * tiles, step_ns, 0) + (shares_engine ? fused : 0);
+  const double l1 = (engine_bytes_ * tiles + traffic.received_bytes) * (1 - 1 / steps) /
+                    worker_.params->l1.peak_gb_s();
+  // A buffer is taken from the start of its load to the end of its step.
+  const double in_series = std::max({dma, dram, on_chip}) + first.latency * (steps - 1) + engine;
+  const double sets = real(plan.tile.buffer_sets);
+  const double middle =
+      sets == 1 ? in_series + (shares_engine ? 0 : fused)
+                : std::max(in_series / sets,
+                           pipeline_ns({dma, dram, on_chip, std::max(engine, l1) + traffic.stalls,
+                                        fused > 0 ? fused + compute_ns_ - step_ns : 0}));
+  double ns = first.among_all() + middle + tail_ns;
+
+  const double dram_ns =
+      std::max(traffic.prefetch, plan.blocks.dram_ns) * slowdown + traffic.memories.dram;
+  if (plan.staged.operands.any() || plan.in_waves) {
+    if (traffic.first_prefetch > 0) ns += traffic.first_prefetch + prefetch_latency_ns(context);
+    // With weights that arrive early, DRAM goes straight on to the next operation's.
+    ns = pipeline_ns(
+        {ns,
+         dram_ns + (traffic.prefetches_early ? 0 : first.alone() + tail_ns - last.memories.dram)});
+  }
+
+  const MemoryInfo* const memory =
+      context.memories.dram() ? &context.memories[*context.memories.dram()] : nullptr;
+  const double busiest = std::max(compute_ns_ * tiles + fused_ns_, fused_ns_ * tiles);
+  return {.ns = ns,
+          .least_ns = std::max(first.alone() + busiest + (job_.partition.sum ? 0 : last.alone()),
+                               memory != nullptr ? traffic.dram_bytes / memory->peak_gb_s : 0),
+          .tail_ns = tail_ns - step_ns,
+
+          .host_work =
+              traffic.packets + traffic.dram_bytes / (streams > 1 ? 256 : 1024) +
+              cores * (8 * steps + engine_bytes_ * tiles / worker_.params->l1.stripe().real() / 32),
+          .steps = steps};
 }
 
 }  // namespace millrace

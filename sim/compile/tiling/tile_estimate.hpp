@@ -1,34 +1,26 @@
 #pragma once
 
-#include <bitset>
-
-#include "sim/compile/tiling/loop_nest.hpp"
-#include "sim/compile/tiling/worker.hpp"
+#include "sim/compile/tiling/move_estimate.hpp"
+#include "sim/compile/tiling/partition.hpp"
 
 namespace millrace {
 
-inline double real(std::uint64_t count) {
-  return static_cast<double>(count);
+// Whether a product's weights can arrive while the operation that makes its input still runs.
+inline bool has_early_weights(const Action& op, const Config& config) {
+  return config.compile.weights_run_ahead && op.is_product() && op.inputs[1].holds_weights() &&
+         op.inputs[0].layout()->is_transient;
 }
-
-// Which of a product's two operands are prefetched into a shared memory, and loaded from there.
-struct Staged {
-  std::bitset<2> operands;
-  MemoryId memory = 0;
-
-  bool has(std::size_t operand) const { return operand < operands.size() && operands[operand]; }
-};
 
 // One operation to cut into tiles.
 struct TilingJob {
   CompileContext& context;
-  const LoopNest& nest;
+  const Partition& partition;
   const Choices& choices;
-  Staged staged;
 
-  // A block takes up to half of the room, so that the next can arrive meanwhile.
-  Bytes block_budget() const {
-    return Bytes{staged.operands.any() ? context.room(staged.memory).size.count() / 2 : 0};
+  const LoopNest& nest() const { return partition.nest; }
+  // Whether the operand lies in DRAM, behind a cache.
+  bool is_cached(std::size_t operand) const {
+    return context.topology.cache() && nest().operand(operand).memory() == context.memories.dram();
   }
 };
 
@@ -46,59 +38,77 @@ struct BufferLayout {
   Bytes set, singles;
 };
 
-// Gives rough times for tilings of one operation on one kind of core. They only rank the choices:
-// no result comes from them.
+// How often one core would load an operand for all tiles. The operand stays in L1 for as long as
+// only loops that it does not depend on advance.
+double loads_of(const LoopNest& nest, std::size_t operand, const Shape& trips, const Shape& order);
+
+// Estimates the time of plans for one operation on one kind of core, from how long they keep each
+// part of the machine busy. It only ranks them: no result comes from it.
 class TileEstimator {
  public:
-  // Among tilings that are about as fast, prefer the one that leaves the machine most slack.
-  static constexpr double slack_weight = 0.05;
-
   TileEstimator(const TilingJob& job, const Worker& worker);
 
-  // The calls below are about tiles of this size, on so many such cores.
-  void consider(const Shape& tile_size, std::size_t cores);
-  Bytes room_needed(const TileShape& shape) const;
+  // The calls below are about plans whose tiles have this size.
+  void consider(const Shape& tile_size);
+  // Whether the plan has fewer cores than tiles.
+  bool has_rounds(const PlanOutline& plan) const { return rounds_of(plan).count > 1; }
+  Bytes room_needed(const PlanOutline& plan) const;
   // The room in L2 for the least block, which is one tile with all of its reduction.
-  Bytes staging_needed() const;
-  BufferLayout layout(const TileShape& shape) const;
-  // These times are for the whole operation.
-  double total_ns(const TileShape& shape) const;
-  double memory_ns(const Shape& order) const;
-  double memory_ns(const Shape& order, std::size_t operand) const;
-  double moves_of(std::size_t operand, const Shape& order) const;
-  Bytes bytes_of(std::size_t operand) const { return moves_[operand].room; }
+  Bytes staging_needed(const Staged& staged) const;
+  BufferLayout layout(const PlanOutline& plan) const;
+  Estimate estimate(const PlanOutline& plan) const;
 
  private:
   // The move of one tile of an operand, between its memory and L1.
   struct Move {
+    Footfall footfall{0_B};
     Bytes room;
-    double packets = 0;
-    double dma_ns = 0;
-    double memory_ns = 0;
-    double latency_ns = 0;
-    bool is_dram = false;
+    DmaTime direct, staged;
+    double shards = 1;  // It has pieces of so many.
+    double mean = 1;    // The mean tile has this share of the largest one's bytes.
   };
 
-  Move estimate_move(const View& view, const MemoryInfo& memory) const;
+  // How a team's tiles fall to its cores.
+  struct Rounds {
+    double cores, count;
+  };
+
+  // Which tiles of an operand the cores need at one time.
+  struct Spread {
+    double tiles;         // So many are different.
+    double side_by_side;  // So many of those lie in the same rows.
+  };
+
+  struct Traffic;
+
+  Move estimate_move(const View& view, std::size_t operand, const Shape& tile_size) const;
   double engine_ns(const EngineModel& model, const EngineCost& cost) const;
   void estimate_compute(const Shape& tile_size);
-
-  double moves_a_core(std::size_t operand, const Shape& order) const;
-  bool is_single(std::size_t operand, const TileShape& shape) const;
+  Rounds rounds_of(const PlanOutline& plan) const;
+  double moves_a_core(std::size_t operand, const PlanOutline& plan) const;
+  bool is_single(std::size_t operand, const PlanOutline& plan) const;
+  Spread spread_of(std::size_t operand, const PlanOutline& plan) const;
+  Spread spread_of_wave(std::size_t operand, const PlanOutline& plan) const;
+  double mean_work(const PlanOutline& plan) const;
+  void add_traffic(std::size_t operand, const PlanOutline& plan, Traffic& traffic) const;
+  void add_prefetch(std::size_t operand, const PlanOutline& plan, Spread spread,
+                    Traffic& traffic) const;
 
   TilingJob job_;
   const Worker& worker_;
-  double staging_ns_ = 0;  // DRAM takes at least this long for the staged operands.
+  double teams_;
+
   Action tile_;
   Shape trips_;
+  double tiles_ = 1;  // A team has this many.
   double depth_ = 1;  // A tile's reduction has this many steps.
-  double cores_used_ = 1;
-  double rounds_ = 1;  // The busiest core has this many tiles.
   std::vector<Move> moves_;
   bool keeps_sums_ = false;
   Bytes sums_, scratch_;
-  double compute_ns_ = 0;  // This covers all the steps of a tile.
+  // These three cover all the steps of a tile.
+  double compute_ns_ = 0;
   double fused_ns_ = 0;
+  double engine_bytes_ = 0;
 };
 
 }  // namespace millrace

@@ -3,38 +3,76 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
-#include <limits>
+#include <numeric>
 #include <set>
+
+#include "sim/compile/tiling/block_plan.hpp"
 
 namespace millrace {
 namespace {
 
 constexpr double never = std::numeric_limits<double>::infinity();
 
-// Lists the sizes that cut the loop into 1, 2, 3, 4, 6, 8, 12... even pieces, largest first.
-std::vector<std::uint64_t> tile_sizes(const LoopNest::Loop& loop, const NamedEngine& engine,
-                                      const Choices& choices, bool is_firm) {
-  if (const std::uint64_t given = choices.tile[static_cast<std::size_t>(loop.name)]; given != 0) {
-    return {std::min(round_up(given, loop.alignment), loop.extent)};
+struct TileSide {
+  std::uint64_t size, unit;
+};
+
+// Tiles along an operand's rows are best whole accesses of its memory.
+std::uint64_t elements_of_an_access(const TilingJob& job, std::size_t loop) {
+  std::uint64_t elements = 1;
+  for (std::size_t operand = 0; operand < job.nest().operand_count(); ++operand) {
+    const View& view = job.nest().operand(operand);
+    if (!job.nest().runs_along_rows(operand, loop)) continue;
+    const Bytes access = job.context.memories[view.memory()].access_size;
+    elements = std::max(elements, std::bit_floor(access.count() * 8 / info(view.dtype()).bits));
   }
-  if (loop.name == LoopName::k && !engine.rules.split_depth) return {loop.extent};
-  const std::uint64_t granule =
-      loop.granule != nullptr ? engine.model->granules().*loop.granule : 1;
-  std::vector<std::uint64_t> sizes{loop.extent};
-  for (std::uint64_t pieces = 2; pieces < 2 * loop.extent;
-       pieces += std::max<std::uint64_t>(1, std::bit_floor(pieces) / 2)) {
-    std::uint64_t size = ceil_div(loop.extent, pieces);
-    if (is_firm || 2 * size > granule) size = round_up(size, granule);
-    size = round_up(size, loop.alignment);
-    if (size < sizes.back()) sizes.push_back(size);
+  return elements;
+}
+
+// Lists the sides that cut the loop into 1, 2, 3, 4, 6, 8, 12... even pieces, or into pieces that
+// go evenly into the cores. The largest comes first.
+std::vector<TileSide> tile_sides(const TilingJob& job, std::size_t index, const NamedEngine& engine,
+                                 std::uint64_t cores, bool is_strict) {
+  const LoopNest::Loop& loop = job.nest().loops()[index];
+  const std::uint64_t extent = job.partition.largest[index];
+  if (const std::uint64_t given = job.choices.tile[static_cast<std::size_t>(loop.name)];
+      given != 0) {
+    const std::uint64_t size = std::min(round_up(given, loop.alignment), extent);
+    return {{size, size}};
   }
-  return sizes;
+  std::vector<TileSide> sides{{extent, extent}};
+  if (loop.name == LoopName::k && !engine.rules.split_depth) return sides;
+
+  std::set<std::uint64_t> counts;
+  for (std::uint64_t pieces = 2; pieces < 2 * extent;
+       pieces += std::max<std::uint64_t>(1, std::bit_floor(pieces) / 2))
+    counts.insert(pieces);
+  if (index < job.nest().output_loops()) {
+    for (std::uint64_t pieces = cores >> std::countr_zero(cores); pieces < 8 * cores; pieces *= 2)
+      counts.insert(pieces);
+    counts.insert(static_cast<std::uint64_t>(std::sqrt(real(cores))));
+  }
+
+  const EngineModel::Granules granules = engine.model->granules();
+  const std::uint64_t granule = loop.granule != nullptr ? granules.*loop.granule : 1;
+  const std::uint64_t access = elements_of_an_access(job, index);
+  for (const std::uint64_t pieces : counts) {
+    const std::uint64_t even = ceil_div(extent, pieces);
+    std::uint64_t unit = std::min(access, std::bit_floor(even));
+    if (granule > 1 && ((is_strict && granules.are_firm) || 2 * even > granule)) unit = granule;
+    unit = std::lcm(unit, loop.alignment);
+    const std::uint64_t size = round_up(even, unit);
+    // Another tool's count holds only for tiles of one size and a remainder.
+    if (size < sides.back().size)
+      sides.push_back({size, engine.model->counts_whole_operations() ? size : unit});
+  }
+  return sides;
 }
 
 // The engine's cycles for all tiles of this size.
-std::uint64_t total_cycles(const LoopNest& nest, const EngineModel& model, const Shape& size) {
-  const Shape extents = nest.extents();
-  Action part = nest.op().action();
+std::uint64_t total_cycles(const TilingJob& job, const EngineModel& model, const Shape& size) {
+  const Shape& extents = job.partition.largest;
+  Action part = job.nest().op().action();
   std::uint64_t total = 0;
   for (std::uint64_t edges = 0; edges < 1ULL << size.size(); ++edges) {
     Shape piece = size;
@@ -45,7 +83,7 @@ std::uint64_t total_cycles(const LoopNest& nest, const EngineModel& model, const
       count *= is_edge ? std::min<std::uint64_t>(piece[loop], 1) : extents[loop] / size[loop];
     }
     if (count == 0) continue;
-    nest.cut_largest(piece, part);
+    job.nest().cut_largest(piece, part);
     Work work = part.work();
     if (auto* const product = std::get_if<MatrixWork>(&work)) product->is_later_tile = true;
     total += count * model.cost(work).cycles.count();
@@ -53,200 +91,238 @@ std::uint64_t total_cycles(const LoopNest& nest, const EngineModel& model, const
   return total;
 }
 
-// The budget is rounded down, and is no more than the operands could use, so that searches are more
-// often alike.
-Bytes block_budget_of(const TilingJob& job) {
-  if (job.staged.operands.none()) return {};
-  const std::uint64_t room = job.block_budget().count();
-  const std::uint64_t step = ceil_div(std::bit_floor(room) + 1, 8);
-  return std::min(Bytes{room / step * step},
-                  (job.nest.operand(0).bytes() + job.nest.operand(1).bytes()) * 4 + 64_KiB);
-}
-
-// A beam search that starts from the whole operation and shrinks one loop a step.
+// A beam search that starts from a team's whole box and shrinks one loop a step. Each variant has a
+// beam of its own, and each tile is rated for all of them.
 class Search {
  public:
-  Search(const TilingJob& job, const Worker& worker, std::size_t cores, std::uint64_t buffer_sets,
-         bool is_strict)
-      : nest_(job.nest),
-        has_given_groups_(job.choices.tile[static_cast<std::size_t>(LoopName::groups)] != 0),
+  Search(const TilingJob& job, const Worker& worker, const std::vector<PlanOutline>& variants,
+         Effort effort, std::uint64_t buffer_sets, bool is_strict)
+      : job_(job),
         model_(worker.model()),
         estimator_(job, worker),
-        orders_(allowed_orders(job)),
-        cores_(cores),
-        buffer_sets_(buffer_sets),
+        orders_(allowed_orders(job.nest(), job.choices)),
+        beam_width_(effort == Effort::thorough ? 24 : 4),
+        patience_(effort == Effort::thorough ? 6 : 3),
+        most_kept_(effort == Effort::thorough ? 256 : 4),
         budget_(worker.set_size(1)),
-        block_budget_(block_budget_of(job)) {
-    for (const LoopNest::Loop& loop : nest_.loops()) {
-      sizes_.push_back(tile_sizes(loop, worker.params->engines[worker.engine], job.choices,
-                                  is_strict && model_.granules().are_firm));
+        block_budget_(block_budget(job.context, job.nest())) {
+    for (const PlanOutline& variant : variants) {
+      lanes_.push_back({variant});
+      lanes_.back().plan.tile.buffer_sets = buffer_sets;
     }
+    const std::uint64_t cores = ceil_div(variants[0].cores, job.partition.boxes.size());
+    for (std::size_t loop = 0; loop < job.nest().loops().size(); ++loop)
+      sides_.push_back(
+          tile_sides(job, loop, worker.params->engines[worker.engine], cores, is_strict));
     if (is_strict && model_.counts_whole_operations())
-      whole_cycles_ = total_cycles(nest_, model_, nest_.extents());
+      whole_cycles_ = total_cycles(job, model_, job.partition.largest);
   }
 
   TileSearchResult run() {
-    std::vector<Candidate> beam{rate(largest())};
-    for (unsigned vain_steps = 0; !beam.empty() && vain_steps < patience;) {
-      const double before = best_ns_;
-      beam = shrink(beam);
-      vain_steps = found_.shape && best_ns_ == before ? vain_steps + 1 : 0;
+    std::set<Shape> next{largest()};
+    for (unsigned vain_steps = 0; !next.empty() && vain_steps < patience_;) {
+      has_gained_ = false;
+      for (const Shape& size : next) rate(size);
+      const auto has_a_plan = [](const Lane& lane) { return !lane.best.empty(); };
+      vain_steps = !has_gained_ && std::ranges::any_of(lanes_, has_a_plan) ? vain_steps + 1 : 0;
+      next = shrink();
     }
-    return found_;
+    // The beam never grows a loop again, so it may have cut one too far on its way.
+    do {
+      has_gained_ = false;
+      for (const Shape& size : trades()) rate(size);
+    } while (has_gained_);
+
+    TileSearchResult found{.least_size = least_size_};
+    for (Lane& lane : lanes_) {
+      for (auto& [cost, plan] : lane.best) found.plans.push_back(std::move(plan));
+    }
+    return found;
   }
 
  private:
-  static constexpr std::size_t beam_width = 16;
-  static constexpr unsigned patience = 4;
-
-  struct Candidate {
-    Shape size;
-    double score;
+  struct Lane {
+    PlanOutline plan;
+    std::vector<std::pair<double, Shape>> rated;  // These are the scores of the last step.
+    std::multimap<double, PlanOutline> best;
   };
 
-  Shape largest() {
+  Shape largest() const {
+    const LoopNest& nest = job_.nest();
     Shape size;
-    for (const auto& sizes : sizes_) size.push_back(sizes.front());
+    for (const auto& sides : sides_) size.push_back(sides.front().size);
     // A tile with a part of a group's channels has no other group, whatever the engine prefers.
-    for (std::size_t loop = 0; loop < size.size() && !nest_.allows(size); ++loop) {
-      const LoopNest::Loop& cut = nest_.loops()[loop];
-      if (cut.name == LoopName::groups && !has_given_groups_)
+    for (std::size_t loop = 0; loop < size.size() && !nest.allows(size); ++loop) {
+      const LoopNest::Loop& cut = nest.loops()[loop];
+      if (cut.name == LoopName::groups &&
+          job_.choices.tile[static_cast<std::size_t>(cut.name)] == 0)
         size[loop] = std::min(cut.alignment, cut.extent);
     }
-    if (!nest_.allows(size)) {
-      nest_.op().fail(
+    if (!nest.allows(size)) {
+      nest.op().fail(
           "a tile of several groups has all their channels; leave tile.groups, or tile.n and "
           "tile.k, at 0");
     }
     return size;
   }
 
-  std::vector<Candidate> shrink(const std::vector<Candidate>& beam) {
+  Shape units_of(Shape size) const {
+    for (std::size_t loop = 0; loop < size.size(); ++loop) {
+      const auto side = std::ranges::find(sides_[loop], size[loop], &TileSide::size);
+      if (side != sides_[loop].end()) size[loop] = side->unit;
+    }
+    return size;
+  }
+
+  std::set<Shape> shrink() {
+    std::set<Shape> beams;
+    for (Lane& lane : lanes_) {
+      std::ranges::sort(lane.rated);
+      for (const auto& [score, size] : lane.rated | std::views::take(beam_width_))
+        beams.insert(size);
+      lane.rated.clear();
+    }
     std::set<Shape> smaller;
-    for (const Candidate& candidate : beam) {
-      for (std::size_t loop = 0; loop < sizes_.size(); ++loop) {
-        Shape size = candidate.size;
-        for (const std::uint64_t next : sizes_[loop]) {
-          size[loop] = next;
-          if (next >= candidate.size[loop] || !nest_.allows(size) || !adds_up(size)) continue;
+    for (const Shape& larger : beams) {
+      for (std::size_t loop = 0; loop < sides_.size(); ++loop) {
+        Shape size = larger;
+        for (const TileSide& side : sides_[loop]) {
+          size[loop] = side.size;
+          if (side.size >= larger[loop] || !job_.nest().allows(size) || !adds_up(size)) continue;
           smaller.insert(size);
           break;
         }
       }
     }
-    std::vector<Candidate> rated;
-    rated.reserve(smaller.size());
-    for (const Shape& size : smaller) rated.push_back(rate(size));
-    std::ranges::stable_sort(rated, {}, &Candidate::score);
-    rated.resize(std::min(rated.size(), beam_width));
-    return rated;
+    return smaller;
+  }
+
+  // The new tiles that are longer than a lane's best in one loop, and perhaps shorter in another.
+  std::set<Shape> trades() const {
+    std::set<Shape> sizes;
+    for (const Lane& lane : lanes_) {
+      if (lane.best.empty()) continue;
+      const Shape& best = lane.best.begin()->second.tile.size;
+      for (std::size_t pair = 0; pair < best.size() * best.size(); ++pair) {
+        for (const auto& [longer, shorter] :
+             {std::pair(1, 0), {1, 1}, {2, 1}, {3, 1}, {1, 2}, {3, 2}}) {
+          Shape size = best;
+          if (move_side(size, pair / best.size(), -longer) &&
+              move_side(size, pair % best.size(), shorter) && !rated_.contains(size) &&
+              job_.nest().allows(size) && adds_up(size))
+            sizes.insert(size);
+        }
+      }
+    }
+    return sizes;
+  }
+
+  // Moves so many places down a loop's list of sides, if the list has them.
+  bool move_side(Shape& size, std::size_t loop, int places) const {
+    const std::vector<TileSide>& sides = sides_[loop];
+    const std::ptrdiff_t index =
+        std::ranges::find(sides, size[loop], &TileSide::size) - sides.begin() + places;
+    if (index < 0 || index >= std::ssize(sides)) return false;
+    size[loop] = sides[index].size;
+    return true;
   }
 
   bool adds_up(const Shape& size) const {
-    return !whole_cycles_ || total_cycles(nest_, model_, size) == *whole_cycles_;
+    return !whole_cycles_ || total_cycles(job_, model_, size) == *whole_cycles_;
   }
 
-  Candidate rate(const Shape& size) {
-    estimator_.consider(size, cores_);
-    const Bytes staged = estimator_.staging_needed();
-    Candidate candidate{size, never};
-    for (const Shape& order : orders_) {
-      TileShape shape{size, order, buffer_sets_};
-      Bytes room = estimator_.room_needed(shape);
-      if (room > budget_) {
-        shape.is_lean = true;
-        room = estimator_.room_needed(shape);
+  // Orders that differ only in loops of one tile make the same plan.
+  bool has_one_order(const Shape& size) const {
+    const auto cut_loops = [&](Shape order) {
+      const auto is_whole = [&](std::size_t loop) {
+        return size[loop] == job_.partition.largest[loop];
+      };
+      order.erase(std::ranges::remove_if(order, is_whole).begin(), order.end());
+      return order;
+    };
+    return cut_loops(orders_.front()) == cut_loops(orders_.back());
+  }
+
+  void rate(const Shape& size) {
+    const bool is_new = rated_.insert(size).second;
+    estimator_.consider(size);
+    const std::size_t orders = has_one_order(size) ? 1 : orders_.size();
+    for (Lane& lane : lanes_) {
+      lane.plan.tile.size = size;
+      double score = never;
+      for (const Shape& order : std::span(orders_).first(orders)) {
+        lane.plan.tile.order = order;
+        score = std::min(score, rate(lane, is_new));
       }
-      const double ns = estimator_.total_ns(shape);
-      found_.least_size = std::min(found_.least_size, room);
-      if (room <= budget_ && staged <= block_budget_ && ns < best_ns_) {
-        best_ns_ = ns;
-        found_.shape = shape;
-      }
-      // A tile that is too large has yet to pay for being cut.
-      const double excess = std::sqrt(std::max(
-          {1.0, room.real() / (budget_.real() + 1), staged.real() / (block_budget_.real() + 1)}));
-      candidate.score = std::min(candidate.score, ns * excess);
+      lane.rated.emplace_back(score, size);
     }
-    return candidate;
   }
 
-  const LoopNest& nest_;
-  bool has_given_groups_;
+  double rate(Lane& lane, bool is_new_size) {
+    PlanOutline& plan = lane.plan;
+    plan.tile.is_lean = false;
+    Bytes room = estimator_.room_needed(plan);
+    if (room > budget_) {
+      plan.tile.is_lean = true;
+      room = estimator_.room_needed(plan);
+    }
+    least_size_ = std::min(least_size_, room);
+    const Bytes staged = estimator_.staging_needed(plan.staged);
+    plan.estimate = estimator_.estimate(plan);
+    const double cost = plan.estimate.cost();
+    // With a core for each tile, it is the plan of the variant that spares none.
+    const bool is_new = is_new_size && (!plan.spares_cores || estimator_.has_rounds(plan));
+    if (room <= budget_ && staged <= block_budget_ && is_new) keep(lane);
+    // A tile that is too large has yet to pay for being cut.
+    return cost * std::sqrt(std::max({1.0, room.real() / (budget_.real() + 1),
+                                      staged.real() / (block_budget_.real() + 1)}));
+  }
+
+  void keep(Lane& lane) {
+    const double cost = lane.plan.estimate.cost();
+    if (lane.best.size() == most_kept_) {
+      if (cost >= lane.best.rbegin()->first) return;
+      lane.best.erase(std::prev(lane.best.end()));
+    }
+    has_gained_ = has_gained_ || lane.best.empty() || cost < lane.best.begin()->first;
+    lane.plan.tile.unit = units_of(lane.plan.tile.size);
+    lane.best.emplace(cost, lane.plan);
+  }
+
+  const TilingJob& job_;
   const EngineModel& model_;
   TileEstimator estimator_;
   std::vector<Shape> orders_;
-  std::size_t cores_;
-  std::uint64_t buffer_sets_;
+  std::size_t beam_width_;
+  unsigned patience_;
+  std::size_t most_kept_;
   Bytes budget_, block_budget_;
   std::optional<std::uint64_t> whole_cycles_;
-  std::vector<std::vector<std::uint64_t>> sizes_;
-  TileSearchResult found_{.least_size = Bytes::max()};
-  double best_ns_ = never;
+  std::vector<std::vector<TileSide>> sides_;
+  std::vector<Lane> lanes_;
+  std::set<Shape> rated_;
+  Bytes least_size_ = Bytes::max();
+  bool has_gained_ = false;
 };
 
-TileSearchKey key_of(const TilingJob& job, const Worker& worker, std::size_t cores) {
-  const Operation& op = job.nest.op();
-  const Choices& choices = job.choices;
-  const auto number = [](const void* pointer) { return reinterpret_cast<std::uintptr_t>(pointer); };
-  std::vector<std::uint64_t> key{number(&worker.model()),
-                                 worker.fused_engine.value_or(~0ULL),
-                                 worker.own_steps,
-                                 worker.room.size.count(),
-                                 cores,
-                                 job.staged.operands.to_ulong(),
-                                 block_budget_of(job).count(),
-                                 number(op.kind),
-                                 op.addend.has_value(),
-                                 op.inputs.size(),
-                                 static_cast<std::uint64_t>(choices.order),
-                                 choices.buffers,
-                                 choices.keep_sums};
-  const auto add = [&key](const auto& list) {
-    key.push_back(list.size());
-    key.insert(key.end(), list.begin(), list.end());
-  };
-  add(choices.tile);
-  for (const FusedStep& step : op.then)
-    key.insert(key.end(), {number(step.function), step.inputs.size()});
-  for (std::size_t operand = 0; operand < job.nest.operand_count(); ++operand) {
-    const View& view = job.nest.operand(operand);
-    add(view.tensor().shape);
-    key.insert(key.end(),
-               {static_cast<std::uint64_t>(view.dtype()), view.memory(), worker.holds(view)});
-    for (const View::Axis& axis : view.axes())
-      key.insert(key.end(), {axis.count, axis.step, axis.dropped});
-  }
-  return {std::move(key), op.attributes};
+}  // namespace
+
+std::vector<Shape> allowed_orders(const LoopNest& nest, const Choices& choices) {
+  const std::vector<Shape>& orders = nest.orders();
+  if (choices.order == LoopOrder::automatic) return orders;
+  return {choices.order == LoopOrder::m_outer ? orders.front() : orders.back()};
 }
 
-TileSearchResult search_anew(const TilingJob& job, const Worker& worker, std::size_t cores) {
+TileSearchResult search_tiles(const TilingJob& job, const Worker& worker,
+                              const std::vector<PlanOutline>& variants, Effort effort) {
   TileSearchResult found;
   const EngineModel& model = worker.model();
   for (const bool is_strict : {true, false}) {
     if (is_strict && !model.counts_whole_operations() && !model.granules().are_firm) continue;
-    for (std::uint64_t sets = job.choices.buffers; !found.shape && sets > 0; --sets) {
-      found = Search(job, worker, cores, sets, is_strict).run();
-    }
+    for (std::uint64_t sets = job.choices.buffers; found.plans.empty() && sets > 0; --sets)
+      found = Search(job, worker, variants, effort, sets, is_strict).run();
   }
   return found;
-}
-
-}  // namespace
-
-std::vector<Shape> allowed_orders(const TilingJob& job) {
-  const std::vector<Shape>& orders = job.nest.orders();
-  if (job.choices.order == LoopOrder::automatic) return orders;
-  return {job.choices.order == LoopOrder::m_outer ? orders.front() : orders.back()};
-}
-
-TileSearchResult search_tiles(const TilingJob& job, const Worker& worker, std::size_t cores) {
-  constexpr std::size_t most_kept = 4096;
-  auto& searches = job.context.searches;
-  TileSearchKey key = key_of(job, worker, cores);
-  if (const auto known = searches.find(key); known != searches.end()) return known->second;
-  if (searches.size() == most_kept) searches.clear();
-  return searches.emplace(std::move(key), search_anew(job, worker, cores)).first->second;
 }
 
 }  // namespace millrace

@@ -4,11 +4,20 @@
 
 namespace millrace {
 
-// Finds the tile that `cores` workers like this one would be done with soonest, with as many sets
-// of buffers as the choices ask for, or failing that, fewer.
-TileSearchResult search_tiles(const TilingJob& job, const Worker& worker, std::size_t cores);
+// A quick search keeps only the best few plans. A thorough one finds many to time.
+enum class Effort { quick, thorough };
+
+struct TileSearchResult {
+  std::vector<PlanOutline> plans;  // There is none if no tile fits.
+  Bytes least_size;                // The smallest tile needs this much of L1.
+};
+
+// Finds good tiles for workers like this one, for each of `variants`, which have all of a plan but
+// for its tile. They have as many sets of buffers as the choices ask for, or failing that, fewer.
+TileSearchResult search_tiles(const TilingJob& job, const Worker& worker,
+                              const std::vector<PlanOutline>& variants, Effort effort);
 
 // The nest's orders that the choices leave open.
-std::vector<Shape> allowed_orders(const TilingJob& job);
+std::vector<Shape> allowed_orders(const LoopNest& nest, const Choices& choices);
 
 }  // namespace millrace

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "sim/io/errors.hpp"
+#include "sim/ir/shards.hpp"
 
 namespace millrace {
 namespace {
@@ -144,8 +145,14 @@ class EngineNeeds {
 }  // namespace
 
 bool Worker::holds(const View& view) const {
+  if (view.is_sharded()) return false;
   return view.memory() == l1 || ((is_untiled || &view.tensor() == weights) &&
                                  std::ranges::count(ports, view.memory()) != 0);
+}
+
+std::optional<View> Worker::in_place(const View& view) const {
+  if (view.is_sharded()) return whole_piece_in(view, l1);
+  return holds(view) ? std::optional(view) : std::nullopt;
 }
 
 View Worker::buffer(Bytes offset, const Shape& shape, DataType dtype, std::string_view name) const {

@@ -26,6 +26,8 @@ struct Worker {
   const std::string& engine_name() const { return params->engines[engine].name; }
   // Whether it uses the view where that lies.
   bool holds(const View& view) const;
+  // What it uses in place of the view, if it holds that or has all of it in its own shard.
+  std::optional<View> in_place(const View& view) const;
   // This has no effect if another engine, with other ports, has steps to do.
   void leave_untiled() { is_untiled = fused_engine.value_or(engine) == engine; }
   Bytes aligned(Bytes size) const { return Bytes{round_up(size.count(), alignment.count())}; }

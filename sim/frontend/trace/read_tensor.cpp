@@ -5,8 +5,10 @@
 #include <limits>
 #include <nlohmann/json.hpp>
 
+#include <algorithm>
 #include <boost/algorithm/string/predicate.hpp>
 #include "sim/frontend/trace/values_file.hpp"
+#include "sim/ir/shards.hpp"
 
 namespace millrace {
 namespace {
@@ -27,6 +29,36 @@ Shape read_shape(const Node& node, const Scope& scope) {
 
 DataType read_dtype(const Node& node, const Scope& scope) {
   return static_cast<DataType>(find_name(node, "data type", scope.text(node), data_type_names()));
+}
+
+// A dimension has a number of equal parts, or a list of where its parts start.
+std::vector<std::uint64_t> read_starts(const Node& node, const Scope& scope, std::uint64_t extent,
+                                       std::uint64_t unit) {
+  constexpr std::uint64_t most_parts = 1024;
+  if (!node.is_list())
+    return even_starts(extent, scope.count(node, 1, std::min(ceil_div(extent, unit), most_parts)),
+                       unit);
+  std::vector<std::uint64_t> starts;
+  for (const Node& item : node.items()) starts.push_back(scope.count(item, 0, extent - 1));
+  if (starts.empty() || starts[0] != 0 || starts.size() > most_parts ||
+      std::ranges::adjacent_find(starts, std::greater_equal{}) != starts.end() ||
+      std::ranges::any_of(starts, [unit](std::uint64_t start) { return start % unit != 0; }))
+    node.expected("a number of parts, or their rising starts from 0 on, each on a byte");
+  return starts;
+}
+
+Cuts read_shard(const Node& node, const Tensor& tensor, const Scope& scope) {
+  if (tensor.is_automatic() || !tensor.mirror.empty() || tensor.values)
+    node.fail(R"(a sharded tensor is "in": "l1", and has no 'mirror' or 'values')");
+  if (!node.is_list() || node.size() != tensor.shape.size())
+    node.expected(fmt::format("a number of parts for each dimension of {}", to_text(tensor.shape)));
+  Cuts cuts;
+  for (const Node& item : node.items()) {
+    const bool splits_bytes = tensor.is_packed() && cuts.size() + 1 == tensor.shape.size();
+    cuts.push_back(read_starts(item, scope, tensor.shape[cuts.size()],
+                               splits_bytes ? 8 / info(tensor.dtype).bits : 1));
+  }
+  return cuts;
 }
 
 void check_list(const Node& node, const std::vector<std::int64_t>& list, const Tensor& tensor) {
@@ -117,7 +149,8 @@ std::shared_ptr<Tensor> read_tensor(const Node& node, const Scope& scope,
                  offset ? std::optional(scope.size(*offset)) : std::nullopt);
     return tensor;
   }
-  node.allow_only({"shape", "dtype", "in", "role", "mirror", "address", "values", "reshapes"});
+  node.allow_only(
+      {"shape", "dtype", "in", "role", "mirror", "address", "shard", "values", "reshapes"});
   tensor->shape = read_shape(node.at("shape"), scope);
   tensor->dtype = read_dtype(node.at("dtype"), scope);
   tensor->in = "dram";
@@ -136,6 +169,7 @@ std::shared_ptr<Tensor> read_tensor(const Node& node, const Scope& scope,
   if (const auto values = node.find("values")) {
     tensor->values = std::make_shared<Values>(read_values(*values, *tensor, scope, folder));
   }
+  if (const auto shard = node.find("shard")) tensor->shard = read_shard(*shard, *tensor, scope);
   tensor->is_short_lived = node.find("role") && tensor->role == Role::temporary &&
                            !tensor->pinned_at && tensor->mirror.empty() && !tensor->values;
   return tensor;

@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "sim/io/json/json_text.hpp"
+#include "sim/ir/shards.hpp"
 
 namespace millrace {
 namespace {
@@ -24,13 +25,6 @@ void drop_labels_of_names(Operation& op, const Labels& labels) {
         std::ranges::find_if(own, [&](Label label) { return labels.name_of(label) == *name; });
     if (found != own.end()) own.erase(found);
   }
-}
-
-// A `begin` has the order of a whole operation, and lists what that reads and writes.
-Action begin_of(const Action& whole) {
-  Action begin{.kind = &ops::begin, .output = whole.output, .more_outputs = whole.more_outputs};
-  whole.for_each_read([&](const View& view) { begin.inputs.push_back(view); });
-  return begin;
 }
 
 }  // namespace
@@ -72,11 +66,15 @@ Json TraceWriter::declaration_of(const View& whole, bool has_values) {
   json["dtype"] = info(tensor.dtype).name;
   if (whole.layout()) {
     const MemoryInfo& memory = memories_[whole.memory()];
-    json.update(
-        {{"in", memory.name}, {"address", (whole.layout()->address - memory.base).count()}});
+    const Shards* const shards = whole.layout()->shards.get();
+    const Address address = (shards != nullptr ? shards->parts()[0] : whole).layout()->address;
+    json.update({{"in", memory.name}, {"address", (address - memory.base).count()}});
+    if (shards != nullptr) json["shard"] = shards->form_of(whole).cuts;
+
   } else {
     json["in"] = tensor.in;
     if (tensor.pinned_at) json["address"] = tensor.pinned_at->count();
+    if (!tensor.shard.empty()) json["shard"] = tensor.shard;
     if (!tensor.mirror.empty()) json["mirror"] = tensor.mirror;
   }
   // Once a tensor is placed, only the role of weights still has an effect.
@@ -183,8 +181,11 @@ Directives TraceWriter::directives_for(const Task& task) const {
 void TraceWriter::add(const Task& task) {
   if (task.role == Task::Role::close) return write_line(R"({"op":"end"})");
   const bool opens = task.role == Task::Role::open;
-  Operation op{opens ? begin_of(task.action) : task.action, task.origin, task.order,
-               directives_for(task)};
+  // A `begin` has the order of a whole operation, and lists what that reads and writes.
+  const bool lists_pieces = opens || has_shards(task.action);
+  Operation op{lists_pieces ? marker_on_pieces(task.action, opens ? ops::begin : *task.action.kind)
+                            : task.action,
+               task.origin, task.order, directives_for(task)};
   op.origin.reported_as = task.op_name();
   drop_labels_of_names(op, labels_);
   if (opens) group_ = op.origin.part_of.empty() ? op.origin.name : op.origin.part_of;

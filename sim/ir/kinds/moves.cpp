@@ -65,7 +65,11 @@ std::vector<OpField> copy_fields() {
                                               "The destination: a tensor, or a part of one such as "
                                               "`x[0:64, :]`. A list of them makes a multicast.")),
              fields::permute()} +
-         route_fields() + std::vector{size, in_flight};
+         route_fields() +
+         std::vector{size, in_flight,
+                     fields::flag("continues", &Rearrangement::continues,
+                                  "Whether it is a further turn of the descriptor before it, which "
+                                  "pays no start-up.")};
 }
 
 void read_offsets(const FieldValue& value, Operation& op) {

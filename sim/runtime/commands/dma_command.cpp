@@ -82,6 +82,7 @@ Descriptor descriptor_of(const Task& task) {
   if (!move.is(ops::copy)) return indexed_descriptor(move, task.indices);
   Descriptor descriptor{copy_transfer(move.inputs[0], move.output, move.permutation())};
   for (const View& view : move.more_outputs) descriptor.also_to.push_back(view.span().begin);
+  descriptor.continues = move.get<Rearrangement>().continues;
   return descriptor;
 }
 

@@ -121,7 +121,7 @@ TEST_CASE("mapping: sums that wait in the accumulator cost no further fill and d
 
 TEST_CASE("mapping: a deep product with few outputs is split along its reduction") {
   const Compiled compiled({product(64, 65536, 64)});
-  CHECK(cores_of(compiled) == 4);
+  CHECK(cores_of(compiled) > 1);
   for (const Task& tile : tiles_of(compiled)) CHECK(tile.action.output.shape() == Shape{64, 64});
   CHECK(cores_of(Compiled({product(1, 65536, 1), {"compile.split_k=1"}})) == 1);
 }

@@ -6,6 +6,7 @@
 #include "sim/compile/passes/pass.hpp"
 #include "sim/compile/stages.hpp"
 #include "sim/frontend/trace/trace_writer.hpp"
+#include "sim/ir/shards.hpp"
 #include "tests/sim/compile/compiled.hpp"
 #include "tests/sim/compile/interpreter.hpp"
 #include "tests/sim/compile/random_network.hpp"
@@ -44,7 +45,8 @@ Program after_passes(const Experiment& experiment, std::size_t count) {
 void check_fits(const Compiled& compiled, const Action& op) {
   bool fits = true;
   for_each_view(op, [&](const View& view, bool /*writes*/) {
-    fits = fits && compiled.memories[view.memory()].range().contains(view.span());
+    for (const ShardPiece& piece : pieces_of(view))
+      fits = fits && compiled.memories[piece.view.memory()].range().contains(piece.view.span());
   });
   if (!fits) FAIL("a view lies beyond its memory");
 }

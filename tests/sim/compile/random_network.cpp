@@ -162,6 +162,8 @@ Experiment random_network(Random& random) {
   set("compile.strip.height", {"0", "0", "3"});
   set("compile.strip.width", {"0", "0", "0", "5"});
   set("compile.phases", {"auto", "on"});
+  set("cores.reaches_other_l1", {"true", "false"});
+  set("fabric.multicast", {"true", "false"});
   experiment.params = {"iterations=" + maker.pick({"1", "1", "3"})};
   return experiment;
 }

@@ -58,8 +58,10 @@ struct Table {
     const std::string block = group.at("block");
     const std::string section = group.value("section", block);
     const std::string workload = group.at("workload");
-    const Experiment base{source_path("tests/sim/machine/effects/" + workload + ".json"),
-                          words_of(group, "set"), words_of(group, "params")};
+    Experiment base{source_path("tests/sim/machine/effects/" + workload + ".json"),
+                    words_of(group, "set"), words_of(group, "params")};
+    // Trials would cost more than the runs themselves.
+    base.settings.insert(base.settings.begin(), "compile.trials=0");
     const std::size_t before = experiments.size();
     experiments.push_back(base);
     for (const char* effect : {"slower", "faster", "differs", "dearer", "refused", "exempt"}) {

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <deque>
+
+#include "sim/ir/task.hpp"
+
+namespace millrace {
+
+// Adds the tasks of one round, in which each core has one step. Loads of the same source by several
+// cores become one multicast, which they send in turns.
+void merge_into_multicasts(std::deque<Task> round, std::uint64_t turn, std::deque<Task>& tasks);
+
+}  // namespace millrace

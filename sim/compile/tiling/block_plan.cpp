@@ -1,0 +1,161 @@
+#include "sim/compile/tiling/block_plan.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+namespace millrace {
+namespace {
+
+struct Block {
+  Shape tiles;  // It has this many along each loop.
+  Bytes bytes;
+  Blocks all;
+};
+
+class BlockRater {
+ public:
+  BlockRater(const TilingJob& job, const PlanOutline& plan)
+      : job_(job), plan_(plan), part_(job.nest().op().action()) {}
+
+  std::optional<Block> rate(const Shape& tiles) {
+    const LoopNest& nest = job_.nest();
+    const CompileContext& context = job_.context;
+    Shape size = nest.extents();
+    for (std::size_t loop = 0; loop < nest.output_loops(); ++loop)
+      size[loop] = std::min(size[loop], tiles[loop] * plan_.tile.size[loop]);
+    if (!nest.allows(size)) return std::nullopt;
+    nest.cut_largest(size, part_);
+
+    Block block{tiles};
+    std::array<double, 2> each_ns{};
+    for (const std::size_t operand : {0, 1}) {
+      if (!plan_.staged.has(operand)) continue;
+      const Footfall footfall(part_.inputs[operand]);
+      const Bytes alignment = context.memories[*context.memories.l2()].alignment;
+      block.bytes += Bytes{round_up(footfall.bytes.count(), alignment.count())};
+      each_ns[operand] = std::max(memory_ns(context, *context.memories.dram(), footfall),
+                                  prefetch_ns(context, footfall));
+
+      for (std::size_t loop = 0; loop < size.size(); ++loop) {
+        const std::uint64_t extent = nest.loops()[loop].extent;
+        if (nest.depends_on(operand, loop))
+          each_ns[operand] *= real(extent) / real(round_up(extent, size[loop]));
+      }
+    }
+    for (const Shape& order : nest.orders()) {
+      const auto loads = [&](std::size_t operand) {
+        return loads_of(nest, operand, nest.trips(size), order);
+      };
+      const double ns = each_ns[0] * loads(0) + each_ns[1] * loads(1);
+      if (block.all.size.empty() || ns < block.all.dram_ns) block.all = {size, order, ns};
+    }
+    return block;
+  }
+
+ private:
+  const TilingJob& job_;
+  const PlanOutline& plan_;
+  Action part_;
+};
+
+// The other half is for what streams through.
+double half_of_cache(const CompileContext& context) {
+  return context.config.l2()->cache_size().real() * context.share_of_machine() / 2;
+}
+
+// The best of the blocks that are half as long in one loop.
+std::optional<Block> halved(const Block& block, std::size_t output_loops, BlockRater& rater) {
+  std::optional<Block> best;
+  const auto score = [](const Block& each) { return each.all.dram_ns * each.bytes.real(); };
+  for (std::size_t loop = 0; loop < output_loops; ++loop) {
+    Shape tiles = block.tiles;
+    tiles[loop] = ceil_div(tiles[loop], 2);
+    std::optional<Block> smaller = tiles == block.tiles ? std::nullopt : rater.rate(tiles);
+    if (smaller && (!best || score(*smaller) < score(*best))) best = std::move(smaller);
+  }
+  return best;
+}
+
+}  // namespace
+
+std::vector<Staged> staging_options(const TilingJob& job) {
+  const CompileContext& context = job.context;
+  const std::optional<MemoryId> l2 = context.memories.l2();
+  // On a core's DMA engine, a copy that runs ahead would hold up that core's tiles.
+  if (!l2 || context.config.system_dma.count == 0 || !job.nest().op().is_product() ||
+      job.partition.sum || job.choices.staging == Staging::off || context.room(*l2).size == 0_B) {
+    return {Staged{}};
+  }
+  std::bitset<2> in_dram;
+  for (const std::size_t operand : {0, 1})
+    in_dram[operand] = job.nest().operand(operand).memory() == context.memories.dram();
+  if (job.choices.staging == Staging::on) return {{in_dram, *l2}};
+
+  std::vector<Staged> options;
+  for (const std::bitset<2> operands : {0b00, 0b01, 0b10, 0b11}) {
+    if ((operands & in_dram) == operands) options.push_back({operands, *l2});
+  }
+  return options;
+}
+
+Bytes block_budget(const CompileContext& context, const LoopNest& nest) {
+  if (!context.memories.l2() || !nest.op().is_product()) return 0_B;
+  const std::uint64_t room = context.room(*context.memories.l2()).size.count() / 2;
+  const std::uint64_t step = ceil_div(std::bit_floor(room) + 1, 8);
+  const Bytes operands = nest.operand(0).bytes() + nest.operand(1).bytes();
+  return Bytes{room} >= operands * 2 + 64_KiB ? operands * 2 + 64_KiB : Bytes{room / step * step};
+}
+
+bool overflows_cache(const TilingJob& job) {
+  const LoopNest& nest = job.nest();
+  return nest.op().is_product() && job.is_cached(0) && job.is_cached(1) &&
+         (nest.operand(0).bytes() + nest.operand(1).bytes()).real() > half_of_cache(job.context);
+}
+
+Blocks plan_panels(const TilingJob& job, const PlanOutline& plan) {
+  const LoopNest& nest = job.nest();
+  const std::size_t kept = plan.tile.order == nest.orders().front() ? 1 : 0;
+  Blocks panels{nest.extents(), plan.tile.order};
+  const Shape trips = nest.trips(plan.tile.size);
+  const auto has_loop = [&](std::size_t loop, bool is_shared) {
+    return nest.depends_on(kept, loop) && nest.depends_on(1 - kept, loop) == is_shared;
+  };
+  // Each batch or group has its own part of both operands, so only one has to stay at a time.
+  double excess = nest.operand(kept).bytes().real() / half_of_cache(job.context);
+  for (const std::size_t loop : plan.tile.order)
+    excess /= has_loop(loop, true) ? real(trips[loop]) : 1;
+  double count = 1;
+  for (const std::size_t loop : plan.tile.order) {
+    if (!has_loop(loop, false) || excess <= 1) continue;
+    const auto parts = static_cast<std::uint64_t>(std::min(std::ceil(excess), real(trips[loop])));
+    panels.size[loop] =
+        std::min(panels.size[loop], ceil_div(trips[loop], parts) * plan.tile.size[loop]);
+    excess /= real(parts);
+    count *= real(parts);
+  }
+  const double bytes =
+      nest.operand(kept).bytes().real() + nest.operand(1 - kept).bytes().real() * count;
+  panels.dram_ns = bytes / supply_gb_s(job.context, nest.operand(0));
+  return panels;
+}
+
+std::optional<Blocks> plan_blocks(const TilingJob& job, const PlanOutline& plan) {
+  const Bytes budget = block_budget(job.context, job.nest());
+
+  BlockRater rater(job, plan);
+  std::optional<Block> block = rater.rate(job.nest().trips(plan.tile.size));
+  // Teams have their boxes side by side, so all of them are one block.
+  const std::size_t loops = job.partition.boxes.size() == 1 ? job.nest().output_loops() : 0;
+  while (block && block->bytes > budget) block = halved(*block, loops, rater);
+  if (!block) return std::nullopt;
+  // Smaller blocks free their room sooner, so it takes those as long as DRAM has no more to do.
+  while (block->bytes * 4 > budget) {
+    std::optional<Block> smaller = halved(*block, loops, rater);
+    if (!smaller || smaller->all.dram_ns > block->all.dram_ns * 1.001) break;
+    block = std::move(smaller);
+  }
+  return block->all;
+}
+
+}  // namespace millrace

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "sim/compile/tiling/planner.hpp"
+#include "sim/ir/task_timer.hpp"
+
+namespace millrace {
+
+// Times the plans of one operation on the simulator.
+class PlanTrial {
+ public:
+  // A trial that would cost more host work than `most_work` runs only the first steps.
+  PlanTrial(CompileContext& context, const Operation& op, const Planner& planner,
+            const TaskTimer& timer, double most_work)
+      : context_(context), op_(op), planner_(planner), timer_(timer), most_work_(most_work) {}
+
+  // What timing the plan costs, as Estimate::host_work counts.
+  double host_work(const PlanOutline& plan) const;
+  // The time is infinite if the plan cannot run.
+  double time_ns(const PlanOutline& plan) const;
+
+ private:
+  double steps_to_run(const PlanOutline& plan) const;
+
+  std::vector<Time> ends_of(const PlanOutline& plan, const std::vector<double>& shares) const;
+
+  CompileContext& context_;
+  const Operation& op_;
+  const Planner& planner_;
+  const TaskTimer& timer_;
+  double most_work_;
+};
+
+}  // namespace millrace

@@ -1,0 +1,104 @@
+#include "sim/compile/trials/tuning.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include "sim/compile/lower/single_tile.hpp"
+#include "sim/compile/trials/plan_trial.hpp"
+#include "sim/compile/trials/trial_guide.hpp"
+#include "sim/io/errors.hpp"
+
+namespace millrace {
+namespace {
+
+// The errors of the estimate even out over many small operations.
+constexpr double least_share = 0.2;
+// A trial does not see weights arrive during other operations, so those must be a small part.
+constexpr double least_share_with_early_weights = 0.75;
+// A trial may cost as much as so many requests, which is some tens of milliseconds. On average it
+// may cost half of that.
+constexpr double work_of_a_trial = 36'000;
+
+// The operations that share one outline.
+struct Alike {
+  const ScheduledOperation* first;
+  Planner planner;
+  double ns = 0;  // This is the estimate for all of them.
+};
+
+std::vector<Alike> group_alike(const std::deque<ScheduledOperation>& operations, DmaSelector& dmas,
+                               const IndexTracker& indices) {
+  std::vector<Alike> groups;
+  std::map<PlanKey, std::pair<std::size_t, double>> known;
+  for (const ScheduledOperation& scheduled : operations) {
+    const Operation& op = scheduled.op;
+    CompileContext& context = *scheduled.context;
+    if (op.is(ops::begin) || context.cores != context.config.cores.size()) break;
+    if (!op.is_compute()) continue;
+    context.rooms = scheduled.rooms;
+    try {
+      LoweringJob job(op, context, dmas, indices);
+      if (!is_tiled_by_plan(job)) continue;
+      Planner planner(context, op, job.workers(), job.choices());
+      const auto [entry, is_new] = known.try_emplace(planner.key());
+      auto& [group, each_ns] = entry->second;
+      if (is_new) {
+        each_ns = planner.plan().outline.estimate.ns;
+        group = groups.size();
+        groups.push_back({&scheduled, std::move(planner)});
+      }
+      groups[group].ns += each_ns;
+    } catch (const InputError&) {
+      // The compiler reports this in its turn, and the run ends there.
+      return {};
+    }
+  }
+  return groups;
+}
+
+void tune(const Alike& group, std::uint64_t trials, const TaskTimer& timer) {
+  CompileContext& context = *group.first->context;
+  context.rooms = group.first->rooms;
+  const PlanTrial trial(context, group.first->op, group.planner, timer, work_of_a_trial);
+  double budget = real(trials) * work_of_a_trial / 2;
+  // Fewer trials would tell less than the estimate does.
+  constexpr double fewest = 4;
+  if (fewest * trial.host_work(group.planner.plan().outline) > budget) return;
+  const std::vector<PlanOutline> plans = group.planner.candidates(Effort::thorough);
+  if (plans.size() == 1) return;
+
+  TrialGuide guide(plans);
+
+  for (std::optional<std::size_t> next = guide.next(); next && trials > 0; next = guide.next()) {
+    const double work = trial.host_work(plans[*next]);
+    if (work > budget) {
+      guide.record(*next, std::numeric_limits<double>::infinity());
+      continue;
+    }
+    budget -= work;
+    --trials;
+    const double ns = trial.time_ns(plans[*next]);
+    guide.record(*next, ns);
+  }
+  PlanOutline& outline = context.outlines[group.planner.key()] = plans[guide.best().value_or(0)];
+  outline.was_timed = guide.best().has_value();
+}
+
+}  // namespace
+
+void tune_plans(const std::deque<ScheduledOperation>& operations, DmaSelector& dmas,
+                const IndexTracker& indices, const TaskTimer& timer) {
+  const std::vector<Alike> groups = group_alike(operations, dmas, indices);
+  double total_ns = 0;
+  for (const Alike& group : groups) total_ns += group.ns;
+  for (const Alike& group : groups) {
+    const double share = group.ns / total_ns;
+    const double trials = real(group.first->context->config.compile.trials) * share;
+    const bool is_early = has_early_weights(group.first->op, group.first->context->config);
+    if (share >= (is_early ? least_share_with_early_weights : least_share))
+      tune(group, static_cast<std::uint64_t>(std::lround(trials)), timer);
+  }
+}
+
+}  // namespace millrace

@@ -1,0 +1,89 @@
+#include <nlohmann/json.hpp>
+#include <set>
+
+#include "sim/compile/trials/trial_guide.hpp"
+#include "tests/sim/compile/compiled.hpp"
+#include "tests/sim/support/program.hpp"
+#include "tests/sim/support/scratch.hpp"
+#include "tests/support/testing.hpp"
+
+namespace millrace::test {
+namespace {
+
+std::string product_of(std::uint64_t m, std::uint64_t k, std::uint64_t n) {
+  const auto matrix = [](const char* name, std::uint64_t rows, std::uint64_t columns) {
+    return tensor(name, fmt::format("{}, {}", rows, columns), "dram");
+  };
+  return trace(matrix("a", m, k) + matrix("b", k, n) + matrix("c", m, n),
+               R"({"op": "matmul", "a": "a", "b": "b", "to": "c"})");
+}
+
+PlanOutline outline_with(std::uint64_t side, double least_ns, double ns) {
+  return {.tile = {.size = {side}}, .estimate = {.ns = ns, .least_ns = least_ns}};
+}
+
+TEST_CASE("trials: the guide leaves the plans that err alike, and those that cannot win") {
+  const std::vector plans{outline_with(256, 100, 110), outline_with(255, 100, 111),
+                          outline_with(4, 100, 114), outline_with(32, 130, 131)};
+  TrialGuide guide(plans);
+  REQUIRE(guide.next() == 0);
+  guide.record(0, 150);
+  REQUIRE(guide.next() == 2);
+  guide.record(2, 101);
+  CHECK(guide.best() == 2);
+  CHECK_FALSE(guide.next());
+}
+
+TEST_CASE("trials: the compiler takes the plan that its timer finds fastest") {
+  const Experiment experiment{product_of(256, 256, 256)};
+  const Config config = load_config(experiment.config, {"compile.trials=8"});
+  const Topology topology(config);
+  const std::unique_ptr<Workload> workload = open(experiment);
+  Compiler compiler(config, topology, *workload);
+
+  // Only the third plan is fast. The real tasks must be as many as it had.
+  std::vector<std::size_t> sizes;
+  compiler.time_plans([&](const std::function<std::deque<Task>()>& make, const Labels& /*labels*/) {
+    sizes.push_back(make().size());
+    return std::vector{sizes.size() == 3 ? 100_us : 200_us};
+  });
+  std::size_t tasks = 0;
+  while (compiler.next()) ++tasks;
+  REQUIRE(sizes.size() == 8);
+  CHECK(tasks == sizes[2]);
+  CHECK(tasks != sizes[0]);
+}
+
+TEST_CASE("trials: a timed plan is the same under every shortcut, and in its compiled trace") {
+  const std::string source = write_scratch("timed.json", product_of(300, 200, 520));
+  const std::string compiled = write_scratch("timed.jsonl", "");
+  const auto time_ns = [](std::vector<std::string> words) -> double {
+    words.insert(words.begin(), {"run", "--json", "-", "generic"});
+    return nlohmann::json::parse(run_program(words).out).at("time_ns");
+  };
+  CHECK_THAT(run_program({"compile", "generic", source, "-o", compiled}).out,
+             Catch::Contains("timed"));
+  const double timed = time_ns({source});
+  CHECK(time_ns({source, "--exact"}) == timed);
+  CHECK(time_ns({source, "--verify"}) == timed);
+
+  CHECK(time_ns({compiled}) == timed);
+  CHECK(time_ns({source, "--set", "compile.trials=0"}) >= timed);
+}
+
+TEST_CASE("tiling: the tiles of a ragged size share the remainder") {
+  const Compiled compiled(
+      {product_of(1025, 128, 128), {"compile.tile.n=128", "compile.tile.k=128"}});
+  std::vector<std::uint64_t> rows_of_core(4);
+  std::set<std::uint64_t> heights;
+  for (const Task& task : compiled.tasks) {
+    if (task.role != Task::Role::part || !task.action.is_product()) continue;
+    heights.insert(task.action.output.shape()[0]);
+    rows_of_core[task.unit.index] += task.action.output.shape()[0];
+  }
+  CHECK(*heights.rbegin() - *heights.begin() == 1);
+  CHECK(std::ranges::max(rows_of_core) <= 260);
+}
+
+}  // namespace
+}  // namespace millrace::test
