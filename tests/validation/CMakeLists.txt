@@ -4,18 +4,21 @@ target_link_libraries(dram_cases PUBLIC test_places millrace::models)
 add_library(pcie_cases STATIC pcie_cases.cpp)
 target_link_libraries(pcie_cases PUBLIC test_places millrace_sim)
 
-add_library(program_runs STATIC program_run.cpp shortcut_cases.cpp)
+add_library(program_runs STATIC mapping_cases.cpp program_run.cpp shortcut_cases.cpp)
 target_link_libraries(program_runs PUBLIC test_places millrace_sim)
 add_dependencies(program_runs millrace)
 
 add_executable(validate_shortcuts validate_shortcuts.cpp ../support/no_kernel.cpp)
 target_link_libraries(validate_shortcuts PRIVATE program_runs)
 
+add_executable(validate_mapping validate_mapping.cpp ../support/no_kernel.cpp)
+target_link_libraries(validate_mapping PRIVATE program_runs)
+
 add_executable(validate validate.cpp)
 target_link_libraries(validate PRIVATE dram_cases pcie_cases)
 
 add_executable(validation_tests
-  dram_reference_test.cpp pcie_reference_test.cpp shortcut_sample_test.cpp)
+  dram_reference_test.cpp mapping_sample_test.cpp pcie_reference_test.cpp shortcut_sample_test.cpp)
 target_link_libraries(validation_tests PRIVATE dram_cases pcie_cases program_runs test_support)
 catch_discover_tests(validation_tests EXTRA_ARGS --warn NoAssertions
   PROPERTIES LABELS slow TIMEOUT 600)
@@ -26,7 +29,8 @@ add_executable(validate_chips
 target_link_libraries(validate_chips PRIVATE program_runs)
 
 build_like_test_support(
-  dram_cases pcie_cases program_runs validate validation_tests validate_chips validate_shortcuts)
+  dram_cases pcie_cases program_runs validate validation_tests validate_chips validate_mapping
+  validate_shortcuts)
 
 file(GLOB chips CONFIGURE_DEPENDS silicon/*.json)
 foreach(chip ${chips})

@@ -21,8 +21,8 @@ std::string text_in(const FileDescriptor& file) {
 
 }  // namespace
 
-std::string result_of(const Arguments& arguments) {
-  CommandLine words{program_path(), "run", "--json", "-"};
+std::string result_of(const Arguments& arguments, const std::string& command) {
+  CommandLine words{program_path(), command, "--json", "-"};
   words.insert(words.end(), arguments.begin(), arguments.end());
   const FileDescriptor out(memfd_create("out", 0));
   const FileDescriptor err(memfd_create("err", 0));

@@ -7,7 +7,7 @@ namespace millrace::test {
 
 using Arguments = std::vector<std::string>;
 
-// Returns the JSON result of `millrace run ARGUMENTS`. Throws, with its errors, if the run fails.
-std::string result_of(const Arguments& arguments);
+// Returns the JSON result of `millrace COMMAND ARGUMENTS`. Throws, with its errors, if that fails.
+std::string result_of(const Arguments& arguments, const std::string& command = "run");
 
 }  // namespace millrace::test
