@@ -99,8 +99,7 @@ const ChipRoom::Pool* ChipRoom::pool_of(const Tensor& tensor) const {
 const ChipRoom::Pool* ChipRoom::pool_for_strips(const Choices& choices) const {
   const Pool* largest = nullptr;
   for (const std::size_t i : pools_for(choices)) {
-    if (!pools_[i].is_sharded && pools_[i].size > (largest == nullptr ? 0_B : largest->size))
-      largest = &pools_[i];
+    if (pools_[i].size > (largest == nullptr ? 0_B : largest->size)) largest = &pools_[i];
   }
   return largest;
 }

@@ -29,7 +29,7 @@ class ChipRoom {
   bool is_spilled(const Tensor& tensor) const { return spilled_.contains(&tensor); }
   // The pool that holds a temporary. It is null for any other tensor, and for one that is spilled.
   const Pool* pool_of(const Tensor& tensor) const;
-  // The largest pool that can hold the buffers of an operation with these choices, or null.
+  // The largest pool that may hold the results of an operation with these choices, or null.
   const Pool* pool_for_strips(const Choices& choices) const;
 
  private:

@@ -62,7 +62,8 @@ LayerEstimate::LayerEstimate(const Operation& op, const Choices& choices, const 
   const MemoryInfo& near = memories[memories.l2().value_or(memories.l1_of(0))];
   const DmaParams& dma = core_->dma;
   dram_gb_s_ = memories[*memories.dram()].peak_gb_s * usable_share_of_dram / instances;
-  on_chip_gb_s_ = std::min(near.peak_gb_s, 2 * near.ports_gb_s) / (memories.l2() ? instances : 1);
+  on_chip_gb_s_ = memories.l2() ? std::min(near.peak_gb_s, 2 * near.ports_gb_s) / instances
+                                : near.peak_gb_s * static_cast<double>(room.cores());
   port_gb_s_ = std::min(dma.width.real() * dma.clock.gigahertz(), config.fabric.port_gb_s());
   start_ns_ = to_ns(to_time(dma.startup, dma.clock));
 }
@@ -106,7 +107,9 @@ LayerEstimate::Times LayerEstimate::shared_out(const Operation& piece,
   const std::uint64_t pixel_parts = cores_ / channel_parts;
   const auto cores = static_cast<double>(pixel_parts * channel_parts);
   const bool shares_input = piece.is(ops::conv) && piece.get<Window>().groups == 1;
-  const double l1 = core_->l1.size.real();
+  // Tensors in L1 may leave only a third of it to the tiles.
+  const bool shares_l1 = std::ranges::count(operands, Nearness::in_place, &Operand::place) != 0;
+  const double l1 = core_->l1.size.real() / (shares_l1 ? 3 : 1);
   double in_l1 = 0;
   for (const Operand& each : operands) {
     if (each.is_cut && each.place != Nearness::in_place) in_l1 += each.bytes / cores;
@@ -134,7 +137,8 @@ LayerEstimate::Times LayerEstimate::shared_out(const Operation& piece,
     if (&each == operands.data() && shares_input) loads = static_cast<double>(channel_parts);
     port_ns += each.bytes * loads / cores / port_gb_s_ + start_ns_ * (each.is_cut ? tiles : 1);
     double from_dram = each.place == Nearness::in_dram ? loads : 0;
-    if (may_stage_ && each.bytes <= staging) from_dram = std::min(from_dram, 1.0);
+    if (config_.fabric.multicast || (may_stage_ && each.bytes <= staging))
+      from_dram = std::min(from_dram, 1.0);
     const double bursts = std::ceil(each.run / dram.access_size.real()) * dram.access_size.real();
     const double runs = each.bytes / each.run;
     // Runs that lie close together share DRAM's rows, and cost no more than the gaps between them.

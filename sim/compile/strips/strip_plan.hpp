@@ -55,6 +55,8 @@ struct StripPlan {
   // So many strips go through the layers side by side, each in its own slots, so that the moves of
   // one overlap the arithmetic of another.
   std::uint64_t ways = 1;
+  // Each strip of whole images has tensors of its own, which can be sharded as any temporary is.
+  bool is_sharded = false;
 
   double strips() const;
   Shape buffer_shape(const LayerGroup& group, std::size_t inner) const;

@@ -20,6 +20,8 @@ constexpr double dram_time_that_shows = 0.15;
 constexpr double weight_of_dram_time = 1.5;
 // Strips leave this part of their memory for the weights to be staged in.
 constexpr std::uint64_t staging_share = 16;
+// Shards are uneven and leave gaps, for which this part of the L1s is kept.
+constexpr std::uint64_t uneven_share = 4;
 // In a cache, what streams through would evict strips that took more than this part.
 constexpr std::uint64_t share_of_a_cache = 2;
 
@@ -206,7 +208,9 @@ class StripSearch {
       setting.cost_to_others =
           estimates_[group.begin() - begin_].of_copies(0, taken.real(), true).dram_ns;
     }
-    if (nearness_in(pool) == Nearness::on_chip) {
+    if (pool.is_sharded) {
+      setting.room -= Bytes{pool.size.count() / uneven_share};
+    } else if (nearness_in(pool) == Nearness::on_chip) {
       setting.staging = pool.is_cache ? setting.room : Bytes{pool.size.count() / staging_share};
       if (!pool.is_cache) setting.room -= setting.staging;
     }
@@ -244,6 +248,9 @@ class StripSearch {
   }
 
   Cost cost_of(const LayerGroup& group, const StripPlan& plan, const Setting& setting) {
+    const Overlap overlap = plan.is_sharded ? Overlap::of_tiles
+                            : plan.ways > 1 ? Overlap::of_strips
+                                            : Overlap::none;
     Cost cost{setting.cost_to_others, setting.cost_to_others};
     for (std::size_t layer = 0; layer < group.layers().size(); ++layer) {
       LayerEstimate& estimate = estimates_[group.begin() - begin_ + layer];
@@ -259,8 +266,7 @@ class StripSearch {
                                                      setting.places[layer], setting.staging);
             times.moves_ns += halos.moves_ns;
             times.dram_ns += halos.dram_ns;
-            cost.add({estimate.total_ns(times, plan.ways > 1 ? Overlap::of_strips : Overlap::none),
-                      times.dram_ns},
+            cost.add({estimate.total_ns(times, overlap), times.dram_ns},
                      static_cast<double>(count));
           }
         }
@@ -304,6 +310,10 @@ class StripSearch {
       }
       return first < options.count() ? options.size(first) : 0;
     };
+    if (pools_[group.begin() - begin_]->is_sharded) {
+      try_along({{images.walk(0), rows.walk(0), columns.walk(0)}, 1, true}, batch_axis, images);
+      return best;
+    }
     for (std::uint64_t ways = 1; ways <= most_ways_[group.begin() - begin_]; ++ways) {
       StripPlan plan{{images.walk(0), rows.walk(0), columns.walk(0)}, ways};
       if (try_along(plan, batch_axis, images) != 0) continue;

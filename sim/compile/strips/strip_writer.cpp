@@ -20,6 +20,7 @@ class StripWriter {
     const std::vector<StripPlan::Slot> slots = plan.slots(group);
     for (std::uint64_t way = 0; way < plan.ways; ++way) {
       buffers_.emplace_back(group.inner().size());
+      if (plan.is_sharded) continue;
       for (const StripPlan::Slot& slot : slots) declare_buffers(slot, way);
     }
     for (std::size_t inner = 0; inner < group.inner().size(); ++inner) {
@@ -31,6 +32,7 @@ class StripWriter {
   void write() {
     const auto count = static_cast<std::uint64_t>(plan_.strips());
     for (std::uint64_t first = 0; first < count; first += plan_.ways) {
+      if (plan_.is_sharded) declare_own_buffers(first);
       for (std::size_t layer = 0; layer < layers_.size(); ++layer) {
         for (std::uint64_t strip = first; strip < std::min(count, first + plan_.ways); ++strip)
           write_layer(layer, strip_at(strip));
@@ -72,6 +74,16 @@ class StripWriter {
         make_reshape(buffer, shared, 0_B);
       }
       buffers_[way][inner] = into_.tensors.back();
+    }
+  }
+
+  void declare_own_buffers(std::uint64_t strip) {
+    for (std::size_t i = 0; i < group_.inner().size(); ++i) {
+      const LayerGroup::Inner& inner = group_.inner()[i];
+      Shape shape = inner.tensor->shape;
+      shape[batch_axis] = plan_.walks[batch_axis]->held(strip, inner).size();
+      declare(*inner.tensor, fmt::format(".strip{}", strip), shape);
+      buffers_[0][i] = into_.tensors.back();
     }
   }
 

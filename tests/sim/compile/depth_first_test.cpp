@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <boost/algorithm/string/replace.hpp>
+
 #include "models/kit/base/random.hpp"
 #include "tests/sim/compile/compiled.hpp"
 #include "tests/sim/compile/interpreter.hpp"
@@ -218,6 +220,19 @@ TEST_CASE("depth-first: nothing is cut where the activations fit") {
   CHECK(cut({"cores.count=1"}) == 0);
   CHECK(cut({"cores.reaches_other_l1=true", "cores.l1.size=256KiB"}) == 0);
   CHECK(cut({"compile.activations_in=[]"}) == 0);
+}
+
+TEST_CASE("depth-first: a batch that the L1s cannot hold goes through them image by image") {
+  std::string batch = wide_middle();
+  boost::replace_all(batch, "[1, 64, 64", "[8, 64, 64");
+  const Result result = run_one(
+      {batch,
+       {"dram.channels=1", "l2=null", "cores.reaches_other_l1=true", "cores.l1.size=512KiB"},
+       {},
+       "generic",
+       true});
+  CHECK(memory(result, "dram").traffic.writes.bytes == 32_KiB * 8);
+  CHECK(op(result, "second").macs == 8UL * 64 * 64 * 64 * 9);
 }
 
 TEST_CASE("depth-first: the order and the choices of a layer hold for all its pieces") {
