@@ -25,7 +25,6 @@ class ChipRoom {
 
   std::uint64_t instances() const { return instances_; }
   std::size_t cores() const { return cores_; }
-  bool has_spills() const { return !spilled_.empty(); }
   bool is_spilled(const Tensor& tensor) const { return spilled_.contains(&tensor); }
   // The pool that holds a temporary. It is null for any other tensor, and for one that is spilled.
   const Pool* pool_of(const Tensor& tensor) const;

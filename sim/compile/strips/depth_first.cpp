@@ -36,6 +36,12 @@ std::vector<LayerRun> find_layer_runs(const std::vector<Operation>& ops,
   return runs;
 }
 
+bool spills_a_result(const Program& program, const ChipRoom& room, const LayerRun& run) {
+  return std::ranges::any_of(
+      std::span(program.ops).subspan(run.begin, run.end - run.begin),
+      [&](const Operation& op) { return room.is_spilled(op.output.tensor()); });
+}
+
 StripPlan forced_plan(const LayerGroup& group, const LayerRun& run) {
   StripSize size = run.forced;
   auto pieces = static_cast<double>(group.layers().size());
@@ -103,7 +109,7 @@ void run_depth_first(Program& program, const PassContext& context) {
   for (const LayerRun& run : runs) {
     if (run.forced != StripSize{}) {
       force_strips(program, uses, run, chosen);
-    } else if (memories.dram() && room.has_spills()) {
+    } else if (memories.dram() && spills_a_result(program, room, run)) {
       for (StripChoice& choice :
            choose_strips(program, uses, context, memories, room, run.begin, run.end))
         chosen.push_back(std::move(choice));

@@ -114,19 +114,21 @@ void LeastTraffic::list_operands(const Action& action) {
     } else if (action.sums_bags() && !writes) {
       return;
     }
+    // Rows that are looked up may all be cached. Those that are written spare later reads a miss.
+    if (operand.is_looked_up && has_cache_ && view.memory() == memories_.dram()) {
+      if (!writes) return;
+      operand = {&view, 0_B, true};
+    }
     const bool is_repeated = std::ranges::any_of(operands_, [&](const Operand& other) {
       return other.is_written == writes && other.view->may_overlap(view);
     });
-    if (!is_repeated && is_counted(operand, action)) operands_.push_back(operand);
+    if (!is_repeated && is_counted(view, action)) operands_.push_back(operand);
   });
 }
 
-bool LeastTraffic::is_counted(const Operand& operand, const Action& action) const {
-  const View& view = *operand.view;
-  if (view.layout()->is_transient) return false;
-  if (is_at_an_engine_[view.memory()] && (is_computation(action) || action.sums_bags()))
-    return false;
-  return !operand.is_looked_up || !has_cache_ || view.memory() != memories_.dram();
+bool LeastTraffic::is_counted(const View& view, const Action& action) const {
+  const bool uses_engines = is_computation(action) || action.sums_bags();
+  return !view.layout()->is_transient && !(uses_engines && is_at_an_engine_[view.memory()]);
 }
 
 // Weights count where they lie at the start, even if the compiler keeps a copy of them in L2.

@@ -39,7 +39,7 @@ class LeastTraffic {
   };
 
   void list_operands(const Action& action);
-  bool is_counted(const Operand& operand, const Action& action) const;
+  bool is_counted(const View& view, const Action& action) const;
   View at_start(const View& view);
   void begin_round(std::uint64_t round);
   void add(Flows& flows, const View& view, bool is_written, double bytes) const;

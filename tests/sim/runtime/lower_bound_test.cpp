@@ -86,6 +86,17 @@ TEST_CASE("lower bound: what fits on chip may be loaded ahead, stay, or be cache
   check_bound(results[3].lower_bound, "dram", (1 << 20) / all_dram_bytes);
 }
 
+TEST_CASE("lower bound: what a core wrote to a cache need not come from DRAM") {
+  const Result result = run_one(
+      {trace(
+           tensor("x", "65536", "dram") + tensor("y", "65536", "l1:0"),
+           R"({"op": "write", "tensor": "x", "size": 128}, {"op": "copy", "from": "x", "to": "y"})"),
+       {"l2.mode=cache"}});
+  CHECK(memory(result, "dram").traffic.bytes() == 0_B);
+  // Only the writes to the four L1s are left.
+  check_bound(result.lower_bound, "l1", 65536 / (4 * 1024.0));
+}
+
 TEST_CASE("lower bound: engines that differ may each run what they are good at") {
   // Only core 0 multiplies f32, at a quarter of its rate, while core 1 takes the i8 product.
   const std::vector<std::string> settings{"cores.count=2",
