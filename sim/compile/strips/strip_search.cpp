@@ -16,6 +16,8 @@ constexpr double most_pieces_of_a_group = 1U << 15U;
 // The engines never hide DRAM's time altogether. Strips may promise to be slower than whole layers
 // by only this share of the time that they spare DRAM.
 constexpr double dram_time_that_shows = 0.15;
+// Tiles may read weights more often than the estimate has it, which would undo a smaller saving.
+constexpr double least_share_spared = 1.0 / 3;
 // Among those that are no slower, less traffic counts for more than a little less time.
 constexpr double weight_of_dram_time = 1.5;
 // Strips leave this part of their memory for the weights to be staged in.
@@ -304,7 +306,8 @@ class StripSearch {
           continue;
         Cost cost = cost_of(group, plan, setting);
         const double spared_ns = whole.dram_ns - cost.dram_ns;
-        if (spared_ns <= 0 || cost.total_ns > whole.total_ns + dram_time_that_shows * spared_ns)
+        if (spared_ns <= least_share_spared * whole.dram_ns ||
+            cost.total_ns > whole.total_ns + dram_time_that_shows * spared_ns)
           continue;
         if (!best || cost.weighted() < best->cost) best = {cost.weighted(), plan, setting.kept_out};
       }
