@@ -102,8 +102,12 @@ View LayerBuilder::heads_first(const std::string& name, const View& heads, const
   const Shape shape = permuted(heads.shape(), order);
   const bool keeps_order = shape[1] == 1 || shape[2] == 1;
   if (!to && keeps_order && heads.is_contiguous()) return reshape(heads, shape);
-  return copy(name, heads, to ? to : declare(name, shape, heads.dtype(), Role::temporary),
-              keeps_order ? Shape{} : order);
+  const View result = to ? to : declare(name, shape, heads.dtype(), Role::temporary);
+  if (keeps_order) return copy(name, heads, result);
+  // A DMA engine would move one head of one token at a time. A core reads and writes long runs.
+  Action transpose = vector_action("transpose", {heads}, result);
+  transpose.attributes = Rearrangement{order};
+  return add(name, std::move(transpose));
 }
 
 }  // namespace millrace
