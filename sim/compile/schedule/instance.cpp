@@ -42,7 +42,11 @@ Layout Instance::place_transient(const Tensor& tensor, const Operation& maker) {
     std::optional<Layout> layout;
     if (memories[id].kind == MemoryKind::l1 && context_.cores > 1) {
       Cuts& cuts = cuts_[&tensor];
-      if (cuts.empty()) cuts = choose_result_cuts(context_, maker, plan_.shard_units.at(&tensor));
+      const Uses& uses = plan_.uses.at(&tensor);
+      const auto later =
+          std::span(plan_.program.ops).subspan(uses.first + 1, uses.last - uses.first);
+      if (cuts.empty())
+        cuts = choose_result_cuts(context_, maker, plan_.shard_units.at(&tensor), later);
       layout = try_shards(tensor, cuts);
     } else {
       layout =

@@ -31,12 +31,14 @@ std::uint64_t column_unit(const CompileContext& context, const EngineModel* mode
 // Tries every way to use all cores, and keeps the one whose busiest core is done first.
 class CutSearch {
  public:
-  CutSearch(const CompileContext& context, const Operation& maker, const Shape& units)
+  CutSearch(const CompileContext& context, const Operation& maker, const Shape& units,
+            bool has_halos)
       : context_(context),
         core_(context.config.cores[context.first_core]),
         result_(maker.output),
         root_(result_.tensor().root()),
         units_(units),
+        has_halos_(has_halos),
         model_(model_for(context, maker)),
         cuts_(units.size(), {0}),
         part_(maker.action()) {
@@ -110,6 +112,7 @@ class CutSearch {
       const Bytes whole = nest_->operand(operand++).bytes();
       if (view.is_sharded() && whole_piece_in(view, l1)) return;
       loads_ns += in_ns(view.bytes(), run_within_shards(view));
+      if (view.is_sharded()) loads_ns += (ShardsUnder(view).descriptors - 1) * startup_ns();
       const double read =
           context_.config.fabric.multicast ? whole.real() : view.bytes().real() * owners;
       memory_ns += read / supply_gb_s(context_, view);
@@ -118,12 +121,21 @@ class CutSearch {
     return pipeline_ns({engine_ns, loads_ns, memory_ns});
   }
 
-  // Whoever reads whole rows of the result must collect them from the shards of a row.
+  // Whoever reads whole rows of the result must collect them from the shards of a row. One that
+  // needs halos has a piece on either side, along each side of the image that is cut.
   double gathering_ns(Bytes shard) const {
+    double pieces = 1;
+    for (const std::size_t side : {height_axis, width_axis}) {
+      if (has_halos_) pieces *= real(std::min<std::size_t>(cuts_[side].size(), 3));
+    }
     const std::vector<std::uint64_t>& starts = cuts_.back();
-    if (starts.size() == 1) return 0;
-    return in_ns(shard * (starts.size() - 1), size_of(root_.dtype, starts[1]));
+    const double rows_ns =
+        starts.size() == 1 ? 0
+                           : in_ns(shard * (starts.size() - 1), size_of(root_.dtype, starts[1]));
+    return rows_ns + (pieces - 1) * startup_ns();
   }
+
+  double startup_ns() const { return to_ns(to_time(core_.dma.startup, core_.dma.clock)); }
 
   double in_ns(Bytes bytes, Bytes run) const {
     const MemoryInfo& l1 = context_.memories[context_.memories.l1_of(context_.first_core)];
@@ -135,6 +147,7 @@ class CutSearch {
   const View& result_;
   const Tensor& root_;
   const Shape& units_;
+  bool has_halos_;
   const EngineModel* model_;
   std::optional<LoopNest> nest_;
   Cuts cuts_, best_;
@@ -144,9 +157,14 @@ class CutSearch {
 
 }  // namespace
 
-Cuts choose_result_cuts(const CompileContext& context, const Operation& maker, const Shape& units) {
+Cuts choose_result_cuts(const CompileContext& context, const Operation& maker, const Shape& units,
+                        std::span<const Operation> later) {
+  const bool has_halos = std::ranges::any_of(later, [&](const Operation& op) {
+    return op.has_window() && &op.inputs[0].tensor() == &maker.output.tensor().root() &&
+           std::ranges::max(op.get<Window>().kernel) > 1;
+  });
   const std::uint64_t most = maker.is_compute() ? context.options.of(maker).cores : 0;
-  return CutSearch(context, maker, units)
+  return CutSearch(context, maker, units, has_halos)
       .run(most == 0 ? context.cores : std::min<std::uint64_t>(most, context.cores));
 }
 

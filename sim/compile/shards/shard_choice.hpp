@@ -1,5 +1,7 @@
 #pragma once
 
+#include <span>
+
 #include "sim/compile/context.hpp"
 
 namespace millrace {
@@ -8,7 +10,8 @@ namespace millrace {
 // compute its own shard, so the cuts are also the division of the work. They follow the layouts of
 // the inputs wherever that saves more than it costs, which keeps a chain of operations in one
 // layout.
-Cuts choose_result_cuts(const CompileContext& context, const Operation& maker, const Shape& units);
+Cuts choose_result_cuts(const CompileContext& context, const Operation& maker, const Shape& units,
+                        std::span<const Operation> later);
 
 // Chooses how to shard weights that stay on chip. They are cut along the outputs of `reader`.
 Cuts choose_weight_cuts(const CompileContext& context, const Operation& reader, const View& weights,

@@ -47,16 +47,26 @@ Footfall::Footfall(const View& view)
 ShardsUnder::ShardsUnder(const View& tile) {
   const Shards::Form& form = tile.layout()->shards->form_of(tile);
   for (std::size_t i = 0; i < form.cuts.size(); ++i) {
-    if (form.cuts[i].size() == 1) continue;
-    const std::uint64_t side = form.cuts[i][1];
-    const std::uint64_t length = tile.axes()[i].count * tile.axes()[i].step;
-    const bool is_in_step =
-        length % side == 0 || side % length == 0 || length >= tile.tensor().shape[i];
-    pieces *= std::min(real(form.cuts[i].size()), is_in_step ? real(ceil_div(length, side))
-                                                             : 1 + real(length - 1) / real(side));
-    descriptors *= is_in_step ? 1 : 3;
+    const std::vector<std::uint64_t>& starts = form.cuts[i];
+    if (starts.size() == 1) continue;
+    // A tile that is out of step with the shards is taken to start just before the second.
+    View::Axis axis = tile.axes()[i];
+    const std::uint64_t extent = tile.tensor().shape[i];
+    const std::uint64_t length = axis.last() + 1 - axis.begin;
+    const bool is_in_step = length % starts[1] == 0 || starts[1] % length == 0;
+    axis.begin = is_in_step ? 0 : std::min(starts[1] - 1, extent - length);
+
+    const std::vector<AxisSpan> spans = spans_of(axis, starts);
+    const auto form_of = [&](const AxisSpan& span) {
+      const std::uint64_t end = span.part + 1 < starts.size() ? starts[span.part + 1] : extent;
+      return std::pair(span.axis, end - starts[span.part]);
+    };
+    double forms = 1;
+    for (std::size_t j = 1; j < spans.size(); ++j)
+      forms += form_of(spans[j]) != form_of(spans[j - 1]) ? 1 : 0;
+    if (forms > 1) descriptors = pieces * forms;
+    pieces *= real(spans.size());
   }
-  descriptors = std::min(descriptors, pieces);
 }
 
 DmaTime time_dma(const DmaParams& dma, const FabricParams& fabric, Bytes bytes, Bytes run,
