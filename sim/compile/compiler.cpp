@@ -44,8 +44,10 @@ std::optional<Task> Compiler::next() {
   std::optional<Task> task = std::move(tasks_.front());
   tasks_.pop_front();
   task->operation = opened_;
+  // The parts of a copy are all that it does, so they have nothing to run ahead of.
   task->runs_ahead = config_.compile.weights_run_ahead && task->role == Task::Role::part &&
-                     task->action.is(ops::copy) && task->action.inputs[0].holds_weights();
+                     open_->op.op_name() != ops::copy.name && task->action.is(ops::copy) &&
+                     task->action.inputs[0].holds_weights();
   if (task->runs_ahead && fence_) task->order.after.push_back(*fence_);
   return task;
 }

@@ -14,7 +14,7 @@ namespace {
 
 // Each field has the form in which the writer gives it, and none is at its default.
 const std::vector<std::string> every_field{
-    R"({"op": "copy", "from": "a[0:4,0:7:2]", "to": "b[0:4,0:4]", "permute": [1, 0], "via": "core:1", "size": 32, "in_flight": 3,
+    R"({"op": "copy", "from": "a[0:4,0:7:2]", "to": "b[0:4,0:4]", "permute": [1, 0], "via": "core:1", "size": 32, "in_flight": 3, "continues": true,
         "name": "n", "part_of": "p", "stream": "s", "within": ["w"], "as": "cast", "same_row": true, "iteration": 2,
         "piece": [3, 1]})",
     R"({"op": "copy", "from": "a", "to": ["b", "a"], "core": 1, "after": ["n", "w"]})",

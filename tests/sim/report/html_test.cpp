@@ -85,7 +85,7 @@ TEST_CASE("html: the page names the bottleneck, and splits time and energy") {
   CHECK_THAT(text_of(page, "critical-path"), Contains("The bottleneck is the fabric"));
   CHECK(page["sections"]["causes"]["charts"] == 2);
   CHECK(page["sections"]["energy"]["charts"] == 2);
-  CHECK_THAT(first_by(page, "operations", "Duration", 1, 7), Contains("fabric: "));
+  CHECK_THAT(first_by(page, "operations", "Duration", 1, 9), Contains("fabric: "));
 }
 
 TEST_CASE("html: the diagram has the parts of its machine") {
