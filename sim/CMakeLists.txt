@@ -22,8 +22,8 @@ endfunction()
 # The linker keeps the first copy of each template that it meets, so the best optimised come first.
 add_sim_part(sim_pipeline ir ir/* compile compile/* result soc runtime runtime/* report)
 add_sim_part(sim_trace_readers io io/* frontend frontend/trace frontend/address_trace)
-add_sim_part(sim_model_readers machine frontend/onnx frontend/onnx/* frontend/hugging_face
-             frontend/hugging_face/* frontend/layer_table)
+add_sim_part(sim_model_readers machine machine/* frontend/onnx frontend/onnx/*
+             frontend/hugging_face frontend/hugging_face/* frontend/layer_table)
 add_sim_part(sim_commands result/* study study/* report/* cli cli/*)
 
 file(GLOB_RECURSE left_out CONFIGURE_DEPENDS *.cpp)

@@ -56,6 +56,7 @@ struct Descriptor {
   std::vector<Address> also_to;
   // It is a further turn of the outer loop of the descriptor before it, so it pays no start-up.
   bool continues = false;
+  std::size_t network = 0;  // Its packets take this one of the fabric's networks.
 };
 
 // Cuts a transfer into packets, one at a time.

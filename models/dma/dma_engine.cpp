@@ -4,6 +4,7 @@
 
 #include "models/dma/dma_causes.hpp"
 #include "models/kit/base/immortal.hpp"
+#include "models/kit/tlm/network_choice.hpp"
 
 namespace millrace {
 namespace {
@@ -50,7 +51,9 @@ void DmaEngine::submit(Descriptor descriptor, Completion completion) {
   }
   if (jobs_.empty()) stalls_.open(now());
   Multicast::Offsets copies = offsets_of_copies(descriptor);
-  unissued_jobs_.push(jobs_.add({std::move(descriptor), std::move(completion), std::move(copies)}));
+  const std::size_t network = descriptor.network;
+  unissued_jobs_.push(
+      jobs_.add({std::move(descriptor), std::move(completion), std::move(copies), network}));
   activity_.set_occupied(now(), true);
   wake();
 }
@@ -147,7 +150,11 @@ void DmaEngine::send(std::size_t buffer, bool is_write) {
   ++traffic_.of(is_write).issued;
   Packet& packet = pool_.make(is_write, is_write ? read.to : read.from, read.length, buffer, data)
                        .recording(breakdowns_[buffer].get());
-  const Multicast::Offsets& copies = jobs_[buffers_[buffer].job].copies;
+  const Job& job = jobs_[buffers_[buffer].job];
+  if (job.network != 0) packet.set_auto_extension(new NetworkChoice(job.network));
+  const Multicast::Offsets& copies = job.copies;
+  if (loops_back_ && !is_write && !copies && is_local(read.to))
+    return ports_.send_to_fabric(packet);
   if (!is_write || !copies) return ports_.send(packet);
   packet.set_auto_extension(new Multicast(copies));
   multicast_bytes_ += read.length * copies->size();

@@ -31,6 +31,8 @@ class DmaEngine : public sc_core::sc_module {
   // Payloads carry real bytes by default. `false` is faster and changes no timing. Millrace's
   // memories then keep their contents, but any other is written with meaningless bytes.
   void carry_data(bool carries = true) { carries_data_ = carries; }
+  // Makes a move within the local memory read across the fabric, which must lead back to it.
+  void loop_back() { loops_back_ = true; }
   void submit(Descriptor descriptor, Completion completion);
 
   const Traffic& traffic() const { return traffic_; }
@@ -45,6 +47,7 @@ class DmaEngine : public sc_core::sc_module {
     Descriptor descriptor;
     Completion completion;
     Multicast::Offsets copies;  // It is null unless the job is a multicast.
+    std::size_t network;
     Time started;
     std::uint64_t unfinished = 1;  // This counts packets in flight, plus one until all are issued.
     double startup = 0;            // start-up time that is not yet charged
@@ -73,6 +76,7 @@ class DmaEngine : public sc_core::sc_module {
   DmaParams params_;
   std::optional<AddressRange> local_;
   bool carries_data_ = true;
+  bool loops_back_ = false;
   PacketPool pool_;
   RequesterPorts ports_;
 

@@ -1,7 +1,6 @@
 #include "models/fabric/crossbar.hpp"
 
 #include <algorithm>
-#include <stdexcept>
 #include <string>
 #include <utility>
 
@@ -22,33 +21,12 @@ FabricLayout layout_of(std::size_t requesters, const std::vector<Crossbar::Route
 
 std::vector<std::size_t> number_outputs(const std::string& name, const FabricLayout& layout,
                                         std::size_t endpoints) {
-  if (layout.shared_ports.size() != endpoints) {
-    throw std::invalid_argument(name + ": shared_ports needs an entry for each of " +
-                                std::to_string(endpoints) + " endpoints, but has " +
-                                std::to_string(layout.shared_ports.size()));
-  }
+  layout.check_ports(name);
   std::vector<std::size_t> first{0};
   for (std::size_t endpoint = 0; endpoint < endpoints; ++endpoint) {
     first.push_back(first.back() + layout.port_count(endpoint));
   }
   return first;
-}
-
-// A streaming transfer goes over the same few addresses again and again.
-Bytes extent_of(const Payload& payload) {
-  const Bytes width{payload.get_streaming_width()};
-  return width == 0_B ? length_of(payload) : std::min(width, length_of(payload));
-}
-
-void check_ports(const std::string& name, const FabricLayout& layout) {
-  std::size_t endpoint = 0;
-  for (std::size_t route = 0; route < layout.routes.size(); ++route) {
-    for (std::size_t i = 0; i < layout.routes[route].endpoints; ++i) {
-      if (layout.shared_ports[endpoint++] == 0U) {
-        throw std::invalid_argument(name + ": route " + std::to_string(route) + " has no port");
-      }
-    }
-  }
 }
 
 }  // namespace
@@ -94,7 +72,6 @@ Crossbar::Crossbar(const sc_core::sc_module_name& name, const FabricParams& para
                       [this](std::size_t output) {
                         if (output < outputs_.size()) outputs_[output]->port.retry();
                       }}) {
-  check_ports(this->name(), layout);
   for (std::size_t i = 0; i < layout.requesters; ++i)
     inputs_.push_back(std::make_unique<Input>(*this, i));
   for (std::size_t i = 0; i < first_output_.back(); ++i)

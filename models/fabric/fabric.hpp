@@ -1,15 +1,36 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "models/fabric/address_decoder.hpp"
 #include "models/fabric/fabric_params.hpp"
+#include "models/fabric/noc/grid.hpp"
 #include "models/kit/stats/traffic.hpp"
 #include "models/kit/tlm/payload.hpp"
 
 namespace millrace {
+
+// Says where on a network on chip one memory is. A memory of several slices or controllers has a
+// node for each, and its addresses move from one to another in stripes.
+struct MemorySites {
+  std::vector<noc::NodeId> nodes;
+  Bytes stripe;
+  // Gives the place in `nodes` of the stripe with a number. Without it, they take stripes in turn.
+  std::function<std::size_t(std::uint64_t)> site_of_stripe;
+  // It serves so many reads at a time on each network, each until its reply has left. 0 is no
+  // limit.
+  std::size_t most_reads = 0;
+
+  std::size_t site_of(Address address) const {
+    if (nodes.size() == 1) return 0;
+    const std::uint64_t number = address.value() / stripe.count();
+    return site_of_stripe ? site_of_stripe(number) : number % nodes.size();
+  }
+};
 
 // Says what a fabric joins: requesters on one side, and on the other the endpoints of the routes.
 struct FabricLayout {
@@ -19,9 +40,22 @@ struct FabricLayout {
   // a number, the endpoint has a port for each requester, called its lane.
   std::vector<std::optional<std::size_t>> shared_ports;
 
+  // A network also needs the node of each requester and the sites of each endpoint. Where these are
+  // empty, it puts the requesters and then the endpoints on its nodes in order.
+  std::vector<noc::NodeId> requester_nodes;
+  std::vector<MemorySites> sites;
+  // One endpoint may be a cache whose misses cross the network too, to a memory at these sites.
+  struct Cached {
+    std::size_t endpoint;
+    MemorySites memory;
+  };
+  std::optional<Cached> cached;
+
   std::size_t port_count(std::size_t endpoint) const {
     return shared_ports.at(endpoint).value_or(requesters);
   }
+  // Throws std::invalid_argument, with `owner` in the message, unless each endpoint has a port.
+  void check_ports(const std::string& owner) const;
 };
 
 // Carries each request to the endpoint that holds its address, and the response back. The endpoint

@@ -6,6 +6,7 @@
 #include "sim/frontend/hugging_face/hugging_face.hpp"
 #include "sim/frontend/layer_table/layer_table.hpp"
 #include "sim/frontend/onnx/reader.hpp"
+#include "sim/frontend/packet_trace.hpp"
 #include "sim/frontend/trace/trace_reader.hpp"
 #include "sim/io/errors.hpp"
 #include "sim/io/files/catalog.hpp"
@@ -33,6 +34,8 @@ std::unique_ptr<Workload> open_by_extension(const std::filesystem::path& file,
   if (is_address_trace(file)) {
     return std::make_unique<AddressTrace>(file, unpacked.stem().string(), params);
   }
+  if (extension == ".packets")
+    return std::make_unique<PacketTrace>(file, unpacked.stem().string(), params);
   if (extension == ".csv" || extension == ".tsv") {
     return read_layer_table(TextFile(file), unpacked.stem().string(), params);
   }
@@ -42,8 +45,9 @@ std::unique_ptr<Workload> open_by_extension(const std::filesystem::path& file,
   throw InputError(file.string(),
                    "there is no reader for '" + extension +
                        "' files; a workload is a .json or .jsonl trace, a Hugging Face "
-                       "config.json, a .csv or .tsv layer table, or a .trace, .trc, .stl or .rstl "
-                       "address trace, any of them also with .gz or .zst; or an .onnx network");
+                       "config.json, a .csv or .tsv layer table, a .trace, .trc, .stl or .rstl "
+                       "address trace, or a list of .packets, any of them also with .gz or .zst; "
+                       "or an .onnx network");
 }
 
 }  // namespace

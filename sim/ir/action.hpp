@@ -32,6 +32,7 @@ struct Action {
   // with the shape and strides of the first. For a marker or an open operation they are any views.
   // An online softmax has its statistics here.
   std::vector<View> more_outputs;
+  std::size_t network = 0;  // A DMA engine's move takes this one of the fabric's networks.
 
   // Attributes that were never set have their defaults.
   template <class T>

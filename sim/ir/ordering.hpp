@@ -6,6 +6,8 @@
 #include <unordered_map>
 #include <vector>
 
+#include "models/kit/base/clock.hpp"
+
 namespace millrace {
 
 // The id of a set of operations that others can wait for, or of a stream.
@@ -16,6 +18,8 @@ struct Ordering {
   std::vector<Label> labels;    // Later ones can wait for it by any of these.
   std::vector<Label> after;     // It waits for all earlier ones that have any of these labels.
   std::optional<Label> stream;  // It waits for the one before it in this stream.
+  std::optional<Delay>
+      not_before;  // It counts from the start of the run, in the cores' cycles or in time.
 
   bool has(Label label) const;
   bool awaits(const Ordering& other) const;

@@ -9,7 +9,8 @@ namespace millrace {
 Parameters SharedMemoryParams::parameters() {
   Parameters list = sram.parameters();
   list.push_back({"ports", param::Count{&ports, 1, 1024},
-                  "Fabric ports. Each requester spreads its packets evenly over them.",
+                  "Fabric ports. Each requester spreads its packets evenly over them. On a "
+                  "network, each is a slice with a node of its own.",
                   KeyRole{.scaling = KeyScaling::hardware, .part = "fabric"}});
   list.push_back({"mode", param::Choice{&mode, {"scratchpad", "cache"}},
                   "A scratchpad holds the tensors placed in it. A cache, which only `l2` can "

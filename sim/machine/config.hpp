@@ -13,6 +13,7 @@
 #include "sim/io/json/json.hpp"
 #include "sim/machine/compile_params.hpp"
 #include "sim/machine/energy_params.hpp"
+#include "sim/machine/network/node_map.hpp"
 
 namespace millrace {
 
@@ -79,7 +80,8 @@ struct Config {
   std::string name;
   Clock clock;  // This is `cores.clock`, before any override.
   std::vector<CoreParams> cores;
-  FabricParams fabric;
+  FabricParams fabric;  // A network's `columns` and `rows` are settled here.
+  NodeMap nodes;        // A crossbar has none.
   std::vector<SharedMemoryParams> shared_memories;  // L2 comes first, if there is one.
   std::shared_ptr<const DramParams> dram;           // It is null if the machine has no DRAM.
   SystemDmaParams system_dma;

@@ -20,6 +20,8 @@ Parameters EnergyParams::parameters() {
           {"l2_pj_per_byte", cost(l2_pj_per_byte), "The same for L2 and further on-chip memories."},
           {"fabric_pj_per_byte", cost(fabric_pj_per_byte),
            "A byte of data that crosses the fabric, with its way through a DMA engine."},
+          {"hop_pj_per_byte", cost(hop_pj_per_byte),
+           "Besides that, each link between routers that such a byte takes, with its router."},
           {"pcie_pj_per_byte", cost(pcie_pj_per_byte),
            "A byte on the wire, packet overhead included."},
           {"core_leakage_mw", cost(core_leakage_mw), "Static power of a core, without its L1."},

@@ -17,6 +17,7 @@ struct EnergyParams {
   double l1_pj_per_byte = 1.75;
   double l2_pj_per_byte = 3.5;
   double fabric_pj_per_byte = 0.8;
+  double hop_pj_per_byte = 0.4;
   double pcie_pj_per_byte = 40;
   double core_leakage_mw = 100;
   double sram_leakage_mw_per_mib = 10;

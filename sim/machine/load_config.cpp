@@ -10,6 +10,7 @@
 #include "sim/machine/config.hpp"
 #include "sim/machine/layers.hpp"
 #include "sim/machine/memory_map.hpp"
+#include "sim/machine/network/read_fabric.hpp"
 #include "sim/machine/parameter_text.hpp"
 #include "sim/machine/read_compile.hpp"
 #include "sim/machine/read_cores.hpp"
@@ -154,8 +155,7 @@ Config read_config(const Node& root, const std::string& name) {
   Config config{.name = name};
   config.cores = read_cores(root, reader, config.clock);
   read_shared_memories(root, config, reader);
-  config.fabric.clock = config.clock;
-  reader.read(block_of(root, "fabric"), config.fabric.parameters());
+  config.fabric = read_fabric(block_of(root, "fabric"), config.clock, reader);
   config.system_dma = read_dma(root, config.clock, reader);
   std::shared_ptr<DramParams> dram;
   if (const std::optional<Node> block = root.find("dram")) {
@@ -163,12 +163,14 @@ Config read_config(const Node& root, const std::string& name) {
   }
   check_last_line(root, config);
   config.host_side = read_host_side(root, config, reader);
+  read_nodes(block_of(root, "fabric"), config, reader);
   reader.read(block_of(root, "energy"), config.energy.parameters());
   reader.read(block_of(root, "pool"), config.pool.parameters());
   config.compile = read_compile(block_of(root, "compile"), config, reader);
   reader.read(block_of(root, "simulation"), config.simulation.parameters());
   config.resolved = reader.resolved();
   if (dram && config.simulation.exact) dram->controller.units = dram->controller.lockstep = false;
+  if (config.simulation.exact) config.fabric.network.turns = 0;
   return config;
 }
 

@@ -50,6 +50,9 @@ void visit_key_sections(const std::function<void(const KeySection&)>& visit) {
   visit({"`l2` as a cache", SharedMemoryParams{}.cache_parameters(),
          "These keys of `l2` count when its `mode` is `cache`."});
   visit({"`fabric`", FabricParams{}.parameters()});
+  visit({"`fabric` as a network", NetworkParams{}.parameters(),
+         "These keys of `fabric` count unless its `kind` is `crossbar`. So does `nodes`, which "
+         "[places the endpoints](../how-it-works/network.md#placement)."});
   visit({"`dma`", DmaParams{}.parameters(),
          "`cores.dma`, `dma.system` and `pcie.dma` take the same keys, and override these."});
   visit({"`dma.system`", SystemDmaParams{}.parameters()});

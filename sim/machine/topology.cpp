@@ -7,8 +7,12 @@
 namespace millrace {
 
 Topology::Topology(const Config& config)
-    : memories_(config), has_multicast_(config.fabric.multicast) {
+    : memories_(config), fabric_(config.fabric), nodes_(config.nodes) {
   if (config.has_cache()) cache_ = memories_.l2();
+  if (fabric_.is_network()) {
+    grid_.emplace(fabric_, 1);
+    for (const std::string& text : fabric_.network.routings) routings_.emplace_back(text);
+  }
   resolve_reach(config);
   place_on_fabric(config);
   list_links(config);
@@ -33,8 +37,32 @@ bool Topology::reaches(Unit unit, MemoryId memory) const {
 
 // The fabric makes the copies, and the host's memory is not on it.
 bool Topology::multicasts_to(Unit unit, MemoryId memory) const {
-  if (!has_multicast_ || !unit.is_dma() || memory == memories_.host()) return false;
+  if (!fabric_.multicast || !unit.is_dma() || memory == memories_.host()) return false;
   return unit.kind != Unit::Kind::pcie_dma || reaches(unit, memory);
+}
+
+noc::NodeId Topology::node_of(Unit unit) const {
+  if (unit.core()) return nodes_.cores.at(unit.index);
+  return unit.kind == Unit::Kind::system_dma ? nodes_.system_dmas.at(unit.index)
+                                             : nodes_.pcie.at(0);
+}
+
+NodeMap::Nodes Topology::nodes_of(MemoryId memory) const {
+  const MemoryInfo& info = memories_[cache_ && memory == memories_.dram() ? *cache_ : memory];
+  if (info.kind == MemoryKind::l1) return {nodes_.cores.at(info.index)};
+  if (info.is_shared_sram()) return nodes_.shared_memories.at(info.index);
+  return info.kind == MemoryKind::dram ? nodes_.dram : nodes_.pcie;
+}
+
+Time Topology::round_trip(Unit unit, MemoryId memory) const {
+  const Time both_ways = to_time(fabric_.latency, fabric_.clock) * 2;
+  if (!grid_) return both_ways;
+  const Time router = to_time(fabric_.network.router_latency, fabric_.clock);
+  const Time hop = router + to_time(fabric_.network.link_latency, fabric_.clock);
+  const NodeMap::Nodes nodes = nodes_of(memory);
+  std::size_t sum = 0;
+  for (const noc::NodeId node : nodes) sum += hops(node_of(unit), node) + hops(node, node_of(unit));
+  return both_ways + router * 2 + Time{hop.count() * sum / nodes.size()};
 }
 
 void Topology::resolve_reach(const Config& config) {
@@ -45,7 +73,7 @@ void Topology::resolve_reach(const Config& config) {
     }
   }
   if (config.host_side) reached_by_host_ = memories_.resolve(config.host_side->host.reaches);
-  l1s_are_on_fabric_ = has_multicast_ ||
+  l1s_are_on_fabric_ = fabric_.multicast || fabric_.loops_back() ||
                        std::ranges::any_of(cores_, &CoreReach::reaches_other_l1) ||
                        std::ranges::count(reached_by_host_, memories_.l1_of(0)) != 0;
 }
@@ -72,7 +100,8 @@ void Topology::list_links(const Config& config) {
     links_.push_back(
         {.name = "pcie", .kind = LinkKind::host, .peak_gb_s = config.host_side->pcie.peak_gb_s()});
   }
-  const double port_gb_s = config.fabric.port_gb_s();
+  // A port has a link to each network.
+  const double port_gb_s = fabric_.port_gb_s() * static_cast<double>(fabric_.network_count());
   for (std::size_t i = 0; i < fabric_requesters_.size(); ++i) {
     links_.push_back({"fabric." + fabric_requesters_[i].name(config), LinkKind::requester_port, i,
                       0, port_gb_s});

@@ -60,8 +60,23 @@ class Topology {
   const std::vector<MemoryId>& ports_of(Unit engine) const {
     return cores_[engine.index].engine_ports[engine.engine];
   }
-  // The L1s are on the fabric only if a multicast, another core or the host can reach one of them.
+  // The L1s are on the fabric only if a multicast, a loopback, another core or the host can reach
+  // one of them.
   bool l1s_are_on_fabric() const { return l1s_are_on_fabric_; }
+
+  // The grid of a network on chip. A crossbar has none, and so no nodes.
+  const std::optional<noc::Grid>& grid() const { return grid_; }
+  noc::NodeId node_of(Unit unit) const;
+  // Lists the nodes that requests for a memory go to: its slices or its controllers, or for DRAM
+  // behind a cache, the slices of that. The host's memory is at the PCIe block.
+  NodeMap::Nodes nodes_of(MemoryId memory) const;
+  // The links between routers that a packet takes on one of the networks.
+  std::size_t hops(noc::NodeId from, noc::NodeId to, std::size_t network = 0) const {
+    return grid_->hops(routings_.at(network), from, to);
+  }
+  // The mean time that the fabric adds to a small request of `unit` for `memory` and to its
+  // response, if nothing else is under way. It is for a crossbar too.
+  Time round_trip(Unit unit, MemoryId memory) const;
 
  private:
   struct CoreReach {
@@ -77,7 +92,10 @@ class Topology {
   std::optional<MemoryId> cache_;
   std::vector<CoreReach> cores_;
   std::vector<MemoryId> reached_by_host_;
-  bool has_multicast_;
+  FabricParams fabric_;
+  NodeMap nodes_;
+  std::optional<noc::Grid> grid_;
+  std::vector<noc::Routing> routings_;
   bool l1s_are_on_fabric_ = false;
   std::vector<Unit> fabric_requesters_;
   std::vector<FabricTarget> fabric_targets_;

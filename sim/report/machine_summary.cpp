@@ -55,6 +55,36 @@ void add_cores(Table& table, const std::vector<CoreParams>& cores) {
   }
 }
 
+void add_fabric(Table& table, const Config& config) {
+  const FabricParams& fabric = config.fabric;
+  if (!fabric.is_network())
+    return table.add({"fabric", "each port, each way", rate_text(fabric.port_gb_s())});
+  const NetworkParams& network = fabric.network;
+  table.add({"fabric",
+             fmt::format("{} of {} x {}, routed {}; each link",
+                         fabric_kind_names()[static_cast<std::size_t>(fabric.kind)],
+                         network.columns, network.rows, fmt::join(network.routings, " and ")),
+             rate_text(fabric.port_gb_s())});
+  constexpr std::size_t most_shown = 6;
+  const auto add_nodes = [&](const std::string& name, const NodeMap::Nodes& nodes) {
+    std::vector<std::string> places;
+    for (const noc::NodeId node : nodes)
+      places.push_back(fmt::format("({}, {})", node % network.columns, node / network.columns));
+    if (places.size() > most_shown) {
+      places.erase(places.begin() + most_shown - 2, places.end() - 1);
+      places.insert(places.end() - 1,
+                    fmt::format("and {} more up to", nodes.size() - places.size() + 1));
+    }
+    if (!places.empty()) table.add({"  " + name, fmt::format("at {}", fmt::join(places, " ")), ""});
+  };
+  add_nodes("cores", config.nodes.cores);
+  for (std::size_t i = 0; i < config.shared_memories.size(); ++i)
+    add_nodes(config.shared_memories[i].name, config.nodes.shared_memories[i]);
+  add_nodes("dram", config.nodes.dram);
+  add_nodes("system dma", config.nodes.system_dmas);
+  add_nodes("pcie", config.nodes.pcie);
+}
+
 }  // namespace
 
 std::string summary_of(const Config& config) {
@@ -69,7 +99,7 @@ std::string summary_of(const Config& config) {
                            to_text(memory.cache.line)),
                ""});
   }
-  table.add({"fabric", "each port, each way", rate_text(config.fabric.port_gb_s())});
+  add_fabric(table, config);
   if (config.system_dma.count != 0) {
     table.add(
         dma_row(fmt::format("system dma x {}", config.system_dma.count), config.system_dma.dma));

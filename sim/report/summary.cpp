@@ -11,6 +11,7 @@
 #include "sim/report/cache_report.hpp"
 #include "sim/report/dram_report.hpp"
 #include "sim/report/model_summary.hpp"
+#include "sim/result/network/network_result.hpp"
 #include "sim/result/verdict.hpp"
 
 namespace millrace {
@@ -126,6 +127,25 @@ std::string memories_and_links(const Result& result) {
              });
 }
 
+std::string network_summary(const Result& result) {
+  if (!result.network || result.network->links.empty()) return "";
+  const NetworkResult& network = *result.network;
+  const FlowResult& packets = network.packets;
+  const std::string head = fmt::format(
+      "\nNetwork of {} x {} nodes: {} packets, over {} hops each; latency {} ns, p99 {} ns, worst "
+      "{} ns\n",
+      network.columns, network.rows, grouped(packets.completed), rounded(mean_hops(network)),
+      rounded(packets.mean_ns), rounded(to_ns(packets.p99)), rounded(to_ns(packets.max)));
+  return head + busiest(
+                    Table({"Network link", "packets", "data", "load", "mean wait"}), network.links,
+                    5, [](const NetworkLinkResult& link) { return link.flits; },
+                    [&](const NetworkLinkResult& link) -> Table::Row {
+                      return {name_of(link), grouped(link.packets), rounded(Bytes{link.bytes}),
+                              percent(load_of(link, network, result.time), 1),
+                              rounded(mean_wait_ns(link, network)) + " ns"};
+                    });
+}
+
 std::string units(const Result& result) {
   Bytes moved;
   Time computed;
@@ -198,9 +218,10 @@ std::string params_text(const WorkloadInfo& workload) {
 }
 
 std::string summary_of(const Result& result) {
-  return headline(result) + memories_and_links(result) + cache_summary(result) +
-         channel_summary(result) + footprint_summary(result) + units(result) +
-         kind_summary(result) + slowest_operations(result) + verdict_summary(result);
+  return headline(result) + memories_and_links(result) + network_summary(result) +
+         cache_summary(result) + channel_summary(result) + footprint_summary(result) +
+         units(result) + kind_summary(result) + slowest_operations(result) +
+         verdict_summary(result);
 }
 
 }  // namespace millrace

@@ -2,7 +2,10 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "sim/io/errors.hpp"
+#include "sim/result/network/network_result.hpp"
 
 namespace millrace {
 namespace {
@@ -83,6 +86,23 @@ void audit_conservation(const Result& result) {
           owed.count(), moved.count());
 }
 
+// Fast-forward scales each link's counts by themselves, so only a run in full adds up.
+void audit_network(const NetworkResult& network, const Result& result) {
+  if (result.left_out != Time{}) return;
+  std::uint64_t sent = 0;
+  std::uint64_t arrived = 0;
+  for (const NetworkLinkResult& link : network.links) {
+    require(network.clock.time_of(Cycles{link.flits}) <= result.time,
+            "the link {} carried {} flits in {} ns", name_of(link), link.flits, to_ns(result.time));
+    if (link.port == noc::Port::injection) sent += link.flits;
+    if (link.port == noc::Port::ejection) arrived += link.flits;
+  }
+  const bool has_copies = std::ranges::any_of(
+      result.requesters, [](const RequesterResult& each) { return each.multicast_bytes() != 0_B; });
+  require(has_copies ? arrived >= sent : arrived == sent,
+          "{} flits entered the network, and {} left it", sent, arrived);
+}
+
 void audit_operation(const OperationResult& op, Time total) {
   require(op.end <= total, "{} '{}' ended at {} of {} ns", op.op, op.name, to_ns(op.end),
           to_ns(total));
@@ -106,6 +126,7 @@ void audit(const Result& result) {
   }
   for (const RequesterResult& requester : result.requesters)
     audit_requester(requester, result.time);
+  if (result.network) audit_network(*result.network, result);
   audit_conservation(result);
   for (const OperationResult& op : result.ops) audit_operation(op, result.time);
 }

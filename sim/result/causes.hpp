@@ -28,7 +28,7 @@ inline constexpr auto all_parts = std::to_array<PartInfo>({
     {SocPart::compute, "compute", "compute", "Engines, and the issue of a core's own accesses."},
     {SocPart::l1, "l1", "L1", "The cores' private memories."},
     {SocPart::l2, "l2", "L2", "L2, as a scratchpad or a cache, and further on-chip memories."},
-    {SocPart::fabric, "fabric", "the fabric", "The crossbars."},
+    {SocPart::fabric, "fabric", "the fabric", "The crossbars, or the network on chip."},
     {SocPart::dma, "dma", "DMA", "All DMA engines, those of PCIe included."},
     {SocPart::dram, "dram", "DRAM", "The controller and its channels."},
     {SocPart::pcie, "pcie", "PCIe", "The link."},

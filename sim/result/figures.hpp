@@ -15,6 +15,8 @@ const FigureTable<RequesterResult, Time>& requester_figures();
 // DRAM's figures follow its counters in JSON.
 const FigureTable<MemoryResult>& dram_figures();
 const FigureTable<FlowResult>& latency_figures();
+const FigureTable<NetworkResult, Time>& network_figures();
+const FigureTable<NetworkLinkResult, NetworkResult, Time>& network_link_figures();
 
 // These return a block's figures, with its counters.
 Json block_json(const MemoryResult& memory, Time time);

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "models/cache/cache_stats.hpp"
+#include "models/fabric/noc/link_stats.hpp"
 #include "models/kit/stats/activity.hpp"
 #include "models/kit/stats/counters.hpp"
 #include "models/kit/stats/traffic.hpp"
@@ -50,6 +51,21 @@ struct MemoryResult {
 
 struct LinkResult : LinkInfo {
   TrafficResult traffic;
+};
+
+// A link of a network on chip that carried something.
+struct NetworkLinkResult : noc::LinkStats {
+  std::size_t network, x, y;
+  noc::Port port;
+
+  bool joins_routers() const { return port < noc::Port::ejection; }
+};
+
+struct NetworkResult {
+  std::size_t columns, rows;
+  Clock clock;
+  FlowResult packets;
+  std::vector<NetworkLinkResult> links;
 };
 
 struct RequesterResult {
@@ -127,6 +143,7 @@ struct Result {
   std::uint64_t macs = 0;
   std::vector<MemoryResult> memories;
   std::vector<LinkResult> links;
+  std::optional<NetworkResult> network;
   std::vector<RequesterResult> requesters;
   Counters pcie;
   Counters residency;

@@ -144,6 +144,14 @@ RunFigures main_figures() {
        [](const Result& run) { return blocks_by_name(run.links, run.time); },
        {KeyKind::entries, {"link"}},
        FigurePlace::late},
+      {"network",
+       "",
+       "The network on chip. A crossbar has no such key.",
+       [](const Result& run) {
+         return run.network ? network_figures().json(*run.network, run.time) : Json();
+       },
+       {KeyKind::object, {"network"}},
+       FigurePlace::late},
       {"requesters",
        "",
        "`coreN.dma`, `coreN.accesses`, `coreN.ENGINE`, `systemN.dma`, `pcie.dma` and "

@@ -6,6 +6,7 @@
 
 #include "sim/io/format.hpp"
 #include "sim/result/energy_components.hpp"
+#include "sim/result/network/network_result.hpp"
 
 namespace millrace {
 namespace {
@@ -45,7 +46,7 @@ SocPart part_of(LinkKind kind) {
 }
 
 // Says how hard the bottleneck worked, if a single bandwidth shows that.
-std::string load_of(SocPart part, const Result& result) {
+std::string load_sentence(SocPart part, const Result& result) {
   const auto at = [](double gb_s, double peak) {
     return fmt::format(" Over the whole run it moved {} of {} GB/s.", rounded(gb_s), rounded(peak));
   };
@@ -53,6 +54,11 @@ std::string load_of(SocPart part, const Result& result) {
     if (part_of(memory.kind) == part && memory.data_path_bytes != Bytes{}) {
       return at(gb_per_s(memory.data_path_bytes, result.time), memory.peak_gb_s);
     }
+  }
+  if (const auto* link =
+          part == SocPart::fabric && result.network ? busiest_link(*result.network) : nullptr) {
+    return fmt::format(" Over the whole run the busiest link, {}, was {} loaded.", name_of(*link),
+                       percent(load_of(*link, *result.network, result.time), 1));
   }
   const auto bytes = [&](const LinkResult& link) {
     return part_of(link.kind) == part
@@ -83,7 +89,7 @@ std::string bottleneck_sentence(const Result& result) {
   const std::string rest = listed(others, whole);
   return fmt::format("The bottleneck is {}, with {} of the critical path ({} of {}): {}.{}{}",
                      info(*worst).title, percent(path[*worst].real(), whole), rounded(path[*worst]),
-                     rounded(result.time), listed(within, whole), load_of(*worst, result),
+                     rounded(result.time), listed(within, whole), load_sentence(*worst, result),
                      rest.empty() ? "" : " The rest: " + rest + ".");
 }
 

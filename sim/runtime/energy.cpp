@@ -43,6 +43,14 @@ Bytes fabric_bytes(const Result& result) {
   return bytes;
 }
 
+double hop_bytes(const NetworkResult& network) {
+  double bytes = 0;
+  for (const NetworkLinkResult& link : network.links) {
+    if (link.joins_routers()) bytes += static_cast<double>(link.bytes);
+  }
+  return bytes;
+}
+
 }  // namespace
 
 Energy energy_of_traffic(const Config& config, const Result& result) {
@@ -60,6 +68,7 @@ Energy energy_of_traffic(const Config& config, const Result& result) {
     }
   }
   energy.fabric = cost.fabric_pj_per_byte * fabric_bytes(result).real();
+  if (result.network) energy.fabric += cost.hop_pj_per_byte * hop_bytes(*result.network);
   if (!result.pcie.empty()) {
     energy.pcie = cost.pcie_pj_per_byte * (counter_value(result.pcie, "to_device_wire_bytes") +
                                            counter_value(result.pcie, "to_host_wire_bytes"));

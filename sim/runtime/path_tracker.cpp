@@ -38,7 +38,7 @@ PathTracker::Path PathTracker::host_path(Time now) const {
   const Time noticing = std::min(span, notices_);
   Path path{now, host_base_.whole};
   path.own.add(cause::host_notice, noticing.real());
-  path.own.add(cause::host_launch, (span - noticing).real());
+  path.own.add(now == paced_until_ ? cause::pacing : cause::host_launch, (span - noticing).real());
   path.whole.add(path.own);
   return path;
 }

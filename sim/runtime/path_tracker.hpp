@@ -33,6 +33,8 @@ class PathTracker {
   void end_at_once(std::uint64_t released_by, Time launched, std::size_t row,
                    OperationResult& op) const;
   void host_waits(Time now);
+  // Notes that the workload itself, and not the host, has held a task back until now.
+  void pace(Time now) { paced_until_ = now; }
   // The path to the last task that has ended.
   TimeByCause so_far() const { return ended_.empty() ? TimeByCause{} : ended_.back().path.whole; }
 
@@ -74,6 +76,7 @@ class PathTracker {
   std::vector<Ended> ended_;  // These ended at the latest moment at which any did.
   Path host_base_;            // It leads to the work that the host last waited for.
   Time notices_;              // The host has paid these since then.
+  Time paced_until_ = Time::max();
 };
 
 }  // namespace millrace

@@ -110,13 +110,23 @@ WorkStream::Entry WorkStream::entry_for(const Task& task) {
   if (task.role == Task::Role::part) {
     Entry entry = open_.at(task.operation);
     entry.progress *= task.progress;
+    entry.not_before = std::max(entry.not_before, not_before_of(task));
     return entry;
   }
   if (has_a_row(task) && launch(task) && fast_forward_ != nullptr) fast_forward_->count_launch();
   window_.begin(task.origin.iteration);
   Entry entry{.row = last_row_, .progress = task.progress, .launched = host_.time()};
+  entry.not_before = not_before_of(task);
   if (task.role == Task::Role::open) open_[task.operation] = entry;
   return entry;
+}
+
+Time WorkStream::not_before_of(const Task& task) const {
+  return task.order.not_before ? to_time(*task.order.not_before, config_.clock) : Time{};
+}
+
+Time WorkStream::left_out() const {
+  return fast_forward_ != nullptr ? fast_forward_->left_out() : Time{};
 }
 
 void WorkStream::wait_for(Time end) {
@@ -125,12 +135,28 @@ void WorkStream::wait_for(Time end) {
 }
 
 std::optional<Time> WorkStream::next_launch() const {
-  if (unlaunched_.empty()) return std::nullopt;
-  return entries_[unlaunched_.begin()->second].launched;
+  Time next = unlaunched_.empty() ? Time::max() : entries_[unlaunched_.begin()->second].launched;
+  if (!early_.empty())
+    next = std::min(next, std::max(early_.begin()->first, now() + left_out()) - left_out());
+  return next == Time::max() ? std::nullopt : std::optional(next);
 }
 
 std::optional<WorkStream::Id> WorkStream::take_ready() {
-  if (const std::optional<Time> launch = next_launch(); launch && *launch <= now())
+  if (!early_.empty() && early_.begin()->first <= now() + left_out()) {
+    const Id id = early_.extract(early_.begin()).mapped();
+    entries_[id].launched = now();
+    path_.pace(now());
+    return id;
+  }
+  while (const std::optional<Id> id = take_launched()) {
+    if (entries_[*id].not_before <= now() + left_out()) return id;
+    early_.emplace(entries_[*id].not_before, *id);
+  }
+  return std::nullopt;
+}
+
+std::optional<WorkStream::Id> WorkStream::take_launched() {
+  if (!unlaunched_.empty() && entries_[unlaunched_.begin()->second].launched <= now())
     return unlaunched_.extract(unlaunched_.begin()).mapped();
   while (const std::optional<Id> id = graph_.take_ready()) {
     if (entries_[*id].launched <= now()) return id;

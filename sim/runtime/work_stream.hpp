@@ -24,6 +24,7 @@ class WorkStream {
     std::size_t row = 0;
     double progress = 0;
     Time launched;
+    Time not_before;             // This is on the clock of the run, which fast-forward moves ahead.
     std::uint64_t expected = 0;  // The verifier expects this digest of its output.
     std::uint64_t mark = 0;      // Once it has ended, this tells it apart on the critical path.
     std::uint64_t turn = 0;      // It belongs to this turn of an instance in the window.
@@ -65,6 +66,9 @@ class WorkStream {
   bool pass_mark();
   bool launch(const Task& task);
   Entry entry_for(const Task& task);
+  Time not_before_of(const Task& task) const;
+  Time left_out() const;
+  std::optional<Id> take_launched();
   void wait_for(Time end);
   void note_end(Id id, Time started);
   PathTracker::Command command_of(Id id) const;
@@ -87,6 +91,7 @@ class WorkStream {
   std::size_t last_row_ = 0;
   std::size_t launched_rows_ = 0;
   std::map<std::uint64_t, Id> unlaunched_;  // These are ready but for their launch, oldest first.
+  std::multimap<Time, Id> early_;  // These are launched, but their `not_before` has not come.
   bool is_at_barrier_ = false;
   std::optional<Id> awaited_;  // This wait holds up all that follows it.
   bool is_at_mark_ = false;    // Fast-forward has yet to decide how to go on from it.

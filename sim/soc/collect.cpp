@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "models/cache/cache.hpp"
+#include "sim/result/network/network_result.hpp"
 #include "sim/soc/soc.hpp"
 
 namespace millrace {
@@ -82,6 +83,7 @@ void collect(const Soc& soc, const Tally& tally, Result& result) {
   for (std::size_t i = 0; i < links.size(); ++i)
     result.links.push_back({links[i], summarise(tally.links[i])});
   result.pcie = tally.pcie;
+  if (soc.network() != nullptr) result.network = summarise(soc.config().fabric, tally.network);
   collect_requesters(soc.config(), tally, result);
 }
 

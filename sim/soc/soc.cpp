@@ -5,22 +5,15 @@
 #include "models/cache/cache.hpp"
 #include "models/dram/dram_controller.hpp"
 #include "models/fabric/fabric_causes.hpp"
+#include "models/fabric/noc/network_fabric.hpp"
 #include "models/host/host_memory.hpp"
+#include "sim/soc/fabric_layout.hpp"
 
 namespace millrace {
 namespace {
 
 const char* unique(const char* name) {
   return sc_core::sc_gen_unique_name(name);
-}
-
-FabricLayout fabric_layout(const Topology& topology) {
-  FabricLayout layout{.requesters = topology.fabric_requesters().size()};
-  for (const auto& [memory, shared_ports] : topology.fabric_targets()) {
-    layout.routes.push_back({topology.memories()[memory].range()});
-    layout.shared_ports.push_back(shared_ports);
-  }
-  return layout;
 }
 
 }  // namespace
@@ -30,8 +23,9 @@ Soc::Soc(const sc_core::sc_module_name& name, const Config& config, const Topolo
     : sc_module(name), config_(config), topology_(topology) {
   build_requesters(bind);
   build_memories(bind);
-  build_cache(bind);
+  build_cache();
   build_fabric(bind);
+  if (cache_ != nullptr) bind_cache_to_dram(bind);
   if (config.host_side) build_host_link(bind);
 }
 
@@ -59,6 +53,7 @@ void Soc::build_requesters(const Binder& bind) {
     const CoreParams& params = config_.cores[core];
     const Address l1 = memory_map()[memory_map().l1_of(core)].base;
     dmas_.push_back(&cores_.emplace_back(unique("core"), params, l1, is_open, bind).dma());
+    if (config_.fabric.loops_back()) dmas_.back()->loop_back();
     for (std::size_t i = 0; i < params.engines.size(); ++i) {
       for (const MemoryId id : topology_.ports_of({Unit::Kind::engine, core, i})) {
         cores_[core].engine(i).add_port(config_.shared_memories[memory_map()[id].index].sram,
@@ -117,19 +112,15 @@ void Soc::build_memories(const Binder& bind) {
   }
 }
 
-// The cache takes over DRAM's lanes on the fabric, and keeps them apart on its way to DRAM.
-void Soc::build_cache(const Binder& bind) {
+// The cache takes over DRAM's lanes on the fabric.
+void Soc::build_cache() {
   const std::optional<MemoryId> l2 = topology_.cache();
   if (!l2) return;
   const SharedMemoryParams& params = config_.shared_memories[memory_map()[*l2].index];
-  Memory& dram = memory(*memory_map().dram());
-  const std::size_t lanes = dram.port_count() / 2;
+  const std::size_t lanes = topology_.fabric_requesters().size();
   auto cache = std::make_unique<Cache>("cache", params.cache,
                                        Cache::Sizes{params.cache_size(), config_.dram->capacity()},
                                        static_cast<const Sram&>(memory(*l2)), lanes);
-  for (std::size_t port = 0; port < dram.port_count(); ++port) {
-    bind(cache->memory_socket(port / 2, port % 2 == 1), dram.socket(port));
-  }
   cache->carry_data(false);
   cache_ = cache.get();
   owned_memories_.push_back(std::move(cache));
@@ -149,8 +140,9 @@ TargetSocket& Soc::memory_socket(MemoryId id, std::size_t port, bool writes) {
 void Soc::build_fabric(const Binder& bind) {
   const std::vector<Unit>& requesters = topology_.fabric_requesters();
   const std::vector<FabricTarget>& targets = topology_.fabric_targets();
-  const FabricLayout layout = fabric_layout(topology_);
+  const FabricLayout layout = fabric_layout(config_, topology_);
   fabric_ = make_fabric(config_.fabric, layout);
+  network_ = dynamic_cast<NetworkFabric*>(fabric_.get());
   for (const bool writes : {false, true}) {
     for (std::size_t i = 0; i < requesters.size(); ++i) {
       bind(requester_socket(requesters[i], writes), fabric_->input(i, writes));
@@ -159,6 +151,21 @@ void Soc::build_fabric(const Binder& bind) {
       for (std::size_t port = 0; port < layout.port_count(i); ++port) {
         bind(fabric_->output(i, port, writes), memory_socket(targets[i].memory, port, writes));
       }
+    }
+  }
+}
+
+// The cache keeps its lanes apart on its way to DRAM. Only on a network does that cross the fabric.
+void Soc::bind_cache_to_dram(const Binder& bind) {
+  Memory& dram = memory(*memory_map().dram());
+  for (std::size_t port = 0; port < dram.port_count(); ++port) {
+    const std::size_t lane = port / 2;
+    const bool writes = port % 2 == 1;
+    if (network_ == nullptr) {
+      bind(cache_->memory_socket(lane, writes), dram.socket(port));
+    } else {
+      bind(cache_->memory_socket(lane, writes), network_->miss_input(lane, writes));
+      bind(network_->miss_output(lane, writes), dram.socket(port));
     }
   }
 }

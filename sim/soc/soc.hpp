@@ -12,6 +12,7 @@
 namespace millrace {
 
 class Cache;
+class NetworkFabric;
 
 // Builds the modules of a machine and binds them, as its topology says. The config and the topology
 // must outlive it.
@@ -38,6 +39,8 @@ class Soc : public sc_core::sc_module {
   const std::vector<DmaEngine*>& dmas() const { return dmas_; }
   DmaEngine& dma(Unit unit) const;
   const Fabric& fabric() const { return *fabric_; }
+  // Null if the fabric is a crossbar.
+  const NetworkFabric* network() const { return network_; }
   // Null without a host.
   const PcieLink* pcie() const { return pcie_.get(); }
 
@@ -45,8 +48,9 @@ class Soc : public sc_core::sc_module {
   void build_requesters(const Binder& bind);
   void build_memories(const Binder& bind);
   std::unique_ptr<Memory> build_shared_memory(MemoryId id, const Binder& bind);
-  void build_cache(const Binder& bind);
+  void build_cache();
   void build_fabric(const Binder& bind);
+  void bind_cache_to_dram(const Binder& bind);
   void build_host_link(const Binder& bind);
   // The module that takes the requests for a memory: the memory itself, or the cache before it.
   Memory& front_of(MemoryId id) const;
@@ -63,6 +67,7 @@ class Soc : public sc_core::sc_module {
   std::vector<Memory*> memories_;                        // by MemoryId
   Cache* cache_ = nullptr;
   std::unique_ptr<Fabric> fabric_;
+  NetworkFabric* network_ = nullptr;
   std::unique_ptr<PcieLink> pcie_;
 };
 

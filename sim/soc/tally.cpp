@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "models/dram/dram_controller.hpp"
+#include "models/fabric/noc/network_fabric.hpp"
 #include "sim/soc/soc.hpp"
 #include "sim/soc/taps.hpp"
 
@@ -51,6 +52,7 @@ Tally read_tally(const Soc& soc, Time now) {
   for (const LinkInfo& link : soc.topology().links())
     tally.links.push_back(tap_of(soc, link).total());
   if (soc.pcie() != nullptr) tally.pcie = soc.pcie()->counters();
+  if (soc.network() != nullptr) tally.network = soc.network()->stats();
   if (map.dram()) {
     const DramSystem& dram = static_cast<const DramController&>(soc.memory(*map.dram())).system();
     for (std::size_t i = 0; i < dram.params().channels; ++i)
@@ -68,6 +70,7 @@ Tally emptied(Tally tally) {
     }
   }
   std::ranges::fill(tally.links, Traffic{});
+  tally.network = {std::vector<noc::LinkStats>(tally.network.links.size())};
   std::ranges::fill(tally.channels, dram::ChannelStats{.channels = 0});
   return tally;
 }
@@ -91,6 +94,15 @@ void add_growth(Counters& sum, const Counters& later, const Counters& earlier, d
   }
 }
 
+void add_growth(noc::NetworkStats& sum, const noc::NetworkStats& later,
+                const noc::NetworkStats& earlier, double factor) {
+  for (std::size_t i = 0; i < sum.links.size(); ++i) {
+    for (const auto count : noc::link_counts)
+      sum.links[i].*count += scaled_growth(later.links[i].*count, earlier.links[i].*count, factor);
+  }
+  sum.packet_latency.add_growth(later.packet_latency, earlier.packet_latency, factor);
+}
+
 void add_counts(Counters& sum, const Counters& more) {
   for (std::size_t i = 0; i < sum.size(); ++i)
     count_of(sum[i]) += std::get<std::uint64_t>(more[i].value);
@@ -101,6 +113,11 @@ void merge(Tally& sum, const Tally& more) {
   add_blocks(sum.units, more.units);
   for (std::size_t i = 0; i < sum.links.size(); ++i) sum.links[i].merge(more.links[i]);
   add_counts(sum.pcie, more.pcie);
+  for (std::size_t i = 0; i < sum.network.links.size(); ++i) {
+    for (const auto count : noc::link_counts)
+      sum.network.links[i].*count += more.network.links[i].*count;
+  }
+  sum.network.packet_latency.merge(more.network.packet_latency);
   for (std::size_t i = 0; i < sum.channels.size(); ++i) sum.channels[i].merge(more.channels[i]);
 }
 

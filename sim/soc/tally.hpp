@@ -1,6 +1,7 @@
 #pragma once
 
 #include "models/dram/channel_stats.hpp"
+#include "models/fabric/noc/link_stats.hpp"
 #include "models/kit/stats/activity.hpp"
 #include "models/kit/stats/traffic.hpp"
 
@@ -21,6 +22,7 @@ struct Tally {
   std::vector<Block> units;     // They are in the order of all_units().
   std::vector<Traffic> links;
   Counters pcie;
+  noc::NetworkStats network;  // A crossbar has no links here.
   std::vector<dram::ChannelStats> channels;
 };
 
@@ -32,6 +34,8 @@ Tally emptied(Tally tally);
 // Each of these adds `factor` times the growth from `earlier` to `later`, in whole numbers.
 void add_growth(Flow& sum, const Flow& later, const Flow& earlier, double factor);
 void add_growth(Counters& sum, const Counters& later, const Counters& earlier, double factor);
+void add_growth(noc::NetworkStats& sum, const noc::NetworkStats& later,
+                const noc::NetworkStats& earlier, double factor);
 std::uint64_t scaled_growth(std::uint64_t later, std::uint64_t earlier, double factor);
 
 // The counters must be counts, and the same in both.

@@ -2,6 +2,7 @@
 
 #include "sim/compile/compiler.hpp"
 #include "sim/runtime/address_trace/trace_run.hpp"
+#include "sim/runtime/packet_run.hpp"
 #include "sim/runtime/simulation.hpp"
 #include "sim/runtime/trial_timer.hpp"
 
@@ -29,6 +30,8 @@ std::vector<MemoryFootprint> footprints_of(const Placement& placement, const Mem
 Result run(const Config& config, Workload& workload, const RunOptions& options) {
   if (auto* const trace = dynamic_cast<AddressTrace*>(&workload))
     return run_address_trace(config, *trace, options);
+  if (auto* const packets = dynamic_cast<PacketTrace*>(&workload))
+    return run_packets(config, *packets, options);
   const Topology topology(config);
   Compiler compiler(config, topology, workload);
   compiler.time_plans(trial_timer(config, topology));

@@ -6,9 +6,9 @@ target_compile_options(kernel_floor PRIVATE -O2)
 
 add_library(benchmark_parts STATIC
   address_trace.cpp dramsim3.cpp dramsys.cpp long_run_group.cpp model_groups.cpp onnxim.cpp
-  process.cpp ramulator.cpp scaling_groups.cpp setup.cpp table.cpp trace_group.cpp
-  ../sim/support/onnx_file.cpp ../sim/support/scratch.cpp)
-target_link_libraries(benchmark_parts PUBLIC dram_cases millrace_sim)
+  network_group.cpp process.cpp ramulator.cpp scaling_groups.cpp setup.cpp table.cpp trace_group.cpp
+  ../sim/support/onnx_file.cpp)
+target_link_libraries(benchmark_parts PUBLIC booksim_cases dram_cases millrace_sim)
 add_dependencies(benchmark_parts kernel_floor millrace stopwatch)
 
 add_executable(benchmark benchmark.cpp ../support/no_kernel.cpp)

@@ -23,10 +23,12 @@ struct Group {
   BenchmarkTable (*measure)(const Setup&);
 };
 
-constexpr std::array<Group, 11> groups{{
+constexpr std::array<Group, 12> groups{{
     {"workloads", "A GEMM and ResNet-50, against ONNXim", measure_workloads},
     {"decode", "One token of Llama, against ONNXim's DRAM bytes a second", measure_decode},
     {"traces", "Eight address traces, against DRAM simulators", measure_traces},
+    {"network", "Packets on a mesh against BookSim, and a mesh against a crossbar",
+     measure_network},
     {"small-core", "A GEMM on an 8 x 8 array; ONNXim needs 4 minutes and 4 GiB",
      measure_small_core},
     {"long-runs", "Whole language models and more, against the first release", measure_long_runs},
@@ -44,6 +46,7 @@ constexpr std::string_view usage = R"(Usage: scripts/benchmark [OPTION...] [GROU
   --program FILE        Time this millrace, not the one just built
   --release FILE        Time this millrace of commit b2fee68 too
   --8b                  Decode llama-3.1-8b, not llama-3.2-1b
+  --booksim FILE        Run this booksim (2) too
   --dramsim3 FILE       Run this dramsim3main too
   --dramsys FILE        Run this DRAMSys (5.1) too
   --ramulator DIR       Run Ramulator 2.1 too, from this folder python/ of its checkout
@@ -91,10 +94,11 @@ Group group_named(std::string_view name) {
 }
 
 Options read_options(int argc, char** argv) {
-  constexpr std::array<option, 12> flags{{{"runs", required_argument},
+  constexpr std::array<option, 13> flags{{{"runs", required_argument},
                                           {"program", required_argument},
                                           {"release", required_argument},
                                           {"8b", no_argument},
+                                          {"booksim", required_argument},
                                           {"dramsim3", required_argument},
                                           {"dramsys", required_argument},
                                           {"ramulator", required_argument},
@@ -113,6 +117,7 @@ Options read_options(int argc, char** argv) {
     if (flag == "--program") setup.program = executable(flag, optarg);
     if (flag == "--release") setup.release = executable(flag, optarg);
     if (flag == "--8b") setup.decode_model = "llama-3.1-8b";
+    if (flag == "--booksim") setup.booksim = executable(flag, optarg);
     if (flag == "--dramsim3") setup.dramsim3 = executable(flag, optarg);
     if (flag == "--dramsys") setup.dramsys = executable(flag, optarg);
     if (flag == "--ramulator") setup.ramulator = folder(flag, optarg);

@@ -12,6 +12,7 @@ BenchmarkTable measure_small_core(const Setup& setup);
 BenchmarkTable measure_long_runs(const Setup& setup);
 BenchmarkTable measure_cached_cores(const Setup& setup);
 BenchmarkTable measure_traces(const Setup& setup);
+BenchmarkTable measure_network(const Setup& setup);
 BenchmarkTable measure_growth(const Setup& setup);
 BenchmarkTable measure_machines(const Setup& setup);
 BenchmarkTable measure_waits(const Setup& setup);

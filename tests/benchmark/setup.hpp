@@ -14,7 +14,7 @@ struct Setup {
   std::string decode_model = "llama-3.2-1b";
   std::uint64_t trace_requests = 200'000;
   std::string release;  // This is the program of the first release.
-  std::string dramsim3, dramsys, ramulator, onnxim, onnxim_configs;
+  std::string booksim, dramsim3, dramsys, ramulator, onnxim, onnxim_configs;
   std::string python = "python3";
 
   // Of `millrace run ARGUMENTS`.

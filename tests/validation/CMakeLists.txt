@@ -28,9 +28,21 @@ add_executable(validate_chips
   ../support/no_kernel.cpp)
 target_link_libraries(validate_chips PRIVATE program_runs)
 
+add_library(booksim_cases STATIC
+  network/booksim_cases.cpp network/reference_table.cpp ../sim/support/scratch.cpp)
+target_link_libraries(booksim_cases PUBLIC program_runs)
+
+add_executable(validate_network
+  network/validate_network.cpp network/wormhole_cases.cpp ../support/no_kernel.cpp)
+target_link_libraries(validate_network PRIVATE booksim_cases)
+add_test(NAME "network: it meets its targets against BookSim and Wormhole"
+  COMMAND validate_network --quick)
+set_tests_properties("network: it meets its targets against BookSim and Wormhole"
+  PROPERTIES LABELS slow TIMEOUT 600)
+
 build_like_test_support(
   dram_cases pcie_cases program_runs validate validation_tests validate_chips validate_mapping
-  validate_shortcuts)
+  validate_network validate_shortcuts booksim_cases)
 
 file(GLOB chips CONFIGURE_DEPENDS silicon/*.json)
 foreach(chip ${chips})

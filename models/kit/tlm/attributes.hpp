@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
 
 #include "models/kit/tlm/payload.hpp"
@@ -12,6 +13,13 @@ inline bool is_plain(const Payload& payload) {
   return payload.get_command() != tlm::TLM_IGNORE_COMMAND && payload.get_data_ptr() != nullptr &&
          payload.get_byte_enable_ptr() == nullptr && payload.get_data_length() != 0 &&
          payload.get_streaming_width() >= payload.get_data_length();
+}
+
+// The addresses that a payload touches. A streaming transfer goes over the same few again and
+// again.
+inline Bytes extent_of(const Payload& payload) {
+  const Bytes width{payload.get_streaming_width()};
+  return width == 0_B ? length_of(payload) : std::min(width, length_of(payload));
 }
 
 // The byte enables repeat if they are fewer than the data.

@@ -59,6 +59,22 @@ Json l2() {
                    fields_of(SharedMemoryParams{}.cache_parameters()));
 }
 
+Json fabric() {
+  Json place = list_of(whole_number(0));
+  place.update({{"minItems", 2}, {"maxItems", 2}});
+  const Json places = list_of(place);
+  const Json nodes = object_of(
+      {{"cores", places, "Of each core."},
+       {"dram", places, "Of each DRAM controller."},
+       {"l2", places, "Of each slice of L2."},
+       {"memories", map_of(or_null(places)), "Of each slice of further memories, by name."},
+       {"dma", places, "Of each system DMA engine."},
+       {"pcie", places, "Of the PCIe block."}});
+  return object_of(
+      keys_of<FabricParams>() + keys_of<NetworkParams>() +
+      Fields{{"nodes", nodes, "Lists of [x, y] on a network. What is left out is spread evenly."}});
+}
+
 Json dma() {
   return object_of(
       keys_of<DmaParams>() +
@@ -100,7 +116,7 @@ Json config() {
           {"l2", l2(), "The shared on-chip memory: a scratchpad, or a cache in front of DRAM."},
           {"memories", named_blocks(object_of(keys_of<SharedMemoryParams>())),
            "Further on-chip scratchpads, by name."},
-          {"fabric", object_of(keys_of<FabricParams>()), "The crossbar."},
+          {"fabric", fabric(), "The crossbar, or the network on chip."},
           {"dma", dma(), "Defaults for every DMA engine."},
           {"dram", dram(), "The device's DRAM and its controller."},
           {"pcie", object_of(keys_of<PcieParams>() + Fields{own_dma("the link's DMA engines")}),

@@ -30,6 +30,9 @@ Json schema_of(const FieldType& type) {
       return trace::size();
     case time:
       return any_of({quantity(time_units), whole_number(0, 0), expression()});
+    case delay:
+      return any_of(
+          {quantity(time_units), quantity(cycle_units), whole_number(0, 0), expression()});
     case bandwidth:
       return any_of({quantity(bandwidth_units), expression()});
     case name:

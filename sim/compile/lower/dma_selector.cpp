@@ -23,7 +23,14 @@ std::vector<MemoryId> memories_of(const Operation& op) {
   return memories;
 }
 
-void check_core(const Operation& op, const Config& config) {
+void check_core_and_network(const Operation& op, const Config& config) {
+  if (op.network >= config.fabric.network_count()) {
+    op.fail(fmt::format(
+        "there is no network {}; this fabric has {}", op.network,
+        config.fabric.is_network()
+            ? fmt::format("0 to {}, which fabric.networks lists", config.fabric.network_count() - 1)
+            : "only 0, being a crossbar"));
+  }
   if (op.directives.core && *op.directives.core >= config.cores.size()) {
     op.fail(fmt::format("there is no core {}; this machine has 0 to {}", *op.directives.core,
                         config.cores.size() - 1));
@@ -50,7 +57,7 @@ std::vector<Unit> DmaSelector::natural_dmas(const std::vector<MemoryId>& memorie
 }
 
 std::optional<Unit> DmaSelector::named_dma(const Operation& op) const {
-  check_core(op, config_);
+  check_core_and_network(op, config_);
   if (op.directives.core && !op.directives.via.empty()) op.fail("give either 'core' or 'via'");
   if (op.directives.core) return Unit::dma_of(*op.directives.core);
   if (op.directives.via.empty()) return std::nullopt;
@@ -145,7 +152,7 @@ Unit DmaSelector::choose(const Operation& op, CompileContext& instance) {
 }
 
 std::optional<std::size_t> DmaSelector::required_core(const Operation& op) const {
-  check_core(op, config_);
+  check_core_and_network(op, config_);
   std::optional<std::size_t> core = op.directives.core;
   for (const MemoryId id : memories_of(op)) {
     if (!core && memories_[id].kind == MemoryKind::l1) core = memories_[id].index;

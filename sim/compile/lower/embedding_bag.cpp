@@ -188,7 +188,10 @@ class EmbeddingBags : public Lowering {
     }
     View tile = worker.buffer(offset, {rows, width_}, table().dtype());
 
-    tasks.push_back({.action = {.kind = &ops::gather, .inputs = {table(), part}, .output = tile},
+    tasks.push_back({.action = {.kind = &ops::gather,
+                                .inputs = {table(), part},
+                                .output = tile,
+                                .network = op_.network},
                      .unit = Unit::dma_of(worker.core),
                      .indices = indices_from(values_, first)});
     return tile;

@@ -25,9 +25,10 @@ bool is_plain_copy(const Operation& op) {
   const Tensor& from = op.inputs[0].tensor();
   const Tensor& to = op.output.tensor().root();
   return op.permutation().empty() && op.directives.via.empty() && !op.directives.core &&
-         !op.order.stream && is_intermediate(from) && !from.is_packed() &&
-         op.inputs[0] == View(op.inputs[0].shared_tensor()) && from.shape == op.output.shape() &&
-         to.is_automatic() && to.role != Role::weights && &from != &to;
+         !op.order.stream && !op.order.not_before && op.network == 0 && is_intermediate(from) &&
+         !from.is_packed() && op.inputs[0] == View(op.inputs[0].shared_tensor()) &&
+         from.shape == op.output.shape() && to.is_automatic() && to.role != Role::weights &&
+         &from != &to;
 }
 
 // While the source lives, nothing else may use the place that it would take.

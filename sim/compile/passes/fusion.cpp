@@ -43,7 +43,7 @@ std::optional<Operation> fused(Operation maker, const Operation& step, std::size
                                Labels& labels) {
   if (!maker.is_compute() || maker.keeps_sums || maker.output != step.inputs[input] ||
       maker.output.shape() != step.output.shape() || reads_tensor_of(maker, step.output) ||
-      (step.order.stream && step.order.stream != maker.order.stream) ||
+      (step.order.stream && step.order.stream != maker.order.stream) || step.order.not_before ||
       maker.is(VectorForm::bags)) {
     return std::nullopt;
   }

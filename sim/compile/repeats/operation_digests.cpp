@@ -71,7 +71,7 @@ std::uint64_t OperationDigests::of(const ScheduledOperation& scheduled) {
   }
 
   digest << op.kind->name << op.op_name() << number_of(op.attributes) << op.inputs.size()
-         << op.addend.has_value() << op.keeps_sums;
+         << op.addend.has_value() << op.keeps_sums << op.network;
   for (const FusedStep& step : op.then) digest << step.function->name << step.inputs.size();
   add_views(op, digest);
   add_order(op, digest);
@@ -123,6 +123,8 @@ void OperationDigests::add_order(const Operation& op, Digest& digest) {
     digest << streams_.since(key_of(*stream), count_);
     streams_.touch(key_of(*stream), count_);
   }
+  if (const std::optional<Delay> start = op.order.not_before)
+    digest << start->index() << std::visit([](auto amount) { return amount.count(); }, *start);
   // The host launches an operation only if it begins a row.
   const Origin& origin = op.origin;
   const std::string& row = origin.part_of.empty() ? origin.name : origin.part_of;

@@ -150,7 +150,8 @@ Operation TraceReader::operation_of(const Node& node) {
 }
 
 void TraceReader::enter_repeat(const Node& node, double start) {
-  node.allow_only({"op", "count", "index", "ops", "name", "part_of", "stream", "after"});
+  node.allow_only(
+      {"op", "count", "index", "ops", "name", "part_of", "stream", "after", "not_before"});
   Loop loop{node.at("ops"), scope_.count(node.at("count"), 0, most_rounds), "", start,
             progress_ - start};
   loop.varies = may_depend_on_index(node.at("count"));
@@ -165,7 +166,7 @@ void TraceReader::enter_repeat(const Node& node, double start) {
 }
 
 void TraceReader::enter_call(const Node& node, double start) {
-  node.allow_only({"call", "with", "name", "part_of", "stream", "after"});
+  node.allow_only({"call", "with", "name", "part_of", "stream", "after", "not_before"});
   const Node name = node.at("call");
   const Node& macro = macros_.named(name, scope_.text(name));
   if (auto first = std::ranges::find(loops_, macro.key(), &Loop::macro); first != loops_.end()) {
@@ -206,6 +207,13 @@ void TraceReader::inherit_from_loops(Operation& op) const {
     const Ordering& outer = loop.inherited.order;
     if (op.origin.part_of.empty()) op.origin.part_of = loop.inherited.origin.part_of;
     if (!op.order.stream) op.order.stream = outer.stream;
+    if (outer.not_before && op.order.not_before &&
+        outer.not_before->index() != op.order.not_before->index()) {
+      op.fail(
+          "not_before: give it here and on the repeat or call around it both in cycles, or both as "
+          "times");
+    }
+    op.order.not_before = std::max(op.order.not_before, outer.not_before);
     op.order.after.insert(op.order.after.end(), outer.after.begin(), outer.after.end());
     op.order.labels.insert(op.order.labels.end(), outer.labels.begin(), outer.labels.end());
   }

@@ -4,7 +4,9 @@
 
 #include <algorithm>
 
+#include "sim/io/quantity.hpp"
 #include "sim/ir/limits.hpp"
+#include "sim/machine/parameter_text.hpp"
 
 namespace millrace::fields {
 namespace {
@@ -106,6 +108,19 @@ void read_stream(const FieldValue& value, Operation& op) {
   if (!name.empty()) op.order.stream = value.labels.of(name);
 }
 
+OpField not_before() {
+  return {"not_before",
+          {Form::delay},
+          "It does not start before this time, or these cycles of `cores.clock`.",
+          [](const FieldValue& value, Operation& op) {
+            read_value({"not_before", param::Latency{&op.order.not_before.emplace()}},
+                       value.with_params());
+          },
+          [](const Operation& op, ValueWriter&) {
+            return op.order.not_before ? Json(to_text(*op.order.not_before)) : Json();
+          }};
+}
+
 }  // namespace
 
 OpField input(std::size_t index, std::string_view key, const std::string& what) {
@@ -203,7 +218,8 @@ const std::vector<OpField>& order() {
        [](const Operation& op, ValueWriter& writer) {
          return op.order.stream ? Json(writer.text_of(*op.order.stream)) : Json();
        }},
-      label_list("after", &Ordering::after, "It waits for all earlier operations of these names.")};
+      label_list("after", &Ordering::after, "It waits for all earlier operations of these names."),
+      not_before()};
   return all;
 }
 

@@ -73,7 +73,8 @@ std::vector<OpField> directives();
 // The output of a computation, what is done to it before it leaves L1, and where all that runs.
 std::vector<OpField> computation();
 
-// `name`, `part_of`, `stream` and `after`, which a repeat and a macro's call take too.
+// `name`, `part_of`, `stream`, `after` and `not_before`, which a repeat and a macro's call take
+// too.
 const std::vector<OpField>& order();
 // The fields by which a compiled trace keeps the rows and the order of its source.
 std::vector<OpField> report();

@@ -61,6 +61,7 @@ struct FieldType {
     sides,  // One count, or a list of up to `most_sides`.
     size,
     time,
+    delay,  // A time, or cycles.
     bandwidth,
     name,  // One of `names`.
     text,

@@ -30,6 +30,17 @@ std::vector<OpField> route_fields() {
            read_via,
            [](const Operation& op, ValueWriter&) {
              return op.directives.via.empty() ? Json() : Json(op.directives.via);
+           }},
+          {"network",
+           {fields::Form::count},
+           "Which of the fabric's networks it takes, from 0.",
+           [](const FieldValue& value, Operation& op) {
+             op.network = value.count(0);
+             if (op.network != 0 && op.is_core_copy())
+               value.node.fail("a core's own loads and stores take network 0; use its DMA engine");
+           },
+           [](const Operation& op, ValueWriter&) {
+             return op.network == 0 ? Json() : Json(op.network);
            }}};
 }
 

@@ -137,6 +137,24 @@ Json latencies_of(const Recording& recording) {
   return json;
 }
 
+// Lists the endpoints of each node of a network, by the node's number.
+Json endpoints_by_node(const Config& config) {
+  if (!config.fabric.is_network()) return {};
+  std::vector<std::vector<std::string>> nodes(config.fabric.network.columns *
+                                              config.fabric.network.rows);
+  const auto add = [&](const std::string& name, const NodeMap::Nodes& places) {
+    for (std::size_t i = 0; i < places.size(); ++i)
+      nodes[places[i]].push_back(places.size() == 1 ? name : name + ' ' + std::to_string(i));
+  };
+  add("core", config.nodes.cores);
+  for (std::size_t i = 0; i < config.shared_memories.size(); ++i)
+    add(config.shared_memories[i].name, config.nodes.shared_memories[i]);
+  add("dram", config.nodes.dram);
+  add("dma", config.nodes.system_dmas);
+  add("pcie", config.nodes.pcie);
+  return nodes;
+}
+
 }  // namespace
 
 void write_run_page(std::ostream& out, const Config& config, const Result& result,
@@ -147,12 +165,13 @@ void write_run_page(std::ostream& out, const Config& config, const Result& resul
              {{"bottleneck", bottleneck_sentence(result)}, {"energy", energy_sentence(result)}}},
             {"cores", cores_of(config)},
             {"wiring", wiring_of(config, result)},
+            {"nodes", endpoints_by_node(config)},
             {"history", history_of(recording)},
             {"latencies", latencies_of(recording)}};
   data["ops"] = operations_of(result);
   write_page(out,
-             {"diagram_parts.js", "diagram_cores.js", "diagram.js", "history.js", "operations.js",
-              "verdict.js", "parts.js", "run.js"},
+             {"diagram_parts.js", "diagram_cores.js", "diagram.js", "network.js", "history.js",
+              "operations.js", "verdict.js", "parts.js", "run.js"},
              metrics_of(result), data);
 }
 

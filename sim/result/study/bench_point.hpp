@@ -14,6 +14,7 @@ struct BenchPoint {
   // Says which bytes count towards the bandwidth.
   enum class Counts {
     moved,       // The operations' bytes count.
+    sent,        // They count, and the latency is that of the writes that send them.
     both_ends,   // They count twice, since a copy reads and writes one memory.
     all_traffic  // All bytes that the memory served count.
   };

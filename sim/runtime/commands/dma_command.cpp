@@ -79,8 +79,11 @@ Descriptor indexed_descriptor(const Action& move, IndexValues values) {
 
 Descriptor descriptor_of(const Task& task) {
   const Action& move = task.action;
-  if (!move.is(ops::copy)) return indexed_descriptor(move, task.indices);
-  Descriptor descriptor{copy_transfer(move.inputs[0], move.output, move.permutation())};
+  Descriptor descriptor =
+      move.is(ops::copy)
+          ? Descriptor{copy_transfer(move.inputs[0], move.output, move.permutation())}
+          : indexed_descriptor(move, task.indices);
+  descriptor.network = move.network;
   for (const View& view : move.more_outputs) descriptor.also_to.push_back(view.span().begin);
   descriptor.continues = move.get<Rearrangement>().continues;
   return descriptor;

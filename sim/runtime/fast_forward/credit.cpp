@@ -93,6 +93,7 @@ Tally Credit::tally(const MemoryMap& memories) const {
     for (const auto flow : {&Traffic::reads, &Traffic::writes})
       add_growth(tally.links[i].*flow, later.links[i].*flow, earlier.links[i].*flow, windows);
   }
+  add_growth(tally.network, later.network, earlier.network, windows);
   return tally;
 }
 

@@ -28,6 +28,11 @@ constexpr auto benchmarks = std::to_array<std::pair<const char*, void (*)(BenchK
     {"neighbours", bench_neighbours},
     {"l1-contention", bench_l1_contention},
     {"pcie", bench_pcie},
+    {"network-distance", bench_network_distance},
+    {"network-load", bench_network_load},
+    {"all-to-all", bench_all_to_all},
+    {"hot-spot", bench_hot_spot},
+    {"multicast", bench_multicast},
     {"everything", bench_everything},
 });
 
@@ -75,6 +80,7 @@ FlowResult latency_of(const BenchPoint& point, const Result& result) {
 
   const TrafficResult& served = memory_of(point, result).traffic;
   const TrafficResult& traffic = observer_of(point, result);
+  if (point.counts == BenchPoint::Counts::sent) return traffic.writes;
   return served.writes.bytes > served.reads.bytes * 2 ? traffic.writes : traffic.reads;
 }
 

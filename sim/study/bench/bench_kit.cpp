@@ -65,7 +65,7 @@ Bytes BenchKit::stagger(const MemoryInfo& memory, std::uint64_t regions) const {
 
 std::uint64_t BenchKit::in_flight(const MemoryInfo& memory, Bytes size) const {
   const Time round_trip =
-      memory.idle_latency + to_time(config.fabric.latency, config.fabric.clock) * 2;
+      memory.idle_latency + topology_.round_trip(Unit::dma_of(0), *memories().find(memory.name));
   const double needed = 2 * memory.peak_gb_s * to_ns(round_trip) / size.real();
   return 16 + static_cast<std::uint64_t>(std::min(needed, 1024.0));
 }

@@ -11,6 +11,7 @@ class BenchKit {
  public:
   explicit BenchKit(const Config& machine);
 
+  const Topology& topology() const { return topology_; }
   // Lists core 0's L1, the shared scratchpads, then DRAM.
   const std::vector<MemoryInfo>& levels() const { return levels_; }
   // Returns the last level, or null if that is the L1.
@@ -78,5 +79,11 @@ void bench_neighbours(BenchKit& kit);
 void bench_l1_contention(BenchKit& kit);
 void bench_pcie(BenchKit& kit);
 void bench_everything(BenchKit& kit);
+// These measure a network on chip, and multicast on any fabric.
+void bench_network_distance(BenchKit& kit);
+void bench_network_load(BenchKit& kit);
+void bench_all_to_all(BenchKit& kit);
+void bench_hot_spot(BenchKit& kit);
+void bench_multicast(BenchKit& kit);
 
 }  // namespace millrace

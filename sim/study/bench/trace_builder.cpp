@@ -18,6 +18,9 @@ std::string json_of(const std::string& text) {
 std::string json_of(Bytes size) {
   return json_of(to_text(size));
 }
+std::string json_of(const std::vector<std::string>& texts) {
+  return fmt::format(R"(["{}"])", fmt::join(texts, R"(", ")"));
+}
 
 std::string operation(std::string_view kind, const TraceBuilder::Fields& fields) {
   std::string text = fmt::format(R"({{ "op": "{}")", kind);

@@ -14,7 +14,7 @@ class TraceBuilder {
  public:
   struct Field {
     std::string key;
-    std::variant<std::uint64_t, std::string, Bytes> value;
+    std::variant<std::uint64_t, std::string, Bytes, std::vector<std::string>> value;
   };
   using Fields = std::vector<Field>;
 

@@ -5,6 +5,7 @@
 
 #include "sim/frontend/address_trace/address_trace.hpp"
 #include "sim/frontend/open_workload.hpp"
+#include "sim/frontend/packet_trace.hpp"
 #include "sim/io/errors.hpp"
 #include "sim/io/files/catalog.hpp"
 #include "sim/io/json/json_text.hpp"
@@ -16,12 +17,20 @@
 namespace millrace {
 namespace {
 
+// A workload may go straight to one part, and then uses no other.
+std::optional<SocPart> only_part_of(const Workload& workload) {
+  if (dynamic_cast<const PacketTrace*>(&workload) != nullptr) return SocPart::fabric;
+  const auto* trace = dynamic_cast<const AddressTrace*>(&workload);
+  return trace != nullptr && !trace->core() ? std::optional(SocPart::dram) : std::nullopt;
+}
+
 class Explainer {
  public:
-  Explainer(const ExplainRequest& request, const AddressTrace* trace)
+  Explainer(const ExplainRequest& request, const Workload& workload)
       : request_(request),
-        resources_(request.config, request.settings, trace != nullptr),
-        only_dram_(trace != nullptr && !trace->core()) {}
+        resources_(request.config, request.settings,
+                   dynamic_cast<const AddressTrace*>(&workload) != nullptr),
+        only_part_(only_part_of(workload)) {}
 
   Explanation explain();
 
@@ -34,7 +43,7 @@ class Explainer {
 
   const ExplainRequest& request_;
   Resources resources_;
-  bool only_dram_;  // The trace goes straight to the DRAM controller.
+  std::optional<SocPart> only_part_;
   Time time_;
 };
 
@@ -59,8 +68,8 @@ Explanation Explainer::run_as_given() {
 }
 
 std::vector<Trial> Explainer::try_each(std::vector<WhatIf> changes) const {
-  if (only_dram_)
-    std::erase_if(changes, [](const WhatIf& each) { return each.part != SocPart::dram; });
+  if (only_part_)
+    std::erase_if(changes, [this](const WhatIf& each) { return each.part != only_part_; });
   std::vector<Trial> trials(changes.size());
   const auto job = [&](std::size_t index) {
     if (!changes[index].refusal.empty()) throw std::runtime_error(changes[index].refusal);
@@ -129,7 +138,7 @@ Explanation explain(const ExplainRequest& request) {
   }
   const std::unique_ptr<Workload> workload = open_workload(request.workload, request.params);
   if (request.on_open) request.on_open(*workload);
-  return Explainer(request, dynamic_cast<const AddressTrace*>(workload.get())).explain();
+  return Explainer(request, *workload).explain();
 }
 
 }  // namespace millrace

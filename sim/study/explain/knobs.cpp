@@ -116,7 +116,10 @@ void add_fabric_and_memories(KnobGatherer& gatherer, const Config& config) {
   FabricParams fabric;
   Parameters hardware;
   Parameters others;
-  for (const Parameter& parameter : fabric.parameters()) {
+  Parameters all = fabric.parameters();
+  if (config.fabric.is_network())
+    std::ranges::move(fabric.network.parameters(), std::back_inserter(all));
+  for (const Parameter& parameter : all) {
     const bool is_hardware = parameter.role.value_or(no_role).scaling == KeyScaling::hardware;
     (is_hardware ? hardware : others).push_back(parameter);
   }

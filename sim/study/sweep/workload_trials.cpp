@@ -9,6 +9,7 @@
 #include "sim/compile/options.hpp"
 #include "sim/frontend/address_trace/address_trace.hpp"
 #include "sim/frontend/open_workload.hpp"
+#include "sim/frontend/packet_trace.hpp"
 #include "sim/io/errors.hpp"
 #include "sim/io/quantity.hpp"
 
@@ -61,7 +62,9 @@ void WorkloadTrials::add(std::size_t point, const Job& job, const Config& config
 
 void WorkloadTrials::read_through(const Job& job, const Config& config) {
   const std::unique_ptr<Workload> workload = open_workload(job.workload, job.params);
-  if (dynamic_cast<const AddressTrace*>(workload.get()) != nullptr) return;
+  if (dynamic_cast<const AddressTrace*>(workload.get()) != nullptr ||
+      dynamic_cast<const PacketTrace*>(workload.get()) != nullptr)
+    return;
   const MemoryMap memories(config);
 
   const std::vector<std::string> engines = config.engine_names();

@@ -8,7 +8,8 @@
 namespace millrace::test {
 
 inline constexpr std::array shipped_devices = {"ddr4-3200",   "ddr5-4800", "lpddr4x-4266",
-                                               "lpddr5-6400", "hbm2-2000", "hbm3-6400"};
+                                               "lpddr5-6400", "hbm2-2000", "hbm3-6400",
+                                               "gddr6-14000"};
 
 // One channel of a device in configs/dram, with the default controller. `changes` sets other
 // values, as in "channels=8 timing.CL=30 mapping=byte/column/bank/row".

@@ -8,7 +8,7 @@
 namespace millrace::test {
 namespace {
 
-constexpr FabricParams narrow{.width = 16_B, .latency = 5_cycles};
+const FabricParams narrow{.width = 16_B, .latency = 5_cycles};
 constexpr std::uint64_t base = 0x100000;
 
 FabricParams with(Arbitration arbitration) {

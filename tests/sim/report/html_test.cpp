@@ -64,6 +64,16 @@ TEST_CASE("html: a run's page draws its charts, defines its metrics and sorts it
   CHECK(first_by(page, "operations", "Work", 2, 1) == "mm");
 }
 
+TEST_CASE("html: a network has a heat map of its links") {
+  if (!has_browser()) return;
+  const std::string packets =
+      write_scratch("few.packets", "cycle,source,destination,flits\n0,0,1,4\n");
+  const json page = page_of({"run", "generic", "--set=fabric.kind=mesh", packets});
+  CHECK_THAT(page["tiles"].get<std::string>(), Contains("Packet latency18 ns"));
+  CHECK_THAT(text_of(page, "network"),
+             Contains("(0, 0) +x: 22% load, 1 packet") && Contains("core 3"));
+}
+
 TEST_CASE("html: the diagram shows each link's traffic and load") {
   if (!has_browser()) return;
   // The fabric's 8 B a cycle are the limit: 8 GB/s, which is 3% of the DRAM's 256.

@@ -55,11 +55,17 @@ class Proofreader {
                                                     {"links", {"link"}},
                                                     {"requesters", {"requester", "dma", "engine"}},
                                                     {"ops", {"op"}}};
-    if (lists.contains(key)) {
+    if (key == "network" && value.is_object()) {
+      Json plain = value;
+      plain.erase("links");
+      read(plain, {key});
+      for (const Json& link : value.at("links")) read(link, {"network_link"});
+    } else if (lists.contains(key)) {
       for (const Json& entry : value) read(entry, lists.at(key));
     } else if (key == "pcie" || key == "residency") {
       read(value, {key});
-    } else if (key == "read_latency_ns" || key == "write_latency_ns") {
+    } else if (key == "read_latency_ns" || key == "write_latency_ns" ||
+               key == "packet_latency_ns") {
       read(value, {"latency"});
     } else {
       return false;
@@ -83,7 +89,7 @@ TEST_CASE("metrics: every key of a result is defined") {
             R"({"op": "prefetch", "tensor": "a", "to": "device"}, {"op": "read", "tensor": "b"})");
   const std::string page = read_whole(source_path("docs/reference/metrics.md"));
   for (const Result& result :
-       run_all({{"dlrm", {}, {"batch=8"}}, {own_reads, {"l2.mode=cache"}}})) {
+       run_all({{"dlrm", {}, {"batch=8"}}, {own_reads, {"l2.mode=cache", "fabric.kind=mesh"}}})) {
     std::ostringstream text;
     write_json(text, result);
     Json document = Json::parse(text.str());

@@ -16,8 +16,9 @@ struct Case {
   std::optional<std::uint64_t> macs;
 };
 
+template <bool is_grid>
 Case trace_case(Random& random) {
-  const RandomMachine machine(random);
+  const RandomMachine machine(random, is_grid);
   const RandomTrace trace(random, machine);
   const std::uint64_t iterations = one_in(random, 5) ? 2 : 1;
   return {{trace.text, machine.settings, {fmt::format("iterations={}", iterations)}},
@@ -25,9 +26,10 @@ Case trace_case(Random& random) {
 }
 
 // The network's choices for the compiler hold on any machine.
+template <bool is_grid>
 Case network_case(Random& random) {
-  RandomMachine machine(random);
-  while (!machine.has_dram || !machine.has_host) machine = RandomMachine(random);
+  RandomMachine machine(random, is_grid);
+  while (!machine.has_dram || !machine.has_host) machine = RandomMachine(random, is_grid);
   Experiment experiment = random_network(random);
   std::erase_if(experiment.settings,
                 [](const std::string& setting) { return !setting.starts_with("compile."); });
@@ -112,11 +114,19 @@ TEST_CASE("property: the bounds notice figures that cannot be") {
 }
 
 TEST_CASE("property: a random machine ends a random trace, loses no byte and passes no peak") {
-  check_seeds(150, trace_case);
+  check_seeds(150, trace_case<false>);
 }
 
 TEST_CASE("property: a random machine ends a random network, loses no byte and passes no peak") {
-  check_seeds(50, network_case);
+  check_seeds(50, network_case<false>);
+}
+
+TEST_CASE("property: a random grid ends a random trace, loses no byte and passes no peak") {
+  check_seeds(40, trace_case<true>);
+}
+
+TEST_CASE("property: a random grid ends a random network, loses no byte and passes no peak") {
+  check_seeds(6, network_case<true>);
 }
 
 }  // namespace

@@ -115,6 +115,11 @@ TEST_CASE("sanity: the presets of real chips have the peaks of their sources") {
   CHECK(rngd.dram->capacity() == 48_GiB);
   CHECK(rngd.dram->peak_gb_s() == Approx(32 * 48).epsilon(0.001));
 
+  const Config wormhole = load_config("wormhole");
+  CHECK(tera_ops(wormhole) == Approx(64 * 4.096));
+  CHECK(wormhole.dram->capacity() == 12_GiB);
+  CHECK(wormhole.dram->peak_gb_s() == Approx(288).epsilon(0.001));
+
   const Config tpu = load_config("tpuv3");
   CHECK(tera_ops(tpu) == Approx(2 * 2 * 128 * 128 * 940e-6));
   CHECK(tpu.dram->peak_gb_s() == Approx(16 * 32 * 0.94).epsilon(0.001));

@@ -40,6 +40,22 @@ class Figures {
   std::map<std::string, json> points;
 };
 
+TEST_CASE("bench: a network's points show its hops and its links") {
+  const Figures mesh({"network-distance", "all-to-all/l1/4KiB", "hot-spot", "multicast",
+                      "network-load/l1/load2", "network-load/l1/load100", "--set=fabric.kind=mesh",
+                      "--set=fabric.rows=1", "--set=fabric.nodes.cores=[[0,0],[1,0],[2,0],[3,0]]",
+                      "--set=fabric.width=32B", "--set=cores.reaches_other_l1=true",
+                      "--set=fabric.multicast=true"});
+  mesh.check_peaks();
+  // Each way has the latency and one more router. L1 takes 3 cycles, and the data is one more flit.
+  CHECK(mesh.ns("network-distance/l1/hops6") == 6 * (3 + 1) + 2 * (8 + 3) + 3 + 1);
+  CHECK(mesh.gb_s("hot-spot/l1/cores3") == Approx(32.0 * 32 / 33).epsilon(0.02));
+  CHECK(mesh.gb_s("multicast/l1/cores3") == Approx(32).epsilon(0.05));
+  // Two cores' replies of 9 flits, and two cores' requests, share each way of the middle link.
+  CHECK(mesh.gb_s("network-load/l1/load100") == Approx(2 * 32 * 8 / 10.0).epsilon(0.03));
+  CHECK(mesh.ns("network-load/l1/load100") > 5 * mesh.ns("network-load/l1/load2"));
+}
+
 TEST_CASE("bench: recovers the latencies that the config implies") {
   const Figures before({"idle-latency", "row-conflicts", "--set=dram.controller.refresh=off"});
   CHECK(before.ns("idle-latency/l1/64B") == 1 + 2);

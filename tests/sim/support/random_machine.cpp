@@ -23,6 +23,20 @@ const Options cache{"replacement=fifo|random", "write_policy=write_through", "wr
                     "miss_registers=1|3|40", "write_buffers=1|3|40"};
 const Options fabric{clocks, "width=3B|16B|100B", "latency=" + delays,
                      "arbitration=interleaved|priority", "queue=1|2"};
+const Options grid_keys{"columns=1|2|5",
+                        "router_latency=" + delays,
+                        "link_latency=" + delays,
+                        "buffer=1|2|7|15",
+                        "header_flits=0|3",
+                        "max_packet=7B|100B",
+                        "interleave=8B|100B",
+                        "l1_reads=1|2",
+                        "loopback=true",
+                        "reservation=packet|series",
+                        "reservation_latency=" + delays,
+                        "turns=0|1",
+                        "nodes.l2=[[0,0]]|[[0,0],[0,0],[0,0],[0,0]]",
+                        "nodes.dram=[[0,0]]"};
 const Options dma{clocks,         "packet=8B|50B|256B|64KiB", "outstanding=1|2|300",
                   "width=3B|40B", "startup=" + delays,        "buffer=1B|100B|1KiB",
                   "aligned=true", "l1_duplex=false",          "order=l1"};
@@ -120,6 +134,7 @@ class Builder {
     set("pool", "slots=1|2");
     set("pool", "slot_size=4KiB replacement=fifo|4KiB replacement=lru");
     vary("compile", compile);
+    if (machine_.networks != 0) add_network();
   }
 
  private:
@@ -223,6 +238,19 @@ class Builder {
     vary("pcie", packets);
   }
 
+  void add_network() {
+    const std::string kind = one_of(random_, {"mesh", "torus", "ring"});
+    std::vector<std::string> routings;
+    while (routings.size() < machine_.networks)
+      routings.emplace_back(kind == "mesh" ? one_of(random_, {"xy", "yx"})
+                                           : one_of(random_, {"xy", "+x+y", "-y-x"}));
+    set("fabric", fmt::format(R"(kind={} multicast=true networks=["{}"])", kind,
+                              fmt::join(routings, R"(",")")));
+    set("fabric", kind == "mesh" ? "virtual_channels=1|2" : "virtual_channels=2|3");
+    if (kind != "ring") vary("fabric", {"rows=1|2|4"});
+    vary("fabric", grid_keys);
+  }
+
   void remove(const std::string& block) { machine_.settings.push_back(block + "=null"); }
 
   Random& random_;
@@ -232,8 +260,9 @@ class Builder {
 
 }  // namespace
 
-RandomMachine::RandomMachine(Random& random)
-    : cores(between(random, 1, 4)),
+RandomMachine::RandomMachine(Random& random, bool is_grid)
+    : cores(between(random, 1, is_grid ? 9 : 4)),
+      networks(is_grid ? between(random, 1, 2) : 0),
       has_dram(!one_in(random, 10)),
       has_host(!one_in(random, 6)),
       is_open(one_in(random, 2)) {

@@ -84,6 +84,8 @@ class TraceMaker {
     const std::string& home = machine.shared[0];
     memories_.insert(memories_.end(),
                      {home, "l1:0", "l1:0", fmt::format("l1:{}", machine.cores - 1)});
+    for (std::uint64_t i = 1; machine.networks != 0 && i + 1 < machine.cores; ++i)
+      memories_.push_back(fmt::format("l1:{}", i));
     if (machine.has_host) memories_.emplace_back("host");
     for (const int i : {0, 1}) {
       tensors_ += tensor(fmt::format("pinned{}", i), "144", home, "i16",
@@ -111,6 +113,7 @@ class TraceMaker {
   };
 
   void add_any() {
+    if (machine_.networks != 0 && one_in(random_, 5)) return add_multicast();
     const std::uint64_t kind = random_.below(17);
     if (kind < 6) return add_move();
     if (kind < 8) return add_vector();
@@ -131,6 +134,8 @@ class TraceMaker {
     if (named_ > 0 && one_in(random_, 4)) {
       order += fmt::format(R"(, "after": "op{}")", random_.below(named_));
     }
+    if (machine_.networks != 0 && one_in(random_, 8))
+      order += fmt::format(R"(, "not_before": "{} cycles")", random_.below(3000));
     ops_ += fmt::format(R"({{{}, "name": "op{}"{}}},)", members, named_++, order);
   }
 
@@ -165,7 +170,28 @@ class TraceMaker {
     if (one_in(random_, 4) && memories_[from] != "host" && memories_[to] != "host") {
       move += fmt::format(R"(, "via": "core{}")", core_of({from, to}));
     }
-    add(move);
+    add(move + any_network());
+  }
+
+  std::string any_network() {
+    return machine_.networks == 0
+               ? ""
+               : fmt::format(R"(, "network": {})", random_.below(machine_.networks));
+  }
+
+  void add_multicast() {
+    const std::size_t from = pair(true).from;
+    const Numbers size = box_size(random_);
+    const std::string part = box(random_, size);
+    std::vector<std::string> destinations;
+    for (std::size_t cube = 0; cube < memories_.size(); ++cube) {
+      if (cube != from && memories_[cube] != "host" && !one_in(random_, 3))
+        destinations.push_back(fmt::format(R"("t{}{}")", cube, part));
+    }
+    if (destinations.size() < 2) return;
+    const std::string source = view(from, size);
+    add(fmt::format(R"("op": "copy", "from": {}, "to": [{}]{})", source,
+                    fmt::join(destinations, ", "), any_network()));
   }
 
   std::string access_fields() {

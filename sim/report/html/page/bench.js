@@ -37,6 +37,21 @@ const PLOTS = new Map(
       x: 'Size of a transfer',
       label: `(?<curve>.+)-${SIZE}`,
     },
+    'network-distance': {
+      note: 'A pointer chase from cores that are ever further from the memory.',
+      y: LATENCY,
+      x: 'Hops there and back',
+      label: 'hops(?<x>\\d+)',
+    },
+    'network-load': {
+      note: 'Random reads by all cores, at a rising share of their ports.',
+      y: LATENCY,
+      x: BANDWIDTH,
+      label: 'load(?<x>\\d+)',
+    },
+    'all-to-all': { note: 'Each core writes to the others.', x: 'Size of a transfer', label: SIZE },
+    'hot-spot': { note: 'All cores write to one node.', isShare: true },
+    multicast: { note: 'One block to several L1s.', x: 'Destinations', label: 'cores(?<x>\\d+)' },
     everything: { note: 'All parts at work at once.', isShare: true },
   }),
 );

@@ -38,11 +38,17 @@ function addHeadline({ result, cores }) {
       `${percent(rate / peakTmacRate(cores))} of peak`,
       'report.mac_rate',
     ],
-    [
+    busiest && [
       `Busiest memory: ${busiest.name}`,
       quantity(busiest.bandwidth_gb_s, 'GB/s'),
       `${percent(load(busiest))} of peak`,
       'memory.bandwidth_gb_s',
+    ],
+    !busiest && [
+      'Packet latency',
+      quantity(result.network.packet_latency_ns.mean, 'ns'),
+      `${quantity(result.network.packet_latency_ns.p99, 'ns')} at the 99th percentile`,
+      'network.packet_latency_ns',
     ],
     result.energy_pj > 0 && [
       'Energy',
@@ -62,14 +68,17 @@ function draw(data) {
   beginPage(`${result.workload.name} on ${data.config_name}`, params.join(', '));
   addHeadline(data);
   addCriticalPath(data);
-  addDiagram(data);
-  addHistory(data.history);
+  // A list of packets is offered to the network, with no machine around it.
+  const hasMemories = Object.keys(result.memories).length !== 0;
+  if (hasMemories) addDiagram(data);
+  addNetwork(data);
+  if (hasMemories) addHistory(data.history);
   addCauses(data, ops);
   addLatencies(data.latencies);
   addRoofline(data, ops);
   addEnergy(data);
   addLayers(result);
   addOperations(data, ops);
-  addParts(result);
+  if (hasMemories) addParts(result);
   addConfig(result.config);
 }
