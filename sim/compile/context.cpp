@@ -65,7 +65,8 @@ Address CompileContext::borrow(MemoryId memory, Bytes size,
   const auto aligned_end = [&](AddressRange range) {
     return Address{round_up(range.end().value(), memories[memory].alignment.count())};
   };
-  for (const Address start : {next_borrowed, free.begin}) {
+  // Whatever takes most of the room leaves the rest in one piece.
+  for (const Address start : {size * 2 > free.size ? free.begin : next_borrowed, free.begin}) {
     AddressRange taken{start, size};
     for (std::size_t pass = 0; pass < in_use.size(); ++pass) {
       for (const AddressRange& used : in_use) {

@@ -17,7 +17,10 @@ void L2Prefetcher::enter(const Action& block) {
     changes[operand] = staged_.has(operand) && copies_[operand].source != block.inputs[operand];
     if (changes[operand]) copies_[operand] = {};
   }
-  for (const std::size_t operand : {0, 1}) {
+  // The larger comes first, since the smaller could split the room that it needs.
+  const std::size_t larger =
+      staged_.operands.all() && block.inputs[1].bytes() > block.inputs[0].bytes() ? 1 : 0;
+  for (const std::size_t operand : {larger, 1 - larger}) {
     if (changes[operand]) renew(copies_[operand], block.inputs[operand], copies_[1 - operand]);
   }
 }

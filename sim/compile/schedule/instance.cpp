@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "sim/compile/made_names.hpp"
+#include "sim/compile/memory/staging_room.hpp"
 #include "sim/compile/shards/shard_choice.hpp"
 
 namespace millrace {
@@ -25,6 +26,12 @@ std::optional<Layout> Instance::try_shards(const Tensor& tensor, const Cuts& cut
       std::max(spare_for_tiles(context_.memories[first]), plan_.least_tiles) + more_spare);
 }
 
+std::optional<MemoryId> Instance::memory_of(const Tensor& tensor) const {
+  if (const auto own = layouts_.find(&tensor); own != layouts_.end()) return own->second[0]->memory;
+  if (plan_.is_transient(tensor)) return std::nullopt;
+  return context_.placement.layout_of(tensor)->memory;
+}
+
 Layout Instance::place_transient(const Tensor& tensor, const Operation& maker) {
   const MemoryMap& memories = context_.memories;
   Placement& placement = context_.placement;
@@ -39,6 +46,9 @@ Layout Instance::place_transient(const Tensor& tensor, const Operation& maker) {
   }
   for (const MemoryId id : preferred) {
     if (id == memories.dram()) break;
+    if (id == memories.l2() && id != plan_.inner_home &&
+        crowds_out_staging(plan_, context_, tensor, std::bind_front(&Instance::memory_of, this)))
+      continue;
     std::optional<Layout> layout;
     if (memories[id].kind == MemoryKind::l1 && context_.cores > 1) {
       Cuts& cuts = cuts_[&tensor];

@@ -36,6 +36,7 @@ class Instance {
   };
   LayoutPtr layout_for(const View& view, const Operation& user, std::uint64_t round,
                        std::deque<Operation>& into);
+  std::optional<MemoryId> memory_of(const Tensor& tensor) const;
   Layout place_transient(const Tensor& tensor, const Operation& maker);
   std::optional<Layout> try_shards(const Tensor& tensor, const Cuts& cuts, Bytes more_spare = {});
   std::vector<WeightsUse> weights_to_keep_resident() const;

@@ -10,6 +10,7 @@ namespace {
 struct Block {
   Shape tiles;  // It has this many along each loop.
   Bytes bytes;
+  std::array<Bytes, 2> of_operand;
   Blocks all;
 };
 
@@ -33,7 +34,8 @@ class BlockRater {
       if (!plan_.staged.has(operand)) continue;
       const Footfall footfall(part_.inputs[operand]);
       const Bytes alignment = context.memories[*context.memories.l2()].alignment;
-      block.bytes += Bytes{round_up(footfall.bytes.count(), alignment.count())};
+      block.of_operand[operand] = Bytes{round_up(footfall.bytes.count(), alignment.count())};
+      block.bytes += block.of_operand[operand];
       each_ns[operand] = std::max(memory_ns(context, *context.memories.dram(), footfall),
                                   prefetch_ns(context, footfall));
 
@@ -77,6 +79,57 @@ std::optional<Block> halved(const Block& block, std::size_t output_loops, BlockR
   return best;
 }
 
+std::optional<Blocks> blocks_in_pairs(const TilingJob& job, const PlanOutline& plan) {
+  const Bytes budget = block_budget(job.context, job.nest());
+
+  BlockRater rater(job, plan);
+  std::optional<Block> block = rater.rate(job.nest().trips(plan.tile.size));
+  // Teams have their boxes side by side, so all of them are one block.
+  const std::size_t loops = job.partition.boxes.size() == 1 ? job.nest().output_loops() : 0;
+  while (block && block->bytes > budget) block = halved(*block, loops, rater);
+  if (!block) return std::nullopt;
+  // Smaller blocks free their room sooner, so it takes those as long as DRAM has no more to do.
+  while (block->bytes * 4 > budget) {
+    std::optional<Block> smaller = halved(*block, loops, rater);
+    if (!smaller || smaller->all.dram_ns > block->all.dram_ns * 1.001) break;
+    block = std::move(smaller);
+  }
+  return block->all;
+}
+
+// The panel has one buffer, and the other operand two for one tile's width.
+std::optional<Blocks> blocks_with_panel(const TilingJob& job, const PlanOutline& plan,
+                                        std::size_t kept) {
+  const LoopNest& nest = job.nest();
+  const Bytes room = block_budget(job.context, nest) * 2;
+  const Shape trips = nest.trips(plan.tile.size);
+  Shape tiles = trips;
+  for (std::size_t loop = 0; loop < nest.output_loops(); ++loop) {
+    if (nest.depends_on(1 - kept, loop)) tiles[loop] = 1;
+  }
+  BlockRater rater(job, plan);
+  for (std::size_t loop = 0; loop < nest.output_loops();) {
+    std::optional<Block> block = rater.rate(tiles);
+    if (!block || block->of_operand[kept] <= block->of_operand[1 - kept]) break;
+    if (block->bytes + block->of_operand[1 - kept] <= room) {
+      // The other must change whenever the panel does, or it would stand in the new panel's way.
+      const auto loads = [&](std::size_t operand) {
+        return loads_of(nest, operand, nest.trips(block->all.size), block->all.order);
+      };
+      if (loads(1 - kept) <= loads(kept)) break;
+      block->all.stall_ns = (loads(kept) - 1) * block->of_operand[kept].real() /
+                            supply_gb_s(job.context, nest.operand(kept));
+      return block->all;
+    }
+    if (tiles[loop] == 1) {
+      ++loop;
+    } else {
+      tiles[loop] = ceil_div(trips[loop], ceil_div(trips[loop], tiles[loop] - 1));
+    }
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 std::vector<Staged> staging_options(const TilingJob& job) {
@@ -102,7 +155,7 @@ std::vector<Staged> staging_options(const TilingJob& job) {
 Bytes block_budget(const CompileContext& context, const LoopNest& nest) {
   if (!context.memories.l2() || !nest.op().is_product()) return 0_B;
   const std::uint64_t room = context.room(*context.memories.l2()).size.count() / 2;
-  const std::uint64_t step = ceil_div(std::bit_floor(room) + 1, 8);
+  const std::uint64_t step = std::max<std::uint64_t>(std::bit_floor(room) / 16, 1);
   const Bytes operands = nest.operand(0).bytes() + nest.operand(1).bytes();
   return Bytes{room} >= operands * 2 + 64_KiB ? operands * 2 + 64_KiB : Bytes{room / step * step};
 }
@@ -140,22 +193,16 @@ Blocks plan_panels(const TilingJob& job, const PlanOutline& plan) {
   return panels;
 }
 
-std::optional<Blocks> plan_blocks(const TilingJob& job, const PlanOutline& plan) {
-  const Bytes budget = block_budget(job.context, job.nest());
-
-  BlockRater rater(job, plan);
-  std::optional<Block> block = rater.rate(job.nest().trips(plan.tile.size));
-  // Teams have their boxes side by side, so all of them are one block.
-  const std::size_t loops = job.partition.boxes.size() == 1 ? job.nest().output_loops() : 0;
-  while (block && block->bytes > budget) block = halved(*block, loops, rater);
-  if (!block) return std::nullopt;
-  // Smaller blocks free their room sooner, so it takes those as long as DRAM has no more to do.
-  while (block->bytes * 4 > budget) {
-    std::optional<Block> smaller = halved(*block, loops, rater);
-    if (!smaller || smaller->all.dram_ns > block->all.dram_ns * 1.001) break;
-    block = std::move(smaller);
+std::vector<Blocks> plan_blocks(const TilingJob& job, const PlanOutline& plan) {
+  const std::optional<Blocks> pairs = blocks_in_pairs(job, plan);
+  if (!pairs) return {};
+  std::vector<Blocks> options{*pairs};
+  if (!plan.staged.operands.all() || job.partition.boxes.size() > 1) return options;
+  for (const std::size_t kept : {0, 1}) {
+    const std::optional<Blocks> panels = blocks_with_panel(job, plan, kept);
+    if (panels && panels->dram_ns < pairs->dram_ns) options.push_back(*panels);
   }
-  return block->all;
+  return options;
 }
 
 }  // namespace millrace

@@ -19,7 +19,8 @@ bool overflows_cache(const TilingJob& job);
 // cache while the other streams past.
 Blocks plan_panels(const TilingJob& job, const PlanOutline& plan);
 
-// Finds the blocks of the staged operands that load DRAM least. Returns nothing if no block fits.
-std::optional<Blocks> plan_blocks(const TilingJob& job, const PlanOutline& plan);
+// Finds blocks of the staged operands that load DRAM little: those of which two fit, and those in
+// which a panel of one operand takes most of the room while the other passes. None may fit.
+std::vector<Blocks> plan_blocks(const TilingJob& job, const PlanOutline& plan);
 
 }  // namespace millrace

@@ -36,7 +36,8 @@ struct Staged {
 struct Blocks {
   Shape size;  // It has whole tiles, and all of the reduction. If it is empty, there is one block.
   Shape order;
-  double dram_ns = 0;  // This long does it take to bring all of them.
+  double dram_ns = 0;   // This long does it take to bring all of them.
+  double stall_ns = 0;  // For this much of it, no tile can run.
 };
 
 struct Estimate {

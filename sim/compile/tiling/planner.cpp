@@ -56,13 +56,16 @@ std::vector<PlanOutline> variants_of(const TilingJob& job, const PlanOutline& co
 // fits.
 bool add_blocks(const TilingJob& job, TileEstimator& estimator, PlanOutline& plan) {
   if (plan.staged.operands.none() && !plan.in_waves) return true;
-  const std::optional<Blocks> blocks =
-      plan.in_waves ? plan_panels(job, plan) : plan_blocks(job, plan);
-  if (!blocks) return false;
-  plan.blocks = *blocks;
+  const std::vector<Blocks> options =
+      plan.in_waves ? std::vector{plan_panels(job, plan)} : plan_blocks(job, plan);
   estimator.consider(plan.tile.size);
-  plan.estimate = estimator.estimate(plan);
-  return true;
+  PlanOutline blocked = plan;
+  for (const Blocks& blocks : options) {
+    blocked.blocks = blocks;
+    blocked.estimate = estimator.estimate(blocked);
+    if (plan.blocks.size.empty() || blocked.estimate.ns < plan.estimate.ns) plan = blocked;
+  }
+  return !options.empty();
 }
 
 void add_to_key(const View& view, const Worker& worker, std::vector<std::uint64_t>& key) {

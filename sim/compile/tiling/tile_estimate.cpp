@@ -7,6 +7,7 @@
 
 #include "models/dram/dram_params.hpp"
 #include "sim/compile/shards/shard_copies.hpp"
+#include "sim/compile/tiling/block_plan.hpp"
 
 namespace millrace {
 namespace {
@@ -77,6 +78,7 @@ TileEstimator::TileEstimator(const TilingJob& job, const Worker& worker)
     : job_(job),
       worker_(worker),
       teams_(real(job.partition.boxes.size())),
+      staging_room_(block_budget(job.context, job.nest()) * 2),
       tile_(job.nest().op().action()) {}
 
 void TileEstimator::consider(const Shape& tile_size) {
@@ -285,6 +287,26 @@ double TileEstimator::mean_work(const PlanOutline& plan) const {
   return mean;
 }
 
+// How often both operands must come into L2 on average, if a panel of one stays while the other
+// passes.
+double TileEstimator::least_passes() const {
+  const std::array bytes{job_.nest().operand(0).bytes().real(),
+                         job_.nest().operand(1).bytes().real()};
+  double least = std::numeric_limits<double>::infinity();
+  for (const std::size_t kept : {0, 1}) {
+    const double room = staging_room_.real() - 2 * moves_[1 - kept].room.real() * depth_;
+    // Each batch or group has its own part of both.
+    double panel = bytes[kept];
+    for (std::size_t loop = 0; loop < job_.nest().output_loops(); ++loop) {
+      if (job_.nest().depends_on(0, loop) && job_.nest().depends_on(1, loop))
+        panel /= real(trips_[loop]);
+    }
+    const double passes = std::ceil(panel / std::max(room, staging_room_.real() / 4 + 1));
+    least = std::min(least, bytes[kept] + bytes[1 - kept] * passes);
+  }
+  return least / (bytes[0] + bytes[1]);
+}
+
 void TileEstimator::add_traffic(std::size_t operand, const PlanOutline& plan,
                                 Traffic& traffic) const {
   const CompileContext& context = job_.context;
@@ -420,7 +442,8 @@ Estimate TileEstimator::estimate(const PlanOutline& plan) const {
                 : std::max(in_series / sets,
                            pipeline_ns({dma, dram, on_chip, std::max(engine, l1) + traffic.stalls,
                                         fused > 0 ? fused + compute_ns_ - step_ns : 0}));
-  double ns = first.among_all() + middle + tail_ns;
+  double ns = first.among_all() + middle + tail_ns + plan.blocks.stall_ns;
+  if (plan.staged.operands.all() && plan.blocks.size.empty()) traffic.prefetch *= least_passes();
 
   const double dram_ns =
       std::max(traffic.prefetch, plan.blocks.dram_ns) * slowdown + traffic.memories.dram;

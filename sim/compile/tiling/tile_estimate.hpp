@@ -89,6 +89,7 @@ class TileEstimator {
   bool is_single(std::size_t operand, const PlanOutline& plan) const;
   Spread spread_of(std::size_t operand, const PlanOutline& plan) const;
   Spread spread_of_wave(std::size_t operand, const PlanOutline& plan) const;
+  double least_passes() const;
   double mean_work(const PlanOutline& plan) const;
   void add_traffic(std::size_t operand, const PlanOutline& plan, Traffic& traffic) const;
   void add_prefetch(std::size_t operand, const PlanOutline& plan, Spread spread,
@@ -97,6 +98,7 @@ class TileEstimator {
   TilingJob job_;
   const Worker& worker_;
   double teams_;
+  Bytes staging_room_;
 
   Action tile_;
   Shape trips_;

@@ -109,6 +109,30 @@ TEST_CASE("mapping: staging is left out where L2 is small or its DMA engines are
   for (const std::size_t i : {1, 2}) CHECK(to_ns(results[i].time) < 1.1 * to_ns(results[0].time));
 }
 
+TEST_CASE(
+    "mapping: a panel of one operand stays in most of L2, and temporaries leave it the room") {
+  const auto matrix = [](const char* name, const char* shape, const std::string& role) {
+    return tensor(name, shape, "auto", "i8", R"("role": ")" + role + '"');
+  };
+  const std::string layer = trace(
+      matrix("x", "1536, 256", "state") + matrix("skip", "1536, 256", "temporary") +
+          matrix("a", "1536, 1024", "state") + matrix("w", "1024, 4096", "weights") +
+          matrix("y", "1536, 4096", "state"),
+      R"({"op": "relu", "inputs": "x", "to": "skip"}, {"op": "matmul", "a": "a", "b": "w", "to": "y"},
+         {"op": "add", "inputs": ["skip", "skip"], "to": "x"})");
+  const Compiled compiled({layer,
+                           {"l2.size=1MiB", "dram.channels=1", "compile.staging=on",
+                            "compile.tile.m=128", "compile.tile.n=64"}});
+  Bytes staged;
+  for (const Task& task : compiled.tasks) {
+    if (task.unit.kind == Unit::Kind::system_dma) staged += task.action.moved_bytes();
+    if (task.role == Task::Role::open && task.action.output.tensor().name == "skip")
+      CHECK(task.action.output.memory() == compiled.memories.dram());
+  }
+  // Half of `a` takes 768 KiB, beside two columns of tiles of 64 KiB. So `w` passes twice.
+  CHECK(staged == 1536_KiB + 4_MiB * 2);
+}
+
 TEST_CASE("mapping: sums that wait in the accumulator cost no further fill and drain") {
   const auto cycles = [](const std::string& keeps) {
     return cycles_of(Compiled(
