@@ -45,6 +45,7 @@ struct TileEstimator::Traffic {
   double stalls = 0;
   Memories memories;
   Edge first, last;
+  Edge early;                 // The first weights may be loaded during the operation before.
   double prefetch = 0;        // This is DRAM's time for what goes through L2.
   double first_prefetch = 0;  // The first tiles wait this long for it.
   bool prefetches_early = false;
@@ -354,7 +355,8 @@ void TileEstimator::add_traffic(std::size_t operand, const PlanOutline& plan,
 
   traffic.memories.on_chip += each.on_chip * all;
 
-  Traffic::Edge& edge = is_stored ? traffic.last : traffic.first;
+  const bool is_early = operand == 1 && has_early_weights(job_.nest().op(), context.config);
+  Traffic::Edge& edge = is_stored ? traffic.last : is_early ? traffic.early : traffic.first;
   const bool is_at_edge = is_stored || operand < tile_.inputs.size() || depth_ == 1;
   if (is_at_edge) {
     edge.dma += dma.busy_ns;
@@ -410,8 +412,8 @@ Estimate TileEstimator::estimate(const PlanOutline& plan) const {
   // A DMA engine is on one stream at a time.
   const double streams = std::min(traffic.streams(), cores + (plan.staged.operands.any() ? 1 : 0));
   const double slowdown = context.dram_streams.slowdown(streams / context.share_of_machine());
-  for (Traffic::Memories* each :
-       {&traffic.memories, &traffic.first.memories, &traffic.last.memories})
+  for (Traffic::Memories* each : {&traffic.memories, &traffic.first.memories,
+                                  &traffic.early.memories, &traffic.last.memories})
     each->dram *= slowdown;
   const double steps = rounds.count * depth_;
   const double tiles = rounds.count * mean_work(plan);
@@ -423,13 +425,16 @@ Estimate TileEstimator::estimate(const PlanOutline& plan) const {
   const auto between = [](double all, double first, double last) {
     return std::max(0.0, all - first - last);
   };
-  const auto& [first, last] = std::tie(traffic.first, traffic.last);
-  const double dma =
-      std::max(between(traffic.dma, first.dma, last.dma),
-               between(traffic.received_bytes / context.config.fabric.port_gb_s(), first.dma, 0));
-  const double dram = between(traffic.memories.dram, first.memories.dram, last.memories.dram);
+  const auto& [first, early, last] = std::tie(traffic.first, traffic.early, traffic.last);
+  const double dma = std::max(between(traffic.dma, first.dma + early.dma, last.dma),
+                              between(traffic.received_bytes / context.config.fabric.port_gb_s(),
+                                      first.dma + early.dma, 0));
+  const double dram =
+      between(traffic.memories.dram, first.memories.dram + early.memories.dram, last.memories.dram);
   const double on_chip =
-      between(traffic.memories.on_chip, first.memories.on_chip, last.memories.on_chip);
+      between(traffic.memories.on_chip, first.memories.on_chip + early.memories.on_chip,
+              last.memories.on_chip);
+  const double middle_moves = pipeline_ns({dma, dram, on_chip});
   const double fused = between(fused_ns_ * tiles, fused_ns_, 0);
   const double engine = between(compute_ns_ * tiles, step_ns, 0) + (shares_engine ? fused : 0);
   const double l1 = (engine_bytes_ * tiles + traffic.received_bytes) * (1 - 1 / steps) /
@@ -443,6 +448,13 @@ Estimate TileEstimator::estimate(const PlanOutline& plan) const {
                            pipeline_ns({dma, dram, on_chip, std::max(engine, l1) + traffic.stalls,
                                         fused > 0 ? fused + compute_ns_ - step_ns : 0}));
   double ns = first.among_all() + middle + tail_ns + plan.blocks.stall_ns;
+  // The operation before may leave the first weights all the time that they need, or none, so half
+  // counts. The next one's weights in turn need the DMA engine and the memories during this one.
+  if (early.dma > 0) {
+    ns = std::max(ns + std::max(early.dma, early.memories.busiest()) / 2,
+                  early.among_all() + first.dma + middle_moves);
+  }
+
   if (plan.staged.operands.all() && plan.blocks.size.empty()) traffic.prefetch *= least_passes();
 
   const double dram_ns =

@@ -4,6 +4,7 @@
 #include <bit>
 #include <map>
 #include <queue>
+#include <ranges>
 
 namespace millrace {
 namespace {
@@ -93,7 +94,14 @@ std::optional<TilePlan> assign_tiles(const TilingJob& job, const PlanOutline& ou
   const std::size_t teams = job.partition.boxes.size();
   const bool needs_all = teams > 1 && !outline.spares_cores;
   if (plan.shares.size() < (needs_all ? job.partition.workers.size() : teams)) return std::nullopt;
-  if (teams == 1) keep_busy_shares(job, plan);
+  if (teams == 1) {
+    keep_busy_shares(job, plan);
+  } else {
+    // Teams have equal boxes, so the weakest worker decides.
+    const double slowest_ns = std::ranges::max(step_ns | std::views::values);
+    Estimate& estimate = plan.outline.estimate;
+    if (step_ns.size() > 1) estimate.ns = std::max(estimate.ns, slowest_ns * estimate.steps);
+  }
   return plan;
 }
 

@@ -1,3 +1,5 @@
+#include <set>
+
 #include "sim/ir/shards.hpp"
 
 #include "tests/sim/compile/compiled.hpp"
@@ -146,6 +148,19 @@ TEST_CASE("shards: activations stay in the L1s, and only their halos cross the f
   }
   CHECK(crossing > 0_B);
   CHECK(crossing * 4 <= image);
+}
+
+TEST_CASE("shards: a much weaker core holds its shards, but computes none") {
+  const Compiled compiled({chain_of_convolutions(),
+                           {reaching, "cores.overrides.3.engines.matrix.rows=1",
+                            "cores.overrides.3.engines.matrix.columns=1"}});
+  std::set<std::size_t> computing;
+  for (const Task& task : compiled.tasks) {
+    if (task.role == Task::Role::part && task.action.is_product())
+      computing.insert(task.unit.index);
+  }
+  CHECK_FALSE(computing.empty());
+  CHECK_FALSE(computing.contains(3));
 }
 
 TEST_CASE("shards: weights that fit are read from DRAM once, without an L2") {
