@@ -37,6 +37,7 @@ class ListedTasks : public TaskSource {
 // Channel groups change no figure unless their joins are forced, and a host has no part in a plan.
 Config for_trials(Config config) {
   config.simulation.exact = true;
+  config.fabric.network.turns = 0;
   if (config.host_side) config.host_side->host.launch = config.host_side->host.notice = Time{};
   if (config.dram) {
     auto dram = std::make_shared<DramParams>(*config.dram);

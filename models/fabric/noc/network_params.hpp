@@ -24,7 +24,7 @@ struct NetworkParams {
   bool loopback = false;
   Reservation reservation = Reservation::none;
   Delay reservation_latency = 8_cycles;
-  std::uint64_t turns = 4;
+  std::uint64_t turns = 0;
 
   Parameters parameters();
 };
