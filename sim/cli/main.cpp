@@ -1,5 +1,9 @@
+#include <malloc.h>
+#include <sys/mman.h>
+#include <unistd.h>
 #include <CLI/CLI.hpp>
 #include <csignal>
+#include <cstdint>
 #include <cstdlib>
 #include <iostream>
 
@@ -230,6 +234,22 @@ int dispatch(int argc, char** argv) {
   }
 }
 
+// A large machine's state is scattered over more pages than the processor can keep track of, and a
+// short run spends much of its time on page faults. Both are hints, which may be ignored.
+void keep_heap_in_huge_pages() {
+  constexpr int room = 64 << 20;
+  constexpr std::uintptr_t page = 1U << 21U;
+  char* const begin = static_cast<char*>(sbrk(0));
+  mallopt(M_TOP_PAD, room);
+  mallopt(M_TRIM_THRESHOLD, 2 * room);
+  mallopt(M_MMAP_THRESHOLD, room / 2);
+  void* volatile growth = std::malloc(page);
+  std::free(growth);
+  char* const first = begin + (page - reinterpret_cast<std::uintptr_t>(begin) % page);
+  if (char* const end = static_cast<char*>(sbrk(0)); first < end)
+    madvise(first, end - first, MADV_HUGEPAGE);
+}
+
 }  // namespace
 }  // namespace millrace
 
@@ -238,6 +258,7 @@ int sc_main(int argc, char** argv) {
 }
 
 int main(int argc, char** argv) {
+  millrace::keep_heap_in_huge_pages();
   setenv("SC_COPYRIGHT_MESSAGE", "DISABLE", 1);
   // A closed pipe or a file over its size limit is then a failed write, which is reported.
   std::signal(SIGPIPE, SIG_IGN);

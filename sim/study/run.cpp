@@ -1,5 +1,6 @@
 #include "sim/study/run.hpp"
 
+#include "models/kit/base/immortal.hpp"
 #include "sim/compile/compiler.hpp"
 #include "sim/runtime/address_trace/trace_run.hpp"
 #include "sim/runtime/packet_run.hpp"
@@ -35,7 +36,8 @@ Result run(const Config& config, Workload& workload, const RunOptions& options) 
   const Topology topology(config);
   Compiler compiler(config, topology, workload);
   compiler.time_plans(trial_timer(config, topology));
-  Simulation simulation(config, topology, compiler, options.verify);
+  // No second machine can be built in this process, and taking a large one down is slow.
+  auto& simulation = make_immortal<Simulation>(config, topology, compiler, options.verify);
   simulation.record_commands(options.recorder);
   Result result = run_to_end(simulation, options);
   if (result.workload.model)

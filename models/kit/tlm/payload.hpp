@@ -3,6 +3,7 @@
 #include <deque>
 #include <functional>
 #include <tlm>
+#include <typeinfo>
 #include <vector>
 
 #include "models/kit/base/units.hpp"
@@ -44,12 +45,6 @@ struct BreakdownLink : tlm::tlm_extension<BreakdownLink> {
   }
 };
 
-// Returns null if the sender records no breakdown.
-inline LatencyBreakdown* breakdown_of(const Payload& payload) {
-  const auto* link = payload.get_extension<BreakdownLink>();
-  return link != nullptr ? link->breakdown : nullptr;
-}
-
 // A pooled payload. Its sender uses `tag` to find its own record of the request.
 struct Packet : Payload {
   explicit Packet(tlm::tlm_mm_interface* pool) : Payload(pool) { set_extension(&link); }
@@ -64,6 +59,14 @@ struct Packet : Payload {
   std::size_t tag = 0;
   BreakdownLink link;
 };
+
+// Returns null if the sender records no breakdown. A payload's table of extensions lies elsewhere
+// in the host's memory, so a packet's is not consulted.
+inline LatencyBreakdown* breakdown_of(const Payload& payload) {
+  if (typeid(payload) == typeid(Packet)) return static_cast<const Packet&>(payload).link.breakdown;
+  const auto* link = payload.get_extension<BreakdownLink>();
+  return link != nullptr ? link->breakdown : nullptr;
+}
 
 // Recycles packets. A packet returns to its pool when the last port releases it.
 class PacketPool : private tlm::tlm_mm_interface {

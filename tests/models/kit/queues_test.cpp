@@ -29,8 +29,8 @@ TEST_CASE("kit: a fifo keeps its order as it wraps and grows") {
   }
 }
 
-TEST_CASE("kit: an queue gives out by time, then by arrival, however many it holds") {
-  const std::uint64_t spread = GENERATE(1, 5, 1000);
+TEST_CASE("kit: an event queue gives out by time, then by arrival, however many it holds") {
+  const std::uint64_t spread = GENERATE(1, 5, 1000, 600'000, 20'000'000);
   Random random(spread);
   EventQueue<int> queue;
   std::multimap<Time, int> expected;
