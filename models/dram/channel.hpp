@@ -158,6 +158,9 @@ class Channel {
   std::size_t occupancy(Direction direction) const {
     return load(direction) + (direction == writing ? held_.size() : 0);
   }
+  std::size_t in_queue(Direction direction) const {
+    return queue_.waiting(direction) + (direction == writing ? held_.size() : 0);
+  }
   bool has_room(Direction direction) const { return occupancy(direction) < capacity_[direction]; }
   std::uint32_t take(Segment& segment, Tick at);
   bool admit_burst(const Segment& segment, Tick at);

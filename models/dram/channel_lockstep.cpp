@@ -74,10 +74,7 @@ std::uint64_t Channel::skew(const Channel& other, Tick at) const {
 ChannelStats Channel::settled_stats(Tick at, const std::array<std::uint64_t, 2>& outside) const {
   ChannelStats settled = stats(at);
   for (const Direction direction : {reading, writing}) {
-    const std::size_t queued =
-        queue_.waiting(direction) + (direction == writing ? held_.size() : 0);
-    settled.queued[direction] += at * static_cast<Tick>(queued);
-    settled.bursts[direction] += queued + openers_[direction] + outside[direction];
+    settled.bursts[direction] += in_queue(direction) + openers_[direction] + outside[direction];
     settled.wanted += burst_size_ * outside[direction];
   }
   return settled;

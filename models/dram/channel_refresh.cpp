@@ -89,6 +89,9 @@ void Channel::refresh_bank(BankIndex bank, Tick at) {
 ChannelStats Channel::stats(Tick end) const {
   ChannelStats stats = stats_;
   stats.turnarounds = device_.turnarounds();
+  // A burst's time of entry was subtracted, and one that still waits has no time of leaving yet.
+  for (const Direction direction : {reading, writing})
+    stats.queued[direction] += end * static_cast<Tick>(in_queue(direction));
   const Tick since = end < refresh_due_ ? 0 : (end - refresh_due_) / refresh_interval_ + 1;
   stats.refreshes =
       (refreshes_started_ + static_cast<std::uint64_t>(since)) * params_->ranks_per_channel();
