@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <boost/algorithm/string/replace.hpp>
+#include <nlohmann/json.hpp>
 
 #include "sim/frontend/trace/expression.hpp"
 #include "sim/io/errors.hpp"
@@ -79,6 +80,9 @@ std::string headline(const Result& result) {
         "Simulated in full: {}% of that time; the rest repeats it, and was fast-forwarded (see "
         "--exact)\n",
         rounded(100 * result.detailed_share()));
+  } else if (result.config &&
+             result.config->value(Json::json_pointer("/simulation/exact"), false)) {
+    text += "Simulated in full: all of that time, with no shortcut (--exact)\n";
   }
   if (const auto [time, peak] = result.lower_bound; time != Time{}) {
     text += fmt::format("Lower bound: {} ({} of that time), set by {}\n", rounded(time),

@@ -4,6 +4,8 @@ function addHeadline({ result, cores }) {
   const rate = tmacRate(result.macs, result.time_ns);
   const load = (memory) => memory.bandwidth_gb_s / memory.peak_gb_s;
   const busiest = largest(named(result.memories), load);
+  const isExact = result.config.simulation.exact;
+  const share = result.simulation.detailed_share;
   addTiles([
     ['Time', quantity(result.time_ns, 'ns'), quantity(result.cycles, 'cycles'), 'run.time_ns'],
     result.lower_bound_ns > 0 && [
@@ -55,6 +57,12 @@ function addHeadline({ result, cores }) {
       quantity(result.energy_pj, 'pJ'),
       `${quantity(result.average_power_w, 'W')} on average`,
       'run.energy_pj',
+    ],
+    (isExact || share < 1) && [
+      'Simulated in full',
+      percent(share),
+      isExact ? 'exact, with no shortcut' : 'the rest was fast-forwarded',
+      'run.simulation.detailed_share',
     ],
   ]);
 }
