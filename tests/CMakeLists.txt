@@ -51,7 +51,7 @@ endfunction()
 
 add_test_program(model_tests models)
 add_test_program(sim_tests sim millrace_sim)
-add_dependencies(sim_tests millrace)
+target_link_libraries(sim_tests PRIVATE program_runs)
 set_property(DIRECTORY APPEND PROPERTY TEST_INCLUDE_FILES ${CMAKE_CURRENT_SOURCE_DIR}/slow_tests.cmake)
 add_subdirectory(install)
 add_subdirectory(validation)

@@ -8,6 +8,21 @@
 #include "models/sram/sram_causes.hpp"
 
 namespace millrace {
+namespace {
+
+// `is_coming` says that the line which the access hits is still being fetched.
+void count_access(const TagArray::Plan& plan, Bytes touched, bool is_write, bool is_coming,
+                  CacheStats& stats) {
+  CacheStats::Lookups& lookups = is_write ? stats.writes : stats.reads;
+  ++(is_coming ? lookups.merged : plan.hit ? lookups.hits : lookups.misses);
+  if (plan.fetches) ++stats.fills;
+  if (plan.dirties) ++stats.dirtied;
+  if (plan.evicts) ++stats.evictions;
+  if (plan.writes_back) ++stats.write_backs;
+  if (plan.writes_through) stats.written_through += touched;
+}
+
+}  // namespace
 
 Cache::Cache(const sc_core::sc_module_name& name, const CacheParams& params, Sizes sizes,
              const Sram& banks_of, std::size_t lanes)
@@ -76,18 +91,42 @@ void Cache::serve(const Request& request) {
   blocked_.push(job);
 }
 
+inline std::pair<AddressRange, TagArray::Plan> Cache::plan_for(const TagArray& tags,
+                                                               std::uint64_t line,
+                                                               AddressRange range,
+                                                               bool is_write) const {
+  const Address from = std::max(range.begin, range_of(line).begin);
+  const AddressRange touched{from, std::min(range.end(), range_of(line).end()) - from};
+  return {touched,
+          tags.plan(line, !is_write                      ? TagArray::Access::read
+                          : touched.size == params_.line ? TagArray::Access::whole_write
+                                                         : TagArray::Access::partial_write)};
+}
+
+[[gnu::flatten]] void Cache::warm(TagArray& tags, AddressRange range, bool is_write,
+                                  CacheStats& stats) const {
+  for (std::uint64_t line = range.begin.value() / params_.line.count();
+       range_of(line).begin < range.end(); ++line) {
+    const auto [touched, plan] = plan_for(tags, line, range, is_write);
+    count_access(plan, touched.size, is_write, false, stats);
+    tags.apply(plan);
+  }
+}
+
+// The lines that are dirty now count as dirtied here, so that none seems to be lost.
+void Cache::replace_tags(TagArray tags) {
+  stats_.dirtied += tags.dirty_lines() - tags_.dirty_lines();
+  tags_ = std::move(tags);
+}
+
 // Looks up a job's lines. Returns false at the first that cannot get an MSHR or a write buffer.
 bool Cache::look_up(std::size_t job, bool may_take_room) {
   const Request request = jobs_[job].request;
   const Address end = request.address() + request.length();
   std::uint64_t& line = jobs_[job].next_line;
   for (; range_of(line).begin < end; ++line) {
-    const Address from = std::max(request.address(), range_of(line).begin);
-    const AddressRange touched{from, std::min(end, range_of(line).end()) - from};
-    const TagArray::Plan plan =
-        tags_.plan(line, !request.is_write()            ? TagArray::Access::read
-                         : touched.size == params_.line ? TagArray::Access::whole_write
-                                                        : TagArray::Access::partial_write);
+    const auto [touched, plan] =
+        plan_for(tags_, line, {request.address(), request.length()}, request.is_write());
     const bool needs_buffer = plan.writes_back || plan.writes_through;
     if (plan.fetches && (!may_take_room || mshrs_.full())) break;
     if (needs_buffer && (!may_take_room || free_buffers_ == 0)) break;
@@ -104,26 +143,18 @@ bool Cache::look_up(std::size_t job, bool may_take_room) {
 void Cache::apply(const TagArray::Plan& plan, std::size_t job, AddressRange touched) {
   const std::size_t lane = jobs_[job].lane();
   const bool is_coming = plan.hit && mshrs_.is_fetching(tags_.fetch_at(*plan.place), plan.line);
-  CacheStats::Lookups& lookups = jobs_[job].request.is_write() ? stats_.writes : stats_.reads;
-  ++(is_coming ? lookups.merged : plan.hit ? lookups.hits : lookups.misses);
-  if (plan.dirties) ++stats_.dirtied;
-  if (plan.evicts) evict(plan, lane);
+  count_access(plan, touched.size, jobs_[job].request.is_write(), is_coming, stats_);
+  if (plan.writes_back) write_back(plan, lane);
   tags_.apply(plan);
 
   if (plan.fetches) {
     tags_.fetch_at(*plan.place) = static_cast<std::uint32_t>(add_to_fetch(plan.line, lane));
   }
   if (plan.fetches || is_coming) await_fetch(tags_.fetch_at(*plan.place), job);
-  if (plan.writes_through) {
-    stats_.written_through += touched.size;
-    add_to_write({touched, 1, lane, job});
-  }
+  if (plan.writes_through) add_to_write({touched, 1, lane, job});
 }
 
-void Cache::evict(const TagArray::Plan& plan, std::size_t lane) {
-  ++stats_.evictions;
-  if (!plan.writes_back) return;
-  ++stats_.write_backs;
+void Cache::write_back(const TagArray::Plan& plan, std::size_t lane) {
   const std::size_t fetch = tags_.fetch_at(*plan.place);
   if (mshrs_.is_fetching(fetch, *plan.evicts)) {
     mshrs_[fetch].evicted_dirty.push_back(*plan.evicts);
@@ -147,7 +178,6 @@ std::size_t Cache::add_to_fetch(std::uint64_t line, std::size_t lane) {
   }
   if (!open_fetch_) open_fetch_ = mshrs_.open(line);
   mshrs_.add_line(*open_fetch_);
-  ++stats_.fills;
   return *open_fetch_;
 }
 

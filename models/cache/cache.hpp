@@ -3,6 +3,7 @@
 #include <deque>
 #include <memory>
 #include <span>
+#include <utility>
 
 #include "models/cache/cache_stats.hpp"
 #include "models/cache/cached_data.hpp"
@@ -35,6 +36,12 @@ class Cache : public Sram {
   // bytes. With `false`, its contents() stand for the whole memory's, and any memory but Millrace's
   // own is written with meaningless bytes. Call this before the kernel starts.
   void carry_data(bool carries = true);
+
+  // These three let accesses be passed over. They are made on a copy of the tags, in no time, and
+  // that copy then takes the place of the cache's own. The cache must carry no data.
+  const TagArray& tags() const { return tags_; }
+  void warm(TagArray& tags, AddressRange range, bool is_write, CacheStats& stats) const;
+  void replace_tags(TagArray tags);
 
   CacheStats stats() const;
   Counters counters(Time /*end*/) const override { return stats().counters(); }
@@ -79,9 +86,12 @@ class Cache : public Sram {
   void prepare_contents(AddressRange range, bool is_write) override;
   unsigned debug(Payload& payload) override;
   void debug_memory(bool writes, Address address, std::span<unsigned char> bytes);
+  // The part of `line` that an access to `range` touches, and what that will do.
+  std::pair<AddressRange, TagArray::Plan> plan_for(const TagArray& tags, std::uint64_t line,
+                                                   AddressRange range, bool is_write) const;
   bool look_up(std::size_t job, bool may_take_room);
   void apply(const TagArray::Plan& plan, std::size_t job, AddressRange touched);
-  void evict(const TagArray::Plan& plan, std::size_t lane);
+  void write_back(const TagArray::Plan& plan, std::size_t lane);
   void await_fetch(std::size_t fetch, std::size_t job);
   std::size_t add_to_fetch(std::uint64_t line, std::size_t lane);
   void add_to_write(const Write& part);

@@ -2,6 +2,18 @@
 
 namespace millrace {
 
+void CacheStats::merge(const CacheStats& other) {
+  for (const auto lookups : {&CacheStats::reads, &CacheStats::writes}) {
+    for (const auto count : {&Lookups::hits, &Lookups::misses, &Lookups::merged})
+      this->*lookups.*count += other.*lookups.*count;
+  }
+  for (const auto count : {&CacheStats::fills, &CacheStats::evictions, &CacheStats::dirtied,
+                           &CacheStats::write_backs, &CacheStats::dirty_lines})
+    this->*count += other.*count;
+  written_through += other.written_through;
+  blocked += other.blocked;
+}
+
 const CounterTable<CacheStats>& CacheStats::counter_table() {
   static const CounterTable<CacheStats> table{
       {"hits", "", "Accesses to a line that was there.",

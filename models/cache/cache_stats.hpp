@@ -28,6 +28,7 @@ struct CacheStats {
 
   Bytes read_from_memory() const { return line * fills; }
   Bytes written_to_memory() const { return line * write_backs + written_through; }
+  void merge(const CacheStats& other);
   static const CounterTable<CacheStats>& counter_table();
   Counters counters() const { return read_counters(*this); }
 };

@@ -43,6 +43,32 @@ PacketWalker::Chunk PacketWalker::next() {
   return chunk;
 }
 
+std::uint64_t PacketWalker::runs_done() const {
+  std::uint64_t runs = 0;
+  for (std::size_t i = 0; i < position_.size(); ++i)
+    runs = runs * at_.loops[i].count + position_[i];
+  return runs;
+}
+
+std::uint64_t PacketWalker::packets_done() const {
+  return runs_done() * packets_of_a_run() + offset_.count() / packet_.count();
+}
+
+void PacketWalker::skip(std::uint64_t packets) {
+  const std::uint64_t target = packets_done() + packets;
+  offset_ = packet_ * (target % packets_of_a_run());
+  std::uint64_t runs = target / packets_of_a_run();
+  for (std::size_t i = at_.loops.size(); i-- > 0;) {
+    const TransferLoop& loop = at_.loops[i];
+    // A step back wraps around, and so subtracts.
+    const std::uint64_t steps = runs % loop.count - position_[i];
+    at_.from = at_.from + loop.read_stride * steps;
+    at_.to = at_.to + loop.write_stride * steps;
+    position_[i] += steps;
+    runs /= loop.count;
+  }
+}
+
 void PacketWalker::next_run() {
   offset_ = Bytes{};
   for (std::size_t i = at_.loops.size(); i-- > 0;) {

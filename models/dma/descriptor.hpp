@@ -73,7 +73,18 @@ class PacketWalker {
   bool done() const { return done_; }
   Chunk next();
 
+  // Where the next packet lies. There must be one.
+  Address from() const { return at_.from + offset_; }
+  Address to() const { return at_.to + offset_; }
+  std::uint64_t packets_done() const;
+  std::uint64_t packets_left() const { return at_.packets(packet_) - packets_done(); }
+  Bytes bytes_done() const { return at_.run * runs_done() + offset_; }
+  // Moves on as so many calls of next() would. At least one packet must be left then.
+  void skip(std::uint64_t packets);
+
  private:
+  std::uint64_t packets_of_a_run() const { return beats(at_.run, packet_).count(); }
+  std::uint64_t runs_done() const;
   void next_run();
 
   Transfer at_;  // `from` and `to` follow the current run

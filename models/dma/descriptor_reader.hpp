@@ -19,6 +19,8 @@ class DescriptorReader {
   DescriptorReader(Descriptor descriptor, Bytes packet);
 
   bool done() const { return data_.done(); }
+  // Returns null for a gather or a scatter.
+  PacketWalker* plain_walker() { return indexing_ ? nullptr : &data_; }
   // Returns nothing while the next row's index is on its way.
   std::optional<Read> next();
   // `bytes` is empty if the packet carried no data.

@@ -35,6 +35,15 @@ class DmaEngine : public sc_core::sc_module {
   void loop_back() { loops_back_ = true; }
   void submit(Descriptor descriptor, Completion completion);
 
+  // Returns how far it has read the current descriptor, if that is a copy to one place. Packets
+  // that the caller skips there are never sent.
+  PacketWalker* current_copy() {
+    return reader_ && !jobs_[unissued_jobs_.front()].copies ? reader_->plain_walker() : nullptr;
+  }
+  // What it has waited for since its last descriptor ended.
+  const TimeByCause& waits() const { return stalls_.waits(); }
+
+  const DmaParams& params() const { return params_; }
   const Traffic& traffic() const { return traffic_; }
   const Activity& activity() const { return activity_; }
   // The bytes of indices, which the engine reads but never writes.

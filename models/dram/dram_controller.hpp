@@ -15,6 +15,12 @@ class DramController : public Memory {
   // Call this before the kernel starts.
   void log_commands(DramCommandLog log) { system_.log_commands(std::move(log)); }
 
+  // At least so many more bytes are known to be coming, in work like that so far. A long run begins
+  // to force its channel groups into step sooner.
+  void foresee(Bytes bytes) {
+    channels_.foresee(bytes.count() / system_.params().burst_size().count());
+  }
+
   double peak_gb_s() const override { return system_.params().peak_gb_s(); }
   Bytes data_path_bytes() const override { return system_.total(Time{}).wanted; }
   Counters counters(Time end) const override { return system_.counters(end); }

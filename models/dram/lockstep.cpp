@@ -63,6 +63,7 @@ Lockstep::Reception Lockstep::offer(const Packet& packet, Tick at) {
 void Lockstep::offer_round(const Segment& segment, std::uint32_t port, Tick at,
                            Reception& reception) {
   ++rounds_;
+  offered_ += segment.bursts * round_.size();
   for (const ChannelIndex index : round_) {
     members_[index].latest_round = rounds_;
     members_[index].work += segment.bursts;
@@ -139,7 +140,10 @@ bool Lockstep::forces_joins() {
   // Under the other policies the banks' timing sets the pace, so added constraints would slow it.
   const bool pins_set_pace = policy.page_policy == DramPolicyParams::PagePolicy::open &&
                              policy.scheduler == DramPolicyParams::Scheduler::fr_fcfs;
-  const bool would_pay = repeated_ >= policy.force_joins_after && 3 * repeated_ >= simulated_;
+  // Only a quarter of the work that is foreseen counts, since it may prove less even.
+  const std::uint64_t times = std::clamp<std::uint64_t>(foreseen_ / offered_ / 4, 1, 16);
+  const bool would_pay =
+      repeated_ * times >= policy.force_joins_after && 3 * repeated_ >= simulated_;
   is_forcing_ |= pins_set_pace && (would_pay || policy.force_joins_after == 0);
   return is_forcing_;
 }

@@ -17,7 +17,8 @@ namespace millrace::dram {
 // Under a full load, a group that fell behind stays behind. Forcing it into step discards its lag,
 // and even a shift of one cycle grows into other contention, which moves the latency percentiles of
 // a short run by tens of percent. So joins are forced only once a run has spent real host time on
-// work that they would have saved, and each channel may discard only a small share of its work.
+// work that they would have saved, or is sure to, and each channel may discard only a small share
+// of its work.
 class Lockstep {
  public:
   struct Packet {
@@ -36,6 +37,8 @@ class Lockstep {
 
   // `at` must be a rising edge, and never decrease.
   Reception offer(const Packet& packet, Tick at);
+  // At least so many more bursts are known to be coming, in work like that so far.
+  void foresee(std::uint64_t bursts) { foreseen_ = std::max(foreseen_, offered_ + bursts); }
   // Advances the channels, and returns the earliest tick at which unserved data could end.
   Tick advance(Tick until);
   // Calls take(tag, data_end) for each packet that has been served whole since the last call.
@@ -110,8 +113,9 @@ class Lockstep {
   std::vector<Unfinished> packets_;  // indexed by tag
   std::vector<std::uint32_t> finished_;
   std::uint64_t serial_ = 0, rounds_ = 0;
-  std::uint64_t simulated_ = 0;  // bursts, counted once for each group
-  std::uint64_t repeated_ = 0;   // the part of them that came late in a long streak
+  std::uint64_t offered_ = 0, foreseen_ = 0;  // bursts, counted for each channel
+  std::uint64_t simulated_ = 0;               // bursts, counted once for each group
+  std::uint64_t repeated_ = 0;                // the part of them that came late in a long streak
   std::vector<ChannelIndex> round_, groups_in_round_;
 };
 

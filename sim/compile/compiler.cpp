@@ -125,6 +125,8 @@ void Compiler::emit_parts() {
   if (lookahead_.marks_periods() && context_->cores == config_.cores.size()) {
     if (std::optional<PeriodMark> mark = open_->lowering->next_mark()) {
       mark->has_neighbours = open_->has_neighbours;
+      if (mark->pattern != 0)
+        mark->pattern = (Digest() << mark->pattern << lookahead_.last_form()).value();
       return add_mark(*mark);
     }
   }

@@ -21,7 +21,7 @@ class Compiler : public TaskSource {
 
   std::optional<Task> next() override;
   const Labels& labels() const override { return workload_.labels; }
-  void mark_periods() override { lookahead_.mark_periods(); }
+  void mark_periods(std::uint64_t window) override { lookahead_.mark_periods(window); }
   void leave_out(std::uint64_t periods, const std::function<void(const Task&)>& visit) override;
   WorkloadInfo info() const override { return workload_.info(); }
   Counters residency() const override { return scheduler_.residency().counters(); }
@@ -56,7 +56,7 @@ class Compiler : public TaskSource {
   const Config& config_;
   Workload& workload_;
   Scheduler scheduler_;
-  Lookahead lookahead_{scheduler_, config_.compile.window* config_.compile.instances};
+  Lookahead lookahead_{scheduler_};
   DmaSelector dmas_;
   IndexTracker tracker_;
   std::deque<Task> tasks_;

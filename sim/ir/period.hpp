@@ -11,6 +11,8 @@ struct PeriodMark {
   bool begins_stretch = false;
   // This many periods are known to start here or later. It is zero at the end of the stretch.
   std::uint64_t left = 0;
+  // Stretches of one run with the same pattern have equal periods. Zero stands for none.
+  std::uint64_t pattern = 0;
   // The periods are whole operations, as layers are. Otherwise they are tiles of the open one.
   bool spans_operations = false;
   // Work that comes after the stretch may run beside it.

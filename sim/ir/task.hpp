@@ -58,8 +58,9 @@ class TaskSource {
   virtual std::optional<Task> next() = 0;
   virtual const Labels& labels() const = 0;
 
-  // Call it before the first task, to have the periods of repeating work marked.
-  virtual void mark_periods() = 0;
+  // Call it before the first task, to have the periods of repeating work marked. The runtime admits
+  // `window` tasks at a time.
+  virtual void mark_periods(std::uint64_t window) = 0;
   // Leaves out so many periods from the mark that next() just gave, as if the stretch were that
   // much shorter. `visit` is shown each operation that begins in them, as a task that is whole.
   virtual void leave_out(std::uint64_t periods, const std::function<void(const Task&)>& visit) = 0;

@@ -108,9 +108,7 @@ void Sequencer::start(Id id) {
 void Sequencer::start_tile(Id id, Completion completion) {
   const Task& task = stream_.graph().task(id);
   const Unit unit = task.unit;
-  const Work work = task.work();
-  const EngineCost cost = soc_.config().cores[unit.index].engines[unit.engine].model->cost(work);
-  const PortLoads ported = port_loads(task.action, cost, soc_.topology().ports_of(unit));
+  const auto [work, cost, ported] = engine_command_of(task, soc_.config(), soc_.topology());
   const std::size_t row = stream_.entry(id).row;
   stream_.log()[row].macs += macs_of(work);
   stream_.log()[row].compute_cycles += cost.cycles;
@@ -132,10 +130,14 @@ void Sequencer::start_move(Id id, Completion completion) {
     job.carries_data = carries_data_;
     if (action.is_core_copy()) row.relayed += action.inputs[0].bytes();
     soc_.core(unit.index).submit(std::move(job), std::move(completion));
-  } else if (unit.core()) {
-    soc_.core(unit.index).submit(descriptor_of(task), std::move(completion));
+    return;
+  }
+  Descriptor descriptor = descriptor_of(task);
+  stream_.note_descriptor(id, descriptor);
+  if (unit.core()) {
+    soc_.core(unit.index).submit(std::move(descriptor), std::move(completion));
   } else {
-    soc_.dma(unit).submit(descriptor_of(task), std::move(completion));
+    soc_.dma(unit).submit(std::move(descriptor), std::move(completion));
   }
 }
 
@@ -143,10 +145,12 @@ void Sequencer::start_move(Id id, Completion completion) {
 void Sequencer::complete(Id id, const Ending& ending) {
   const Task& task = stream_.graph().task(id);
   const WorkStream::Entry& entry = stream_.entry(id);
-  const std::uint64_t mark =
-      recorder_ == nullptr ? entry.age
-                           : recorder_->note(task.unit, slice_of(task, entry.row, ending.started,
-                                                                 stream_.graph().released_by(id)));
+  const std::uint64_t mark = recorder_ == nullptr
+                                 ? entry.age
+                                 : recorder_->note(task.unit,
+                                                   slice_of(task, entry.row, ending.started,
+                                                            stream_.graph().released_by(id)),
+                                                   stream_.left_out_since(ending.started));
   stream_.end(id, ending, mark);
   finished_.push_back(id);
   wakeup_.fire_by(now());

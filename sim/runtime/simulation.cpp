@@ -24,10 +24,9 @@ std::unique_ptr<Verifier> Simulation::make_verifier() {
   return std::make_unique<Verifier>(soc_.memory_map(), std::move(contents));
 }
 
-// What a cache holds depends on all that went before, so with one nothing can be left out.
 std::unique_ptr<FastForward> Simulation::make_fast_forward() {
-  if (verifier_ || soc_.config().simulation.exact || soc_.cache() != nullptr) return nullptr;
-  return std::make_unique<FastForward>(soc_, log_, energy_);
+  if (verifier_ || soc_.config().simulation.exact) return nullptr;
+  return std::make_unique<FastForward>(soc_, source_, log_, energy_);
 }
 
 void Simulation::record_commands(Recorder* recorder) {

@@ -20,6 +20,7 @@ class TaskWindow {
   std::uint64_t enter();
   void leave(std::uint64_t turn);
   bool is_full() const;
+  std::uint64_t size() const { return size_; }
 
  private:
   void drop_finished_turns();

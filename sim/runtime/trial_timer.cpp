@@ -23,7 +23,7 @@ class ListedTasks : public TaskSource {
 
   const Labels& labels() const override { return labels_; }
   // It marks no periods, so none are ever left out.
-  void mark_periods() override {}
+  void mark_periods(std::uint64_t /*window*/) override {}
   void leave_out(std::uint64_t /*periods*/,
                  const std::function<void(const Task&)>& /*visit*/) override {}
   WorkloadInfo info() const override { return {}; }

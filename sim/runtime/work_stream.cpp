@@ -22,7 +22,7 @@ bool has_a_row(const Task& task) {
 WorkStream::WorkStream(const Config& config, TaskSource& source, OperationLog& log,
                        BoundMeter& bounds, Verifier* verifier, FastForward* fast_forward)
     : config_(config),
-      source_(source),
+      source_(fast_forward != nullptr ? fast_forward->source() : source),
       log_(log),
       bounds_(bounds),
       verifier_(verifier),
@@ -30,7 +30,8 @@ WorkStream::WorkStream(const Config& config, TaskSource& source, OperationLog& l
       graph_(source.labels()),
       window_(config.compile),
       host_(config.host_side ? HostThread(config.host_side->host) : HostThread()) {
-  if (fast_forward != nullptr) source.mark_periods();
+  if (fast_forward != nullptr)
+    fast_forward->begin(window_.size(), host_, [this] { return next_launch().has_value(); });
 }
 
 Time WorkStream::end() const {
@@ -172,8 +173,20 @@ PathTracker::Command WorkStream::command_of(Id id) const {
 }
 
 void WorkStream::start(Id id) {
-  if (fast_forward_ != nullptr) fast_forward_->start(entries_[id].age);
+  if (fast_forward_ != nullptr) {
+    fast_forward_->start(entries_[id].age);
+    fast_forward_->transfers().start(graph_.task(id));
+  }
   path_.start(command_of(id), now(), graph_.released_by(id), entries_[id].launched);
+}
+
+void WorkStream::note_descriptor(Id id, const Descriptor& descriptor) {
+  if (fast_forward_ != nullptr)
+    fast_forward_->transfers().note_descriptor(entries_[id].age, graph_.task(id).unit, descriptor);
+}
+
+Time WorkStream::left_out_since(Time start) const {
+  return fast_forward_ != nullptr ? fast_forward_->left_out_of_copies_since(start) : Time{};
 }
 
 void WorkStream::note_end(Id id, Time started) {
@@ -188,6 +201,7 @@ void WorkStream::note_end(Id id, Time started) {
 void WorkStream::end(Id id, const Ending& ending, std::uint64_t mark) {
   Entry& entry = entries_[id];
   entry.mark = mark;
+  if (fast_forward_ != nullptr) fast_forward_->transfers().end(entry.age, graph_.task(id));
   const bool is_listed = has_a_row(graph_.task(id));
   if (is_listed) note_end(id, ending.started);
   OperationResult unlisted{.start = ending.started, .end = now()};

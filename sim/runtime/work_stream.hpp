@@ -44,6 +44,8 @@ class WorkStream {
 
   // A task that takes time is started, ended and then retired. One that takes none only passes.
   void start(Id id);
+  // Call it when a task that has started is handed to a DMA engine.
+  void note_descriptor(Id id, const Descriptor& descriptor);
   void end(Id id, const Ending& ending, std::uint64_t mark);
   void end_pause(Id id);
   void retire(Id id);
@@ -54,6 +56,9 @@ class WorkStream {
   OperationLog& log() { return log_; }
   // "a copy of operation 3 (conv 'conv1') on core0.dma"
   std::string describe(Id id) const;
+
+  // The time that was left out of the copies that have been running since this time of the kernel.
+  Time left_out_since(Time start) const;
 
   bool is_finished() const { return is_exhausted_ && graph_.unfinished() == 0; }
   double progress() const { return progress_; }

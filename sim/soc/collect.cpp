@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "models/cache/cache.hpp"
 #include "sim/result/network/network_result.hpp"
 #include "sim/soc/soc.hpp"
 
@@ -35,12 +34,8 @@ MemoryResult collect_memory(const Soc& soc, const Tally& tally, MemoryId first, 
     if (id != first) add_counts(result.counters, memory.counters);
   }
   if (info.kind == MemoryKind::dram) add_channels(*soc.config().dram, tally, time, result);
-  if (first == soc.topology().cache()) {
-    const Cache* cache = soc.cache();
-    traffic.merge(cache->traffic());
-    result.data_path_bytes += cache->data_path_bytes();
-    std::ranges::move(cache->counters(time), std::back_inserter(result.counters));
-  }
+  if (first == soc.topology().cache())
+    std::ranges::move(tally.cache->counters(), std::back_inserter(result.counters));
   result.traffic = summarise(traffic);
   return result;
 }
@@ -78,7 +73,7 @@ void collect_requesters(const Config& config, const Tally& tally, Result& result
 
 void collect(const Soc& soc, const Tally& tally, Result& result) {
   collect_memories(soc, tally, result);
-  if (soc.cache() != nullptr) result.cache = soc.cache()->stats();
+  result.cache = tally.cache;
   const std::vector<LinkInfo>& links = soc.topology().links();
   for (std::size_t i = 0; i < links.size(); ++i)
     result.links.push_back({links[i], summarise(tally.links[i])});

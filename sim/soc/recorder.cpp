@@ -69,8 +69,8 @@ void Recorder::reach(Time time) {
   for (Sampler& sampler : samplers_) sampler.reach(time + left_out_);
 }
 
-SliceMark Recorder::note(Unit unit, Slice slice) {
-  slice.start += left_out_;
+SliceMark Recorder::note(Unit unit, Slice slice, Time left_out_within) {
+  slice.start += left_out_ - left_out_within;
   slice.end += left_out_;
   return recording_.commands.add(track_of(unit), slice);
 }

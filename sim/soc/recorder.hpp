@@ -16,7 +16,8 @@ class Recorder {
   Time due() const;
   void reach(Time time);
   // Adds a command that `unit` has finished. Later slices give the returned mark as their cause.
-  SliceMark note(Unit unit, Slice slice);
+  // `left_out_within` of its time was fast-forwarded.
+  SliceMark note(Unit unit, Slice slice, Time left_out_within = {});
   // Adds a span of the run that the kernel does not see, with the traffic of each tap in it.
   void leave_out(TimeWindow span, const std::vector<Traffic>& traffic);
   // Unlike the kernel's times above, `end` is on the run's clock.

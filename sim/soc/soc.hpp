@@ -32,7 +32,7 @@ class Soc : public sc_core::sc_module {
   // The bytes that requesters see in a memory. For DRAM behind a cache, they are the cache's view.
   SparseStorage& contents(MemoryId id) const { return front_of(id).contents(); }
   // Null unless L2 is a cache.
-  const Cache* cache() const { return cache_; }
+  Cache* cache() const { return cache_; }
   // The later of `end` and the end of the cache's last write-back.
   Time settled(Time end) const;
   // The DMA engines, in the order of dma_units().

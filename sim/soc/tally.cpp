@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "models/cache/cache.hpp"
 #include "models/dram/dram_controller.hpp"
 #include "models/fabric/noc/network_fabric.hpp"
 #include "sim/soc/soc.hpp"
@@ -48,6 +49,12 @@ Tally read_tally(const Soc& soc, Time now) {
                               id == map.dram() ? Counters{} : memory.counters(now),
                               memory.data_path_bytes()});
   }
+  if (const Cache* cache = soc.cache()) {
+    Tally::Block& memory = tally.memories[*soc.topology().cache()];
+    memory.traffic.merge(cache->traffic());
+    memory.data_path_bytes += cache->data_path_bytes();
+    tally.cache = cache->stats();
+  }
   for (const Unit unit : all_units(soc.config())) tally.units.push_back(read_unit(soc, unit, now));
   for (const LinkInfo& link : soc.topology().links())
     tally.links.push_back(tap_of(soc, link).total());
@@ -61,6 +68,15 @@ Tally read_tally(const Soc& soc, Time now) {
   return tally;
 }
 
+std::uint64_t requests_so_far(const Soc& soc) {
+  const auto requests_of = [](const Memory& memory) {
+    return memory.traffic().reads.completed() + memory.traffic().writes.completed();
+  };
+  std::uint64_t requests = soc.cache() != nullptr ? requests_of(*soc.cache()) : 0;
+  for (MemoryId id = 0; id < soc.memory_map().size(); ++id) requests += requests_of(soc.memory(id));
+  return requests;
+}
+
 Tally emptied(Tally tally) {
   for (Counter& counter : tally.pcie) count_of(counter) = 0;
   for (auto* blocks : {&tally.memories, &tally.units}) {
@@ -72,6 +88,7 @@ Tally emptied(Tally tally) {
   std::ranges::fill(tally.links, Traffic{});
   tally.network = {std::vector<noc::LinkStats>(tally.network.links.size())};
   std::ranges::fill(tally.channels, dram::ChannelStats{.channels = 0});
+  if (tally.cache) tally.cache = {.line = tally.cache->line};
   return tally;
 }
 
@@ -119,6 +136,7 @@ void merge(Tally& sum, const Tally& more) {
   }
   sum.network.packet_latency.merge(more.network.packet_latency);
   for (std::size_t i = 0; i < sum.channels.size(); ++i) sum.channels[i].merge(more.channels[i]);
+  if (sum.cache) sum.cache->merge(*more.cache);
 }
 
 }  // namespace millrace

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <optional>
+
+#include "models/cache/cache_stats.hpp"
 #include "models/dram/channel_stats.hpp"
 #include "models/fabric/noc/link_stats.hpp"
 #include "models/kit/stats/activity.hpp"
@@ -24,9 +27,12 @@ struct Tally {
   Counters pcie;
   noc::NetworkStats network;  // A crossbar has no links here.
   std::vector<dram::ChannelStats> channels;
+  std::optional<CacheStats> cache;  // The cache's requests also count among those of its memory.
 };
 
 Tally read_tally(const Soc& soc, Time now);
+// The requests that all memories have completed. This costs far less than a tally.
+std::uint64_t requests_so_far(const Soc& soc);
 
 // A tally of the same machine in which nothing has happened.
 Tally emptied(Tally tally);

@@ -15,6 +15,8 @@ namespace {
 
 // By the estimate, a shorter stretch would be over before it could be seen to be steady.
 constexpr double shortest_stretch_ns = 100'000;
+// A stretch of so many steps has enough requests for that, however short it is.
+constexpr double fewest_steps = 2048;
 // Only so many blocks, or rounds of a block, are looked at for repeats. Each takes eight bytes.
 constexpr std::uint64_t most_digests = 1U << 22U;
 
@@ -171,8 +173,9 @@ class Tiling : public Lowering {
   // The fewest items of so many steps that make a stretch which is worth marking.
   std::uint64_t fewest_items(double steps_of_an_item) const {
     const double item_ns = outline_.estimate.ns * steps_of_an_item / real(steps_);
-    return static_cast<std::uint64_t>(std::clamp(std::ceil(shortest_stretch_ns / item_ns),
-                                                 real(StretchFinder::fewest_periods), 1e18));
+    const double items = std::min(shortest_stretch_ns / item_ns, fewest_steps / steps_of_an_item);
+    return static_cast<std::uint64_t>(
+        std::clamp(std::ceil(items), real(StretchFinder::fewest_periods), 1e18));
   }
 
   Repeats repeats_of_blocks() const {

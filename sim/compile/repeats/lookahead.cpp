@@ -78,13 +78,16 @@ void Lookahead::read_ahead() {
   constexpr std::size_t most_ahead = 8192;
   constexpr std::size_t batch = 1024;
   if (is_exhausted_ || ahead_.size() > most_ahead - batch) return;
-  digests_.erase(digests_.begin(), digests_.end() - std::ssize(ahead_));
+  for (auto* list : {&digests_, &forms_})
+    list->erase(list->begin(), list->end() - std::ssize(ahead_));
   try {
     while (ahead_.size() < most_ahead) {
       std::optional<ScheduledOperation> scheduled = scheduler_.next();
       is_exhausted_ = !scheduled;
       if (!scheduled) return;
-      digests_.push_back(digester_.of(*scheduled));
+      const auto [form, whole] = digester_.of(*scheduled);
+      forms_.push_back(form);
+      digests_.push_back(whole);
       ahead_.push_back(std::move(*scheduled));
     }
   } catch (...) {
@@ -99,10 +102,10 @@ const std::deque<ScheduledOperation>& Lookahead::first_operations() {
 }
 
 std::optional<PeriodMark> Lookahead::next_mark() {
-  if (!marks_periods_) return std::nullopt;
+  if (!marks_periods()) return std::nullopt;
   read_ahead();
-  std::optional<PeriodMark> mark =
-      finder_.next_mark(position_, std::span(digests_).last(ahead_.size()));
+  std::optional<PeriodMark> mark = finder_.next_mark(
+      position_, std::span(digests_).last(ahead_.size()), std::span(forms_).last(ahead_.size()));
   if (!mark) return std::nullopt;
   mark->spans_operations = true;
   mark->has_neighbours = mark->left != 0 && stretch_has_neighbours(mark->left * finder_.period());
@@ -110,11 +113,12 @@ std::optional<PeriodMark> Lookahead::next_mark() {
 }
 
 std::optional<ScheduledOperation> Lookahead::next() {
-  if (!marks_periods_ && ahead_.empty() && !is_exhausted_) return scheduler_.next();
+  if (!marks_periods() && ahead_.empty() && !is_exhausted_) return scheduler_.next();
   if (ahead_.empty()) {
     if (failure_) std::rethrow_exception(failure_);
     return std::nullopt;
   }
+  last_form_ = forms_[forms_.size() - ahead_.size()];
   std::optional<ScheduledOperation> scheduled = std::move(ahead_.front());
   ahead_.pop_front();
   ++position_;

@@ -10,11 +10,11 @@ namespace millrace {
 // Hands on the scheduler's operations. Once it marks periods, it reads ahead to see them repeat.
 class Lookahead {
  public:
-  // The runtime admits `window` tasks at a time.
-  Lookahead(Scheduler& scheduler, std::uint64_t window) : scheduler_(scheduler), window_(window) {}
+  explicit Lookahead(Scheduler& scheduler) : scheduler_(scheduler) {}
 
-  void mark_periods() { marks_periods_ = true; }
-  bool marks_periods() const { return marks_periods_; }
+  // The runtime admits `window` tasks at a time.
+  void mark_periods(std::uint64_t window) { window_ = window; }
+  bool marks_periods() const { return window_ != 0; }
 
   // Reads ahead as far as it ever does, before the first call of next().
   const std::deque<ScheduledOperation>& first_operations();
@@ -25,6 +25,8 @@ class Lookahead {
   std::uint64_t leave_out(std::uint64_t periods) { return finder_.leave_out(periods); }
   std::optional<ScheduledOperation> next();
 
+  // The form of the operation that next() gave last.
+  std::uint64_t last_form() const { return last_form_; }
   // Whether the operations to come may run beside the one that next() gave last, on other units.
   bool has_neighbours(const ScheduledOperation& scheduled) const;
 
@@ -36,11 +38,11 @@ class Lookahead {
   bool any_runs_beside(Followers followers, std::size_t first) const;
 
   Scheduler& scheduler_;
-  std::uint64_t window_;
-  bool marks_periods_ = false;
+  std::uint64_t window_ = 0;
   std::deque<ScheduledOperation> ahead_;
   // The last of these belong to `ahead_`.
-  std::vector<std::uint64_t> digests_;
+  std::vector<std::uint64_t> digests_, forms_;
+  std::uint64_t last_form_ = 0;
   std::uint64_t position_ = 0;
   bool is_exhausted_ = false;
   std::exception_ptr failure_;  // It is thrown in its turn, after the operations before it.

@@ -58,52 +58,53 @@ std::optional<OperationDigests::Contents> OperationDigests::contents_of(const Vi
   return Contents{digest.value(), true};
 }
 
-std::uint64_t OperationDigests::of(const ScheduledOperation& scheduled) {
+OperationDigests::Digests OperationDigests::of(const ScheduledOperation& scheduled) {
   const Operation& op = scheduled.op;
   ++count_;
-  Digest digest;
+  Digest form, history;
   // These never count as repeats: a trace's own groups run as they are written, and a core's own
   // accesses each have latencies to report.
   if (op.is(ops::begin)) is_in_group_ = true;
   if (is_in_group_ || op.is_access() || op.is_core_copy() || op.is(ops::initialize)) {
     is_in_group_ = is_in_group_ && !op.is(ops::end);
-    return (digest << count_).value();
+    form << count_;
+    return {form.value(), form.value()};
   }
 
-  digest << op.kind->name << op.op_name() << number_of(op.attributes) << op.inputs.size()
-         << op.addend.has_value() << op.keeps_sums << op.network;
-  for (const FusedStep& step : op.then) digest << step.function->name << step.inputs.size();
-  add_views(op, digest);
-  add_order(op, digest);
+  form << op.kind->name << op.op_name() << number_of(op.attributes) << op.inputs.size()
+       << op.addend.has_value() << op.keeps_sums << op.network;
+  for (const FusedStep& step : op.then) form << step.function->name << step.inputs.size();
+  add_views(op, form, history);
+  add_order(op, history);
 
   const auto& [core, engine, via, choices] = op.directives;
-  digest << (core ? *core + 1 : 0) << engine << via << (choices ? choices->json().dump() : "");
-  for (const std::size_t entry : scheduled.context->options.entries_for(op)) digest << entry;
-  digest << scheduled.context->first_core;
-  if (op.needs_a_unit()) digest << scheduled.rooms->digest;
-  return digest.value();
+  form << (core ? *core + 1 : 0) << engine << via << (choices ? choices->json().dump() : "");
+  for (const std::size_t entry : scheduled.context->options.entries_for(op)) form << entry;
+  form << scheduled.context->first_core;
+  if (op.needs_a_unit()) form << scheduled.rooms->digest;
+  return {form.value(), (history << form.value()).value()};
 }
 
-void OperationDigests::add_views(const Operation& op, Digest& digest) {
+void OperationDigests::add_views(const Operation& op, Digest& form, Digest& history) {
   if (last_starts_.size() > 4 * horizon) last_starts_.clear();
   for_each_view(op, [&](const View& view, bool writes) {
     const Address start = view.span().begin;
-    digest << view << view.holds_weights() << view.layout()->is_transient;
+    form << view << view.holds_weights() << view.layout()->is_transient;
     // What was written once and is read in every period is as far from its last reader each time.
     const std::uint64_t since_write = writes_.since(start_key(view), count_);
     const std::uint64_t since_read = reads_.since(start_key(view), count_);
     const bool was_read_last = since_read != 0 && (since_write == 0 || since_read < since_write);
     if (writes || since_write != 0)
-      digest << was_read_last << (was_read_last ? since_read : since_write);
+      history << was_read_last << (was_read_last ? since_read : since_write);
     // The step from the tensor's last use decides which banks and channels are met. A temporary's
     // layout does not outlive its uses, so its address may be another's by now.
     if (!view.layout()->is_transient && !is_one_of_a_stack(view)) {
       Address& last = last_starts_.try_emplace(view.layout().get(), start).first->second;
-      digest << (start - std::exchange(last, start)).count();
+      history << (start - std::exchange(last, start)).count();
     }
     // Any other tensor is aligned by the compiler.
-    digest << view.tensor().root().pinned_at.value_or(0_B).count() % 4096;
-    if (const auto contents = writes ? std::nullopt : contents_of(view)) digest << contents->digest;
+    form << view.tensor().root().pinned_at.value_or(0_B).count() % 4096;
+    if (const auto contents = writes ? std::nullopt : contents_of(view)) form << contents->digest;
   });
   if (const auto brought = op.is(ops::copy) ? contents_of(op.inputs[0]) : std::nullopt)
     op.for_each_output(
@@ -113,25 +114,25 @@ void OperationDigests::add_views(const Operation& op, Digest& digest) {
   });
 }
 
-void OperationDigests::add_order(const Operation& op, Digest& digest) {
+void OperationDigests::add_order(const Operation& op, Digest& history) {
   const auto key_of = [](Label label) { return static_cast<std::uint64_t>(label); };
-  for (const Label label : op.order.after) digest << labels_.since(key_of(label), count_);
+  for (const Label label : op.order.after) history << labels_.since(key_of(label), count_);
   for (const auto* touched : {&op.order.after, &op.order.labels}) {
     for (const Label label : *touched) labels_.touch(key_of(label), count_);
   }
   if (const std::optional<Label> stream = op.order.stream) {
-    digest << streams_.since(key_of(*stream), count_);
+    history << streams_.since(key_of(*stream), count_);
     streams_.touch(key_of(*stream), count_);
   }
   if (const std::optional<Delay> start = op.order.not_before)
-    digest << start->index() << std::visit([](auto amount) { return amount.count(); }, *start);
+    history << start->index() << std::visit([](auto amount) { return amount.count(); }, *start);
   // The host launches an operation only if it begins a row.
   const Origin& origin = op.origin;
   const std::string& row = origin.part_of.empty() ? origin.name : origin.part_of;
   const std::uint64_t key = (Digest() << row << origin.iteration).value();
   const bool is_later_piece = origin.piece.number != 0;
-  digest << origin.joins_last_row << origin.is_later_tile << is_later_piece
-         << (origin.part_of.empty() || is_later_piece ? 0 : rows_.since(key, count_));
+  history << origin.joins_last_row << origin.is_later_tile << is_later_piece
+          << (origin.part_of.empty() || is_later_piece ? 0 : rows_.since(key, count_));
   if (!row.empty()) rows_.touch(key, count_);
 }
 

@@ -8,12 +8,16 @@
 
 namespace millrace {
 
-// Gives each scheduled operation a digest of all that decides its tasks, and of how it depends on
-// the operations before it.
+// Digests each scheduled operation, so that its repeats can be found.
 class OperationDigests {
  public:
+  struct Digests {
+    std::uint64_t form;   // It covers all that decides the operation's tasks.
+    std::uint64_t whole;  // It also covers how the operation follows on those before it.
+  };
+
   // Call it for every operation, in order.
-  std::uint64_t of(const ScheduledOperation& scheduled);
+  Digests of(const ScheduledOperation& scheduled);
 
  private:
   // Remembers which operation last touched each of some things.
@@ -34,8 +38,8 @@ class OperationDigests {
   };
 
   std::optional<Contents> contents_of(const View& view) const;
-  void add_views(const Operation& op, Digest& digest);
-  void add_order(const Operation& op, Digest& digest);
+  void add_views(const Operation& op, Digest& form, Digest& history);
+  void add_order(const Operation& op, Digest& history);
   std::uint64_t number_of(const Attributes& attributes);
 
   std::uint64_t count_ = 0;

@@ -21,7 +21,13 @@ class StretchFinder {
   // Returns the next mark that comes before the item at `position`. Call it until there is none.
   // `future` has the digests from that item on, as far as they are known.
   std::optional<PeriodMark> next_mark(std::uint64_t position,
-                                      std::span<const std::uint64_t> future);
+                                      std::span<const std::uint64_t> future) {
+    return next_mark(position, future, future);
+  }
+  // A stretch's first period follows on other work than the rest do. So that one need only have the
+  // same `forms`, which are digests of the same items that leave this out.
+  std::optional<PeriodMark> next_mark(std::uint64_t position, std::span<const std::uint64_t> future,
+                                      std::span<const std::uint64_t> forms);
   // Passes over so many periods from the last mark on, and returns how many items that is.
   std::uint64_t leave_out(std::uint64_t periods);
 
@@ -31,6 +37,7 @@ class StretchFinder {
  private:
   struct Stretch {
     std::vector<std::uint64_t> pattern;
+    std::uint64_t digest;  // It stands for the pattern.
     std::uint64_t start;
     std::uint64_t matched;  // The items up to this position follow the pattern.
     std::uint64_t next_mark;

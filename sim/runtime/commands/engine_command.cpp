@@ -3,6 +3,7 @@
 #include <algorithm>
 
 namespace millrace {
+namespace {
 
 // The operands other than a product's second share the rest of the reads by their sizes.
 PortLoads port_loads(const Action& tile, const EngineCost& cost,
@@ -26,6 +27,15 @@ PortLoads port_loads(const Action& tile, const EngineCost& cost,
   });
   add(tile.output, &PortLoad::written, std::min(cost.written, tile.output.bytes()));
   return loads;
+}
+
+}  // namespace
+
+EngineCommand engine_command_of(const Task& tile, const Config& config, const Topology& topology) {
+  EngineCommand command{tile.work()};
+  command.cost = config.cores[tile.unit.index].engines[tile.unit.engine].model->cost(command.work);
+  command.ported = port_loads(tile.action, command.cost, topology.ports_of(tile.unit));
+  return command;
 }
 
 }  // namespace millrace

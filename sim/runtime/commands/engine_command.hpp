@@ -1,13 +1,18 @@
 #pragma once
 
 #include "models/core/core_params.hpp"
-#include "sim/ir/action.hpp"
+#include "sim/ir/task.hpp"
+#include "sim/machine/topology.hpp"
 
 namespace millrace {
 
-// What a tile that costs `cost` moves through each of its engine's own ports, which lead to
-// `ports`.
-PortLoads port_loads(const Action& tile, const EngineCost& cost,
-                     const std::vector<MemoryId>& ports);
+// A tile as its engine takes it.
+struct EngineCommand {
+  Work work;
+  EngineCost cost;
+  PortLoads ported;  // It moves this through each of the engine's own ports.
+};
+
+EngineCommand engine_command_of(const Task& tile, const Config& config, const Topology& topology);
 
 }  // namespace millrace

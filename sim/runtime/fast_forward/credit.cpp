@@ -1,12 +1,13 @@
 #include "sim/runtime/fast_forward/credit.hpp"
 
 #include <cmath>
+#include <utility>
 
 namespace millrace {
 namespace {
 
 double share_of(std::uint64_t owed, Bytes later, Bytes earlier) {
-  return owed == 0 ? 0 : static_cast<double>(owed) / (later - earlier).real();
+  return later == earlier ? 0 : static_cast<double>(owed) / (later - earlier).real();
 }
 
 // Scales what a block counted in the window to the bytes that are owed, and returns the factor.
@@ -44,36 +45,66 @@ TimeSplit scaled_split(const TimeSplit& later, const TimeSplit& earlier, double 
   return {busy, stalled, total - busy - stalled};
 }
 
+// Warming takes no time, so it finds no line on its way, and is never blocked.
+CacheStats with_timing(CacheStats warming, const CacheStats& later, const CacheStats& earlier,
+                       double windows) {
+  for (const auto way : {&CacheStats::reads, &CacheStats::writes}) {
+    const std::uint64_t merged = (later.*way).merged - (earlier.*way).merged;
+    if (merged == 0) continue;
+    CacheStats::Lookups& lookups = warming.*way;
+    lookups.merged =
+        scale_down(lookups.hits, merged, merged + (later.*way).hits - (earlier.*way).hits);
+    lookups.hits -= lookups.merged;
+  }
+  // The cache itself counts the lines that it is left with.
+  warming.dirtied = warming.write_backs;
+  warming.blocked = Time{scaled_growth(later.blocked.count(), earlier.blocked.count(), windows)};
+  return warming;
+}
+
 }  // namespace
 
-// Work may rotate over the cores from period to period, so only whole laps are credited.
-Credit::Credit(const SteadyWindow& steady, std::uint64_t count)
+Credit::Credit(const SteadyWindow& steady, std::uint64_t count, Demand known,
+               std::optional<CacheStats> warming)
     : window(steady),
       periods(count),
       time(static_cast<std::uint64_t>(std::ceil(window.period() * static_cast<double>(count)))),
-      demand(window.demand()) {
+      demand(std::move(known)),
+      cache(warming) {}
+
+// Work may rotate over the cores from period to period, so only whole laps are credited.
+Credit::Credit(const SteadyWindow& steady, std::uint64_t count)
+    : Credit(steady, count, steady.demand()) {
   demand.add(Demand(demand), static_cast<std::int64_t>(count / window.periods()) - 1);
-  demand.add(window.tail(count % window.periods()).demand());
+  if (const auto* tail = window.tail(count % window.periods())) demand.add(tail->demand);
 }
 
-Tally Credit::tally(const MemoryMap& memories) const {
+Tally Credit::tally(const MemoryMap& memories, const Tally& sample_end) const {
   const Tally& later = window.last->tally;
   const Tally& earlier = window.first->tally;
   const double windows = time.real() / window.length().real();
   Tally tally = emptied(later);
+  if (cache) tally.cache = with_timing(*cache, *later.cache, *earlier.cache, windows);
   for (MemoryId id = 0; id < memories.size(); ++id) {
     Tally::Block& memory = tally.memories[id];
-    const Demand::Flows owed = demand.memories[id];
-    const double factor = scale_block(memory, later.memories[id], earlier.memories[id], owed);
+    const Tally::Block& sample = sample_end.memories[id];
+    const Demand::Flows owed =
+        cache && id == memories.dram()
+            ? Demand::Flows{cache->read_from_memory().count(), cache->written_to_memory().count()}
+            : demand.memories[id];
+    const double factor = scale_block(memory, sample, earlier.memories[id], owed);
     const std::uint64_t peak = static_cast<std::uint64_t>(memories[id].peak_gb_s * to_ns(time));
     memory.data_path_bytes =
-        Bytes{std::min(peak, scaled_growth(later.memories[id].data_path_bytes.count(),
+        Bytes{std::min(peak, scaled_growth(sample.data_path_bytes.count(),
                                            earlier.memories[id].data_path_bytes.count(), factor))};
     if (id == memories.dram()) {
-      for (std::size_t i = 0; i < tally.channels.size(); ++i)
-        tally.channels[i] = later.channels[i].growth_since(earlier.channels[i], factor);
+      for (std::size_t i = 0; i < tally.channels.size(); ++i) {
+        tally.channels[i] = sample_end.channels[i].growth_since(earlier.channels[i], factor);
+        tally.channels[i].refreshes =
+            scaled_growth(later.channels[i].refreshes, earlier.channels[i].refreshes, windows);
+      }
     } else if (id == memories.host()) {
-      add_growth(tally.pcie, later.pcie, earlier.pcie, factor);
+      add_growth(tally.pcie, sample_end.pcie, earlier.pcie, factor);
       set_counts(tally.pcie, {{"to_device_bytes", owed.read}, {"to_host_bytes", owed.written}});
     }
   }
@@ -97,13 +128,9 @@ Tally Credit::tally(const MemoryMap& memories) const {
   return tally;
 }
 
-// The two snapshots may lie on different chains of tasks, so a cause can seem to have lost time.
 TimeByCause Credit::path() const {
-  TimeByCause growth;
-  window.last->path.for_each(
-      [&](Cause cause, double total) { growth.add(cause, total - window.first->path[cause]); });
   TimeByCause waits;
-  waits.add_like(growth, time.real());
+  waits.add_like(window.path(), time.real());
   return waits;
 }
 

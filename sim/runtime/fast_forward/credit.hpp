@@ -9,9 +9,14 @@ namespace millrace {
 struct Credit {
   // `count` must be one that SteadyWindow::in_whole_laps() gives.
   Credit(const SteadyWindow& steady, std::uint64_t count);
+  // The demand of these periods is known, so they need not be whole laps. With a cache, `warming`
+  // is what they did to it.
+  Credit(const SteadyWindow& steady, std::uint64_t count, Demand known,
+         std::optional<CacheStats> warming = std::nullopt);
 
-  // What the machine would have counted. Bytes, MACs and commands are exactly the demand's.
-  Tally tally(const MemoryMap& memories) const;
+  // What the machine would have counted. Bytes, MACs and commands are exactly the demand's. The
+  // memories behave as they did from the window's start until `sample_end`.
+  Tally tally(const MemoryMap& memories, const Tally& sample_end) const;
   // What the critical path would have been spent on.
   TimeByCause path() const;
 
@@ -19,6 +24,7 @@ struct Credit {
   std::uint64_t periods;
   Time time;
   Demand demand;
+  std::optional<CacheStats> cache;
 };
 
 }  // namespace millrace

@@ -59,6 +59,11 @@ std::size_t DemandCounter::index_of(Unit unit) const {
   return dma_index(config_, unit);
 }
 
+MemoryId DemandCounter::server_of(const View& view) const {
+  const MemoryId id = view.memory();
+  return id == topology_.memories().dram() ? topology_.cache().value_or(id) : id;
+}
+
 RowWork DemandCounter::count(const Task& task, Demand& demand) const {
   if (task.action.kind->fence != OpKind::Fence::none) ++demand.fences;
   if (!task.action.needs_a_unit()) return {};
@@ -74,11 +79,8 @@ RowWork DemandCounter::count(const Task& task, Demand& demand) const {
 }
 
 RowWork DemandCounter::count_tile(const Task& task, Demand& demand) const {
-  const Work told = task.work();
-  const EngineCost cost =
-      config_.cores[task.unit.index].engines[task.unit.engine].model->cost(told);
+  const auto [told, cost, ported] = engine_command_of(task, config_, topology_);
   const std::vector<MemoryId>& ports = topology_.ports_of(task.unit);
-  const PortLoads ported = port_loads(task.action, cost, ports);
   const Demand::Flows all{cost.read.count(), cost.written.count()};
   Demand::Flows& l1 = demand.memories[topology_.memories().l1_of(task.unit.index)];
   add_times(l1, all, 1);
@@ -101,13 +103,14 @@ RowWork DemandCounter::count_move(const Task& task, Demand& demand) const {
   const std::uint64_t bytes = move.moved_bytes().count();
   Demand::OfUnit& dma = demand.units[index_of(task.unit)];
   add_times(dma.bytes, {bytes, bytes}, 1);
-  demand.memories[move.inputs[0].memory()].read += bytes;
-  move.for_each_output([&](const View& view) { demand.memories[view.memory()].written += bytes; });
+  demand.memories[server_of(move.inputs[0])].read += bytes;
+  move.for_each_output(
+      [&](const View& view) { demand.memories[server_of(view)].written += bytes; });
   dma.multicast_bytes += bytes * move.more_outputs.size();
   if (!move.is(ops::copy)) {
     const View& indices = move.inputs[1];
     for (std::uint64_t* count :
-         {&dma.bytes.read, &dma.index_bytes, &demand.memories[indices.memory()].read})
+         {&dma.bytes.read, &dma.index_bytes, &demand.memories[server_of(indices)].read})
       *count += indices.bytes().count();
   }
   RowWork work{.bytes = Bytes{bytes}};

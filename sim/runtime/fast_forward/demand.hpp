@@ -48,6 +48,8 @@ class DemandCounter {
 
  private:
   std::size_t index_of(Unit unit) const;
+  // The memory that serves the view's bytes, which for DRAM may be a cache.
+  MemoryId server_of(const View& view) const;
   RowWork count_tile(const Task& task, Demand& demand) const;
   RowWork count_move(const Task& task, Demand& demand) const;
 

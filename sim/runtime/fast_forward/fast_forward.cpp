@@ -1,7 +1,10 @@
 #include "sim/runtime/fast_forward/fast_forward.hpp"
 
+#include <algorithm>
 #include <cmath>
+#include <utility>
 
+#include "models/dram/dram_controller.hpp"
 #include "models/kit/event/timed_event.hpp"
 #include "sim/io/errors.hpp"
 #include "sim/ir/limits.hpp"
@@ -11,30 +14,34 @@
 namespace millrace {
 
 struct FastForward::Stretch {
-  explicit Stretch(const Soc& soc) : observer(soc.config(), soc.memory_map()) {}
+  Stretch(const Soc& soc, const PeriodMark& first)
+      : observer(soc.config(), soc.memory_map(), /*streams_drift=*/!first.spans_operations) {}
 
   // These follow the admission of tasks.
   PeriodMark mark;
   std::uint64_t periods = 0;
   std::uint64_t first_age = 0;              // This belongs to the first mark.
   std::uint64_t age = 0, previous_age = 0;  // These belong to the last two marks.
-  Time reached_at;                          // The last mark was reached at this time of the run.
-  OperationRecords operations;              // These have come since the last mark.
+  Boundary reached;  // It has the time at which the last mark was reached, and no operations.
+  OperationRecords operations;  // These have come since the last mark.
   // Each task since the last mark, and each of the period before, waits for one of the stretch.
   bool is_chained = true, was_chained = false;
   bool has_skipped = false;  // Periods were left out since the last mark.
 
   // These follow the ends of tasks.
   StretchObserver observer;
-  std::optional<Boundary> last_boundary;
-  std::optional<double> last_period;
+  std::optional<Moment> first_boundary, last_boundary;  // Both came after the last skip.
+  // These are the means between those two. Until they are known, any stretch may be long.
+  double period = longest_run.real(), weight_of_a_period = longest_run.real();
   std::size_t uncounted_skips = 0;
-  std::optional<SteadyWindow> steady;
-  double allowance = 0;  // That window may stand for this much more time.
+  std::shared_ptr<TrustedWindow> steady;
+  bool is_borrowed = false;  // That window is another stretch's.
 };
 
 struct FastForward::Skip {
   Credit credit;
+  std::shared_ptr<TrustedWindow> model;
+  bool follows_its_window;  // Only simulated periods of the same stretch lie between the two.
   // The periods are tiles of the first, or else repeats of the window's last operations.
   std::shared_ptr<OperationRecord> open_record;
   std::optional<std::size_t> open_row;
@@ -47,21 +54,6 @@ namespace {
 // any error.
 constexpr std::uint64_t always_simulated = 1U << 17U;
 
-std::uint64_t requests_in(const Tally& tally) {
-  std::uint64_t requests = 0;
-  for (const Tally::Block& memory : tally.memories)
-    requests += memory.traffic.reads.completed() + memory.traffic.writes.completed();
-  return requests;
-}
-
-// A window stands for only so many times its own length. Then the stretch is watched again, for
-// longer, in case its pace has drifted. Latencies need a fair sample, so a window with few requests
-// of some kind stands for less.
-double allowance_of(const SteadyWindow& window, const MemoryMap& memories) {
-  const auto times = std::clamp<std::uint64_t>(window.fewest_requests(memories) / 32, 16, 128);
-  return static_cast<double>(times) * window.length().real();
-}
-
 Time prefetch_time_of(const MemoryMap& memories) {
   if (!memories.l2() || !memories.dram()) return {};
   return Time{static_cast<std::uint64_t>(1e3 * memories[*memories.l2()].size.real() /
@@ -70,72 +62,115 @@ Time prefetch_time_of(const MemoryMap& memories) {
 
 }  // namespace
 
-FastForward::FastForward(const Soc& soc, OperationLog& log, EnergyMeter& energy)
+FastForward::FastForward(const Soc& soc, TaskSource& source, OperationLog& log, EnergyMeter& energy)
     : soc_(soc),
+      source_(source),
       log_(log),
       energy_(energy),
       counter_(soc.config(), soc.topology(), energy),
       refresh_interval_(refresh_interval_of(soc.config())),
       prefetch_time_(prefetch_time_of(soc.memory_map())),
-      demand_(counter_.nothing()) {}
+      known_(soc.config()),
+      transfers_(soc, counter_,
+                 {.may_skip = [this] { return may_skip_within_copies(); },
+                  .tally = [this] { return tally(now()); },
+                  .on_skip = [this](const Credit& credit) { count_within_copies(credit); }}),
+      demand_(counter_.nothing()) {
+  if (soc.cache() != nullptr) warmer_.emplace(source, soc, counter_);
+}
+
+void FastForward::begin(std::uint64_t window, HostThread& host,
+                        std::function<bool()> awaits_a_time) {
+  awaits_a_time_ = std::move(awaits_a_time);
+  window_ = window;
+  host_ = &host;
+  source_.mark_periods(window);
+}
 
 void FastForward::reach(const PeriodMark& mark, std::uint64_t age, const PathTracker& path) {
-  if (mark.begins_stretch) stretches_.push_back(std::make_shared<Stretch>(soc_));
+  foresee_dram_work();
+  if (mark.begins_stretch) stretches_.push_back(std::make_shared<Stretch>(soc_, mark));
   if (mark.left == 0) {
     stretches_.back()->mark = mark;
+    stretches_.back()->age = age;
     stretches_.pop_back();
     // All tasks may have ended already, and none may follow.
     return pass_milestones(path);
   }
   Stretch& stretch = *stretches_.back();
   stretch.mark = mark;
+  Boundary reached{{stretch.periods, now() + shift_ + shift_of_copies()}, demand_};
   if (!mark.begins_stretch && !std::exchange(stretch.has_skipped, false)) {
-    ++stretch.periods;
+    reached.periods = ++stretch.periods;
     stretch.was_chained = std::exchange(stretch.is_chained, true);
     stretch.previous_age = stretch.age;
     // A long period has all but ended when the next is reached, so it need not be waited for.
     const bool is_one_behind =
         stretch.last_boundary && stretch.last_boundary->periods + 1 == stretch.periods;
-    if (!stretch.steady && is_one_behind)
-      trust(stretch, stretch.observer.last_lap_if_it_matches(now() + shift_ - stretch.reached_at));
+    if (!stretch.steady && is_one_behind) judge_by_admission(stretch, reached);
   }
-  stretch.reached_at = now() + shift_;
   if (mark.begins_stretch) stretch.first_age = age;
   stretch.age = age;
+  stretch.reached = std::move(reached);
   milestones_.push_back(
       {age, stretches_.back(),
-       Boundary{stretch.periods, {}, demand_, std::exchange(stretch.operations, {})}});
+       Boundary{{stretch.periods}, demand_, std::exchange(stretch.operations, {})}});
   pass_milestones(path);
+}
+
+// The time between the last two marks is a second measurement of the period.
+void FastForward::judge_by_admission(Stretch& stretch, const Boundary& reached) {
+  const auto known = known_.find(stretch.mark.pattern);
+  if (known && stretch.observer.repeats(known->window, stretch.reached, reached)) {
+    borrow(stretch, known);
+  } else if (auto lap =
+                 stretch.observer.last_lap_if_it_matches(reached.time - stretch.reached.time)) {
+    trust(stretch, std::move(*lap));
+  }
+}
+
+// Each period to come asks at least as much as the current one has so far.
+void FastForward::foresee_dram_work() const {
+  const std::optional<MemoryId> dram = soc_.memory_map().dram();
+  if (stretches_.empty() || !dram || stretches_.front()->has_skipped) return;
+  const Stretch& outermost = *stretches_.front();
+  const auto bytes_of = [dram](const Demand& demand) {
+    return Bytes{demand.memories[*dram].read + demand.memories[*dram].written};
+  };
+  static_cast<DramController&>(soc_.memory(*dram))
+      .foresee((bytes_of(demand_) - bytes_of(outermost.reached.demand)) * outermost.mark.left);
 }
 
 // What follows a stretch overlaps its last periods, so enough of those must stay.
 std::uint64_t FastForward::periods_to_keep(const Stretch& stretch, double period) const {
   // The two periods before the mark are admitted already, and have hardly begun.
   const double for_prefetch = std::ceil(prefetch_time_.real() / period) - 2;
-  const std::uint64_t window = soc_.config().compile.window * soc_.config().compile.instances;
   const std::uint64_t for_neighbours =
-      stretch.mark.has_neighbours ? ceil_div(window, stretch.age - stretch.previous_age) : 0;
+      stretch.mark.has_neighbours ? ceil_div(window_, stretch.age - stretch.previous_age) : 0;
   return std::max(static_cast<std::uint64_t>(std::clamp(for_prefetch, 0.0, 1e18)), for_neighbours);
 }
 
 bool FastForward::is_worth_skipping(const Stretch& stretch, double period) const {
   const std::uint64_t kept = std::min(stretch.mark.left, periods_to_keep(stretch, period));
+  const auto periods = static_cast<double>(stretch.periods + stretch.mark.left);
   return stretch.mark.left > kept &&
-         static_cast<double>(stretch.periods + stretch.mark.left) * period >=
-             32 * refresh_interval_.real();
+         (periods * stretch.weight_of_a_period >= 32 || known_.find(stretch.mark.pattern));
 }
 
 FastForward::Decision FastForward::decide() {
   Stretch& stretch = *stretches_.back();
   if (stretch.periods == 0) return {};
+  if (stretch.steady && stretch.steady->allowance <= 0) stretch.steady.reset();
   if (stretch.steady) {
-    const double period = stretch.steady->period();
+    const SteadyWindow& window = stretch.steady->window;
+    const double period = window.period();
     if (!is_worth_skipping(stretch, period)) return {};
-    const auto allowed = static_cast<std::uint64_t>(std::ceil(stretch.allowance / period));
-    const std::uint64_t periods =
-        stretch.steady->in_whole_laps(std::min(stretch.mark.left - periods_to_keep(stretch, period),
-                                               std::max(allowed, stretch.steady->periods())));
-    return periods == 0 ? Decision{} : skip(periods);
+    const auto allowed = static_cast<std::uint64_t>(std::ceil(stretch.steady->allowance / period));
+    std::optional<Credit> credit =
+        credit_for(stretch, std::min(stretch.mark.left - periods_to_keep(stretch, period),
+                                     std::max(allowed, window.periods())));
+    if (credit) return skip(std::move(*credit));
+    if (stretch.steady->allowance > 0) return {};
   }
   return {.waits = youngest_started_ <= stretch.previous_age && may_hold_admission(stretch)};
 }
@@ -147,15 +182,39 @@ bool FastForward::may_hold_admission(const Stretch& stretch) const {
   if (unfinished_.empty()) return false;
   const bool follows_earlier_work = *unfinished_.begin() <= stretch.first_age;
   if (follows_earlier_work && stretch.mark.spans_operations && !stretch.was_chained) return false;
-  return is_worth_skipping(stretch, stretch.last_period.value_or(longest_run.real()));
+  return is_worth_skipping(stretch, stretch.period);
 }
 
-FastForward::Decision FastForward::skip(std::uint64_t periods) {
-  Stretch& stretch = *stretches_.back();
-  if (stretch.steady->period() * static_cast<double>(periods) + (now() + shift_).real() >
+std::optional<Credit> FastForward::credit_for(Stretch& stretch, std::uint64_t most_periods) {
+  const SteadyWindow& window = stretch.steady->window;
+  if (window.period() * static_cast<double>(most_periods) + (now() + shift_).real() >
       longest_run.real())
     throw SimulationError("simulated time passed the limit of 100 days");
-  last_skip_ = std::make_shared<Skip>(Skip{Credit(*stretch.steady, periods)});
+  if (!warmer_) {
+    const std::uint64_t periods = window.in_whole_laps(most_periods);
+    return periods == 0 ? std::nullopt : std::optional(Credit(window, periods));
+  }
+  auto [periods, demand, cache, met_other_misses] =
+      warmer_->pass(stretch.mark, most_periods, window);
+  if (met_other_misses) stretch.steady->allowance = 0;
+  if (periods == 0) {
+    // Each try costs host time, so those after short laps must become rarer.
+    if (met_other_misses && !stretch.is_borrowed && window.periods() > 1)
+      stretch.observer.outdo(window);
+    return std::nullopt;
+  }
+  // The stream, and no task, counts these two.
+  const Demand usual = window.demand();
+  demand.launches = scale_down(usual.launches, periods, window.periods());
+  demand.progress =
+      usual.progress * static_cast<double>(periods) / static_cast<double>(window.periods());
+  return Credit(window, periods, std::move(demand), cache);
+}
+
+FastForward::Decision FastForward::skip(Credit granted) {
+  Stretch& stretch = *stretches_.back();
+  last_skip_ =
+      std::make_shared<Skip>(Skip{std::move(granted), stretch.steady, !stretch.is_borrowed});
   const Credit& credit = last_skip_->credit;
   demand_.add(credit.demand);
   shift_ += credit.time;
@@ -168,10 +227,9 @@ FastForward::Decision FastForward::skip(std::uint64_t periods) {
   milestones_.push_back({stretch.age, stretches_.back(), std::nullopt, last_skip_});
   stretch.has_skipped = true;
   ++stretch.uncounted_skips;
-  stretch.allowance -= credit.time.real();
-  if (stretch.allowance <= 0) stretch.steady.reset();
-  return {.periods = periods,
-          .operations = periods * credit.window.last->boundary.operations.size(),
+  stretch.steady->allowance -= credit.time.real();
+  return {.periods = credit.periods,
+          .operations = credit.periods * credit.window.last->boundary.operations.size(),
           .host_lead = credit.demand.fences == 0 ? credit.time : Time{}};
 }
 
@@ -225,14 +283,16 @@ void FastForward::note_blocker(std::uint64_t age) {
 }
 
 void FastForward::end(const Tag& tag, std::size_t row, TimeSpan span) {
-  if (span.start != Time::max()) span.start += tag.shift;
-  span.end += tag.shift;
+  if (span.start != Time::max())
+    span.start += tag.shift + shift_of_copies() - left_out_of_copies_since(span.start);
+  span.end += tag.shift + shift_of_copies();
   rows_.cover(row, span);
   if (tag.operation) tag.operation->span.cover(span);
 }
 
 void FastForward::retire(std::uint64_t age, const PathTracker& path) {
   unfinished_.erase(age);
+  if (warmer_) warmer_->retire(age);
   pass_milestones(path);
 }
 
@@ -244,10 +304,16 @@ void FastForward::pass_milestones(const PathTracker& path) {
     Stretch& stretch = *milestone.stretch;
     if (milestone.skip) {
       count(*milestone.skip);
+      if (warmer_) warmer_->reach_passed();
       --stretch.uncounted_skips;
-      stretch.observer.restart(Time{milestone.skip->credit.window.length().count() * 3 / 2});
-      stretch.last_boundary.reset();
-    } else if (stretch.mark.left != 0 && stretch.uncounted_skips == 0) {
+      stretch.observer.outdo(milestone.skip->credit.window);
+      stretch.first_boundary = stretch.last_boundary = std::nullopt;
+      continue;
+    }
+    // A stretch that is wholly admitted may still find a window for others, until later work
+    // starts.
+    const bool is_alone = stretch.mark.left != 0 || youngest_started_ <= stretch.age;
+    if (is_alone && stretch.uncounted_skips == 0) {
       observe(stretch, std::move(*milestone.boundary), path);
     }
   }
@@ -255,32 +321,52 @@ void FastForward::pass_milestones(const PathTracker& path) {
 
 void FastForward::observe(Stretch& stretch, Boundary boundary, const PathTracker& path) {
   boundary.time = now() + counted_time_;
-  const std::optional<Boundary>& last = stretch.last_boundary;
-  if (last) stretch.last_period = std::max(1.0, (boundary.time - last->time).real());
-  if (stretch.observer.wants_snapshot_at(boundary.time)) {
-    Snapshot snapshot{boundary, tally(now()), path.so_far()};
-    snapshot.path.add(counted_path_);
-    is_past_start_ =
-        is_past_start_ || requests_in(snapshot.tally) + youngest_started_ >= always_simulated;
-    trust(stretch, stretch.observer.add(std::move(snapshot)));
+  boundary.requests = requests_so_far(soc_);
+  const Moment& last = stretch.last_boundary.emplace(boundary);
+  if (!stretch.first_boundary) stretch.first_boundary = last;
+  if (const Moment& first = *stretch.first_boundary; last.periods > first.periods) {
+    const auto periods = static_cast<double>(last.periods - first.periods);
+    stretch.period = std::max(1.0, (last.time - first.time).real() / periods);
+    stretch.weight_of_a_period = weight_between(first, last, refresh_interval_) / periods;
   }
-  stretch.last_boundary = std::move(boundary);
+  if (!stretch.steady) {
+    const auto known = known_.find(stretch.mark.pattern);
+    if (known && stretch.observer.confirms(known->window, boundary)) borrow(stretch, known);
+  }
+  if (!stretch.observer.wants_snapshot_at(boundary)) return;
+  Snapshot snapshot{std::move(boundary), tally(now()), path.so_far()};
+  snapshot.path.add(counted_path_);
+  if (std::optional<SteadyWindow> window = stretch.observer.add(std::move(snapshot))) {
+    trust(stretch, std::move(*window));
+  } else if (!stretch.is_borrowed) {
+    stretch.steady.reset();
+  }
 }
 
-void FastForward::trust(Stretch& stretch, std::optional<SteadyWindow> window) const {
-  if (!is_past_start_) return;
-  if (window) stretch.allowance = allowance_of(*window, soc_.memory_map());
-  stretch.steady = std::move(window);
+void FastForward::trust(Stretch& stretch, SteadyWindow window) {
+  if (!is_past_start()) return;
+  stretch.steady = std::make_shared<TrustedWindow>(std::move(window), soc_.memory_map());
+  stretch.is_borrowed = false;
+  known_.remember(stretch.mark.pattern, stretch.steady);
+}
+
+void FastForward::borrow(Stretch& stretch, const std::shared_ptr<TrustedWindow>& known) {
+  stretch.steady = known;
+  stretch.is_borrowed = true;
+  known_.remember(stretch.mark.pattern, known);
+}
+
+bool FastForward::is_past_start() const {
+  return requests_so_far(soc_) + youngest_started_ >= always_simulated;
 }
 
 void FastForward::count(const Skip& skip) {
   const Credit& credit = skip.credit;
   const Time from = now() + counted_time_;
-  const TimeByCause waits = credit.path();
   if (skip.open_row) {
     const TimeSpan reached{.end = from + credit.time};
     rows_.cover(*skip.open_row, reached);
-    rows_.add_waits(*skip.open_row, waits);
+    rows_.add_waits(*skip.open_row, credit.path());
     if (skip.open_record) skip.open_record->span.cover(reached);
   }
   // Each operation keeps the distance that its model has from the end of its period.
@@ -297,7 +383,31 @@ void FastForward::count(const Skip& skip) {
     rows_.cover(record.row, record.span);
   }
 
-  const Tally tally = credit.tally(soc_.memory_map());
+  std::optional<Tally>& sample_end = skip.model->sample_end;
+  if (!sample_end && skip.follows_its_window) sample_end = tally(now());
+  count(credit, sample_end ? *sample_end : credit.window.last->tally);
+}
+
+// The packets that a copy skips would not warm a cache.
+bool FastForward::may_skip_within_copies() const {
+  return !warmer_ && is_past_start() && host_->time() <= now() && !awaits_a_time_();
+}
+
+// The copies that are running, and all that waits for them, end so much later.
+void FastForward::count_within_copies(const Credit& credit) {
+  copy_skips_.emplace_back(now(), shift_of_copies() + credit.time);
+  host_->rewind(credit.time);
+  count(credit, credit.window.last->tally);
+}
+
+Time FastForward::left_out_of_copies_since(Time time) const {
+  const auto later = std::ranges::upper_bound(copy_skips_, time, {}, &std::pair<Time, Time>::first);
+  return shift_of_copies() - (later == copy_skips_.begin() ? Time{} : std::prev(later)->second);
+}
+
+void FastForward::count(const Credit& credit, const Tally& sample_end) {
+  const Time from = now() + counted_time_;
+  const Tally tally = credit.tally(soc_.memory_map(), sample_end);
   if (recorder_ != nullptr)
     recorder_->leave_out({from, from + credit.time}, traffic_by_tap(soc_, tally));
   if (counted_tally_) {
@@ -306,7 +416,7 @@ void FastForward::count(const Skip& skip) {
     counted_tally_ = tally;
   }
   counted_time_ += credit.time;
-  counted_path_.add(waits);
+  counted_path_.add(credit.path());
   counted_progress_ += credit.demand.progress;
 }
 

@@ -1,8 +1,13 @@
 #pragma once
 
+#include <functional>
 #include <set>
 
+#include "models/host/host_thread.hpp"
+#include "sim/runtime/fast_forward/cache_warmer.hpp"
 #include "sim/runtime/fast_forward/credit.hpp"
+#include "sim/runtime/fast_forward/known_windows.hpp"
+#include "sim/runtime/fast_forward/long_transfers.hpp"
 #include "sim/runtime/path_tracker.hpp"
 
 namespace millrace {
@@ -20,7 +25,7 @@ class FastForward {
  public:
   // What a task must carry from its admission to its end.
   struct Tag {
-    Time shift;  // This much time is left out before it.
+    Time shift;  // The periods that are left out before it take this long.
     std::shared_ptr<OperationRecord> operation;
   };
   struct Decision {
@@ -30,8 +35,14 @@ class FastForward {
     Time host_lead;                // The host gains this much on the device in those.
   };
 
-  FastForward(const Soc& soc, OperationLog& log, EnergyMeter& energy);
+  FastForward(const Soc& soc, TaskSource& source, OperationLog& log, EnergyMeter& energy);
 
+  // The stream takes its tasks from here.
+  TaskSource& source() { return warmer_ ? *warmer_ : source_; }
+  // The stream admits `window` tasks at a time, and `host` launches them. `awaits_a_time` tells
+  // whether a task waits only for its moment to come.
+  void begin(std::uint64_t window, HostThread& host, std::function<bool()> awaits_a_time);
+  LongTransfers& transfers() { return transfers_; }
   void record_in(Recorder* recorder) { recorder_ = recorder; }
 
   // `age` is that of the last task before the mark.
@@ -56,6 +67,8 @@ class FastForward {
   Time left_out() const { return counted_time_; }
   double progress() const { return counted_progress_; }
   const TimeByCause& path() const { return counted_path_; }
+  // The part of left_out() that lies within copies, since this time of the kernel.
+  Time left_out_of_copies_since(Time time) const;
   // The machine's counts at this time of the kernel, with the credit.
   Tally tally(Time kernel_time) const;
   // Moves the rows to the run's clock, at the end of the run.
@@ -72,25 +85,44 @@ class FastForward {
     std::shared_ptr<Skip> skip;
   };
 
+  void judge_by_admission(Stretch& stretch, const Boundary& reached);
+  void foresee_dram_work() const;
   std::uint64_t periods_to_keep(const Stretch& stretch, double period) const;
   bool is_worth_skipping(const Stretch& stretch, double period) const;
   bool may_hold_admission(const Stretch& stretch) const;
-  Decision skip(std::uint64_t periods);
+  std::optional<Credit> credit_for(Stretch& stretch, std::uint64_t most_periods);
+  Decision skip(Credit credit);
   std::shared_ptr<OperationRecord> add_record(std::optional<std::size_t> row,
                                               std::size_t stretches);
   void credit_row(std::size_t row, const RowWork& work);
   void pass_milestones(const PathTracker& path);
   void observe(Stretch& stretch, Boundary boundary, const PathTracker& path);
-  void trust(Stretch& stretch, std::optional<SteadyWindow> window) const;
+  void trust(Stretch& stretch, SteadyWindow window);
+  void borrow(Stretch& stretch, const std::shared_ptr<TrustedWindow>& known);
+  bool is_past_start() const;
+  bool may_skip_within_copies() const;
+  Time shift_of_copies() const { return copy_skips_.empty() ? Time{} : copy_skips_.back().second; }
   void count(const Skip& skip);
+  void count_within_copies(const Credit& credit);
+  void count(const Credit& credit, const Tally& sample_end);
 
   const Soc& soc_;
+  TaskSource& source_;
   OperationLog& log_;
   EnergyMeter& energy_;
   Recorder* recorder_ = nullptr;
   DemandCounter counter_;
   Time refresh_interval_;
   Time prefetch_time_;  // DRAM fills L2 in this time.
+  std::uint64_t window_ = 0;
+  HostThread* host_ = nullptr;
+  std::function<bool()> awaits_a_time_;
+  std::optional<CacheWarmer> warmer_;
+  KnownWindows known_;
+  LongTransfers transfers_;
+  // For each skip within copies, this has the kernel's time, and all that they left out up to
+  // there.
+  std::vector<std::pair<Time, Time>> copy_skips_;
 
   // Admission is within these stretches, of which the innermost comes last.
   std::vector<std::shared_ptr<Stretch>> stretches_;
@@ -103,7 +135,6 @@ class FastForward {
   std::set<std::uint64_t> unfinished_;
   std::uint64_t youngest_started_ = 0;
   std::deque<Milestone> milestones_;
-  bool is_past_start_ = false;
 
   std::optional<Tally> counted_tally_;
   Time counted_time_;

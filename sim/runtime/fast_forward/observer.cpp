@@ -1,7 +1,10 @@
 #include "sim/runtime/fast_forward/observer.hpp"
 
+#include <algorithm>
 #include <cmath>
-#include <span>
+#include <utility>
+
+#include "models/dram/dram_causes.hpp"
 
 namespace millrace {
 namespace {
@@ -31,6 +34,8 @@ bool moved_its_demand(const SteadyWindow& window, const MemoryMap& memories) {
   const Tally& later = window.last->tally;
   const Tally& earlier = window.first->tally;
   for (std::size_t i = 0; i < demand.memories.size(); ++i) {
+    // No task asks anything of DRAM behind a cache.
+    if (later.cache && i == memories.dram()) continue;
     if (!agrees(later.memories[i], earlier.memories[i], demand.memories[i],
                 memories[i].kind == MemoryKind::l1 ? private_tolerance : shared_tolerance))
       return false;
@@ -79,6 +84,29 @@ bool have_like_latencies(const SteadyWindow& earlier, const SteadyWindow& later,
                             agree);
 }
 
+// Whether the periods from `earlier` to `later` ask for the same as those of `known`, and of the
+// same units.
+bool has_demand_of(const SteadyWindow& known, const Boundary& earlier, const Boundary& later,
+                   const MemoryMap& memories) {
+  const Demand usual = known.demand();
+  Demand own = later.demand;
+  own.add(earlier.demand, -1);
+  const auto is_equal = [&](std::uint64_t of_own, std::uint64_t of_usual) {
+    return of_own * known.periods() == of_usual * (later.periods - earlier.periods);
+  };
+  for (MemoryId id = 0; id < memories.l1_of(0); ++id) {
+    const bool is_behind_cache = known.last->tally.cache && id == memories.dram();
+    if (!is_behind_cache && !(is_equal(own.memories[id].read, usual.memories[id].read) &&
+                              is_equal(own.memories[id].written, usual.memories[id].written)))
+      return false;
+  }
+  for (std::size_t i = 0; i < own.units.size(); ++i) {
+    if (own.units[i].commands != 0 && usual.units[i].commands == 0) return false;
+  }
+  return is_equal(own.work.macs, usual.work.macs) &&
+         is_equal(own.work.bytes.count(), usual.work.bytes.count());
+}
+
 // A host that launches more slowly than the device works can keep up only while its lead lasts.
 bool host_kept_up(const SteadyWindow& window, const Config& config) {
   if (!config.host_side) return true;
@@ -96,6 +124,14 @@ Time refresh_interval_of(const Config& config) {
   constexpr Time shortest = 4_us;
   return config.dram ? std::max(shortest, config.dram->tck * config.dram->timing.refi.count())
                      : shortest;
+}
+
+double weight_between(const Moment& earlier, const Moment& later, Time refresh_interval) {
+  constexpr double requests_of_an_interval = 4096;
+  const double intervals = (later.time - earlier.time).real() / refresh_interval.real();
+  return std::clamp(
+      static_cast<double>(later.requests - earlier.requests) / requests_of_an_interval, intervals,
+      4 * intervals);
 }
 
 std::uint64_t SteadyWindow::fewest_requests(const MemoryMap& memories) const {
@@ -116,93 +152,172 @@ Demand SteadyWindow::demand() const {
   return growth;
 }
 
-SteadyWindow SteadyWindow::tail(std::uint64_t most_periods) const {
-  for (const auto& start : between) {
-    if (SteadyWindow laps{start, last}; laps.periods() <= most_periods) return laps;
-  }
-  return {last, last};
+// The two snapshots may lie on different chains of tasks, so a cause can seem to have lost time.
+TimeByCause SteadyWindow::path() const {
+  TimeByCause growth;
+  last->path.for_each(
+      [&](Cause cause, double total) { growth.add(cause, total - first->path[cause]); });
+  return growth;
+}
+
+const SteadyWindow::Tail* SteadyWindow::tail(std::uint64_t most_periods) const {
+  const auto found = std::ranges::find_if(
+      tails, [most_periods](const Tail& each) { return each.periods <= most_periods; });
+  return found == tails.end() ? nullptr : &*found;
 }
 
 std::uint64_t SteadyWindow::in_whole_laps(std::uint64_t count) const {
   const std::uint64_t rest = count % periods();
-  return count - rest + tail(rest).periods();
+  const Tail* const laps = tail(rest);
+  return count - rest + (laps != nullptr ? laps->periods : 0);
 }
 
-StretchObserver::StretchObserver(const Config& config, const MemoryMap& memories)
+StretchObserver::StretchObserver(const Config& config, const MemoryMap& memories,
+                                 bool streams_drift)
     : config_(config),
       memories_(memories),
-      refresh_interval_(refresh_interval_of(config)),
-      shortest_lap_(refresh_interval_ * 4) {}
+      streams_drift_(streams_drift),
+      refresh_interval_(refresh_interval_of(config)) {}
 
-void StretchObserver::restart(Time shortest_window) {
+void StretchObserver::restart() {
   snapshots_.clear();
-  shortest_window_ = shortest_window;
+  confirming_since_.reset();
+  shortest_window_ = Time{};
+  lightest_lap_ = usual_lap;
 }
 
-bool StretchObserver::wants_snapshot_at(Time time) const {
-  return snapshots_.empty() || time - snapshots_.back()->boundary.time >= shortest_lap_;
+void StretchObserver::outdo(const SteadyWindow& used) {
+  snapshots_.clear();
+  confirming_since_.reset();
+  shortest_window_ = Time{used.length().count() * 3 / 2};
+}
+
+double StretchObserver::weight_of(const SteadyWindow& window) const {
+  return weight_between(window.first->boundary, window.last->boundary, refresh_interval_);
+}
+
+bool StretchObserver::wants_snapshot_at(const Moment& moment) const {
+  return snapshots_.empty() ||
+         weight_between(snapshots_.back()->boundary, moment, refresh_interval_) >= lightest_lap_;
 }
 
 std::optional<SteadyWindow> StretchObserver::add(Snapshot snapshot) {
   constexpr std::size_t most_laps = 12;
+  constexpr std::size_t longest_beat = 4;
   snapshots_.push_back(std::make_shared<const Snapshot>(std::move(snapshot)));
-  // Longer laps average out a beat that is slower than these.
+  std::optional<SteadyWindow> window = longest_window(snapshots_, pace_tolerance);
+  // Work that rotates over the cores has a beat, and then only several laps together keep a pace.
+  // Each way of joining them is one more chance to agree by accident, so they must agree better.
+  for (std::size_t beat = 2; beat <= longest_beat && !window; ++beat) {
+    Snapshots ends;
+    for (std::size_t i = (snapshots_.size() - 1) % beat; i < snapshots_.size(); i += beat)
+      ends.push_back(snapshots_[i]);
+    window = longest_window(ends, pace_tolerance / 4);
+  }
+  // Longer laps average out a beat that is slower still.
   if (snapshots_.size() > most_laps) {
     for (std::size_t i = 0; 2 * i < snapshots_.size(); ++i) snapshots_[i] = snapshots_[2 * i];
     snapshots_.resize(most_laps / 2 + 1);
-    shortest_lap_ =
-        Time{(snapshots_.back()->boundary.time - snapshots_.front()->boundary.time).count() /
-             (most_laps / 2)};
+    lightest_lap_ = 2 * weight_of({snapshots_.front(), snapshots_.back()}) / most_laps;
   }
-  for (std::size_t first = 0; first + 2 < snapshots_.size(); ++first) {
-    const auto between = std::span(snapshots_).subspan(first + 1, snapshots_.size() - first - 2);
-    SteadyWindow window{snapshots_[first], snapshots_.back(), {between.begin(), between.end()}};
-    const auto& middle = snapshots_[(first + snapshots_.size()) / 2];
-    if (has_even_pace(first) && can_last(window) &&
-        have_like_latencies({window.first, middle}, {middle, window.last}, memories_))
-      return window;
+  return window;
+}
+
+std::optional<SteadyWindow> StretchObserver::longest_window(
+    std::span<const Snapshots::value_type> ends, double tolerance) const {
+  // The first lap also fills the pipeline, so a window that can do without it does.
+  if (ends.size() > 5 && ends.front()->boundary.periods == 0) ends = ends.subspan(1);
+  for (; ends.size() > 2; ends = ends.subspan(1)) {
+    SteadyWindow window{ends.front(), ends.back()};
+    const auto& middle = ends[ends.size() / 2];
+    if (!has_even_pace(ends, tolerance) || !can_last(window) ||
+        !have_like_latencies({window.first, middle}, {middle, window.last}, memories_))
+      continue;
+    for (const auto& start : ends.subspan(1, ends.size() - 2)) {
+      const SteadyWindow laps{start, window.last};
+      window.tails.push_back({laps.periods(), laps.demand()});
+    }
+    return window;
   }
   return std::nullopt;
 }
 
 std::optional<SteadyWindow> StretchObserver::last_lap_if_it_matches(Time period) const {
-  if (snapshots_.size() < 2) return std::nullopt;
+  // A cache's write-backs meet other work in each period, so one does not show their latencies.
+  if (snapshots_.size() < 2 || snapshots_.back()->tally.cache) return std::nullopt;
   const SteadyWindow lap{snapshots_[snapshots_.size() - 2], snapshots_.back()};
   const bool is_long =
-      lap.periods() == 1 && lap.length() >= std::max(refresh_interval_ * 128, shortest_window_);
+      lap.periods() == 1 && weight_of(lap) >= 128 && lap.length() >= shortest_window_;
   const bool matches = std::abs(period.real() - lap.period()) <= pace_tolerance * lap.period();
   return is_long && matches && can_last(lap) ? std::optional(lap) : std::nullopt;
 }
 
-bool StretchObserver::can_last(const SteadyWindow& window) const {
-  return moved_its_demand(window, memories_) && host_kept_up(window, config_) &&
-         window.last->path.total() > window.first->path.total();
+// One lap has a noisy pace, so it is allowed more error than a window.
+bool StretchObserver::repeats(const SteadyWindow& known, const Boundary& earlier,
+                              const Boundary& later) const {
+  const std::uint64_t periods = later.periods - earlier.periods;
+  const double expected = known.period() * static_cast<double>(periods);
+  return periods >= known.periods_of_a_lap() &&
+         std::abs((later.time - earlier.time).real() - expected) <= 2 * pace_tolerance * expected &&
+         has_demand_of(known, earlier, later, memories_);
 }
 
-// It judges the laps from the snapshot at `first` on.
-bool StretchObserver::has_even_pace(std::size_t first) const {
-  const std::size_t last = snapshots_.size() - 1;
-  const std::size_t laps = last - first;
-  const auto pace = [this](std::size_t from, std::size_t to) {
-    return SteadyWindow{snapshots_[from], snapshots_[to]}.period();
+bool StretchObserver::confirms(const SteadyWindow& known, const Boundary& boundary) {
+  if (confirming_since_ && boundary.periods - confirming_since_->periods < known.periods_of_a_lap())
+    return false;
+  const std::optional<Boundary> since = std::exchange(confirming_since_, boundary);
+  return since && repeats(known, *since, boundary);
+}
+
+// Streams that meet in DRAM's channels and banks slow each other until they drift apart, which
+// takes hundreds of refresh intervals. So a window that waits for DRAM far more than DRAM's load
+// explains may show only a passing state.
+bool StretchObserver::outlasts_chance(const SteadyWindow& window) const {
+  const std::optional<MemoryId> dram = memories_.dram();
+  if (!streams_drift_ || !dram) return true;
+  const TimeByCause path = window.path();
+  const double waiting =
+      path[cause::dram_bandwidth] + path[cause::dram_row_conflicts] + path[cause::dram_turnarounds];
+  const Bytes moved = window.last->tally.memories[*dram].traffic.bytes() -
+                      window.first->tally.memories[*dram].traffic.bytes();
+  const double load = gb_per_s(moved, window.length()) / memories_[*dram].peak_gb_s;
+  const double in_conflict = waiting / path.total() - load;
+  if (in_conflict <= 0.2) return true;
+  const Demand demand = window.demand();
+  const auto streams =
+      std::ranges::count_if(std::span(demand.units).first(dma_units(config_).size()),
+                            [](const Demand::OfUnit& dma) { return dma.bytes.read != 0; });
+  return streams < 2 || window.length().real() >= in_conflict * 1024 * refresh_interval_.real();
+}
+
+bool StretchObserver::can_last(const SteadyWindow& window) const {
+  return moved_its_demand(window, memories_) && host_kept_up(window, config_) &&
+         window.last->path.total() > window.first->path.total() && outlasts_chance(window);
+}
+
+bool StretchObserver::has_even_pace(std::span<const Snapshots::value_type> ends,
+                                    double tolerance) const {
+  const std::size_t laps = ends.size() - 1;
+  const auto pace = [ends](std::size_t from, std::size_t to) {
+    return SteadyWindow{ends[from], ends[to]}.period();
   };
   // Few laps agree by chance more easily, so they must be longer.
-  const Time length = SteadyWindow{snapshots_[first], snapshots_[last]}.length();
-  if (length * laps < refresh_interval_ * 64 || length < shortest_window_) return false;
+  const SteadyWindow window{ends.front(), ends.back()};
+  if (weight_of(window) * static_cast<double>(laps) < 64 || window.length() < shortest_window_)
+    return false;
 
-  const double mean = pace(first, last);
+  const double mean = window.period();
   std::vector<double> paces;
   double squares = 0;
-  for (std::size_t lap = first; lap < last; ++lap)
+  for (std::size_t lap = 0; lap < laps; ++lap)
     squares += std::pow(paces.emplace_back(pace(lap, lap + 1)) - mean, 2);
   const double standard_error = std::sqrt(squares / static_cast<double>(laps * (laps - 1)));
   // Laps that only rise, or only fall, may go on doing so.
   const bool has_trend =
       std::ranges::is_sorted(paces) || std::ranges::is_sorted(paces, std::greater{});
-  const double drift =
-      has_trend ? std::abs(paces.back() - paces.front())
-                : std::abs(pace(first, first + laps / 2) - pace(last - laps / 2, last)) / 2;
-  return std::max(standard_error, drift) <= pace_tolerance * mean;
+  const double drift = has_trend ? std::abs(paces.back() - paces.front())
+                                 : std::abs(pace(0, laps / 2) - pace(laps - laps / 2, laps)) / 2;
+  return std::max(standard_error, drift) <= tolerance * mean;
 }
 
 }  // namespace millrace

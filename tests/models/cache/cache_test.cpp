@@ -1,5 +1,6 @@
 #include "models/cache/cache.hpp"
 
+#include "models/kit/base/random.hpp"
 #include "tests/models/cache/naive_cache.hpp"
 #include "tests/support/fixed_memory.hpp"
 #include "tests/support/requester.hpp"
@@ -140,6 +141,35 @@ TEST_CASE("cache: it agrees with a naive cache on random traces under random del
 TEST_CASE("cache: one without room for a set is refused") {
   CHECK_THROWS_AS(TagArray({}, 1_KiB), ParameterError);
   CHECK_THROWS_AS(TagArray({}, 0_B), ParameterError);
+}
+
+TEST_CASE("cache: tags that are rolled back act as if nothing had happened") {
+  const Replacement replacement =
+      GENERATE(Replacement::lru, Replacement::fifo, Replacement::random);
+  TagArray tags({.line = 64_B, .ways = 4, .replacement = replacement}, 1_KiB);
+  Random random(1);
+  const auto draw = [&random] {
+    const std::uint64_t line = random.below(40);
+    return std::pair(line,
+                     random.below(3) == 0 ? TagArray::Access::whole_write : TagArray::Access::read);
+  };
+  TagArray untouched = tags;
+  for (int step = 0; step < 500; ++step) {
+    tags.checkpoint();
+    for (std::uint64_t left = random.below(30); left > 0; --left) {
+      const auto [line, access] = draw();
+      tags.apply(tags.plan(line, access));
+    }
+    tags.roll_back();
+    const auto [line, access] = draw();
+    const TagArray::Plan plan = tags.plan(line, access);
+    const TagArray::Plan expected = untouched.plan(line, access);
+    REQUIRE(plan.place == expected.place);
+    REQUIRE(plan.evicts == expected.evicts);
+    REQUIRE(tags.dirty_lines() == untouched.dirty_lines());
+    tags.apply(plan);
+    untouched.apply(expected);
+  }
 }
 
 TEST_CASE("cache: random replacement evicts every way alike") {

@@ -51,6 +51,27 @@ Descriptor indexed(bool scatters, const std::vector<std::uint64_t>& rows) {
           Indexing{scatters, 32_B, {index_tensor, {}, 4_B * rows.size()}, 4_B, values}};
 }
 
+TEST_CASE("dma: a walker that skips packets is where it would be after sending them") {
+  const Transfer transfer{
+      Address{1000}, Address{50'000}, 100_B, {{3, 4000_B, 100_B}, {5, 128_B, 700_B}}};
+  const std::uint64_t skipped = GENERATE(0, 1, 4, 14, 31);
+  PacketWalker stepping(transfer, 48_B);
+  PacketWalker skipping(transfer, 48_B);
+  Bytes sent;
+  for (std::uint64_t i = 0; i < 7 + skipped; ++i) sent += stepping.next().length;
+  for (int i = 0; i < 7; ++i) skipping.next();
+  skipping.skip(skipped);
+  CHECK(skipping.bytes_done() == sent);
+  CHECK(skipping.packets_left() == 3 * 5 * 3 - 7 - skipped);
+  while (!stepping.done()) {
+    const PacketWalker::Chunk expected = stepping.next();
+    const PacketWalker::Chunk chunk = skipping.next();
+    REQUIRE((chunk.from == expected.from && chunk.to == expected.to &&
+             chunk.length == expected.length));
+  }
+  CHECK(skipping.done());
+}
+
 TEST_CASE("dma: a packet pays start-up and read and data path and write") {
   DmaRig rig;
   rig.submit(plain(64_B));

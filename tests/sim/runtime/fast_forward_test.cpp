@@ -94,13 +94,95 @@ TEST_CASE("fast-forward: tiles that are left out still count for their operation
   CHECK(op(result, "product").end == result.time);
 }
 
-TEST_CASE("fast-forward: short, exact, verified and cached runs are simulated in full") {
+// Copies each of so many blocks in DRAM to or from one buffer in L1.
+std::string over_blocks(std::uint64_t blocks, bool writes) {
+  return fmt::format(R"({{"op": "repeat", "count": {}, "index": "i", "ops": [
+                          {{"op": "copy", "{}": "buffer", "{}": "blocks[$i]"}}]}})",
+                     blocks, writes ? "from" : "to", writes ? "to" : "from");
+}
+
+TEST_CASE("fast-forward: periods that are left out still bring their lines into a cache") {
+  const Result result =
+      run_one({trace(tensor("blocks", "1536, 8192", "dram") + tensor("buffer", "8192", "l1:0"),
+                     over_blocks(1536, false) + "," + over_blocks(1536, false)),
+               {"l2.mode=cache", "dma.packet=128B"}});
+  CHECK(result.detailed_share() < 0.7);
+  // The 12 MiB fit in the cache, so the second pass misses nothing.
+  CHECK(memory(result, "dram").traffic.reads.bytes == 12_MiB);
+  CHECK(memory(result, "l2").traffic.reads.bytes == 24_MiB);
+  CHECK(result.cache->reads.misses == (12_MiB).count() / 128);
+  CHECK(result.cache->reads.total() == (24_MiB).count() / 128);
+}
+
+TEST_CASE("fast-forward: a window from before a cache was full does not stand for the time after") {
+  const Result result =
+      run_one({trace(tensor("blocks", "4096, 16384", "dram") + tensor("buffer", "16384", "l1:0"),
+                     over_blocks(4096, true)),
+               {"l2.mode=cache", "dma.packet=128B", "dram.channels=2"}});
+  CHECK(result.detailed_share() < 0.7);
+  // The cache keeps the last 16 of the 64 MiB. Two channels take the rest at 64 GB/s at most, which
+  // is far slower than the cache did.
+  const MemoryResult& dram = memory(result, "dram");
+  CHECK(dram.traffic.writes.bytes == 48_MiB);
+  CHECK(result.cache->dirty_lines == (16_MiB).count() / 128);
+  CHECK(to_ns(result.time) > (48_MiB).real() / 64);
+}
+
+TEST_CASE("fast-forward: a later stretch of equal periods is only confirmed, not watched anew") {
+  static constexpr std::uint64_t rounds = 60;
+  // The pauses between the stretches all differ, so the stretches are no periods of a longer one.
+  const auto stretches = [](std::uint64_t count) {
+    std::string ops;
+    for (std::uint64_t i = 1; i <= count; ++i) {
+      ops += fmt::format(R"({{"op": "repeat", "count": {}, "ops": [
+                              {{"op": "pause", "time": "17 us", "stream": 1}},
+                              {{"op": "copy", "from": "block", "to": "buffer", "stream": 1}}]}},
+                            {{"op": "barrier"}}, {{"op": "pause", "time": "{} ns"}},
+                            {{"op": "barrier"}}{})",
+                         rounds, i, i < count ? "," : "");
+    }
+    return trace(tensor("block", "262144", "l2") + tensor("buffer", "262144", "l1:0"), ops);
+  };
+  const auto results =
+      run_all({{stretches(3), {"dma.packet=256B"}}, {stretches(7), {"dma.packet=256B"}}});
+  const auto simulated = [](const Result& run) { return (run.time - run.left_out).real(); };
+  const double round = results[0].time.real() / (3 * rounds);
+  CHECK(results[1].time.real() == Approx(round * 7 * rounds).epsilon(0.001));
+  // A window of its own would take each of the four further stretches four rounds, and one more
+  // would be under way.
+  CHECK(simulated(results[1]) - simulated(results[0]) < 4 * 4.5 * round);
+}
+
+TEST_CASE("fast-forward: a transpose leaves out packets, and keeps the figures of an exact run") {
+  const std::string transpose =
+      trace(tensor("a", "512, 512", "dram") + tensor("b", "512, 512", "l2"),
+            R"({"op": "copy", "name": "turn", "from": "a", "to": "b", "permute": [1, 0]})");
+  const auto results = run_all({{transpose}, {transpose, {"simulation.exact=true"}}});
+  const Result& result = results[0];
+  CHECK(result.detailed_share() < 0.7);
+  CHECK(result.time.real() == Approx(results[1].time.real()).epsilon(0.01));
+  CHECK(op(result, "turn").start == op(results[1], "turn").start);
+  CHECK(op(result, "turn").end == result.time);
+  CHECK(memory(result, "dram").traffic.reads.bytes == 256_KiB);
+  CHECK(memory(result, "l2").traffic.writes.bytes == 256_KiB);
+  const auto queue_of = [](const Result& run) {
+    return counter_value(memory(run, "dram").counters, "read_queue_mean");
+  };
+  CHECK(queue_of(result) == Approx(queue_of(results[1])).epsilon(0.03));
+}
+
+TEST_CASE("fast-forward: the summary says whether a run was exact") {
+  const std::string workload = scratch_json(paced_loads(2));
+  CHECK_THAT(run_program({"run", "generic", workload, "--exact"}).out, Contains("no shortcut"));
+  CHECK_THAT(run_program({"run", "generic", workload}).out, !Contains("Simulated in full"));
+}
+
+TEST_CASE("fast-forward: short, exact and verified runs are simulated in full") {
   const std::string loads = paced_loads(1500);
   const auto results = run_all({{loads},
                                 {paced_loads(200)},
                                 {loads, {"simulation.exact=true"}},
-                                {.workload = loads, .verify = true},
-                                {loads, {"l2.mode=cache"}}});
+                                {.workload = loads, .verify = true}});
   CHECK(results[0].detailed_share() < 1);
   for (std::size_t i = 1; i < results.size(); ++i) CHECK(results[i].detailed_share() == 1);
 }

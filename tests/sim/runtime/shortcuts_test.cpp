@@ -5,6 +5,7 @@
 #include "tests/sim/support/scratch.hpp"
 #include "tests/support/errors.hpp"
 #include "tests/support/testing.hpp"
+#include "tests/validation/program_run.hpp"
 
 namespace millrace::test {
 namespace {
@@ -12,12 +13,10 @@ namespace {
 using nlohmann::json;
 using Words = std::vector<std::string>;
 
-json result_of(Words words, bool exact) {
-  words.insert(words.begin(), {"run", "--json=-"});
+json figures_of(Words words, bool exact) {
+  if (words[1].ends_with(".json")) words[1] = scratch_folder() / words[1];
   if (exact) words.emplace_back("--exact");
-  const Outcome outcome = run_program(words);
-  REQUIRE(outcome.status == 0);
-  return json::parse(outcome.out);
+  return json::parse(result_of(words));
 }
 
 void write_copy_and_neighbours() {
@@ -51,8 +50,8 @@ TEST_CASE("soc: DRAM's shortcuts change no figure of a short or uneven run") {
       {"onnxim-4core", "bert-base", "--param=layers=1"},
   }));
   CAPTURE(words);
-  const json usual = result_of(words, false);
-  const json exact = result_of(words, true);
+  const json usual = figures_of(words, false);
+  const json exact = figures_of(words, true);
   for (const char* key : {"time_ns", "energy_pj", "memories"}) {
     CAPTURE(key);
     CHECK(json::diff(usual[key], exact[key]) == json::array());
@@ -64,8 +63,8 @@ TEST_CASE("soc: forced joins keep the figures of a long run within their bounds"
   for (const char* config : {"generic", "onnxim-4core"}) {
     CAPTURE(config);
     const Words words{config, "llama-3.2-1b", "--param=layers=3", "--param=dtype=i8"};
-    const json usual = result_of(words, false).flatten();
-    const json exact = result_of(words, true).flatten();
+    const json usual = figures_of(words, false).flatten();
+    const json exact = figures_of(words, true).flatten();
     times.add(usual["/time_ns"], exact["/time_ns"]);
     CHECK(usual["/energy_pj"].get<double>() ==
           Approx(exact["/energy_pj"].get<double>()).epsilon(0.03));

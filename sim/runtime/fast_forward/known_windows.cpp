@@ -1,0 +1,30 @@
+#include "sim/runtime/fast_forward/known_windows.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace millrace {
+
+// Latencies need a fair sample, so a window with few requests of some kind stands for less.
+TrustedWindow::TrustedWindow(SteadyWindow steady, const MemoryMap& memories)
+    : window(std::move(steady)),
+      allowance(window.length().real() * static_cast<double>(std::clamp<std::uint64_t>(
+                                             window.fewest_requests(memories) / 32, 16, 128))) {}
+
+// A window holds the histograms of every core, so a large machine keeps fewer.
+KnownWindows::KnownWindows(const Config& config)
+    : capacity_(std::clamp<std::size_t>(512 / config.cores.size(), 4, 64)) {}
+
+std::shared_ptr<TrustedWindow> KnownWindows::find(std::uint64_t pattern) const {
+  const auto found = std::ranges::find(entries_, pattern, &Entry::pattern);
+  return found != entries_.end() && found->window->allowance > 0 ? found->window : nullptr;
+}
+
+void KnownWindows::remember(std::uint64_t pattern, std::shared_ptr<TrustedWindow> window) {
+  if (pattern == 0) return;
+  std::erase_if(entries_, [pattern](const Entry& entry) { return entry.pattern == pattern; });
+  if (entries_.size() == capacity_) entries_.erase(entries_.begin());
+  entries_.push_back({pattern, std::move(window)});
+}
+
+}  // namespace millrace
