@@ -32,7 +32,7 @@ std::uint64_t elements_of_an_access(const TilingJob& job, std::size_t loop) {
 // Lists the sides that cut the loop into 1, 2, 3, 4, 6, 8, 12... even pieces, or into pieces that
 // go evenly into the cores. The largest comes first.
 std::vector<TileSide> tile_sides(const TilingJob& job, std::size_t index, const NamedEngine& engine,
-                                 std::uint64_t cores, bool is_strict) {
+                                 std::uint64_t cores, bool is_strict, Effort effort) {
   const LoopNest::Loop& loop = job.nest().loops()[index];
   const std::uint64_t extent = job.partition.largest[index];
   if (const std::uint64_t given = job.choices.tile[static_cast<std::size_t>(loop.name)];
@@ -56,16 +56,23 @@ std::vector<TileSide> tile_sides(const TilingJob& job, std::size_t index, const 
   const EngineModel::Granules granules = engine.model->granules();
   const std::uint64_t granule = loop.granule != nullptr ? granules.*loop.granule : 1;
   const std::uint64_t access = elements_of_an_access(job, index);
-  for (const std::uint64_t pieces : counts) {
-    const std::uint64_t even = ceil_div(extent, pieces);
-    std::uint64_t unit = std::min(access, std::bit_floor(even));
-    if (granule > 1 && ((is_strict && granules.are_firm) || 2 * even > granule)) unit = granule;
-    unit = std::lcm(unit, loop.alignment);
+  const auto add = [&](std::uint64_t even, std::uint64_t wanted_unit) {
+    const std::uint64_t unit = std::lcm(wanted_unit, loop.alignment);
     const std::uint64_t size = round_up(even, unit);
     // Another tool's count holds only for tiles of one size and a remainder.
-    if (size < sides.back().size)
+    if (size < extent && std::ranges::count(sides, size, &TileSide::size) == 0)
       sides.push_back({size, engine.model->counts_whole_operations() ? size : unit});
+  };
+  const bool is_firm = is_strict && granules.are_firm;
+  for (const std::uint64_t pieces : counts) {
+    const std::uint64_t even = ceil_div(extent, pieces);
+    const bool fills_engine = granule > 1 && (is_firm || 2 * even > granule);
+    if (fills_engine) add(even, granule);
+    // Equal tiles that leave some of the engine idle may still suit the cores or L1 better.
+    if (!fills_engine || (effort == Effort::thorough && !is_firm && pieces <= 2 * cores))
+      add(even, std::min(access, std::bit_floor(even)));
   }
+  std::ranges::sort(sides, std::greater{}, &TileSide::size);
   return sides;
 }
 
@@ -113,7 +120,7 @@ class Search {
     const std::uint64_t cores = ceil_div(variants[0].cores, job.partition.boxes.size());
     for (std::size_t loop = 0; loop < job.nest().loops().size(); ++loop)
       sides_.push_back(
-          tile_sides(job, loop, worker.params->engines[worker.engine], cores, is_strict));
+          tile_sides(job, loop, worker.params->engines[worker.engine], cores, is_strict, effort));
     if (is_strict && model_.counts_whole_operations())
       whole_cycles_ = total_cycles(job, model_, job.partition.largest);
   }

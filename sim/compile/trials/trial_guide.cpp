@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <numeric>
 
 namespace millrace {
@@ -40,13 +41,14 @@ double covariance(const PlanOutline& a, const PlanOutline& b) {
 
 }  // namespace
 
-TrialGuide::TrialGuide(const std::vector<PlanOutline>& plans) : plans_(plans) {
+TrialGuide::TrialGuide(const std::vector<PlanOutline>& plans)
+    : plans_(plans), times_ns_(plans.size(), std::numeric_limits<double>::infinity()) {
   for (const PlanOutline& plan : plans) beliefs_.push_back({.variance = covariance(plan, plan)});
 }
 
 std::optional<std::size_t> TrialGuide::next() const {
   std::optional<std::size_t> chosen;
-  double lowest_ns = best_ns_ * (1 - worthwhile);
+  double lowest_ns = std::ranges::min(times_ns_) * (1 - worthwhile);
   for (std::size_t i = 0; i < plans_.size(); ++i) {
     const Belief& belief = beliefs_[i];
     const double floor_ns = floor_of(plans_[i]);
@@ -61,10 +63,16 @@ std::optional<std::size_t> TrialGuide::next() const {
   return chosen;
 }
 
+std::optional<std::size_t> TrialGuide::best() const {
+  const auto fastest = std::ranges::min_element(times_ns_);
+  if (!std::isfinite(*fastest)) return std::nullopt;
+  return fastest - times_ns_.begin();
+}
+
 void TrialGuide::record(std::size_t plan, double ns) {
   beliefs_[plan].was_tried = true;
   if (!std::isfinite(ns)) return;
-  if (ns < best_ns_) std::tie(best_, best_ns_) = std::pair(plan, ns);
+  times_ns_[plan] = ns;
 
   const Belief tried = beliefs_[plan];
   const double deviation = std::sqrt(tried.variance);

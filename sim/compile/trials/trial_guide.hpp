@@ -17,8 +17,10 @@ class TrialGuide {
   std::optional<std::size_t> next() const;
   // `ns` is infinite for a plan that could not be timed.
   void record(std::size_t plan, double ns);
+  // Replaces the time of a plan that was recorded before.
+  void correct(std::size_t plan, double ns) { times_ns_[plan] = ns; }
   // The fastest plan so far, if any was timed.
-  std::optional<std::size_t> best() const { return best_; }
+  std::optional<std::size_t> best() const;
 
  private:
   struct Belief {
@@ -30,8 +32,7 @@ class TrialGuide {
 
   const std::vector<PlanOutline>& plans_;
   std::vector<Belief> beliefs_;
-  std::optional<std::size_t> best_;
-  double best_ns_ = std::numeric_limits<double>::infinity();
+  std::vector<double> times_ns_;
 };
 
 }  // namespace millrace

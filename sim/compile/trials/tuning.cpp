@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <set>
 
 #include "sim/compile/lower/single_tile.hpp"
 #include "sim/compile/trials/plan_trial.hpp"
@@ -19,6 +20,8 @@ constexpr double least_share_with_early_weights = 0.75;
 // A trial may cost as much as so many requests, which is some tens of milliseconds. On average it
 // may cost half of that.
 constexpr double work_of_a_trial = 36'000;
+
+constexpr double unbounded = std::numeric_limits<double>::infinity();
 
 // The operations that share one outline.
 struct Alike {
@@ -69,18 +72,27 @@ void tune(const Alike& group, std::uint64_t trials, const TaskTimer& timer) {
   if (plans.size() == 1) return;
 
   TrialGuide guide(plans);
-
-  for (std::optional<std::size_t> next = guide.next(); next && trials > 0; next = guide.next()) {
-    const double work = trial.host_work(plans[*next]);
-    if (work > budget) {
-      guide.record(*next, std::numeric_limits<double>::infinity());
+  const PlanTrial whole(context, group.first->op, group.planner, timer, unbounded);
+  double for_confirming = budget / 2;
+  std::set<std::size_t> confirmed;
+  while (true) {
+    if (const std::optional<std::size_t> next = guide.next(); next && trials > 0) {
+      const double work = trial.host_work(plans[*next]);
+      const bool is_affordable = work <= budget;
+      guide.record(*next, is_affordable ? trial.time_ns(plans[*next]) : unbounded);
+      budget -= is_affordable ? work : 0;
+      trials -= is_affordable ? 1 : 0;
       continue;
     }
-    budget -= work;
-    --trials;
-    const double ns = trial.time_ns(plans[*next]);
-    guide.record(*next, ns);
+    // The first steps may mislead, so the winner runs to its end if that can be afforded.
+    const std::optional<std::size_t> best = guide.best();
+    if (!best || !confirmed.insert(*best).second) break;
+    const double work = whole.host_work(plans[*best]);
+    if (work == trial.host_work(plans[*best]) || work > for_confirming) break;
+    for_confirming -= work;
+    guide.correct(*best, whole.time_ns(plans[*best]));
   }
+
   PlanOutline& outline = context.outlines[group.planner.key()] = plans[guide.best().value_or(0)];
   outline.was_timed = guide.best().has_value();
 }
