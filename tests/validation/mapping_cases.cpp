@@ -83,7 +83,7 @@ Settings random_plan(Random& random, const MappingCase& drawn) {
   return plan;
 }
 
-// The settings that force the plan which `compile` shows, as far as keys can.
+// The settings that force the plan which `compile` shows. There are none if keys cannot.
 Settings plan_of(const MappingCase& drawn, const Settings& more) {
   const nlohmann::json row =
       nlohmann::json::parse(result_of(command_line_of(drawn, more), "compile")).at("ops").at(0);
@@ -96,7 +96,11 @@ Settings plan_of(const MappingCase& drawn, const Settings& more) {
   for (const std::string note : row.at("notes")) {
     if (note.ends_with("_outer")) plan.push_back("compile.order=" + note);
     if (note.starts_with("split_k")) plan.push_back("compile." + note);
-    if (note.starts_with("stages")) plan.emplace_back("compile.staging=on");
+    if (note.starts_with("stages a and b")) {
+      plan.emplace_back("compile.staging=on");
+    } else if (note.starts_with("stages") || note.starts_with("in waves")) {
+      return {};
+    }
   }
   return plan;
 }
@@ -160,8 +164,9 @@ GrowthSeries growth_of(const MappingCase& drawn) {
     const double ns = series.times_ns.emplace_back(time_ns_of(drawn, {larger}));
     if (i == 0 || ns <= series.times_ns[i - 1]) continue;
     Settings plan = plan_of(drawn, {key + "=" + values[i - 1]});
+    const bool can_be_forced = !plan.empty();
     plan.push_back(larger);
-    const double same_plan_ns = forced_ns_of(drawn, plan);
+    const double same_plan_ns = can_be_forced ? forced_ns_of(drawn, plan) : 0;
     const double before_ns =
         std::max(series.times_ns[i - 1], std::isfinite(same_plan_ns) ? same_plan_ns : 0);
     series.worst_step = std::max(series.worst_step, ns / before_ns - 1);
