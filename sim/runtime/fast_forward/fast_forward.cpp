@@ -60,6 +60,14 @@ Time prefetch_time_of(const MemoryMap& memories) {
                                          memories[*memories.dram()].peak_gb_s)};
 }
 
+// Among reads, a cache's write-backs come in a few bursts, of which a window has no fair sample.
+bool mixes_in_cache(const SteadyWindow& window) {
+  const auto& earlier = window.first->tally.cache;
+  const auto& later = window.last->tally.cache;
+  return later && later->reads.total() != earlier->reads.total() &&
+         later->writes.total() != earlier->writes.total();
+}
+
 }  // namespace
 
 FastForward::FastForward(const Soc& soc, TaskSource& source, OperationLog& log, EnergyMeter& energy)
@@ -344,7 +352,7 @@ void FastForward::observe(Stretch& stretch, Boundary boundary, const PathTracker
 }
 
 void FastForward::trust(Stretch& stretch, SteadyWindow window) {
-  if (!is_past_start()) return;
+  if (!is_past_start() || mixes_in_cache(window)) return;
   stretch.steady = std::make_shared<TrustedWindow>(std::move(window), soc_.memory_map());
   stretch.is_borrowed = false;
   known_.remember(stretch.mark.pattern, stretch.steady);
