@@ -27,11 +27,6 @@ double opening_rows_ns(const DramParams& dram, double runs, double run_bytes, By
          to_ns(dram.tck * dram.timing.rc.count()) / banks;
 }
 
-double share_without_refresh(const DramParams& dram) {
-  if (dram.controller.refresh != DramPolicyParams::Refresh::all_bank) return 1;
-  return 1 - dram.timing.rfc.real() / dram.timing.refi.real();
-}
-
 }  // namespace
 
 void AttentionLoad::add(const AttentionLoad& other, double times) {
@@ -190,7 +185,7 @@ double AttentionEstimator::move(AttentionLoad& load, const Moves& moves) const {
     memory_ns += count * opening_rows_ns(*context_.config.dram,
                                          static_cast<double>(moves.runs) / moves.runs_together,
                                          moves.run.real() * moves.runs_together, moves.span);
-    memory_ns /= share_without_refresh(*context_.config.dram);
+    memory_ns *= context_.dram_streams.slowdown(1);
   }
 
   load.ns[AttentionLoad::dma] += dma_ns;

@@ -4,6 +4,11 @@
 
 namespace millrace {
 
+void CoreShare::slow_dram(double factor) {
+  for (AttentionLoad* load : {&mean_job, &longest_job, &one_step, &merge})
+    load->ns[AttentionLoad::dram] *= factor;
+}
+
 std::uint64_t deal_rounds(std::uint64_t jobs, std::vector<CoreShare>& shares) {
   const auto job_ns = [](const CoreShare& share) { return share.mean_job.busiest_of_core_ns(); };
   double rate = 0;

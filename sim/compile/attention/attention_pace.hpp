@@ -18,6 +18,8 @@ struct CoreShare {
   AttentionLoad one_step;  // It is a block of one step, which has all the stages of the pipeline.
   AttentionLoad merge;
   std::uint64_t rounds = 0;  // Each of the cores has at most this many jobs.
+
+  void slow_dram(double factor);
 };
 
 // Gives the jobs to whichever cores would end them first, and returns the number of busy cores.

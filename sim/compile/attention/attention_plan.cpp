@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <ranges>
 #include <set>
 #include <utility>
 
@@ -33,6 +34,11 @@ bool are_like_cores(const AttentionCore& a, const AttentionCore& b) {
   return have_like_engines(a, b) && a.worker.room.size == b.worker.room.size;
 }
 
+auto find_kind(std::vector<LikeCores>& kinds, const AttentionCore& core) {
+  return std::ranges::find_if(
+      kinds, [&](const LikeCores& like) { return are_like_cores(*like.first, core); });
+}
+
 class AttentionSearch {
  public:
   AttentionSearch(LoweringJob& job, const AttentionOperands& operands)
@@ -43,11 +49,11 @@ class AttentionSearch {
         choices_(job.choices()),
         cores_(find_attention_cores(job)) {
     for (const AttentionCore& core : cores_) {
-      auto kind = std::ranges::find_if(
-          kinds_, [&](const LikeCores& like) { return are_like_cores(*like.first, core); });
+      auto kind = find_kind(kinds_, core);
       if (kind == kinds_.end()) kind = kinds_.insert(kind, {&core});
       ++kind->count;
     }
+    core_counts_ = sizes_up_to(cores_.size());
   }
 
   AttentionPlan best_plan() {
@@ -65,10 +71,13 @@ class AttentionSearch {
     const Candidate& best = *std::ranges::min_element(candidates_, {}, &Candidate::busy_ns);
     AttentionPlan plan{
         .blocking = best.blocking, .partials = best.partials, .total_ns = best.total_ns};
-    std::ranges::copy_if(cores_, std::back_inserter(plan.cores), [&](const AttentionCore& core) {
-      return std::ranges::any_of(
-          best.kinds, [&](const AttentionCore* kind) { return are_like_cores(*kind, core); });
-    });
+    std::vector<LikeCores> wanted = best.kinds;
+    for (const AttentionCore& core : cores_) {
+      const auto kind = find_kind(wanted, core);
+      if (kind == wanted.end() || kind->count == 0) continue;
+      --kind->count;
+      plan.cores.push_back(core);
+    }
     return plan;
   }
 
@@ -76,7 +85,7 @@ class AttentionSearch {
   struct Candidate {
     AttentionBlocking blocking;
     MemoryId partials;
-    std::vector<const AttentionCore*> kinds;
+    std::vector<LikeCores> kinds;  // It takes so many cores of each.
     double total_ns = 0, busy_ns = 0;
   };
 
@@ -124,7 +133,7 @@ class AttentionSearch {
 
   std::set<std::uint64_t> parts_to_try(std::uint64_t jobs) const {
     if (jobs % cores_.size() == 0 && kinds_.size() == 1) return {1};
-    std::set<std::uint64_t> parts = sizes_up_to(cores_.size());
+    std::set<std::uint64_t> parts = core_counts_;
     parts.insert(std::max<std::uint64_t>(1, cores_.size() / jobs));
     return parts;
   }
@@ -216,18 +225,38 @@ class AttentionSearch {
     }
     if (shares.empty()) return;
 
+    // Fewer cores get less in each other's way in DRAM.
+    Candidate best = timed(candidate, grid, shares, cores_.size());
+    for (const std::uint64_t most : core_counts_ | std::views::reverse) {
+      if (most >= std::min<std::uint64_t>(cores_.size(), grid.jobs())) continue;
+      Candidate fewer = timed(candidate, grid, shares, most);
+      if (fewer.total_ns * (1 + attention_tie) < best.total_ns) best = std::move(fewer);
+    }
+    candidates_.push_back(std::move(best));
+  }
+
+  // Estimates it on about `most` of the cores, with each kind in proportion.
+  Candidate timed(Candidate candidate, const AttentionGrid& grid, std::vector<CoreShare> shares,
+                  std::uint64_t most) const {
+    for (CoreShare& share : shares)
+      share.cores.count = ceil_div(share.cores.count * most, cores_.size());
     const std::uint64_t cores = deal_rounds(grid.jobs(), shares);
+    // Each core's DMA engine is on one stream at a time. The loads are those of a single stream.
+    const DramStreams& dram = job_.context.dram_streams;
+    const double streams = static_cast<double>(cores) / job_.context.share_of_machine();
+    for (CoreShare& share : shares) share.slow_dram(dram.slowdown(streams) / dram.slowdown(1));
+
     const auto merges = static_cast<double>(ceil_div(grid.blocks(), cores));
     for (const CoreShare& share : shares) {
       if (share.rounds == 0) continue;
-      candidate.kinds.push_back(share.cores.first);
+      candidate.kinds.push_back(share.cores);
       candidate.total_ns =
           std::max(candidate.total_ns,
                    pipelined_ns(share, grid.jobs(), cores) +
                        merges * in_series_ns(share.merge, std::min(cores, grid.blocks())));
     }
     candidate.busy_ns = in_series_ns(shares[0].mean_job, cores) * static_cast<double>(grid.jobs());
-    candidates_.push_back(std::move(candidate));
+    return candidate;
   }
 
   [[noreturn]] void refuse() const {
@@ -256,6 +285,7 @@ class AttentionSearch {
   const Choices& choices_;
   std::vector<AttentionCore> cores_;
   std::vector<LikeCores> kinds_;
+  std::set<std::uint64_t> core_counts_;
   std::vector<Candidate> candidates_;
   std::optional<Bytes> least_missed_;  // The smallest block that did not fit needed this much.
 };
