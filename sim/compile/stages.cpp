@@ -11,7 +11,7 @@ void write_after_passes(std::size_t count, const Config& config, Workload& workl
   const std::uint64_t iterations = workload.info().iterations;
   OperationOptions options(config);
   while (std::optional<Statement> statement = workload.next()) {
-    if (count == 0 || !needs_whole_program(*statement, iterations)) {
+    if (count == 0 || !needs_whole_program(*statement, config, iterations)) {
       std::visit([&](const auto& each) { writer.add(each); }, *statement);
       continue;
     }

@@ -38,6 +38,14 @@ bool takes_all(const EngineRules& rules, std::initializer_list<std::string_view>
 
 }  // namespace
 
+bool can_fuse_attention(std::span<const CoreParams> cores, const Operation& attention) {
+  const auto probes = probes_of(attention);
+  return std::ranges::any_of(cores, [&](const CoreParams& core) {
+    return std::ranges::all_of(
+        probes, [&](const Operation& probe) { return has_engines_for(core, probe); });
+  });
+}
+
 std::vector<AttentionCore> find_attention_cores(LoweringJob& job) {
   Choices on_any_core = job.choices();
   on_any_core.cores = 0;
@@ -65,8 +73,8 @@ std::vector<AttentionCore> find_attention_cores(LoweringJob& job) {
   }
   if (cores.empty()) {
     job.op.fail(
-        "it needs a core that has engines both for its products and for its softmax; an ONNX file "
-        "can keep them apart with --param attention=separate");
+        "no core has engines both for its products and for its softmax, and this trace is past the "
+        "stage 'unfuse' that would keep them apart; compile its source for this machine");
   }
   return cores;
 }

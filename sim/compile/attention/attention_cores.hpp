@@ -1,5 +1,7 @@
 #pragma once
 
+#include <span>
+
 #include "sim/compile/attention/attention_operands.hpp"
 #include "sim/compile/lower/lowering.hpp"
 
@@ -19,6 +21,9 @@ struct AttentionCore {
     return operands.is_usable_in_place(which) && worker.holds(operands.whole(which));
   }
 };
+
+// Whether any of these cores is one.
+bool can_fuse_attention(std::span<const CoreParams> cores, const Operation& attention);
 
 // Lists them, starting with the one whose turn it is. Fails if there is none.
 std::vector<AttentionCore> find_attention_cores(LoweringJob& job);

@@ -6,6 +6,7 @@
 #include "sim/compile/passes/dequantisation.hpp"
 #include "sim/compile/passes/fusion.hpp"
 #include "sim/compile/passes/host_transfers.hpp"
+#include "sim/compile/passes/unfused_attention.hpp"
 #include "sim/compile/strips/depth_first.hpp"
 #include "sim/io/errors.hpp"
 #include "sim/ir/model_info.hpp"
@@ -17,6 +18,7 @@ std::span<const Pass> passes() {
       {"dequantize", dequantise_operands},
       {"fuse", fuse_steps},
       {"concatenate", concatenate_in_place},
+      {"unfuse", unfuse_attention},
       {"strips", run_depth_first},
       {"transfer", add_host_transfers},
   });
@@ -34,12 +36,14 @@ std::size_t stages_done(const Workload& workload) {
   return workload.compiled ? workload.compiled->choice("stage", stage_names()) : 0;
 }
 
-bool needs_whole_program(const Statement& statement, std::uint64_t iterations) {
-  const auto* const tensors = std::get_if<Declarations>(&statement);
-  return iterations > 1 ||
-         (tensors != nullptr && std::ranges::any_of(*tensors, [](const auto& tensor) {
-            return tensor->is_automatic() || tensor->is_short_lived;
-          }));
+bool needs_whole_program(const Statement& statement, const Config& config,
+                         std::uint64_t iterations) {
+  if (iterations > 1) return true;
+  if (const auto* const op = std::get_if<Operation>(&statement))
+    return needs_unfusing(*op, config, iterations);
+  return std::ranges::any_of(std::get<Declarations>(statement), [](const auto& tensor) {
+    return tensor->is_automatic() || tensor->is_short_lived;
+  });
 }
 
 Program run_passes(Statement first, Workload& workload, const PassContext& context,

@@ -29,8 +29,10 @@ std::vector<std::string_view> stage_names();
 std::size_t stages_done(const Workload& workload);
 
 // Whether the passes must see `statement` and all that follows it. A workload that places all its
-// tensors itself and runs once gives them nothing to do, so it can be streamed.
-bool needs_whole_program(const Statement& statement, std::uint64_t iterations);
+// tensors itself and runs once gives them nothing to do, so it can be streamed, up to any attention
+// that needs temporaries.
+bool needs_whole_program(const Statement& statement, const Config& config,
+                         std::uint64_t iterations);
 
 // Reads `first` and the rest of the workload, and runs the first `count` passes on them, but for
 // those that the workload has been through.

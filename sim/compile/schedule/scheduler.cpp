@@ -36,7 +36,7 @@ bool Scheduler::read_more() {
   }
   std::optional<Statement> statement = workload_.next();
   if (!statement) return false;
-  if (needs_whole_program(*statement, iterations_)) {
+  if (needs_whole_program(*statement, machine_.config, iterations_)) {
     Program program = run_passes(std::move(*statement), workload_,
                                  {machine_.config, options_, workload_.labels, iterations_});
     instances_ = std::make_unique<InstanceSchedule>(std::move(program), iterations_, machine_);

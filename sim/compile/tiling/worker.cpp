@@ -211,4 +211,8 @@ bool has_engines_for(const Config& config, const Operation& op) {
   return engine_for(config, op, {}).has_value();
 }
 
+bool has_engines_for(const CoreParams& core, const Operation& op) {
+  return EngineNeeds(op, {}).on(core).has_value();
+}
+
 }  // namespace millrace

@@ -57,5 +57,6 @@ std::optional<Unit> engine_for(const Config& config, const Operation& op, const 
 
 // Whether any core has engines for `op`.
 bool has_engines_for(const Config& config, const Operation& op);
+bool has_engines_for(const CoreParams& core, const Operation& op);
 
 }  // namespace millrace

@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "sim/ir/kinds/attention.hpp"
 #include "tests/sim/compile/compiled.hpp"
 #include "tests/sim/compile/interpreter.hpp"
 #include "tests/sim/support/bounds.hpp"
@@ -14,6 +15,12 @@ namespace millrace::test {
 namespace {
 
 using Catch::Contains;
+
+// Only the last core has a vector engine, and it has no other.
+std::string split_cores() {
+  return scratch_json(R"({"extends": "generic", "cores": {"overrides": {
+    "0-2": {"engines": {"vector": null}}, "3": {"engines": {"matrix": null}}}}})");
+}
 
 // An attention of any form, with any choices, on cores of any size.
 class RandomAttention {
@@ -44,6 +51,18 @@ class RandomAttention {
 
   Experiment experiment() const {
     return {Json{{"version", 1}, {"tensors", tensors_}, {"ops", {op_}}}.dump(), settings_};
+  }
+
+  // Its tensors are then in no core, and its only choice is the block of queries.
+  Experiment on_split_cores() {
+    for (Json& tensor : tensors_) {
+      if (tensor["in"] == "l1:1") tensor["in"] = "l2";
+    }
+    Experiment split = experiment();
+    split.config = split_cores();
+    split.settings = {fmt::format("compile.tile.m={}", between(random_, 1, 14)),
+                      fmt::format("compile.fuse={}", one_in(random_, 2))};
+    return split;
   }
 
  private:
@@ -285,6 +304,91 @@ TEST_CASE("attention: cores of unequal speed end together") {
   CHECK(macs[0] == Approx(3 * macs[1]).epsilon(0.15));
   CHECK(macs[2] == Approx(macs[1]).epsilon(0.15));
   CHECK(macs[3] == 0);
+}
+
+TEST_CASE("attention: more cores that would crowd DRAM do not make it slower") {
+  const std::string workload = plain_attention(8, 1, 40, 2000, R"(, "causal": true)");
+  const std::vector<Result> results =
+      run_all({{workload, {"cores.count=8"}}, {workload, {"cores.count=12"}}});
+  CHECK(to_ns(results[1].time) < 1.05 * to_ns(results[0].time));
+}
+
+// An unfused softmax does not say what its mask hides, so the interpreter is told here.
+Interpreter::Numbers unfused_result(const Experiment& experiment, const Operation& attention) {
+  const AttentionSizes sizes(attention);
+  const KeyMask mask = attention.get<AttentionForm>().mask;
+  const Config config = load_config(experiment.config, experiment.settings);
+  Interpreter interpreter;
+  std::uint64_t first = 0;
+  for (const Task& task : Compiled(experiment).tasks) {
+    if (task.role == Task::Role::part) continue;
+    Action action = task.action;
+    check_operation({action});
+    const bool ends_in_softmax =
+        !action.then.empty() && action.then.back().function->name == "softmax";
+    if (!ends_in_softmax && action.kind->name != "softmax") {
+      interpreter.execute(action);
+      continue;
+    }
+    View scores = action.inputs[0];
+    if (ends_in_softmax) {
+      action.then.pop_back();
+      interpreter.execute(action);
+      scores = action.output;
+    }
+    const IndexRange queries{sizes.position_of(first),
+                             std::min(config.compile.tile[static_cast<std::size_t>(LoopName::m)],
+                                      sizes.queries - first)};
+    interpreter.execute(
+        {.kind = &ops::online_softmax,
+         .inputs = {scores},
+         .output = action.output,
+         .attributes = ScoreBlock{.mask = mask,
+                                  .first_query = queries.begin,
+                                  .queries = queries.count,
+                                  .first_key = keys_seen(mask, queries, sizes.keys).begin}});
+    first += queries.count;
+  }
+  return interpreter.contents("to");
+}
+
+TEST_CASE("attention: written out for cores that cannot fuse it, any form computes the same") {
+  for (const std::uint64_t seed : seeds(100)) {
+    Experiment split = RandomAttention(seed).on_split_cores();
+    split.settings.emplace_back("compile.activations_in=l2");
+    INFO("seed " << seed << ": " << split.workload << " " << split.settings[0]);
+    Interpreter fused;
+    Operation attention;
+    for (const Task& task : Compiled({split.workload}).tasks) {
+      if (task.role != Task::Role::open) continue;
+      attention = {task.action};
+      fused.execute(attention);
+    }
+    const bool agrees = unfused_result(split, attention) == fused.contents("to");
+    REQUIRE(agrees);
+  }
+}
+
+TEST_CASE("attention: written out, it has one row, skips hidden blocks, and keeps its order") {
+  const auto split = [](const std::string& more) {
+    return Experiment{.workload = plain_attention(4, 2, 512, 512, more),
+                      .settings = {"compile.tile.m=128"},
+                      .config = split_cores()};
+  };
+  std::vector<Experiment> experiments{split(""), split(R"(, "causal": true)"),
+                                      split(R"(, "causal": true, "window": 129)")};
+  for (const std::uint64_t seed : seeds(12))
+    experiments.emplace_back(RandomAttention(seed).on_split_cores()).verify = true;
+  const std::vector<Result> results = run_all(experiments);
+  // Each head has 4 blocks of queries. They meet 4 blocks of keys, 1 to 4, or 2 but for the first.
+  constexpr std::uint64_t of_a_block = 4ULL * 2 * 64 * 128 * 128;
+  CHECK(results[0].macs == of_a_block * 16);
+  CHECK(results[1].macs == of_a_block * 10);
+  CHECK(results[2].macs == of_a_block * 7);
+  for (const Result& result : results) {
+    REQUIRE(result.ops.size() == 1);
+    CHECK(result.ops[0].op == "attention");
+  }
 }
 
 TEST_CASE("attention: fast-forward leaves out most of a prefill, and holds its figures") {
