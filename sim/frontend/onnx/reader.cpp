@@ -66,6 +66,7 @@ class Reader {
     const bool fuses_attention =
         params_.choice("attention", {"fused", "separate"}).value_or(0) == 0;
     find_weights(graph(), params_, info_);
+    find_batch_axes(graph());
     choose_layouts(graph());
     const ValueMap values = values_at_batch();
     simplify(graph(), values);

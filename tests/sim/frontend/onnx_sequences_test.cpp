@@ -57,6 +57,23 @@ TEST_CASE("onnx: a recurrent layer multiplies its inputs once, and its state in 
   CHECK_THROWS_WITH(census_of(recurrent_file("LSTM", 3, 1, "")), Contains("do not go together"));
 }
 
+TEST_CASE("onnx: the batch of a time-major recurrent layer is its second axis") {
+  const auto lstm = [](OnnxFile inputs) {
+    return inputs.weights("w", "1 32 16")
+        .weights("r", "1 32 8")
+        .node("Relu", "x", "a")
+        .node("LSTM", "a w r - - h h", "y");
+  };
+  constexpr std::uint64_t sequence = 5ULL * 32 * (16 + 8);
+  for (const OnnxFile& inputs : {OnnxFile().input("x", "5 1 16").input("h", "1 1 8"),
+                                 OnnxFile().input("x", "5 1 16").weights("h", "1 1 8"),
+                                 OnnxFile().input("x", "5 n 16").input("h", "1 n 8")}) {
+    CHECK(census_of(lstm(inputs)).macs == sequence);
+    CHECK(census_of(lstm(inputs), {"batch=4"}).macs == 4 * sequence);
+  }
+  CHECK(census_of(recurrent_file("LSTM", 4, 1, "layout=1"), {"batch=4"}).macs == 4 * sequence);
+}
+
 TEST_CASE("onnx: the attention operators of ONNX Runtime count the pairs that meet") {
   CHECK(census_of(decoding_heads("do_rotary=1")).macs == 2ULL * 4 * 10 * 16);
   CHECK(census_of(decoding_heads("local_window_size=3")).macs == 2ULL * 4 * 3 * 16);
@@ -116,6 +133,12 @@ TEST_CASE("onnx: a graph is cut at named tensors") {
   CHECK(census_of(between("Decode"), {"from=12", "to=scores", "shape.12=5x16"}).macs ==
         5ULL * 16 * 4);
   CHECK_THROWS_WITH(census_of(between("Decode"), {"from=12", "to=scores"}), Contains("shape.12="));
+  for (const char* starts : {"from=scores", "from=12,scores"}) {
+    CHECK_THROWS_WITH(census_of(between("Relu"), {starts, "to=12", "shape.scores=1x4"}),
+                      Contains("no output depends on 'scores'"));
+  }
+  CHECK_THROWS_WITH(census_of(between("Relu"), {"from=12,scores", "to=scores", "shape.12=1x16"}),
+                    Contains("no output depends on '12'"));
   CHECK_THROWS_WITH(census_of(between("Relu"), {"to=score"}),
                     Contains("no node gives a tensor 'score'"));
 }

@@ -54,15 +54,23 @@ Dims given_dims(const Node& shape) {
 
 void make_input(Graph& graph, Input input) {
   for (GraphNode& node : graph.nodes) std::ranges::replace(node.outputs, input.name, "");
+  input.is_cut = true;
   input.symbols.resize(input.dims.size());
   graph.inputs.insert(graph.inputs.begin(), std::move(input));
 }
 
-void drop_what_is_cut_off(Graph& graph) {
+[[noreturn]] void refuse_start(const std::string& name) {
+  refuse("no output depends on '{}', at which the graph is to start", name);
+}
+
+void drop_what_is_cut_off(Graph& graph, const std::vector<std::string>& starts) {
   remove_unused_nodes(graph);
   std::vector<std::string> read = graph.outputs;
   for (const GraphNode& node : graph.nodes) {
     std::ranges::move(all_inputs(node), std::back_inserter(read));
+  }
+  for (const std::string& name : starts) {
+    if (std::ranges::count(read, name) == 0) refuse_start(name);
   }
   std::erase_if(graph.inputs,
                 [&](const Input& input) { return std::ranges::count(read, input.name) == 0; });
@@ -103,18 +111,22 @@ std::vector<std::string> cut_graph(Graph& graph, GivenParams& params, WorkloadIn
     }
     make_input(graph, std::move(input));
   }
-  drop_what_is_cut_off(graph);
+  drop_what_is_cut_off(graph, starts);
   return shapeless;
 }
 
 void start_graph_at(Graph& graph, const std::vector<std::string>& names, const ValueMap& values) {
+  // The starts whose shapes were known may lie before these.
+  std::vector<std::string> starts = names;
+  for (const Input& input : graph.inputs) {
+    if (input.is_cut) starts.push_back(input.name);
+  }
   for (const std::string& name : names) {
     const auto found = values.find(name);
-    if (found == values.end())
-      refuse("no output depends on '{}', at which the graph is to start", name);
+    if (found == values.end()) refuse_start(name);
     make_input(graph, {name, found->second.dtype, found->second.dims});
   }
-  drop_what_is_cut_off(graph);
+  drop_what_is_cut_off(graph, starts);
 }
 
 }  // namespace millrace::onnx

@@ -121,6 +121,28 @@ void find_weights(Graph& graph, GivenParams& params, WorkloadInfo& info) {
       weights.size() > 1 ? fmt::format(" and {} more", weights.size() - 1) : "")));
 }
 
+void find_batch_axes(Graph& graph) {
+  const UseDef use_def(graph);
+  for (Input& input : graph.inputs) {
+    const bool is_index = input.dtype == DataType::i64 || input.dtype == DataType::i32;
+    if (input.dims.size() != (is_index ? 2 : 3)) continue;
+    const bool is_time_major = reaches(
+        use_def, input.name,
+        [](const GraphNode& node, const Operator& known, std::size_t place) {
+          if (node.type == "Gather") return place == 1;
+          return known.layout == Layout::kept ||
+                 (place == 0 && (node.type == "MatMul" || node.type == "LayerNormalization"));
+        },
+        [](const GraphNode& node, const Operator&, std::size_t place) {
+          const auto layout = node.attributes.find("layout");
+          // The inputs 5 and 6 are the initial states.
+          return node.is_recurrent() && (place == 0 || place == 5 || place == 6) &&
+                 (layout == node.attributes.end() || layout->second.numbers == Numbers{0});
+        });
+    if (is_time_major) input.batch_axis = 1;
+  }
+}
+
 void choose_layouts(Graph& graph) {
   const UseDef use_def(graph);
   for (Input& input : graph.inputs) {

@@ -44,6 +44,7 @@ struct GraphNode {
   Attributes attributes;
   bool is_stand_in = false;  // The user mapped an unmodelled operator to this type.
 
+  bool is_recurrent() const { return type == "LSTM" || type == "GRU" || type == "RNN"; }
   std::string input(std::size_t i) const { return i < inputs.size() ? inputs[i] : ""; }
 };
 
@@ -54,6 +55,8 @@ struct Input {
   std::vector<std::string> symbols;  // Each dimension has its symbolic name here, if any.
   bool is_weights = false;
   bool is_channels_last = false;
+  bool is_cut = false;         // The user named it in `from`.
+  std::size_t batch_axis = 0;  // Unless symbols say otherwise, a batch lies on this axis.
 };
 
 struct Graph {

@@ -70,6 +70,9 @@ void Rebatcher::adapt_operands(GraphNode& node, const std::string& data, std::si
     dims[dims.size() - from_end] = extent;
     if (is_shape) {
       replace(node, i, integers(dims), values);
+    } else if (node.is_recurrent()) {
+      // Of its constants, only the initial states have a batch.
+      if (i == 5 || i == 6) replace(node, i, constant(dims, given.stored), values);
     } else if (node.type == "Concat"
                    ? saved_.at(node.outputs[0]).dims[axis] == before[axis]
                    : before[axis] > 1 && given.rank() > 1 &&

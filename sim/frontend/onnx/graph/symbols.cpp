@@ -65,7 +65,8 @@ std::vector<std::string> name_open_dimensions(Graph& graph) {
         symbol.clear();
         continue;
       }
-      const bool leads_anonymously = i == 0 && can_have_a_batch(input) && is_anonymous(symbol);
+      const bool leads_anonymously =
+          i == input.batch_axis && can_have_a_batch(input) && is_anonymous(symbol);
       const bool repeats_none = i > 0 && symbol == "None" && input.symbols[0] == symbol;
       if (symbol.empty() || symbol == "?" || repeats_none) {
         symbol = fmt::format("{}.{}", input.name, i);
@@ -82,7 +83,7 @@ std::optional<std::size_t> likely_batch_axis(const Input& input, bool leads_anon
   const std::size_t rank = input.dims.size();
   const std::string& first = input.symbols[0];
   const std::string second = rank > 1 ? input.symbols[1] : "";
-  if (is_one_of(second, {"b"})) return 1;
+  if (input.batch_axis == 1 || is_one_of(second, {"b"})) return 1;
   if (first.empty() || leads_anonymously || is_one_of(first, {"n", "b"})) return 0;
   const std::optional<std::uint64_t> stated = params.count("batch");
   const auto is_ruled_out = [&](const std::string& symbol) {
@@ -112,10 +113,10 @@ BatchPlaces find_batch(Graph& graph, GivenParams& params, WorkloadInfo& info) {
     const bool leads_anonymously = std::ranges::count(anonymous, symbols[0]) != 0;
     const std::optional<std::size_t> axis = likely_batch_axis(*first, leads_anonymously, params);
     if (axis && symbols[*axis].empty()) {
-      places.saved = first->dims[0];
+      places.saved = first->dims[*axis];
     } else if (axis) {
       places.symbols.push_back(symbols[*axis]);
-      places.defaults_to_one = *axis == 0;
+      places.defaults_to_one = *axis == first->batch_axis;
     }
     if (axis == 0U && leads_anonymously && (symbols.size() == 2 || symbols.size() == 3) &&
         !symbols[1].empty() && !params.find(symbols[0])) {
@@ -129,7 +130,7 @@ BatchPlaces find_batch(Graph& graph, GivenParams& params, WorkloadInfo& info) {
   for (const Input& input : graph.inputs) {
     if (std::ranges::any_of(input.symbols,
                             [&](const auto& symbol) { return places.has(symbol); })) {
-      std::erase(anonymous, input.symbols[0]);
+      std::erase(anonymous, input.symbols[input.batch_axis]);
     }
   }
   places.symbols.insert(places.symbols.end(), anonymous.begin(), anonymous.end());
@@ -193,8 +194,9 @@ std::optional<BatchChange> resolve_symbols(Graph& graph, GivenParams& params, Wo
 
 void change_batch(Graph& graph, const BatchChange& change) {
   for (Input& input : graph.inputs) {
-    if (can_have_a_batch(input) && input.symbols[0].empty() && input.dims[0] == change.from) {
-      input.dims[0] = change.to;
+    const std::size_t axis = input.batch_axis;
+    if (can_have_a_batch(input) && input.symbols[axis].empty() && input.dims[axis] == change.from) {
+      input.dims[axis] = change.to;
     }
   }
 }
