@@ -5,7 +5,6 @@
 #include "sim/cli/warnings.hpp"
 #include "sim/frontend/address_trace/address_trace.hpp"
 #include "sim/frontend/inspect.hpp"
-#include "sim/frontend/open_workload.hpp"
 #include "sim/io/errors.hpp"
 #include "sim/report/model_summary.hpp"
 #include "sim/report/summary.hpp"
@@ -14,7 +13,7 @@
 namespace millrace {
 
 void inspect_command(const Arguments& arguments) {
-  const std::unique_ptr<Workload> workload = open_workload(arguments.workload, arguments.params);
+  const std::unique_ptr<Workload> workload = open_to_inspect(arguments.workload, arguments.params);
   if (dynamic_cast<AddressTrace*>(workload.get()) != nullptr) {
     throw InputError(arguments.workload, "an address trace has no weights and no operations");
   }

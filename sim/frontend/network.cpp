@@ -21,6 +21,7 @@ std::shared_ptr<Tensor> Network::add_tensor(Tensor tensor) {
     }
     elements *= extent;
   }
+  if (!keeps_all_) return std::make_shared<Tensor>(std::move(tensor));
   std::string stem = trimmed(tensor.name);
   std::ranges::replace_if(stem, [](char c) { return c == '[' || c == ']' || c == '$'; }, '_');
   tensor.name = stem;
@@ -63,6 +64,7 @@ void Network::set_role(const Tensor& root, Role role) {
 
 void Network::add(Operation op) {
   check_operation(op);
+  if (!keeps_all_) return;
   ++need_.operations;
   if (op.origin.part_of.empty()) ++need_.rows;
   check_memory(op.origin.where);

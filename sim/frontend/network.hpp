@@ -11,6 +11,12 @@ namespace millrace {
 // A workload that is built in memory, as from an ONNX file. The compiler places its tensors.
 class Network : public Workload {
  public:
+  // A network that keeps nothing only makes and checks views, for a reader that counts as it goes.
+  enum class Keeps { all, nothing };
+  explicit Network(Keeps keeps = Keeps::all) : keeps_all_(keeps == Keeps::all) {}
+  bool keeps_all() const { return keeps_all_; }
+  const MemoryNeed& need() const { return need_; }
+
   // `name` is made unique and valid in a trace. An error about the size is reported at `where`.
   View declare(const std::string& name, const Shape& shape, DataType dtype, Role role,
                const std::string& where, std::shared_ptr<const Values> values = nullptr);
@@ -32,6 +38,7 @@ class Network : public Workload {
   std::shared_ptr<Tensor> add_tensor(Tensor tensor);
   void check_memory(const std::string& where) const;
 
+  bool keeps_all_;
   WorkloadInfo info_;
   Declarations tensors_;
   std::unordered_set<std::string> names_;

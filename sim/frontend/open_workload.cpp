@@ -4,6 +4,7 @@
 
 #include "sim/frontend/address_trace/address_trace.hpp"
 #include "sim/frontend/hugging_face/hugging_face.hpp"
+#include "sim/frontend/inspect.hpp"
 #include "sim/frontend/layer_table/layer_table.hpp"
 #include "sim/frontend/onnx/reader.hpp"
 #include "sim/frontend/packet_trace.hpp"
@@ -15,17 +16,19 @@
 namespace millrace {
 namespace {
 
-std::unique_ptr<Workload> open_document(TextFile file, const std::vector<std::string>& params) {
+std::unique_ptr<Workload> open_document(TextFile file, const std::vector<std::string>& params,
+                                        Network::Keeps keeps) {
   const Node document = read_document(file);
   // `vocab_size` marks a Hugging Face config too, so that a missing `model_type` is reported.
   if (document.find("model_type") || document.find("vocab_size")) {
-    return read_hugging_face(file, document, params);
+    return read_hugging_face(file, document, params, keeps);
   }
   return std::make_unique<TraceReader>(std::move(file), false, params, document);
 }
 
 std::unique_ptr<Workload> open_by_extension(const std::filesystem::path& file,
-                                            const std::vector<std::string>& params) {
+                                            const std::vector<std::string>& params,
+                                            Network::Keeps keeps = Network::Keeps::all) {
   const auto extension_of = [](const std::filesystem::path& path) {
     return boost::to_lower_copy(path.extension().string());
   };
@@ -40,7 +43,7 @@ std::unique_ptr<Workload> open_by_extension(const std::filesystem::path& file,
     return read_layer_table(TextFile(file), unpacked.stem().string(), params);
   }
   if (extension_of(file) == ".onnx") return read_onnx(file, params);
-  if (extension == ".json") return open_document(TextFile(file), params);
+  if (extension == ".json") return open_document(TextFile(file), params, keeps);
   if (extension == ".jsonl") return std::make_unique<TraceReader>(TextFile(file), true, params);
   throw InputError(file.string(),
                    "there is no reader for '" + extension +
@@ -60,6 +63,12 @@ std::unique_ptr<Workload> open_workload(const std::string& name,
     workload->reopen = [file, params] { return open_by_extension(file, params); };
   }
   return workload;
+}
+
+std::unique_ptr<Workload> open_to_inspect(const std::string& name,
+                                          const std::vector<std::string>& params) {
+  return open_by_extension(workload_catalog.resolve(name, "WORKLOAD"), params,
+                           Network::Keeps::nothing);
 }
 
 }  // namespace millrace

@@ -273,6 +273,7 @@ const std::string_view family_descriptions = R"json({
   "state_value_size": ["linear_value_head_dim", 128], "taps": ["linear_conv_kernel_dim", 4],
   "state_dtype": "float32", "experts": 512, "chosen": 10, "expert_inner": 512,
   "shared_inner": ["shared_expert_intermediate_size", 512], "shared_gate": true,
+  "needs": {"attn_output_gate": true},             // transformers has the gate whatever this says.
   "names": {"state_in": "linear_attn.in_proj_qkvz", "state_gate": "linear_attn.in_proj_qkvz",
             "state_rates": "linear_attn.in_proj_ba", "state_out": "linear_attn.out_proj"}
 },
@@ -303,7 +304,9 @@ const std::string_view family_descriptions = R"json({
   "activation": ["mlp_hidden_act", "relu2"], "mlp_bias": ["mlp_bias", false],
   "state_heads": ["mamba_num_heads", 128], "state_groups": ["mamba_n_groups", "n_groups", 8],
   "state_key_size": ["ssm_state_size", 128], "state_value_size": ["mamba_head_dim", 64],
-  "taps": ["mamba_d_conv", "conv_kernel", 4], "state_dtype": "float32", "scan_chunk": 128,
+  "taps": ["mamba_d_conv", "conv_kernel", 4], "state_dtype": "float32",
+  "scan_chunk": ["mamba_chunk_size", "chunk_size", 128],
+  "tap_bias": ["mamba_conv_bias", "use_conv_bias", true],
   "experts": ["n_routed_experts", 8], "chosen": ["num_experts_per_tok", 2],
   "expert_inner": ["moe_intermediate_size", 7688], "expert_latent": ["moe_latent_size", null],
   "shared_inner": ["moe_shared_expert_intermediate_size", 7688], "router_scores": "sigmoid",

@@ -76,7 +76,8 @@ Family::Family(const Node& config, std::string name)
     : top_(config), config_(text_model_of(config)), name_(std::move(name)) {
   apply(described_families().at(name_));
   if (const std::optional<Node> section = find("section")) {
-    config_ = top_.find(section->text())
+    // Older files have a second form of the section, which transformers lets win.
+    config_ = find_any(top_, {section->text() + "_dict", section->text()})
                   .value_or(top_.replaced_by(std::make_shared<Json>(Json::object())));
   }
   for (const Node& condition : std::vector(conditions_)) {
@@ -85,6 +86,11 @@ Family::Family(const Node& config, std::string name)
     if (value && plain_text(*value) == condition.key().substr(equals + 1)) apply(condition);
   }
   for (const Node& needs : needs_) check_needs(needs);
+}
+
+std::string Family::title() const {
+  return name_.starts_with('_') ? fmt::format("the encoder of '{}'", type_of(top_))
+                                : fmt::format("'{}'", name_);
 }
 
 void Family::apply(const Node& entry) {
@@ -174,6 +180,10 @@ std::uint64_t Family::size(const std::string& property) const {
 std::uint64_t Family::size_or(const std::string& property, std::uint64_t if_null) const {
   const std::optional<Node> value = find(property);
   return value ? size_in(*value) : if_null;
+}
+
+std::uint64_t Family::size_or_derived(const std::string& property, std::uint64_t derived) const {
+  return properties_.at(property).fallback->is_null() ? size_or(property, derived) : size(property);
 }
 
 std::uint64_t Family::count(const std::string& property) const {

@@ -16,6 +16,8 @@ class Family {
   Family(const Node& config, std::string name);
 
   const std::string& name() const { return name_; }
+  // Messages call the family this.
+  std::string title() const;
   // This is the part of the config that has the keys.
   const Node& config() const { return config_; }
 
@@ -26,6 +28,8 @@ class Family {
   std::string text(const std::string& property) const;
   std::uint64_t size(const std::string& property) const;
   std::uint64_t size_or(const std::string& property, std::uint64_t if_null) const;
+  // As `size_or` where the family has no default, and so derives the size. Elsewhere as `size`.
+  std::uint64_t size_or_derived(const std::string& property, std::uint64_t derived) const;
   // A count may be zero, and a null counts as that.
   std::uint64_t count(const std::string& property) const;
 

@@ -11,7 +11,8 @@ namespace millrace {
 
 // The inference to simulate, as the workload's parameters describe it.
 struct Inference {
-  bool decodes = false;  // Otherwise its first step is a prefill.
+  bool is_request = false;  // The user gave `output_tokens`.
+  bool decodes = false;     // Otherwise its first step is a prefill.
   // This gives the number of sequences of each length. The first step's tokens count in a length.
   std::map<std::uint64_t, std::uint64_t> lengths;
   std::uint64_t source = 0;         // An encoder takes this many tokens of each sequence.

@@ -14,6 +14,7 @@ namespace millrace {
 namespace {
 
 constexpr std::uint64_t longest_context = 1U << 24U;
+constexpr std::uint64_t usual_prompt = 128;
 constexpr std::uint64_t largest_batch = 1U << 16U;
 
 // Reads a list of lengths, which the command line gives with commas between them.
@@ -26,7 +27,9 @@ std::vector<std::uint64_t> lengths_in(const Node& node) {
     for (const Node& item : node.items()) add(item.number());
   } else if (node.is_text()) {
     for (const std::string& cell : split_cells(node.text(), ',').value_or(Cells{})) {
-      add(parse_number(cell).value_or(0));
+      const std::optional<long double> length = parse_number(cell);
+      if (!length) node.expected("whole numbers with commas between them, such as 100,250,4000");
+      add(*length);
     }
   } else {
     add(node.number());
@@ -58,7 +61,7 @@ class InferenceReader {
                                "unless compile.ops sets tile.m");
     }
     run_.iterations = count("iterations", 1, most_iterations);
-    if (run_.iterations > 1 && run_.output_tokens > 1) {
+    if (run_.iterations > 1 && run_.is_request) {
       given_.find("iterations")->fail("a request runs once; leave out this or 'output_tokens'");
     }
     if (model_.has(Block::Kind::experts)) read_routing();
@@ -89,6 +92,7 @@ class InferenceReader {
     const std::optional<Node> request = given_.find("output_tokens");
     if (request) {
       if (!model_.generates()) request->fail("this model generates no tokens");
+      run_.is_request = true;
       run_.output_tokens = count("output_tokens", 1, most_iterations);
     }
     const bool usually_decodes = model_.generates() && !model_.encoder && !request;
@@ -116,7 +120,10 @@ class InferenceReader {
       for (const std::uint64_t length : lengths) run_.lengths[length] += batch / lengths.size();
       info_.params["lengths"] = fmt::format("{}", fmt::join(lengths, ","));
     } else {
-      const std::uint64_t usual = run_.decodes ? 1024 : 128;
+      // Where an encoder takes the prompt, a request's decoder starts from one token.
+      const std::uint64_t usual = run_.is_request && model_.encoder ? 1
+                                  : run_.decodes                    ? 1024
+                                                                    : usual_prompt;
       const std::uint64_t batch = count("batch", 1, largest_batch);
       run_.lengths[count("context", std::min(usual, limit), longest_context)] = batch;
     }
@@ -134,16 +141,32 @@ class InferenceReader {
     for (const char* name : {"output_tokens", "lengths", "context"}) {
       if (std::optional<Node> node = given_.find(name)) cause = std::move(node);
     }
-    const std::string excess = fmt::format("the model has only {} positions", limit);
+    std::string excess = fmt::format("the model has only {} positions", limit);
+    if (run_.output_tokens > 1) {
+      excess +=
+          fmt::format(", and a context of {} grows to {}", run_.lengths.rbegin()->first, longest);
+    }
     if (model_.position_kind == Transformer::Positions::learned) cause->fail(excess);
     info_.warnings.push_back(cause->where() + ": " + excess);
   }
 
   void read_source() {
     const Transformer& encoder = *model_.encoder;
-    run_.source = encoder.has_fixed_length()
-                      ? encoder.positions
-                      : count("source", run_.lengths.rbegin()->first, longest_context);
+    if (encoder.has_fixed_length()) {
+      run_.source = encoder.positions;
+      return;
+    }
+    const std::optional<Node> listed = given_.find("lengths");
+    run_.source =
+        count("source", run_.is_request && !listed ? usual_prompt : run_.lengths.rbegin()->first,
+              longest_context);
+    if (const auto length = listed ? listed : given_.find("context");
+        length && !given_.find("source")) {
+      info_.warnings.push_back(
+          fmt::format("{}: this counts the decoder's tokens; the encoder takes {} of each "
+                      "sequence, unless you give 'source'",
+                      length->where(), run_.source));
+    }
   }
 
   void read_routing() {

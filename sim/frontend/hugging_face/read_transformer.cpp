@@ -16,7 +16,7 @@ void refuse_foreign_keys(const Family& family) {
     const std::optional<Node> experts = config.find(key);
     if (!experts || family.reads(key) || size_in(*experts, 0) <= 1) continue;
     if (size_in(*experts) == family.count("experts")) continue;
-    experts->fail(fmt::format("a mixture of experts is not modelled for '{}'", family.name()));
+    experts->fail(fmt::format("a mixture of experts is not modelled for {}", family.title()));
   }
   if (!family.find("encoder") && !family.name().starts_with('_')) {
     refuse_keys(config, {{"is_encoder_decoder", "cross-attention in this family"}});
@@ -115,7 +115,7 @@ class ConfigReader {
       note(property, model_.has(Block::Kind::experts));
     }
     if (absent.empty()) return;
-    warn(family_.config(), fmt::format("absent sizes take the defaults of '{}': {}", family_.name(),
+    warn(family_.config(), fmt::format("absent sizes take the defaults of {}: {}", family_.title(),
                                        fmt::join(absent, ", ")));
   }
 
@@ -225,7 +225,8 @@ class ConfigReader {
         "gelu",        "gelu_new",   "gelu_fast",  "gelu_pytorch_tanh",
         "gelu_python", "quick_gelu", "gated-relu", "gated-gelu",
         "gated-silu"};
-    model_.inner = family_.size_or("inner", 4 * model_.hidden);
+    model_.inner =
+        model_.has(Block::Kind::mlp) ? family_.size_or_derived("inner", 4 * model_.hidden) : 0;
     const std::optional<Node> node = family_.find("activation");
     const std::string name = node ? std::string(names[modelled_choice(*node, "activation", names)])
                                   : family_.text("activation");
@@ -250,7 +251,8 @@ class ConfigReader {
       family_.fail("chosen", fmt::format("a token cannot go to {} of {} experts", experts.chosen,
                                          experts.count));
     }
-    experts.inner = family_.size_or("expert_inner", model_.inner);
+    experts.inner = family_.size_or_derived("expert_inner", 0);
+    if (experts.inner == 0) experts.inner = family_.size("inner");
     experts.width = family_.size_or("expert_latent", model_.hidden);
     experts.shared_inner =
         family_.count("shared_inner") + family_.count("shared_experts") * experts.inner;
@@ -316,7 +318,20 @@ class ConfigReader {
     model_.ties_embeddings = family_.flag("ties_embeddings");
   }
 
+  // Some classes load only one of CLIP's two towers.
+  void choose_tower(const std::string& name) {
+    if (name.find("Vision") != std::string::npos || name.ends_with("ForImageClassification")) {
+      model_ = Transformer(*model_.encoder);
+    } else if (name.find("Text") != std::string::npos) {
+      model_.encoder.reset();
+    } else {
+      return;
+    }
+    model_.head = Head::none;
+  }
+
   void read_task(const Node& classes, const std::string& name) {
+    if (model_.encoder && model_.head == Head::projection) choose_tower(name);
     const bool is_bare = name.ends_with("Model") && name.find("For") == std::string::npos &&
                          name.find("Head") == std::string::npos;
     if (model_.head != Head::language_model) {

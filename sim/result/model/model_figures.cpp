@@ -19,7 +19,8 @@ const FigureTable<Result>& model_run_figures() {
   static const FigureTable<Result> table({
       {"tokens_per_s", "1/s",
        "Over all sequences: the tokens that decoding gives, or that a prefill takes. A request "
-       "counts only its decode steps, and several `iterations` their steady rate.",
+       "counts output tokens: those of its decode steps, or without any the prefill's one. Several "
+       "`iterations` give their steady rate.",
        tokens_per_second},
       {"time_to_first_token_ns", "ns", "Until the first prefill has ended. Decoding has none.",
        [](const Result& run) {
@@ -86,6 +87,7 @@ double tokens_per_second(const Result& result) {
     return time == Time{} ? 0 : static_cast<double>(tokens) * 1e9 / to_ns(time);
   };
   if (model.is_request) {
+    if (model.written_steps == 1) return per_second(model.sequences, result.time);
     const std::optional<Time> prefill = time_to_first_token(result);
     return per_second(model.sequences * (model.written_steps - (prefill ? 1 : 0)),
                       result.time - prefill.value_or(Time{}));

@@ -1,4 +1,5 @@
 #include "sim/frontend/hugging_face/family.hpp"
+#include "sim/frontend/inspect.hpp"
 #include "sim/ir/model_info.hpp"
 #include "tests/sim/frontend/census.hpp"
 #include "tests/sim/frontend/expected_rows.hpp"
@@ -70,9 +71,19 @@ TEST_CASE("families: the parameters are the published counts") {
 
 TEST_CASE("families: real configs have the figures that were counted for them") {
   const std::filesystem::path folder = source_path("../shared/reference/hf");
+  // The table leaves these blank. Their parameters and MACs were worked out from the configs.
+  const std::map<std::string, std::pair<std::uint64_t, std::uint64_t>> worked_out{
+      {"qwen3-next-80B-A3B.json", {79'674'391'296, 3'631'579'136}},
+      {"Qwen3.5-27B.json", {26'895'998'464, 25'760'366'592}},
+      {"Nemotron-H-56B-Base-8K.json", {56'324'350'464, 55'717'134'336}},
+      {"mamba2_1B.json", {1'371'839'488, 1'355'284'480}}};
   for (const Cells& row : expected_rows(folder)) {
     INFO(row[0]);
     const ModelInfo model = *open_workload(folder / row[0], {"context=128"})->info().model;
+    if (const auto found = worked_out.find(row[0]); found != worked_out.end()) {
+      CHECK(model.parameters == found->second.first);
+      CHECK(model.macs == found->second.second);
+    }
     if (row[1].empty()) continue;
     CHECK(static_cast<double>(model.parameters) == Approx(std::stod(row[1])).epsilon(0.005));
     CHECK(static_cast<double>(model.active_parameters()) ==
@@ -145,6 +156,78 @@ TEST_CASE(
   CHECK(decode.kv_bytes == Bytes{2ULL * 2 * 16 * (5 + 20)});
   CHECK(figures_of(tiny_t5, {"context=1", "source=20"}).macs ==
         20 * (attention + mlp + 32ULL * 20) + 20 * attention / 2 + step + 32ULL * (1 + 20));
+}
+
+TEST_CASE("families: a request's prompt goes to the encoder") {
+  CHECK(figures_of(tiny_t5, {"output_tokens=3"}).macs ==
+        figures_of(tiny_t5, {"output_tokens=3", "context=1", "source=128"}).macs);
+  const auto warnings = [](const std::vector<std::string>& params) {
+    return open_workload(scratch_json(tiny_t5), params)->info().warnings;
+  };
+  CHECK_THAT(warnings({"context=9", "output_tokens=3"}).at(0), Contains("the encoder takes 128"));
+  CHECK_THAT(warnings({"lengths=4,9", "output_tokens=3"}).at(0), Contains("the encoder takes 9"));
+  CHECK(warnings({"context=9", "source=4"}).empty());
+
+  const auto whisper = open_to_inspect(scratch_json(typed("whisper")), {"output_tokens=400"});
+  CHECK(inspect(*whisper).kv_bytes == Bytes{4ULL * 2 * 384 * 2 * (400 + 1500)});
+  CHECK_THAT(whisper->info().warnings.at(1), Contains("defaults of the encoder of 'whisper'"));
+}
+
+TEST_CASE("families: the other names of keys and classes count") {
+  const auto count = [](const std::string& type, const std::string& more) {
+    return figures_of(typed(type, more)).parameters;
+  };
+  CHECK(count("clip", R"(, "projection_dim": 768, "text_config": {"num_hidden_layers": 1},
+    "text_config_dict": {"hidden_size": 768, "intermediate_size": 3072, "num_attention_heads": 12},
+    "vision_config_dict": {"hidden_size": 1024, "intermediate_size": 4096, "patch_size": 14,
+      "num_attention_heads": 16, "num_hidden_layers": 24})") == 427'616'513);
+  CHECK(count("clip", R"(, "architectures": ["CLIPVisionModel"])") == 87'456'000);
+  CHECK(count("clip", R"(, "architectures": ["CLIPTextModel"])") == 63'165'952);
+  CHECK(count("clip", R"(, "architectures": ["CLIPTextModelWithProjection"])") ==
+        63'165'952 + 512 * 512);
+
+  // The convolution of the one Mamba layer has 128 x 64 + 2 x 8 x 128 channels.
+  CHECK(count("nemotron_h", "") - count("nemotron_h", R"(, "mamba_conv_bias": false)") == 10'240);
+  const auto prefill = [](const std::string& more) {
+    return figures_of(typed("nemotron_h", more), {"phase=prefill", "layers=1"}).macs;
+  };
+  CHECK(prefill(R"(, "mamba_chunk_size": 32)") == prefill(R"(, "chunk_size": 32)"));
+  CHECK(prefill(R"(, "mamba_chunk_size": 32)") < prefill(""));
+
+  CHECK_THROWS_WITH(count("qwen3_5", R"(, "attn_output_gate": false)"),
+                    Contains("attn_output_gate: 'false' is not modelled"));
+  for (const char* type : {"llama", "mixtral", "llama4_text"}) {
+    CHECK_THROWS_WITH(count(type, R"(, "intermediate_size": null)"), Contains("intermediate_size"));
+  }
+  CHECK_THROWS_WITH(figures_of(tiny_delta, {"dtype=f4"}), Contains("do not fill whole bytes"));
+}
+
+TEST_CASE("families: counting gives the figures of the whole workload") {
+  const std::string experts = tiny("mixtral", R"(, "sliding_window": 13, "quantization_config":
+    {"quant_method": "fp8", "activation_scheme": "static"})");
+  const std::string chunked = tiny("llama4_text", R"(, "head_dim": 16, "attention_chunk_size": 4,
+    "intermediate_size_mlp": 96, "no_rope_layers": [1, 0], "num_local_experts": 2)");
+  const std::vector<std::vector<std::string>> settings{
+      {"lengths=11,3,11", "output_tokens=7"},
+      {"context=5", "output_tokens=6", "phase=decode", "page_size=4", "layers=1"},
+      {"context=137", "batch=2", "phase=prefill", "iterations=3", "page_size=4"}};
+  for (const std::string& config :
+       {tiny_latent, tiny_mamba, tiny_delta, tiny_t5, experts, chunked}) {
+    for (const std::vector<std::string>& params : settings) {
+      INFO(config << params[0]);
+      const ModelInfo built = figures_of(config, params);
+      const auto workload = open_to_inspect(scratch_json(config), params);
+      CHECK_FALSE(workload->next().has_value());
+      const ModelInfo counted = inspect(*workload);
+      CHECK(counted.macs == built.macs);
+      CHECK(counted.parameters == built.parameters);
+      CHECK(counted.idle_parameters == built.idle_parameters);
+      CHECK(counted.weight_bytes == built.weight_bytes);
+      CHECK(counted.kv_bytes == built.kv_bytes);
+    }
+  }
+  CHECK_THROWS_WITH(figures_of(tiny_mamba, {"phase=prefill", "context=8000000"}),
+                    Contains("lower 'batch', 'context'"));
 }
 
 TEST_CASE("families: every kind of layer runs, with its bytes verified") {

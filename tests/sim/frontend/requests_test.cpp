@@ -36,7 +36,8 @@ TEST_CASE("requests: each sequence has its own length") {
         16 * tiny_layer + 2 * tiny_head + (6 + 15) * tiny_pair_macs);
   CHECK_THROWS_WITH(tiny_llama_with({"lengths=3,5", "batch=3"}), Contains("a multiple of the 2"));
   CHECK_THROWS_WITH(tiny_llama_with({"lengths=3,5", "context=4"}), Contains("either"));
-  CHECK_THROWS_WITH(tiny_llama_with({"lengths=3,x"}), Contains("--param lengths"));
+  CHECK_THROWS_WITH(tiny_llama_with({"lengths=3,x"}),
+                    Contains("--param lengths") && Contains("with commas between them"));
 }
 
 TEST_CASE("requests: the cache grows with each token after the prefill") {
@@ -71,6 +72,11 @@ TEST_CASE("requests: the result answers in tokens, footprints and kinds of layer
   for (const Json& part : result.at("time_by_kind_ns")) sum += part.get<double>();
   CHECK(sum == Approx(time));
 
+  const Json single = printed_json({"run", "generic", config, "--param=context=10",
+                                    "--param=batch=2", "--param=output_tokens=1"});
+  CHECK(single.at("model").at("tokens_per_s").get<double>() ==
+        Approx(2e9 / single.at("time_ns").get<double>()));
+
   const Json decode = printed_json({"run", "generic", config, "--param=batch=2"});
   CHECK(decode.at("model").at("tokens_per_s").get<double>() ==
         Approx(2e9 / decode.at("time_ns").get<double>()));
@@ -90,6 +96,14 @@ TEST_CASE("requests: a study can name a model's figures") {
   CHECK(outcome.status == 0);
   CHECK_THAT(read_whole(scratch_folder() / "study/results.csv"),
              Contains("model.tokens_per_s") && Contains("time_by_kind_ns.mlp"));
+}
+
+TEST_CASE("inspect: it counts a request that no run could hold") {
+  constexpr std::uint64_t tokens = 1'000'000;
+  const Json request = printed_json({"inspect", scratch_json(tiny("llama")), "--param=context=1",
+                                     "--param=output_tokens=1000000"});
+  CHECK(request.at("macs") ==
+        tokens * (2 * tiny_layer + tiny_head) + tokens * (tokens + 1) / 2 * tiny_pair_macs);
 }
 
 TEST_CASE("inspect: it gives a workload's sizes without a machine") {

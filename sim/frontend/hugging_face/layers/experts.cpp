@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "sim/io/errors.hpp"
-
 namespace millrace {
 namespace {
 
@@ -39,7 +37,7 @@ class MixtureBuilder {
         tokens_(stack.step.rows()) {}
 
   View build(const View& x, std::uint64_t number, Steps then) {
-    check_size();
+    if (!builder_.only_counts()) check_size();
     const std::uint64_t known = builder_.model().parameters;
     const FeedForward stacks =
         stack_.declare_mlp(name_ + ".experts", "expert_", shape_.width, shape_.inner, shape_.count);
@@ -54,8 +52,11 @@ class MixtureBuilder {
     const View input =
         projects ? stack_.linear(name_ + ".in", "experts_in", x, shape_.width, has_bias) : x;
     const View results =
-        run_experts(input, stacks,
-                    loads_of(stack_.run.routing.choose(number, stack_.step.first_token, tokens_)));
+        builder_.only_counts()
+            ? count_experts(input, stacks)
+            : run_experts(
+                  input, stacks,
+                  loads_of(stack_.run.routing.choose(number, stack_.step.first_token, tokens_)));
     const View sum = combine(results, shares, projects ? Steps{} : then);
     if (!projects) return sum;
     builder_.begin_kind("experts");
@@ -65,11 +66,9 @@ class MixtureBuilder {
  private:
   // Each layer lists a token and a slot for each choice.
   void check_size() const {
-    const MemoryNeed need{.indices = 2 * static_cast<double>(tokens_) *
-                                     static_cast<double>(shape_.chosen * stack_.run.layers)};
-    if (const auto shortage = need.shortage("lower 'batch', 'context' or 'layers'")) {
-      throw InputError(builder_.where(), *shortage);
-    }
+    builder_.check_room({.indices = 2 * static_cast<double>(tokens_) *
+                                    static_cast<double>(shape_.chosen * stack_.run.layers)},
+                        "lower 'batch', 'context' or 'layers'");
   }
 
   // Returns each choice's share of its token's result. Each choice is a further search for the
@@ -111,17 +110,28 @@ class MixtureBuilder {
                       then);
   }
 
+  // Whichever experts are chosen, they have as many MACs as one that takes all slots.
+  View count_experts(const View& x, const FeedForward& stacks) {
+    const View input = stack_.matrices.input_for(name_ + ".input", x, stacks.up.matrix.format);
+    const View sorted =
+        builder_.declare(name_ + ".dispatch", {tokens_ * shape_.chosen, shape_.width},
+                         input.dtype(), Role::temporary);
+    return stack_.mlp(name_ + ".experts", sorted, one_of(stacks, 0), {});
+  }
+
   // Returns a row for each slot.
   View run_experts(const View& x, const FeedForward& stacks, const std::vector<ExpertLoad>& loads) {
+    const std::uint64_t rows = tokens_ * shape_.chosen;
     Values tokens;
     Values slots;
+    tokens.list.reserve(rows);
+    slots.list.reserve(rows);
     for (const ExpertLoad& load : loads) {
       for (const std::uint64_t slot : load.slots) {
         tokens.list.push_back(static_cast<std::int64_t>(slot / shape_.chosen));
         slots.list.push_back(static_cast<std::int64_t>(slot));
       }
     }
-    const std::uint64_t rows = tokens_ * shape_.chosen;
     builder_.begin_kind("routing");
     const View input = stack_.matrices.input_for(name_ + ".input", x, stacks.up.matrix.format);
     builder_.order_next_after(name_ + ".top_k");

@@ -74,10 +74,16 @@ const KvCache::PageTable& KvCache::page_table(const SequenceGroup& group, const 
   PageTable& table = page_tables_[{group.first_sequence, ring.length}];
   if (table.pages) return table;
   const std::uint64_t each = ceil_div(ring.length, run_.page_size);
-  const MemoryNeed need{.indices = static_cast<double>(group.count * (each + ring.kept * heads))};
-  if (const auto shortage = need.shortage("lower 'batch' or 'context'")) {
-    throw InputError(builder_.where(), *shortage);
-  }
+  const auto declare = [&](Values pages, Values slots) -> const PageTable& {
+    table = {
+        builder_.indices("pages", {group.count, each}, Role::state, std::move(pages)),
+        builder_.indices("slots", {group.count, ring.kept, heads}, Role::state, std::move(slots))};
+    return table;
+  };
+  if (builder_.only_counts())
+    return declare({.kind = Values::Kind::uniform}, {.kind = Values::Kind::uniform});
+  builder_.check_room({.indices = static_cast<double>(group.count * (each + ring.kept * heads))},
+                      "lower 'batch' or 'context'");
   if (group.count * std::max(each, ring.kept) > most_page_indices / heads ||
       group.count * heads * each * run_.page_size > largest_index(DataType::i32)) {
     throw InputError(builder_.where(),
@@ -96,10 +102,7 @@ const KvCache::PageTable& KvCache::page_table(const SequenceGroup& group, const 
                                                      slot % run_.page_size));
     }
   }
-  table = {
-      builder_.indices("pages", {group.count, each}, Role::state, std::move(pages)),
-      builder_.indices("slots", {group.count, ring.kept, heads}, Role::state, std::move(slots))};
-  return table;
+  return declare(std::move(pages), std::move(slots));
 }
 
 }  // namespace millrace

@@ -1,8 +1,22 @@
 #include "sim/frontend/hugging_face/layers/layer_builder.hpp"
 
+#include <fmt/core.h>
+
 #include <utility>
 
+#include "sim/io/errors.hpp"
+
 namespace millrace {
+
+void LayerBuilder::set_macs(long double macs) {
+  if (macs >= 0x1p63L)
+    throw InputError(where_, "the run reaches the limit of 2^63 multiply-accumulates");
+  model_.macs = static_cast<std::uint64_t>(macs);
+}
+
+void LayerBuilder::check_room(const MemoryNeed& need, std::string_view cure) const {
+  if (const auto shortage = need.shortage(cure)) throw InputError(where_, *shortage);
+}
 
 void LayerBuilder::begin_step(std::uint64_t iteration) {
   iteration_ = iteration;
@@ -45,6 +59,14 @@ View LayerBuilder::indices(const std::string& name, const Shape& shape, Role rol
 }
 
 View LayerBuilder::reshape(const View& view, const Shape& shape) {
+  if (view.tensor().is_packed() &&
+      dense_size(shape, view.dtype()) != dense_size(view.shape(), view.dtype())) {
+    throw InputError(
+        where_,
+        fmt::format("'{}' has rows that do not fill whole bytes in {}, which is not modelled; give "
+                    "'dtype' 8 bits or more, and narrow the weights with 'weight_dtype'",
+                    view.tensor().name, info(view.dtype()).name));
+  }
   if (view.shape() == shape || view.is_contiguous()) return network_.reshape(view, shape, where_);
   const std::string name = last_row_;
   const View dense = declare(name, view.shape(), view.dtype(), Role::temporary);
@@ -61,7 +83,6 @@ View LayerBuilder::add(const std::string& name, Action action) {
   op.origin.where = where_;
   op.origin.iteration = iteration_;
   model_.kinds_of_rows.try_emplace(last_row_, kind_);
-  ++operations_;
   check_operation(op);
   count_macs(op, model_.macs);
   network_.add(std::move(op));

@@ -26,7 +26,13 @@ class LayerBuilder {
 
   const std::string& where() const { return where_; }
   ModelInfo& model() { return model_; }
-  std::uint64_t operations() const { return operations_; }
+  const MemoryNeed& need() const { return network_.need(); }
+  // Nothing will run, so fewer operations with the same MACs may stand for many, and indices need
+  // no lists.
+  bool only_counts() const { return !network_.keeps_all(); }
+  void set_macs(long double macs);
+  // Fails if a run cannot hold that much. `cure` names the parameters to lower.
+  void check_room(const MemoryNeed& need, std::string_view cure) const;
 
   // The operations that follow belong to this iteration, and have rows of their own.
   void begin_step(std::uint64_t iteration);
@@ -69,7 +75,6 @@ class LayerBuilder {
   DataType dtype_;
   ModelInfo model_;
   std::unordered_map<std::string, View> lasting_;
-  std::uint64_t operations_ = 0;
   std::uint64_t iteration_ = 0;
   std::unordered_set<std::string> rows_;
   std::string_view kind_;

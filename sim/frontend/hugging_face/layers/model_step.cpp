@@ -189,11 +189,10 @@ View similarities(LayerBuilder& builder, const View& first, const View& second) 
 void add_model_step(LayerBuilder& builder, const Transformer& model, const Inference& run,
                     std::uint64_t number) {
   builder.begin_step(number);
-  const bool is_request = run.output_tokens > 1;
-  if (is_request && number != 0) builder.order_next_after("sample");
+  if (run.is_request && number != 0) builder.order_next_after("sample");
   Stack stack{builder, model, run, step_of(run, number)};
   View encoded;
-  if (model.encoder && (!is_request || number == 0)) {
+  if (model.encoder && (!run.is_request || number == 0)) {
     builder.mute(stack.step.decodes);
     encoded = run_encoder(builder, *model.encoder, run);
     builder.mute(false);
@@ -203,7 +202,7 @@ void add_model_step(LayerBuilder& builder, const Transformer& model, const Infer
     result = similarities(builder, encoded, result);
   }
   // A request picks each token on the device, and only its number goes to the host.
-  if (is_request) {
+  if (run.is_request) {
     builder.apply("sample", "reduce_max", {result},
                   builder.declare("token", {run.batch(), 1}, run.dtype, Role::output));
   } else {

@@ -1,6 +1,7 @@
 #include "sim/frontend/hugging_face/layers/recurrence.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 namespace millrace {
 namespace {
@@ -160,8 +161,10 @@ class RecurrenceBuilder {
         builder_.cache(name_ + ".state" + group.suffix,
                        {units, shape_.heads / shape_.groups, shape_.key_size, shape_.value_size},
                        stack_.run.state_dtype);
+    if (builder_.only_counts()) return count_scan(group.tokens, all, states);
     const std::uint64_t most =
         std::max<std::uint64_t>(1, largest_state_part.count() / (states.bytes().count() / units));
+    check_size(ceil_div(units, most) * ceil_div(group.tokens, shape_.chunk), group.tokens);
     builder_.share_row(name_ + ".scan");
     for (std::uint64_t unit = 0; unit < units; unit += most) {
       const std::uint64_t count = std::min(most, units - unit);
@@ -175,6 +178,31 @@ class RecurrenceBuilder {
       builder_.copy(name_, state, stored);
     }
     builder_.share_row({});
+  }
+
+  // Every recurrent layer calls `advance` so many times.
+  void check_size(std::uint64_t chunks, std::uint64_t tokens) const {
+    const bool is_single = std::min(tokens, shape_.chunk) == 1;
+    const double each = shape_.has_delta_rule ? (is_single ? 3 : 9) : (is_single ? 2 : 5);
+    double operations = 0;
+    for (const std::vector<Block>& layer :
+         stack_.model.layers | std::views::take(stack_.run.layers)) {
+      if (layer[0].kind == Block::Kind::recurrence)
+        operations += each * static_cast<double>(chunks);
+    }
+    builder_.check_room({.operations = operations, .tensors = operations},
+                        "lower 'batch', 'context' or 'layers'");
+  }
+
+  // One whole chunk stands for all of them.
+  void count_scan(std::uint64_t tokens, const Tokens& all, const View& states) {
+    if (const std::uint64_t whole = tokens / shape_.chunk; whole != 0) {
+      const std::uint64_t before = builder_.model().macs;
+      advance(all.narrowed(2, 0, shape_.chunk), states);
+      builder_.set_macs(before + static_cast<long double>(builder_.model().macs - before) * whole);
+    }
+    if (const std::uint64_t rest = tokens % shape_.chunk; rest != 0)
+      advance(all.narrowed(2, 0, rest), states);
   }
 
   // Writes a chunk's result, and returns the state after it. The tokens of a chunk meet each other
