@@ -124,7 +124,11 @@ TEST_CASE("shards: one descriptor collects equal shards") {
 }
 
 TEST_CASE("shards: activations stay in the L1s, and only their halos cross the fabric") {
-  const std::vector<std::string> machine{reaching, "l2=null", "cores.engines.matrix.rows=16",
+  const std::vector<std::string> machine{reaching,
+                                         "l2=null",
+                                         "dma.startup=4cycles",
+                                         "fabric.width=32B",
+                                         "cores.engines.matrix.rows=16",
                                          "cores.engines.matrix.columns=16"};
   std::vector<std::string> unsharded = machine;
   unsharded.emplace_back("compile.activations_in=[]");

@@ -128,7 +128,7 @@ const std::vector<IdealSection> ideal_sections{
 
 std::string machine_with_every_block() {
   return write_scratch("machine.json", R"({"extends": "generic",
-    "l2": {"mode": "cache"}, "memories": {"far": {"size": "1 MiB"}},
+    "fabric": {"kind": "mesh"}, "l2": {"mode": "cache"}, "memories": {"far": {"size": "1 MiB"}},
     "cores": {"engines": {"systolic": {"kind": "systolic", "ports": {"memories": ["far"]}},
                           "in_memory": {"kind": "in_memory"}, "pixel_array": {"kind": "pixel_array"}}}})");
 }
@@ -141,7 +141,7 @@ std::vector<std::string> blocks_titled(std::string title) {
   for (const IdealSection& section : ideal_sections) {
     if (section.title == title) blocks.push_back(section.blocks.front());
   }
-  if (blocks.empty()) blocks.push_back(title);
+  if (blocks.empty()) blocks.push_back(title.substr(0, title.find(" as a network")));
   return blocks;
 }
 

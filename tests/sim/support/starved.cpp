@@ -27,7 +27,10 @@ std::vector<Starved> starved_machines() {
   const std::string load = one_copy("l2", "l1:0");
   const std::string upload = one_copy("host", "dram");
   return {
-      {cause::macs, product, {"cores.engines.matrix.rows=4"}, "cores.engines.matrix."},
+      {cause::macs,
+       product,
+       {"cores.engines.matrix.rows=4", "compile.cores=4"},
+       "cores.engines.matrix."},
       {cause::vector, relu, {"cores.engines.vector.lanes=1"}, "cores."},
       {cause::l1_bandwidth,
        product,
