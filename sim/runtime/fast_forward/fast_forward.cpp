@@ -187,7 +187,8 @@ FastForward::Decision FastForward::decide() {
 // That delays nothing if no period can start before the one that precedes it. But a task from
 // before the stretch may hold up only the first of its operations.
 bool FastForward::may_hold_admission(const Stretch& stretch) const {
-  if (unfinished_.empty()) return false;
+  // Behind a cache, few stretches are ever left out, and holding them can reorder their misses.
+  if (unfinished_.empty() || warmer_) return false;
   const bool follows_earlier_work = *unfinished_.begin() <= stretch.first_age;
   if (follows_earlier_work && stretch.mark.spans_operations && !stretch.was_chained) return false;
   return is_worth_skipping(stretch, stretch.period);
