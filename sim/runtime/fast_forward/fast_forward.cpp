@@ -187,8 +187,13 @@ FastForward::Decision FastForward::decide() {
 // That delays nothing if no period can start before the one that precedes it. But a task from
 // before the stretch may hold up only the first of its operations.
 bool FastForward::may_hold_admission(const Stretch& stretch) const {
-  // Behind a cache, few stretches are ever left out, and holding them can reorder their misses.
-  if (unfinished_.empty() || warmer_) return false;
+  if (unfinished_.empty()) return false;
+  // A cache that takes both reads and writes lets little be left out, and holding can reorder
+  // misses.
+  if (const Cache* const cache = soc_.cache();
+      cache != nullptr && cache->traffic().reads.issued != 0 && cache->traffic().writes.issued != 0)
+    return false;
+
   const bool follows_earlier_work = *unfinished_.begin() <= stretch.first_age;
   if (follows_earlier_work && stretch.mark.spans_operations && !stretch.was_chained) return false;
   return is_worth_skipping(stretch, stretch.period);

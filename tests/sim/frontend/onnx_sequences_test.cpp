@@ -68,8 +68,9 @@ TEST_CASE("onnx: the batch of a time-major recurrent layer is its second axis") 
   for (const OnnxFile& inputs : {OnnxFile().input("x", "5 1 16").input("h", "1 1 8"),
                                  OnnxFile().input("x", "5 1 16").weights("h", "1 1 8"),
                                  OnnxFile().input("x", "5 n 16").input("h", "1 n 8")}) {
-    CHECK(census_of(lstm(inputs)).macs == sequence);
-    CHECK(census_of(lstm(inputs), {"batch=4"}).macs == 4 * sequence);
+    const OnnxFile file = lstm(inputs);
+    CHECK(census_of(file).macs == sequence);
+    CHECK(census_of(file, {"batch=4"}).macs == 4 * sequence);
   }
   CHECK(census_of(recurrent_file("LSTM", 4, 1, "layout=1"), {"batch=4"}).macs == 4 * sequence);
 }
