@@ -1,5 +1,6 @@
 #include <nlohmann/json.hpp>
 
+#include "sim/io/json/json.hpp"
 #include "sim/ir/model_info.hpp"
 #include "tests/sim/frontend/census.hpp"
 #include "tests/sim/frontend/tiny_transformer.hpp"
