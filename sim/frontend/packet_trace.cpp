@@ -67,7 +67,10 @@ std::optional<PacketTrace::Numbers> PacketTrace::plain_numbers(std::string_view 
   const char* at = line.data();
   const char* const end = at + line.size();
   for (const Column column : columns_) {
-    if (column != columns_.front() && (at == end || *at++ != separator_)) return std::nullopt;
+    if (column != columns_.front()) {
+      if (at == end || *at != separator_) return std::nullopt;
+      ++at;
+    }
     const auto [next, error] = std::from_chars(at, end, numbers[column]);
     if (error != std::errc{}) return std::nullopt;
     at = next;

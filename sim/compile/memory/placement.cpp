@@ -168,7 +168,7 @@ std::optional<Layout> Placement::try_allocate(const Tensor& tensor, MemoryId mem
       spaces_[memory].free, offsets_of(part, info), size.count(), info.alignment.count());
   if (!offset) return std::nullopt;
 
-  const Layout layout = occupy(memory, {info.base + Bytes{*offset}, size});
+  Layout layout = occupy(memory, {info.base + Bytes{*offset}, size});
 
   if (room(memory, part).size < spare) {
     vacate(layout, size);

@@ -75,7 +75,7 @@ ShardUnits find_shard_units(const Program& program) {
     for_each_view(op, narrow);
     if (form) for_each_view(*form, narrow);
   }
-  for (const Tensor* tensor : refused) units.erase(tensor);
+  std::erase_if(units, [&](const auto& entry) { return refused.contains(entry.first); });
   return units;
 }
 

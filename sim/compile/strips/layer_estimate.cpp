@@ -118,8 +118,8 @@ LayerEstimate::Times LayerEstimate::shared_out(const Operation& piece,
   if (piece.is_product() && model_ != nullptr) {
     // A tile with too few pixels to cover the shifting of its weights is cut along channels
     // instead.
-    const double pixels =
-        static_cast<double>(piece.output.elements() / piece.output.shape().back());
+    const double pixels = static_cast<double>(piece.output.elements()) /
+                          static_cast<double>(piece.output.shape().back());
     const double fewest = 2 * static_cast<double>(model_->granules().k);
     tiles = std::min(tiles, std::ceil(pixels / static_cast<double>(pixel_parts) / fewest));
   }

@@ -14,7 +14,7 @@ namespace millrace {
 namespace {
 
 // The errors of the estimate even out over many small operations.
-constexpr double least_share = 0.2;
+constexpr double least_share = 0.45;
 // A trial does not see weights arrive during other operations, so those must be a small part.
 constexpr double least_share_with_early_weights = 0.75;
 // A trial may cost as much as so many requests, which is some tens of milliseconds. On average it

@@ -91,7 +91,7 @@ class FastForward {
   bool is_worth_skipping(const Stretch& stretch, double period) const;
   bool may_hold_admission(const Stretch& stretch) const;
   std::optional<Credit> credit_for(Stretch& stretch, std::uint64_t most_periods);
-  Decision skip(Credit credit);
+  Decision skip(Credit granted);
   std::shared_ptr<OperationRecord> add_record(std::optional<std::size_t> row,
                                               std::size_t stretches);
   void credit_row(std::size_t row, const RowWork& work);

@@ -16,7 +16,7 @@ std::uint64_t exponential(std::uint64_t x) {
 }
 
 bool sees_key(const KeyMask& mask, std::uint64_t query, std::uint64_t key) {
-  return !(mask.is_causal && key > query) &&
+  return (!mask.is_causal || key <= query) &&
          (mask.window == 0 || std::max(query, key) - std::min(query, key) < mask.window);
 }
 

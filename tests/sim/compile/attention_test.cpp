@@ -223,7 +223,7 @@ TEST_CASE(
   CHECK(read(0) == token * (8 + 2 * 4 * 1024));
   // Each head has 8 blocks of queries. They meet 8 blocks of keys, 1 to 8, or 2 but for the first.
   const auto with_blocks = [&](std::uint64_t count) {
-    return token * 4 * (1024 + 2 * 128 * count);
+    return token * 4 * (1024 + count * 2 * 128);
   };
   CHECK(read(1) == with_blocks(64));
   CHECK(read(2) == with_blocks(36));
@@ -245,7 +245,7 @@ TEST_CASE("attention: the softmax sets the pace of a prefill, and DRAM that of a
                {plain_attention(4, 1, 1, 32768)},
                {plain_attention(4, 1, 1, 32768), {"compile.split_k=1"}}});
   // A score takes all passes of a softmax but the last, on one of 4 x 64 lanes.
-  constexpr double pass_ns = 8 * 1024 * 1025 / 2 / 256.0;
+  constexpr double pass_ns = 8 * 1024 * 1025 / 2.0 / 256;
   CHECK(to_ns(results[0].time) > 4 * pass_ns);
   CHECK(to_ns(results[0].time) < 4 * pass_ns * 1.3);
   CHECK(to_ns(results[1].time) > 8 * pass_ns);

@@ -135,7 +135,7 @@ TEST_CASE("shards: activations stay in the L1s, and only their halos cross the f
   const std::vector<Result> results =
       run_all({{.workload = chain_of_convolutions(), .settings = machine, .verify = true},
                {chain_of_convolutions(), unsharded}});
-  constexpr Bytes image{32 * 32 * 16};
+  constexpr Bytes image = 16_KiB;
   CHECK(memory(results[0], "dram").traffic.writes.bytes == image * 2);
   CHECK(memory(results[1], "dram").traffic.writes.bytes == image * 4);
 

@@ -57,7 +57,7 @@ class MixtureBuilder {
             : run_experts(
                   input, stacks,
                   loads_of(stack_.run.routing.choose(number, stack_.step.first_token, tokens_)));
-    const View sum = combine(results, shares, projects ? Steps{} : then);
+    View sum = combine(results, shares, projects ? Steps{} : then);
     if (!projects) return sum;
     builder_.begin_kind("experts");
     return stack_.linear(name_ + ".out", "experts_out", sum, stack_.model.hidden, has_bias, then);
