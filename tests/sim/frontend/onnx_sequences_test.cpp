@@ -51,7 +51,7 @@ TEST_CASE("onnx: a recurrent layer multiplies its inputs once, and its state in 
   const Census lstm = census_of(recurrent_file("LSTM", 4, 1, "layout=1", "- y"));
   CHECK(lstm.macs == 4 * gate);
   CHECK(std::ranges::count(lstm.ops, &ops::matmul, &Operation::kind) == 1 + 5);
-  CHECK(lstm.elements(Role::output) == 3 * 8);
+  CHECK(lstm.elements(Role::output) == 3ULL * 8);
   // Besides the matrices there are one bias, and two initial states.
   CHECK(lstm.elements(Role::weights) == 32 * (16 + 8) + 32 + 2 * 3 * 8);
   CHECK_THROWS_WITH(census_of(recurrent_file("LSTM", 3, 1, "")), Contains("do not go together"));
@@ -130,7 +130,7 @@ TEST_CASE("onnx: a graph is cut at named tensors") {
   CHECK(steps(census_of(between("Relu"), {"to=scores"})) == "relu matmul");
   const Census inferred = census_of(between("Relu"), {"from=12", "to=scores", "batch=3"});
   CHECK(steps(inferred) == "matmul");
-  CHECK(inferred.elements(Role::input) == 3 * 16);
+  CHECK(inferred.elements(Role::input) == 3ULL * 16);
   CHECK(census_of(between("Decode"), {"from=12", "to=scores", "shape.12=5x16"}).macs ==
         5ULL * 16 * 4);
   CHECK_THROWS_WITH(census_of(between("Decode"), {"from=12", "to=scores"}), Contains("shape.12="));
