@@ -4,6 +4,7 @@
 #include <cmath>
 #include <utility>
 
+#include "models/cache/cache.hpp"
 #include "models/dram/dram_controller.hpp"
 #include "models/kit/event/timed_event.hpp"
 #include "sim/io/errors.hpp"
