@@ -1,4 +1,4 @@
-# CTest reads this. scripts/sanitize leaves these out: each runs many whole networks, which takes
+# CTest reads this. scripts/sanitize leaves these out: each makes many or long runs, which takes
 # too long in a build that is checked and not optimised.
 set_tests_properties(
   "compile: the tiles of a random network compute what the network does"
@@ -13,6 +13,9 @@ set_tests_properties(
   "dram: a log changes nothing, and every channel of a group keeps the rules"
   "cli: logging and recording change no figure, though joins are forced"
   "explain: the cure ranks first in L2 and the fabric"
+  "limits: what a trace unrolls to"
+  "slurm: no output replaces a file that only a node reads"
+  "lost files: a file that only a study's child process comes to is guarded too"
   "soc: forced joins keep the figures of a long run within their bounds"
   "soc: ResNet-50 slows down when channels or L1 or cores are taken away"
   "property: a random machine ends a random network, loses no byte and passes no peak"
