@@ -13,6 +13,12 @@ TEST_CASE("dram: each device has the capacity and pin rate of its source") {
       {"lpddr5-6400", 2_GiB, 6400 * 2},
       {"hbm2-2000", 1_GiB, 2000 * 16},
       {"hbm3-6400", 512_MiB, 6400 * 8},
+      {"ddr5-6400", 16_GiB, 6400 * 4},
+      {"lpddr5x-8533", 4_GiB, 8533 * 2},
+      {"hbm2e-3200", 2_GiB, 3200 * 16},
+      {"hbm3-5200", 1_GiB, 5200 * 8},
+      {"hbm3e-9600", 1536_MiB, 9600 * 8},
+      {"hbm4-8000", 1_GiB, 8000 * 8},
   }));
   const DramParams params = device(name);
   CHECK_NOTHROW(params.check());
@@ -30,6 +36,12 @@ TEST_CASE("dram: each device refreshes for as long as a part of its density does
           {"lpddr5-6400", 65536, 280, 140, 21},
           {"hbm2-2000", 32768, 260, 160, 14},
           {"hbm3-6400", 16384, 260, 200, 16.25},
+          {"ddr5-6400", 65536, 295, 0, 14.35},
+          {"lpddr5x-8533", 65536, 280, 140, 21},
+          {"hbm2e-3200", 32768, 350, 160, 14},
+          {"hbm3-5200", 16384, 350, 200, 16.25},
+          {"hbm3e-9600", 24576, 450, 200, 16.25},
+          {"hbm4-8000", 16384, 450, 280, 16.5},
       }));
   CAPTURE(name);
   const DramParams params = device(name);
@@ -40,6 +52,21 @@ TEST_CASE("dram: each device refreshes for as long as a part of its density does
   CHECK(params.timing.rfc_pb.real() == Approx(one_bank / period).margin(2));
   CHECK(params.timing.rp_ab.real() == Approx(precharge / period).margin(1));
   if (one_bank != 0) CHECK_NOTHROW(device(name, "controller.refresh=per_bank").check());
+}
+
+TEST_CASE("dram: a scaled device keeps the nanoseconds of the one that it is scaled from") {
+  const auto [name, origin] = GENERATE(table<std::string, std::string>(
+      {{"hbm2e-3200", "hbm2-2000"}, {"hbm3-5200", "hbm3-6400"}, {"hbm3e-9600", "hbm3-6400"}}));
+  const DramParams scaled = device(name);
+  const DramParams known = device(origin);
+  using Timing = DramTimingParams;
+  for (const auto rule :
+       {&Timing::cl, &Timing::cwl, &Timing::rcd_rd, &Timing::rcd_wr, &Timing::rp, &Timing::ras,
+        &Timing::rc, &Timing::rrd_s, &Timing::rrd_l, &Timing::faw, &Timing::wtr_s, &Timing::wtr_l,
+        &Timing::rtw, &Timing::wr, &Timing::rtp}) {
+    const Time wanted = known.tck * (known.timing.*rule).count();
+    CHECK((scaled.timing.*rule).count() == ceil_div(wanted.count(), scaled.tck.count()));
+  }
 }
 
 TEST_CASE("dram: one changed key needs no others") {
