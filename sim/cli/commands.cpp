@@ -88,7 +88,8 @@ void run_command(const Arguments& arguments) {
       write_timeline(out, config, result, recorder->recording());
     });
   }
-  report(arguments, summary_of(result), write_result, std::move(files));
+  report(arguments, arguments.full ? full_summary_of(result) : summary_of(result), write_result,
+         std::move(files));
 }
 
 void bench_command(const Arguments& arguments) {

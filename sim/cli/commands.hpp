@@ -20,6 +20,7 @@ struct Arguments {
   std::string timeline_slices;
   bool exact = false;
   bool verify = false;
+  bool full = false;
   bool keys = false;
   bool metrics = false;
   bool print = false;

@@ -82,6 +82,7 @@ void add_commands(CLI::App& app, Arguments& arguments) {
   add_config(run, arguments);
   add_workload(run, arguments);
   add_exact(run, arguments.exact);
+  run.add_flag("--full", arguments.full, "Print every table, not only the first screen");
   add_json(run, arguments, "the result");
   run.add_option("--out", arguments.out,
                  "Write result.json, ops.csv, report.html and timeline.json there")

@@ -69,7 +69,7 @@ void Table::add(Row row) {
   rows_.push_back(std::move(row));
 }
 
-std::string Table::text() const {
+std::string Table::text(std::size_t columns) const {
   if (rows_.size() == 1) return "";
   std::vector<std::size_t> widths;
   for (const Row& row : rows_) {
@@ -79,7 +79,7 @@ std::string Table::text() const {
   std::string text = "\n";
   for (const Row& row : rows_) {
     std::string line;
-    for (std::size_t i = 0; i < row.size(); ++i) {
+    for (std::size_t i = 0; i < std::min(row.size(), columns); ++i) {
       const std::string padding(widths[i] - width_of(row[i]), ' ');
       line += (i < text_columns_ ? row[i] + padding : padding + row[i]) + "  ";
     }

@@ -28,8 +28,8 @@ class Table {
       : rows_{std::move(header)}, text_columns_(text_columns) {}
 
   void add(Row row);
-  // The text is empty if the table has only its header.
-  std::string text() const;
+  // Writes the first `columns`. The text is empty if the table has only its header.
+  std::string text(std::size_t columns = std::string::npos) const;
 
  private:
   std::vector<Row> rows_;

@@ -70,15 +70,34 @@ Table::Row traffic_row(const std::string& name, const TrafficResult& traffic, do
           latency(traffic.writes)};
 }
 
-std::string headline(const Result& result) {
+std::string paragraph(const std::string& sentences) {
+  return sentences.empty() ? "" : wrapped(sentences);
+}
+
+std::string iteration_summary(const Result& result) {
+  const IterationsResult& run = result.iterations;
+  if (run.count == 0) return "";
+  return fmt::format(
+      "Iterations: {} a second, on {} instance{}; the first took {}, the slowest {}\n",
+      rounded(run.per_second), run.instances, run.instances == 1 ? "" : "s",
+      rounded(run.first_latency), rounded(run.worst_latency));
+}
+
+// The answer is the time, and what limited it.
+std::string answer(const Result& result) {
   std::string text = printable(fmt::format("{} on {}", result.workload.name, result.config_name) +
                                params_text(result.workload));
   text += fmt::format("\n\nTime: {} ({} cycles)\n", rounded(result.time),
                       grouped(result.cycles.count()));
+  return text + token_summary(result) + iteration_summary(result) +
+         paragraph(bottleneck_sentence(result));
+}
+
+std::string further_figures(const Result& result) {
+  std::string text;
   if (result.left_out != Time{}) {
     text += fmt::format(
-        "Simulated in full: {}% of that time; the rest repeats it, and was fast-forwarded (see "
-        "--exact)\n",
+        "Simulated in full: {}% of that time; the rest was fast-forwarded (see --exact)\n",
         rounded(100 * result.detailed_share()));
   } else if (result.config &&
              result.config->value(Json::json_pointer("/simulation/exact"), false)) {
@@ -92,13 +111,7 @@ std::string headline(const Result& result) {
     text += fmt::format("MACs: {} ({} TMAC/s)\n", grouped(result.macs),
                         rounded(static_cast<double>(result.macs) / result.time.real()));
   }
-  text += token_summary(result);
-  if (const IterationsResult& run = result.iterations; run.count != 0) {
-    text += fmt::format(
-        "Iterations: {} a second, on {} instance{}; the first took {}, the slowest {}\n",
-        rounded(run.per_second), run.instances, run.instances == 1 ? "" : "s",
-        rounded(run.first_latency), rounded(run.worst_latency));
-  }
+  text += paragraph(energy_sentence(result));
   if (!result.residency.empty()) {
     std::vector<std::string> counts;
     for (const Counter& counter : result.residency) {
@@ -109,45 +122,53 @@ std::string headline(const Result& result) {
   }
   if (result.verified)
     text += fmt::format("Verified: all {} moved match the reference\n", rounded(*result.verified));
-  return text;
+  return text.empty() ? "" : '\n' + text;
 }
 
-std::string memories_and_links(const Result& result) {
+Table memory_table(const Result& result) {
   Table table = traffic_table("Memory", "GB/s / peak");
   for (const MemoryResult& memory : result.memories) {
     if (memory.traffic.bytes() == Bytes{}) continue;
     table.add(traffic_row(memory.name, memory.traffic,
                           gb_per_s(memory.data_path_bytes, result.time), memory.peak_gb_s));
   }
+  return table;
+}
+
+std::string busiest_links(const Result& result) {
   const auto gb_s = [&](const LinkResult& link) {
     return gb_per_s(std::max(link.traffic.reads.bytes, link.traffic.writes.bytes), result.time);
   };
-  return table.text() +
-         busiest(
-             traffic_table("Link", "busier way"), result.links, 10,
-             [&](const LinkResult& link) { return gb_s(link) / link.peak_gb_s; },
-             [&](const LinkResult& link) {
-               return traffic_row(link.name, link.traffic, gb_s(link), link.peak_gb_s);
-             });
+  return busiest(
+      traffic_table("Link", "busier way"), result.links, 10,
+      [&](const LinkResult& link) { return gb_s(link) / link.peak_gb_s; },
+      [&](const LinkResult& link) {
+        return traffic_row(link.name, link.traffic, gb_s(link), link.peak_gb_s);
+      });
 }
 
 std::string network_summary(const Result& result) {
   if (!result.network || result.network->links.empty()) return "";
   const NetworkResult& network = *result.network;
   const FlowResult& packets = network.packets;
-  const std::string head = fmt::format(
+  return fmt::format(
       "\nNetwork of {} x {} nodes: {} packets, over {} hops each; latency {} ns, p99 {} ns, worst "
       "{} ns\n",
       network.columns, network.rows, grouped(packets.completed), rounded(mean_hops(network)),
       rounded(packets.mean_ns), rounded(to_ns(packets.p99)), rounded(to_ns(packets.max)));
-  return head + busiest(
-                    Table({"Network link", "packets", "data", "load", "mean wait"}), network.links,
-                    5, [](const NetworkLinkResult& link) { return link.flits; },
-                    [&](const NetworkLinkResult& link) -> Table::Row {
-                      return {name_of(link), grouped(link.packets), rounded(Bytes{link.bytes}),
-                              percent(load_of(link, network, result.time), 1),
-                              rounded(mean_wait_ns(link, network)) + " ns"};
-                    });
+}
+
+std::string busiest_network_links(const Result& result) {
+  if (!result.network) return "";
+  const NetworkResult& network = *result.network;
+  return busiest(
+      Table({"Network link", "packets", "data", "load", "mean wait"}), network.links, 5,
+      [](const NetworkLinkResult& link) { return link.flits; },
+      [&](const NetworkLinkResult& link) -> Table::Row {
+        return {name_of(link), grouped(link.packets), rounded(Bytes{link.bytes}),
+                percent(load_of(link, network, result.time), 1),
+                rounded(mean_wait_ns(link, network)) + " ns"};
+      });
 }
 
 std::string units(const Result& result) {
@@ -195,13 +216,13 @@ std::string longest_wait(const OperationResult& op) {
               : "-";
 }
 
-std::string slowest_operations(const Result& result) {
+Table slowest_operations(const Result& result, std::size_t most) {
   constexpr std::size_t longest_name = 40;
   Table table({"Slowest operations", "", "waits most for", "time", "of run", "at least", "MACs",
                "moved", "GB/s"},
               3);
   for (const std::size_t i :
-       heaviest(result.ops, 5, [](const OperationResult& op) { return op.duration().real(); })) {
+       heaviest(result.ops, most, [](const OperationResult& op) { return op.duration().real(); })) {
     const OperationResult& op = result.ops[i];
     table.add({fmt::format("#{} {:.{}}", i + 1, op.name, longest_name), std::string(op.op),
                longest_wait(op), rounded(op.duration()),
@@ -210,7 +231,7 @@ std::string slowest_operations(const Result& result) {
                op.macs == 0 ? "-" : rounded_count(op.macs), rounded(op.bytes),
                rounded(gb_per_s(op.bytes, op.duration()))});
   }
-  return table.text();
+  return table;
 }
 
 }  // namespace
@@ -222,10 +243,21 @@ std::string params_text(const WorkloadInfo& workload) {
 }
 
 std::string summary_of(const Result& result) {
-  return headline(result) + memories_and_links(result) + network_summary(result) +
+  // These are the columns up to the latency of reads, and up to an operation's lower bound.
+  constexpr std::size_t first_columns = 6;
+  // An address trace has no operations, and what it asks about is DRAM's channels.
+  return answer(result) + further_figures(result) + memory_table(result).text(first_columns) +
+         network_summary(result) + cache_summary(result) +
+         (result.ops.empty() ? channel_summary(result)
+                             : slowest_operations(result, 3).text(first_columns)) +
+         "\n--full adds the tables of links, DRAM channels, DMA engines, engines and layers.\n";
+}
+
+std::string full_summary_of(const Result& result) {
+  return answer(result) + further_figures(result) + memory_table(result).text() +
+         busiest_links(result) + network_summary(result) + busiest_network_links(result) +
          cache_summary(result) + channel_summary(result) + footprint_summary(result) +
-         units(result) + kind_summary(result) + slowest_operations(result) +
-         verdict_summary(result);
+         units(result) + kind_summary(result) + slowest_operations(result, 5).text();
 }
 
 }  // namespace millrace

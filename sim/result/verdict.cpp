@@ -103,12 +103,4 @@ std::string energy_sentence(const Result& result) {
                      rounded(result.average_power_w()), listed(shares, total));
 }
 
-std::string verdict_summary(const Result& result) {
-  std::string text;
-  for (const std::string& sentence : {energy_sentence(result), bottleneck_sentence(result)}) {
-    if (!sentence.empty()) text += '\n' + wrapped(sentence);
-  }
-  return text;
-}
-
 }  // namespace millrace

@@ -10,7 +10,5 @@ namespace millrace {
 std::string bottleneck_sentence(const Result& result);
 // Returns a sentence such as "Energy: 4.62 mJ, or 9.15 W on average: DRAM 52%, ...".
 std::string energy_sentence(const Result& result);
-// Returns both sentences, wrapped for a terminal.
-std::string verdict_summary(const Result& result);
 
 }  // namespace millrace

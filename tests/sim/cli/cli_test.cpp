@@ -1,4 +1,5 @@
 #include <nlohmann/json.hpp>
+#include <sstream>
 
 #include "tests/sim/support/program.hpp"
 #include "tests/sim/support/scratch.hpp"
@@ -10,12 +11,28 @@ namespace {
 using Catch::Contains;
 using nlohmann::json;
 
-TEST_CASE("cli: run prints a summary") {
-  const Outcome outcome = run_program({"run", "generic", "dlrm", "--param", "batch=8", "--verify"});
+TEST_CASE("cli: the summary of a run opens with the answer and fits a screen") {
+  const Outcome outcome = run_program({"run", "generic", "dlrm", "--param", "batch=8"});
   CHECK(outcome.status == 0);
   CHECK(outcome.err.empty());
-  for (const char* part : {"dlrm on generic (batch=8,", "Time: ", "Verified: ", "\ndram ",
-                           "\npcie ", "p99", "core3.vector", "Slowest operations"}) {
+  std::vector<std::string> lines;
+  std::istringstream text(outcome.out);
+  for (std::string line; std::getline(text, line);) lines.push_back(line);
+  REQUIRE(lines.size() > 3);
+  CHECK(lines[0].starts_with("dlrm on generic (batch=8,"));
+  CHECK(lines[2].starts_with("Time: "));
+  CHECK(lines[3].starts_with("The bottleneck is "));
+  CHECK(lines.size() <= 24);
+  for (const std::string& line : lines) CHECK(line.size() <= 100);
+  CHECK_THAT(outcome.out, Contains("\ndram ") && Contains("Slowest operations") &&
+                              Contains("--full") && !Contains("core3.vector"));
+}
+
+TEST_CASE("cli: --full prints every table") {
+  const Outcome outcome =
+      run_program({"run", "generic", "dlrm", "--param", "batch=8", "--verify", "--full"});
+  for (const char* part : {"Time: ", "Verified: ", "\ndram ", "\npcie ", "write ns", "DRAM channel",
+                           "core3.dma", "core3.vector", "Kind of layer", "Slowest operations"}) {
     CHECK_THAT(outcome.out, Contains(part));
   }
 }

@@ -191,7 +191,7 @@ TEST_CASE("critical path: address traces") {
   }
 }
 
-TEST_CASE("critical path: a run ends with the answer") {
+TEST_CASE("critical path: a run says it in a sentence") {
   const std::string text =
       run_program({"run", "generic", scratch_json(one_copy("l2", "l1:0", "4096"))}).out;
   CHECK_THAT(text, Catch::Contains("The bottleneck is DMA, with 71% of the critical path (108.0 ns "
