@@ -17,6 +17,7 @@ list_missing_programs() {
       g++) program=${CXX:-c++} ;;
       clang-[0-9]*) program=clang++${package#clang} ;;
       ninja-build) program=ninja ;;
+      poppler-utils) program=pdftotext ;;
       slurm-client) program=sbatch ;;
       *) program=$package ;;
     esac

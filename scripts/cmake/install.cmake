@@ -21,6 +21,8 @@ if(MILLRACE_SIMULATOR)
   install(DIRECTORY configs workloads DESTINATION ${CMAKE_INSTALL_DATADIR}/millrace)
   install(DIRECTORY docs TYPE DOC PATTERN build* EXCLUDE)
   install(FILES README.md TYPE DOC)
+  install(DIRECTORY scripts/python/millrace DESTINATION lib/python3/dist-packages
+          PATTERN __pycache__ EXCLUDE)
   install(FILES scripts/completion/millrace.bash RENAME millrace
           DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
   install(FILES scripts/completion/millrace.zsh RENAME _millrace
@@ -44,7 +46,11 @@ set(CPACK_PRE_BUILD_SCRIPTS ${CMAKE_CURRENT_LIST_DIR}/debian_layout.cmake)
 set(CPACK_DEBIAN_PROGRAM_PACKAGE_NAME millrace)
 set(CPACK_DEBIAN_PROGRAM_PACKAGE_SECTION electronics)
 set(CPACK_DEBIAN_PROGRAM_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_PROGRAM_DESCRIPTION "The program, with its presets, workloads and manual.")
+set(CPACK_DEBIAN_PROGRAM_PACKAGE_RECOMMENDS python3-pandas)
+set(CPACK_DEBIAN_PROGRAM_PACKAGE_SUGGESTS python3-matplotlib)
+set(CPACK_DEBIAN_PROGRAM_PACKAGE_CONTROL_EXTRA ${CMAKE_CURRENT_LIST_DIR}/prerm)
+set(CPACK_DEBIAN_PROGRAM_DESCRIPTION
+    "The program, with its presets, workloads, manual and Python package.")
 
 set(CPACK_DEBIAN_LIBRARY_PACKAGE_NAME libmillrace-dev)
 set(CPACK_DEBIAN_LIBRARY_PACKAGE_SECTION libdevel)

@@ -14,6 +14,7 @@ endfunction()
 
 add_install_test(moved_prefix "the program runs from a prefix that was moved")
 add_install_test(debian_packages "the Debian packages hold a working program and name its libraries")
+add_install_test(pip_from_git "pip installs the Python package from a git URL, and it runs ResNet-50")
 add_install_test(found_package "the example builds with find_package")
 add_install_test(fetched_content "the example builds with FetchContent, and needs only the models' libraries")
 add_install_test(missing_dependencies "all that is missing is listed, and nothing else")

@@ -21,6 +21,24 @@ check_program() {
   has "$(MILLRACE_DATA=$work/nowhere "$millrace" show generic 2>&1)" MILLRACE_DATA
 }
 
+# check_python FOLDER: the package in that folder runs ResNet-50, which has 4.09 GMAC.
+check_python() {
+  [[ -f $1/millrace/py.typed ]] || fail "the Python package is not marked as typed"
+  has "$(PYTHONPATH=$1 "$python" -c 'import millrace
+ops = millrace.frame(millrace.run("generic", "resnet50"))
+print(millrace.__file__, round(ops.macs.sum() / 1e9, 2))')" "$1/millrace/__init__.py 4.09"
+}
+
+# Commits these files of the checkout as they are now to the folder `repository`.
+make_repository() {
+  mkdir repository
+  cp -r "${@/#/$root/}" repository
+  git -C repository init --quiet --initial-branch=main
+  git -C repository add .
+  git -C repository -c user.name=test -c user.email=test@localhost -c commit.gpgsign=false \
+    commit --quiet --message=Snapshot
+}
+
 # Warnings are the example's own choice, and errors in it.
 check_example() {
   cmake -S "$root/docs/example" -B example "${toolchain[@]}" -DCMAKE_EXPORT_COMPILE_COMMANDS=ON \
@@ -63,6 +81,21 @@ debian_packages() {
   done
   has "$(dpkg-deb --field packages/libmillrace-dev_*.deb Depends)" libsystemc-dev
   has "$(dpkg-deb --contents packages/libmillrace-dev_*.deb)" millrace-config.cmake
+
+  has "$(unpacked/usr/bin/millrace run generic resnet50)" "resnet50 on generic"
+  has "$(dpkg-deb --field packages/millrace_*.deb Recommends)" python3-pandas
+  needs_python pandas
+  check_python "$work/unpacked/usr/lib/python3/dist-packages"
+}
+
+pip_from_git() {
+  needs git
+  needs_python pip setuptools wheel pandas
+  make_repository scripts
+  "$python" -m pip install --no-index --no-deps --no-build-isolation --no-cache-dir --target site \
+    "git+file://$work/repository#subdirectory=scripts/python"
+  install_and_move
+  PATH="$work/moved prefix/bin:$PATH" check_python "$work/site"
 }
 
 # With another compiler where there is one, since only ours could read its link-time objects.
@@ -76,13 +109,7 @@ found_package() {
 
 fetched_content() {
   needs git
-  # A repository of the files as they are now, committed or not.
-  mkdir repository
-  cp -r "$root"/{CMakeLists.txt,models,configs,scripts,sim,tests} repository
-  git -C repository init --quiet --initial-branch=main
-  git -C repository add .
-  git -C repository -c user.name=test -c user.email=test@localhost -c commit.gpgsign=false \
-    commit --quiet --message=Snapshot
+  make_repository CMakeLists.txt models configs scripts sim tests
   check_example -DMILLRACE_URL="file://$work/repository"
   for unwanted in Catch2 CLI11 nlohmann ONNX CHART_JS Nettle Protobuf; do
     if grep "$unwanted" example/CMakeCache.txt; then fail "it looked for $unwanted"; fi
