@@ -59,6 +59,18 @@ add_subdirectory(timing)
 add_subdirectory(benchmark)
 add_subdirectory(fuzz)
 
+# The arguments after the folder are the modules that its tests need.
+function(add_python_test name folder)
+  add_test(NAME ${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/python/pytest.sh $<TARGET_FILE:millrace>
+                                ${CMAKE_CURRENT_SOURCE_DIR}/${folder} ${ARGN})
+  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 SKIP_REGULAR_EXPRESSION "^s+ +.100%"
+                                          TIMEOUT 600 LABELS slow)
+endfunction()
+
+add_python_test("python: the package runs the program, and its example draws a plot" python
+                pandas matplotlib)
+add_python_test("html: pages print, copy and save what they show, and do not mislead" pages)
+
 add_test(NAME "slurm: a study gives the same table through job arrays"
   COMMAND ${PROJECT_SOURCE_DIR}/scripts/with-slurm ${CMAKE_CURRENT_SOURCE_DIR}/slurm/slurm_test.sh
           $<TARGET_FILE:millrace>)

@@ -82,7 +82,8 @@ void run_command(const Arguments& arguments) {
     files.add(folder / "result.json", write_result);
     files.add(folder / "ops.csv", [&](std::ostream& out) { write_ops_csv(out, result); });
     files.add(folder / "report.html", [&](std::ostream& out) {
-      write_run_page(out, config, result, recorder->recording());
+      write_run_page(out, config, result, recorder->recording(),
+                     {arguments.settings, arguments.params});
     });
     files.add(folder / "timeline.json", [&](std::ostream& out) {
       write_timeline(out, config, result, recorder->recording());
@@ -109,8 +110,9 @@ void bench_command(const Arguments& arguments) {
   if (const fs::path folder = arguments.out; !folder.empty()) {
     files.add(folder / "bench.json", write_results);
     files.add(folder / "bench.csv", [&](std::ostream& out) { write_csv(out, results); });
-    files.add(folder / "report.html",
-              [&](std::ostream& out) { write_bench_page(out, config, results); });
+    files.add(folder / "report.html", [&](std::ostream& out) {
+      write_bench_page(out, config, results, {arguments.settings});
+    });
   }
   report(arguments, summary_of(results), write_results, std::move(files));
   std::string failures;

@@ -44,25 +44,27 @@ void prepare_study_outputs(const Sweep& sweep, const Arguments& outputs,
   prepare_outputs(outputs, FolderKind::study, others);
 }
 
-StudyResult write_table(const Sweep& sweep, const PointStore& store) {
+StudyResult write_table(const Sweep& sweep, const PointStore& store, const StudyFlags& flags) {
   const TableLock lock(store);
   StudyResult result = sweep.collect(store, table_metrics);
   OutputFiles files;
   files.add(store.folder() / "results.csv", [&](std::ostream& out) { write_csv(out, result); });
-  files.add(store.folder() / "report.html",
-            [&](std::ostream& out) { write_sweep_page(out, result, every_metric()); });
+  files.add(store.folder() / "report.html", [&](std::ostream& out) {
+    write_sweep_page(out, result, every_metric(), {flags.settings, flags.params});
+  });
   files.commit();
   return result;
 }
 
 // Without --out, nothing of the run is kept.
-StudyResult run_for_check(const Sweep& sweep, const Study& study, const std::string& out) {
+StudyResult run_for_check(const Sweep& sweep, const Study& study, const StudyArguments& arguments) {
+  const std::string& out = arguments.outputs.out;
   std::optional<TemporaryFolder> temporary;
   const PointStore store(out.empty() ? temporary.emplace().path() : out, !out.empty());
   sweep.run(store);
   StudyResult result = sweep.collect(store, checked_metrics(study));
   check_metric_names(study, result, store);
-  if (!out.empty()) write_table(sweep, store);
+  if (!out.empty()) write_table(sweep, store, arguments.flags);
   return result;
 }
 
@@ -79,7 +81,7 @@ void sweep_command(const StudyArguments& arguments) {
   const Sweep sweep(study, options_of(arguments), std::cerr);
   prepare_study_outputs(sweep, arguments.outputs);
   sweep.run(store);
-  const StudyResult result = write_table(sweep, store);
+  const StudyResult result = write_table(sweep, store, arguments.flags);
   check_metric_names(study, result, store);
   report(arguments.outputs, summary_of(result),
          [&](std::ostream& out) { write_json(out, result); });
@@ -103,7 +105,7 @@ void check_command(const StudyArguments& arguments) {
       sweep, arguments.outputs,
       {{"--baseline", arguments.update ? arguments.baseline : ""}, {"--junit", arguments.junit}});
 
-  const StudyResult found = run_for_check(sweep, study, arguments.outputs.out);
+  const StudyResult found = run_for_check(sweep, study, arguments);
   const CheckResult result{found.name, arguments.baseline, check_study(study, found, baseline),
                            arguments.update, arguments.update && found.failed() == 0};
   OutputFiles files;

@@ -30,13 +30,19 @@ void write_data(std::ostream& out, const char* id, const Json& data) {
 }  // namespace
 
 void write_page(std::ostream& out, std::initializer_list<std::string_view> scripts,
-                const std::vector<MetricGroup>& metrics, const Json& data) {
+                const std::vector<MetricGroup>& metrics, const Json& data,
+                const Overrides& overrides) {
   out << page_file("head.html") << "<style>\n" << page_file("style.css") << "</style>\n</head>\n";
   out << "<body>\n<noscript>This report needs JavaScript.</noscript>\n";
-  write_data(out, "about", {{"program", program_version()}, {"metrics", metrics_json(metrics)}});
+  write_data(out, "about",
+             {{"program", program_version()},
+              {"metrics", metrics_json(metrics)},
+              {"settings", overrides.settings},
+              {"params", overrides.params}});
   write_data(out, "data", data);
   out << "<script>\n" << page_file("chart.min.js") << "</script>\n<script>\n'use strict';\n";
-  for (const char* name : {"dom.js", "format.js", "layout.js", "charts.js", "table.js"}) {
+  for (const char* name : {"dom.js", "format.js", "layout.js", "charts.js", "table.js",
+                           "table_text.js", "svg_canvas.js", "picture.js", "save.js", "print.js"}) {
     out << page_file(name) << '\n';
   }
   for (const std::string_view name : scripts) out << page_file(name) << '\n';

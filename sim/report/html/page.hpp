@@ -4,6 +4,7 @@
 #include <ostream>
 
 #include "sim/io/json/json.hpp"
+#include "sim/report/html/pages.hpp"
 #include "sim/result/metrics.hpp"
 
 namespace millrace {
@@ -11,6 +12,7 @@ namespace millrace {
 // Writes a page that needs no other file. `scripts` are files of page/, one of which defines
 // draw(data). Users' names reach the page only within `data`, which scripts show as text.
 void write_page(std::ostream& out, std::initializer_list<std::string_view> scripts,
-                const std::vector<MetricGroup>& metrics, const Json& data);
+                const std::vector<MetricGroup>& metrics, const Json& data,
+                const Overrides& overrides = {});
 
 }  // namespace millrace

@@ -158,7 +158,7 @@ Json endpoints_by_node(const Config& config) {
 }  // namespace
 
 void write_run_page(std::ostream& out, const Config& config, const Result& result,
-                    const Recording& recording) {
+                    const Recording& recording, const Overrides& overrides) {
   Json data{{"config_name", result.config_name},
             {"result", head_json(result)},
             {"sentences",
@@ -172,7 +172,7 @@ void write_run_page(std::ostream& out, const Config& config, const Result& resul
   write_page(out,
              {"diagram_parts.js", "diagram_cores.js", "diagram.js", "network.js", "history.js",
               "operations.js", "verdict.js", "parts.js", "run.js"},
-             metrics_of(result), data);
+             metrics_of(result), data, overrides);
 }
 
 }  // namespace millrace

@@ -36,7 +36,7 @@ Json point_json(const PointResult& point, const StudyResult& result) {
 }  // namespace
 
 void write_sweep_page(std::ostream& out, const StudyResult& result,
-                      const std::vector<MetricGroup>& metrics) {
+                      const std::vector<MetricGroup>& metrics, const Overrides& overrides) {
   Json points = Json::array();
   for (const PointResult& point : result.points) points.push_back(point_json(point, result));
   for (const std::string& workload : result.workloads) {
@@ -57,7 +57,8 @@ void write_sweep_page(std::ostream& out, const StudyResult& result,
               {"objectives", objectives},
               {"baseline", to_text(result.baseline)},
               {"unfinished", result.unfinished},
-              {"points", std::move(points)}});
+              {"points", std::move(points)}},
+             overrides);
 }
 
 void write_compare_page(std::ostream& out, const Comparison& comparison,

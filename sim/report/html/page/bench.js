@@ -104,7 +104,7 @@ function benchCurves(points, { x, y = BANDWIDTH, label }) {
     curves.push(
       ...near.map((peak) =>
         limit(
-          `peak ${grouped(peak)}`,
+          `peak ${peakRate(peak)}`,
           [0, steps.length - 1].map((at) => ({ x: at, y: peak })),
         ),
       ),
@@ -144,7 +144,7 @@ function pointColumns(points) {
   return [
     text('Benchmark', 'name'),
     text('Memory', 'memory'),
-    text('Point', 'point'),
+    { ...text('Point', 'point'), isKey: true },
     figure('Bandwidth', 'bandwidth_gb_s'),
     figure('Peak', 'peak_gb_s'),
     column('Load', 'report.load', shareOfPeak),

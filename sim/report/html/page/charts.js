@@ -54,7 +54,7 @@ const undrawnCharts = [];
 function chart(label, height, config) {
   const canvas = html('canvas', { role: 'img', 'aria-label': label });
   undrawnCharts.push([canvas, config]);
-  return html('div', { class: 'chart', style: `height:${height}px` }, canvas);
+  return savable(label, html('div', { class: 'chart', style: `height:${height}px` }, canvas));
 }
 
 function drawCharts() {

@@ -18,6 +18,7 @@ function changeTable(changes) {
   const side = (label, key) =>
     column(label, null, (row) => (typeof row[key] === 'string' ? 0 : row[key]), {
       text: (row) => shownValue(row[key], unitAt(row.name)),
+      saved: (row) => row[key],
     });
   for (const { name } of changes) unitAt(name);
   return table(
@@ -97,27 +98,38 @@ function addOperationChanges(ops) {
     column(`${label} B`, id, (op) => op[key].b),
     changeColumn(`${label} change`, (op) => op[key].change_percent),
   ];
-  const changed = ops.map((op) => ({ ...op.duration_ns, name: op.name })).filter(distance);
+  const soleSide = ({ duration_ns: { a, b } }) => (a === null ? 'B' : b === null ? 'A' : '');
+  const gain = (op) => (soleSide(op) ? null : op.duration_ns.b - op.duration_ns.a);
+  const paired = ops.filter((op) => !soleSide(op));
+  const changed = paired.map((op) => ({ ...op.duration_ns, name: op.name })).filter(distance);
+  const unpaired = [...groupBy(ops.filter(soleSide), soleSide)].map(
+    ([side, own]) => ` Only in ${side}: ${grouped(own.length)}.`,
+  );
   addSection(
     'Operations',
-    `${grouped(changed.length)} of ${grouped(ops.length)} changed their duration.`,
+    `Of ${plural(paired.length, 'operation')} in both, ${grouped(changed.length)} changed in duration.` +
+      `${unpaired.join('')} The largest changes come first.`,
     () => [
       pairedBars('Largest changes of duration', 'ns', changed),
       table(
         [
           textColumn('Name', 'op.name', (op) => op.name),
           textColumn('Kind', 'op.op', (op) => op.op),
+          ...(unpaired.length === 0 ? [] : [textColumn('Only in', null, soleSide)]),
+          column('Duration B − A', 'report.duration', gain, {
+            text: (op) => (gain(op) > 0 ? '+' : '') + quantity(gain(op), 'ns'),
+          }),
           ...pair('Duration', 'report.duration', 'duration_ns'),
           ...pair('Moved', 'op.bytes', 'bytes'),
         ],
-        ops,
+        sortedBy(ops, { value: (op) => (soleSide(op) ? null : Math.abs(gain(op))) }, -1),
       ),
     ],
   );
 }
 
 function changeTile(label, change) {
-  if (!change) return false;
+  if (!change?.a && !change?.b) return false;
   const [a, b] = [change.a, change.b].map((value) => shownValue(value, unitAt(change.name)));
   const remark = change.a === change.b ? 'the same in both' : signedPercent(change.change_percent);
   return [label, change.a === change.b ? a : `${a} → ${b}`, remark, metricAt(change.name)];

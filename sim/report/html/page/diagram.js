@@ -149,13 +149,15 @@ function addDiagram(data) {
         'memory.peak_gb_s',
         'requester.busy_ns',
       ].forEach(metric);
-      return [
+      return savable('', [
         blockDiagram(data),
         legend([
+          ['busy', BLUE],
+          ['stalled on memory', STALLED_COLOUR],
           ['idle', IDLE_COLOUR],
           ...[0.01, 0.25, 0.5, 0.75, 1].map((load) => [`${percent(load)} load`, loadColour(load)]),
         ]),
-      ];
+      ]);
     },
   );
 }

@@ -7,17 +7,25 @@ function coreFlow(links) {
   return bundle(links, (link) => link.kind !== 'memory');
 }
 
+function activeShare({ share, stalled }) {
+  return share + stalled;
+}
+
 function coreParts(data) {
   const { result, cores } = data;
   const linksOf = groupBy(wiredLinks(data), (link) => link.core);
   return cores.map((core, i) => {
     const meterOf = (name) =>
       busyMeter(name, [result.requesters[`core${i}.${name}`]], result.time_ns);
+    const engines = core.engines.map((engine) => meterOf(engine.name));
+    const movers = [meterOf('dma'), ...[meterOf('accesses')].filter(activeShare)];
     return {
       name: `Core ${i}`,
       detail: `L1 of ${core.l1}`,
       links: linksOf.get(i),
-      meters: [...core.engines.map((engine) => engine.name), 'dma'].map(meterOf),
+      engines,
+      movers,
+      meters: [...engines, ...movers],
     };
   });
 }
@@ -35,14 +43,17 @@ function coreBoxes(cores, width, top) {
   };
 }
 
-// A small cell for each core: its busiest engine above, and the load of its link below.
+// A small cell for each core: its busiest engine, its DMA engine or its own accesses, and its link.
 function coreCells(cores, width, top) {
   const columns = Math.min(cores.length, cores.length > 64 ? 32 : 16);
   const pitch = (width - 20) / columns;
   const shapes = cores.map((core, i) => {
-    const [x, y] = [12 + (i % columns) * pitch, top + Math.floor(i / columns) * 40];
+    const [x, y] = [12 + (i % columns) * pitch, top + Math.floor(i / columns) * 48];
     const flow = coreFlow(core.links);
-    const busy = largest([0, ...core.meters.slice(0, -1).map((each) => each.share)]);
+    const busiest = (meters, at) => {
+      const { share = 0, stalled } = largest(meters, activeShare) ?? {};
+      return meter(x + 4, at, pitch - 12, share, BLUE, stalled);
+    };
     return svg(
       'g',
       {},
@@ -51,14 +62,15 @@ function coreCells(cores, width, top) {
         {},
         [core.name, ...core.meters.map((each) => each.title), flow.title].join('\n'),
       ),
-      svg('rect', { x, y, width: pitch - 4, height: 36, rx: 4, class: 'box' }),
+      svg('rect', { x, y, width: pitch - 4, height: 44, rx: 4, class: 'box' }),
       caption(x + pitch / 2 - 2, y + 13, `${i}`, 'soft', 'middle'),
-      meter(x + 4, y + 18, pitch - 12, busy, BLUE),
-      meter(x + 4, y + 26, pitch - 12, flow.load, loadColour(flow.load)),
+      busiest(core.engines, y + 18),
+      busiest(core.movers, y + 26),
+      meter(x + 4, y + 34, pitch - 12, flow.load, loadColour(flow.load)),
     );
   });
   return {
-    height: Math.ceil(cores.length / columns) * 40 - 4,
+    height: Math.ceil(cores.length / columns) * 48 - 4,
     shapes,
     links: [{ x: width / 2, flow: coreFlow(cores.flatMap((core) => core.links)) }],
   };
@@ -73,7 +85,9 @@ function drawCores(picture, data, width) {
   const bottom = 40 + height;
   const heading =
     `${plural(cores.length, 'core')} at ${data.result.config.cores.clock}` +
-    (isCrowded ? "; the bars are each one's busiest engine and its link" : '');
+    (isCrowded
+      ? "; from the top, the bars are each one's busiest engine, its DMA or own accesses, and its link"
+      : '');
   filled(picture, {}, [
     svg('rect', { x: 1, y: 1, width: width - 2, height: bottom - 1, rx: 8, class: 'group' }),
     caption(12, 20, heading, 'soft'),

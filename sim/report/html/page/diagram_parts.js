@@ -8,6 +8,7 @@ const LOAD_COLOURS = [
   [184, 40, 40],
 ];
 const IDLE_COLOUR = '#ccd4de';
+const STALLED_COLOUR = '#b49bdc';
 
 function loadColour(load) {
   return load > 0 ? blend(LOAD_COLOURS, load) : IDLE_COLOUR;
@@ -17,9 +18,18 @@ function caption(x, y, text, style = null, anchor = 'start') {
   return svg('text', { x, y, class: style, 'text-anchor': anchor }, text);
 }
 
-function meter(x, y, width, share, colour) {
+function meter(x, y, width, share, colour, stalled = 0) {
   return [
     svg('rect', { x, y, width, height: 6, rx: 2, fill: '#e6eaf0' }),
+    stalled > 0 &&
+      svg('rect', {
+        x,
+        y,
+        width: width * Math.min(share + stalled, 1),
+        height: 6,
+        rx: 2,
+        fill: STALLED_COLOUR,
+      }),
     svg('rect', { x, y, width: width * Math.min(share, 1), height: 6, rx: 2, fill: colour }),
   ];
 }
@@ -28,7 +38,8 @@ function boxHeight(meterCount) {
   return 48 + 28 * meterCount;
 }
 
-// A part is { name, detail, meters, isUnused }, and a meter { label, share, colour, title }.
+// A part is { name, detail, meters, isUnused }, and a meter { label, share, colour, title },
+// which may also have a share that is `stalled`.
 function box(x, y, width, height, { name, detail, meters, isUnused }) {
   const letters = Math.floor((width - 16) / 6.2);
   return svg(
@@ -38,14 +49,14 @@ function box(x, y, width, height, { name, detail, meters, isUnused }) {
     svg('rect', { x, y, width, height, rx: 6, class: 'box' }),
     caption(x + 10, y + 20, shortened(name, letters - 3), 'name'),
     caption(x + 10, y + 35, shortened(detail, letters + 1), 'soft'),
-    meters.map(({ label, share, colour, title }, i) =>
+    meters.map(({ label, share, stalled, colour, title }, i) =>
       svg(
         'g',
         {},
         title && svg('title', {}, title),
         caption(x + 10, y + 55 + 28 * i, shortened(label, letters - 4), 'soft'),
         caption(x + width - 10, y + 55 + 28 * i, percent(share), null, 'end'),
-        meter(x + 10, y + 60 + 28 * i, width - 20, share, colour),
+        meter(x + 10, y + 60 + 28 * i, width - 20, share, colour, stalled),
       ),
     ),
   );
@@ -160,6 +171,7 @@ function busyMeter(label, units, time) {
   return {
     label: `${label} busy`,
     share,
+    stalled,
     colour: BLUE,
     title: `${label}: ${percent(share)} busy, ${percent(stalled)} stalled`,
   };
@@ -168,7 +180,7 @@ function busyMeter(label, units, time) {
 function loadMeter(memory) {
   const share = memory.bandwidth_gb_s / memory.peak_gb_s;
   return {
-    label: `${rounded(memory.bandwidth_gb_s)} of ${grouped(memory.peak_gb_s)} GB/s`,
+    label: `${rounded(memory.bandwidth_gb_s)} of ${peakRate(memory.peak_gb_s)} GB/s`,
     share,
     colour: loadColour(share),
   };

@@ -44,6 +44,13 @@ function percent(share) {
   return share > 0 && share < 0.005 ? '<1%' : `${Math.round(100 * share)}%`;
 }
 
+// A peak is often whole, and may be far below 1.
+function peakRate(rate) {
+  return rate >= 99.95
+    ? grouped(rate)
+    : rate.toLocaleString('en-US', { maximumSignificantDigits: 3 });
+}
+
 function ratio(part, whole) {
   return whole === 0 ? 0 : part / whole;
 }

@@ -87,7 +87,8 @@ function strip(place, times, showsQueue, isLast, leftOut) {
     },
   });
   y.ticks.maxTicksLimit = 4;
-  const note = showsQueue || place.peak_gb_s === 0 ? unit : `peak ${grouped(place.peak_gb_s)} GB/s`;
+  const note =
+    showsQueue || place.peak_gb_s === 0 ? unit : `peak ${peakRate(place.peak_gb_s)} GB/s`;
   return html(
     'div',
     { class: 'strip' },
@@ -112,25 +113,22 @@ function addHistory({ times_ns: times, places, left_out_ns: leftOut }) {
     ['report.interval_gb_s', 'report.queue_depth'].forEach(metric);
     return switchable(
       [{ label: 'Show', options: ['Bandwidth, GB/s', 'Queue depth, requests'] }],
-      (choice) => [
-        choice === 0 &&
-          html(
-            'div',
-            { class: 'controls' },
-            html(
-              'div',
-              { class: 'end' },
-              legend([
-                ['read', BLUE],
-                ['write', ORANGE],
-                ['peak (dashed)', '#1b2430'],
-              ]),
-            ),
+      (choice) =>
+        savable('', [
+          fromOutsideIn(places).map((place, i) =>
+            strip(place, times, choice === 1, i + 1 === places.length, leftOut),
           ),
-        fromOutsideIn(places).map((place, i) =>
-          strip(place, times, choice === 1, i + 1 === places.length, leftOut),
-        ),
-      ],
+          legend([
+            ...(choice === 0
+              ? [
+                  ['read', BLUE],
+                  ['write', ORANGE],
+                  ['peak (dashed)', '#1b2430'],
+                ]
+              : [['requests in flight', PALETTE[4]]]),
+            ...(leftOut.length === 0 ? [] : [['fast-forwarded', VEIL]]),
+          ]),
+        ]),
     );
   });
 }

@@ -22,7 +22,9 @@ function prose(text) {
   return text.split('`').map((part, i) => (i % 2 === 1 ? html('code', {}, part) : part));
 }
 
-function beginPage(title, subtitle) {
+function beginPage(subject, subtitle) {
+  const overrides = [...ABOUT.settings, ...ABOUT.params].join(', ');
+  const title = overrides ? `${subject} with ${overrides}` : subject;
   document.title = `${title} · Millrace`;
   document.body.append(
     html('header', {}, html('h1', {}, title), html('p', {}, subtitle)),
@@ -103,7 +105,7 @@ function addConfig(config) {
 }
 
 function panel(title, ...content) {
-  return html('div', {}, html('h3', {}, title), content);
+  return html('div', { class: 'panel' }, html('h3', {}, title), content);
 }
 
 function grid(...panels) {
@@ -139,7 +141,8 @@ function stackedBar(parts, size = '') {
 }
 
 // A view with a drop-down list for each of `choices`, which are { label, options, first }.
-// `render` takes the index of each chosen option.
+// `render` takes the index of each chosen option. Choices that are `isExclusive` have the same
+// options, and one that takes another's gives it its own.
 function switchable(choices, render, ...moreControls) {
   const view = html('div');
   const lists = choices.map(({ options, first = 0 }) =>
@@ -149,8 +152,17 @@ function switchable(choices, render, ...moreControls) {
       options.map((text, i) => html('option', { selected: i === first ? '' : null }, text)),
     ),
   );
-  const content = () => render(...lists.map((list) => list.selectedIndex));
-  function redraw() {
+  const content = () => render(...chosen);
+  let chosen = lists.map((list) => list.selectedIndex);
+  function redraw({ target }) {
+    const own = lists.indexOf(target);
+    const rivals = lists.filter(
+      (_, i) => i !== own && choices[i].isExclusive && choices[own].isExclusive,
+    );
+    for (const list of rivals) {
+      if (list.selectedIndex === target.selectedIndex) list.selectedIndex = chosen[own];
+    }
+    chosen = lists.map((list) => list.selectedIndex);
     for (const canvas of view.querySelectorAll('canvas')) Chart.getChart(canvas).destroy();
     view.replaceChildren();
     filled(view, {}, [content()]);

@@ -108,10 +108,10 @@ function addNetwork({ result, nodes }) {
       ],
       (measure, chosen) => {
         const { key, full, text } = measures[measure];
-        return [
+        return savable('', [
           networkMap(network, nodes, networks[chosen][1], (link) => link[key] / full),
           legend([0.01, 0.25, 0.5, 0.75, 1].map((heat) => [text(heat * full), loadColour(heat)])),
-        ];
+        ]);
       },
     );
   });

@@ -60,7 +60,7 @@ function rooflineChart(ops, peak, memories) {
   });
   const slopes = memories.map((memory) =>
     limit(
-      `${memory.name}: ${grouped(memory.peak_gb_s)} GB/s`,
+      `${memory.name}: ${peakRate(memory.peak_gb_s)} GB/s`,
       [
         { x: x.min, y: (x.min * memory.peak_gb_s) / 1e3 },
         { x: ridgeOf(memory), y: peak },
@@ -103,11 +103,14 @@ function addRoofline({ result, cores }, ops) {
 }
 
 function operationColumns({ time_ns: time, critical_path_ns: path }, ops) {
-  const waits = (op) =>
-    splitBar(
-      Object.fromEntries(Object.keys(path).map((part) => [part, op[`critical_path_ns.${part}`]])),
-      'ns',
-    );
+  const pathOf = (op) => Object.keys(path).map((part) => [part, op[`critical_path_ns.${part}`]]);
+  const waits = (op) => splitBar(Object.fromEntries(pathOf(op)), 'ns');
+  const shares = (op) =>
+    pathOf(op)
+      .filter(([, amount]) => amount > 0)
+      .map(([part, amount]) => `${part} ${percent(amount / op.duration)}`)
+      .join(', ');
+  const span = (op) => `${quantity(op.start_ns, 'ns')} to ${quantity(op.end_ns, 'ns')}`;
   const bottleneck = (op) =>
     op.bottleneck && `${op.bottleneck}: ${op.bottleneck_cause.replaceAll('_', ' ')}`;
   const when = (op) =>
@@ -118,8 +121,8 @@ function operationColumns({ time_ns: time, critical_path_ns: path }, ops) {
   const latency = (label, way) =>
     column(label, `op.${way}_latency_ns`, (op) => op[`${way}_latency_ns.mean`] || null);
   const columns = [
-    column('#', 'op.id', (op) => op.id),
-    textColumn('Name', 'op.name', (op) => op.name),
+    column('#', 'op.id', (op) => op.id, { isKey: true }),
+    { ...textColumn('Name', 'op.name', (op) => op.name), isKey: true },
     textColumn('Kind', 'op.op', (op) => op.op),
     ...(ops.some((op) => op.iteration)
       ? [column('Iteration', 'op.iteration', (op) => op.iteration)]
@@ -128,8 +131,12 @@ function operationColumns({ time_ns: time, critical_path_ns: path }, ops) {
     column('Duration', 'report.duration', (op) => op.duration),
     column('Lower bound', 'op.lower_bound_ns', (op) => op.lower_bound_ns || null),
     textColumn('Set by', 'op.lower_bound_by', (op) => op.lower_bound_by),
-    column('When', 'op.end_ns', (op) => op.end_ns, { draw: when }),
-    column('Critical path', 'op.critical_path_ns.*', (op) => op.duration, { draw: waits }),
+    column('When', 'op.end_ns', (op) => op.end_ns, { draw: when, text: span, saved: span }),
+    column('Critical path', 'op.critical_path_ns.*', (op) => op.duration, {
+      draw: waits,
+      text: shares,
+      saved: shares,
+    }),
     textColumn('Waits most for', 'op.bottleneck', bottleneck),
     column('Work', 'op.macs', (op) => op.macs || null),
     column('Rate', 'report.mac_rate', (op) => tmacRate(op.macs, op.duration)),
@@ -150,7 +157,12 @@ function addOperations({ result, ops: { count } }, ops) {
     ops.length < count
       ? `The ${grouped(ops.length)} longest of ${grouped(count)}; \`ops.csv\` has all.`
       : 'As written, not their tiles.';
-  addSection('Operations', `${note} Click a heading to sort.`, () =>
+  addSection('Operations', `${note} Click a heading to sort.`, () => [
+    legend(
+      Object.keys(result.critical_path_ns)
+        .filter((part) => ops.some((op) => op[`critical_path_ns.${part}`] > 0))
+        .map((part) => [partTitle(part), partColour(part)]),
+    ),
     table(operationColumns(result, ops), ops),
-  );
+  ]);
 }

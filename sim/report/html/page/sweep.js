@@ -68,8 +68,8 @@ function addKeyViews(points, keys, figures, leading, remark) {
     return switchable(
       [
         choiceOf('Metric', figures, leading),
-        choiceOf(alongLabel, keys, first),
-        choiceOf(acrossLabel, keys, second),
+        { ...choiceOf(alongLabel, keys, first), isExclusive: true },
+        { ...choiceOf(acrossLabel, keys, second), isExclusive: true },
       ],
       (figure, along, across) =>
         byWorkload(points, [figures[figure]], (own) =>
@@ -85,16 +85,21 @@ function addKeyViews(points, keys, figures, leading, remark) {
   );
 }
 
-function addPareto(points, measures, [first, second]) {
+function addPareto(points, measures, objectives) {
+  const [first, second] = objectives;
   const others = measures.filter((each) => each !== first);
   const cost = second ?? others.find((each) => each.name === 'energy_pj') ?? others[0];
-  addSection('Pareto front', 'The points that no other beats in both measures.', () => {
+  const note =
+    objectives.length > 1
+      ? "A point is on the front if no other beats it in the study's objectives, whichever axes are chosen."
+      : 'The points that no other beats in both measures.';
+  addSection('Pareto front', note, () => {
     defineAll(measures);
     return switchable(
       [choiceOf('Up', measures, first), choiceOf('Across', measures, cost)],
       (y, x) =>
         byWorkload(points, [measures[x], measures[y]], (own) =>
-          paretoOf(own, measures[x], measures[y]),
+          paretoOf(own, measures[x], measures[y], objectives),
         ),
     );
   });
@@ -103,8 +108,8 @@ function addPareto(points, measures, [first, second]) {
 function addPoints({ points, objectives, baseline }, keys, outcomes) {
   const keyColumn = (key) =>
     key.isNumeric
-      ? column(key.name, null, key.of, { text: key.text })
-      : textColumn(key.name, null, key.text);
+      ? column(key.name, null, key.of, { text: key.text, saved: key.text, isKey: true })
+      : { ...textColumn(key.name, null, key.text), isKey: true };
   const outcomeColumn = (each) => column(each.name, each.id, each.of, { isText: !each.isNumeric });
   const remarkOf = (point) =>
     point.failure
@@ -120,18 +125,20 @@ function addPoints({ points, objectives, baseline }, keys, outcomes) {
     .join(', then ');
   addSection(
     'Points',
-    `Ranked by ${goal}. Speed-up is over ${baseline || 'the first point of each workload'}.`,
+    `Each workload's points are ranked by ${goal}. Speed-up is over ${baseline || 'the first point of each workload'}.`,
     () =>
       table(
         [
           textColumn('workload', 'study.workload', (point) => point.workload),
           ...keys.map(keyColumn),
-          column('rank', null, (point) => point.rank),
+          column('rank', null, (point) => point.rank, { ascends: true }),
           outcomeColumn(outcomes.at(-1)),
           textColumn('remark', null, remarkOf),
           ...outcomes.slice(0, -1).map(outcomeColumn),
         ],
-        points,
+        [...groupBy(points, (point) => point.workload).values()].flatMap((own) =>
+          sortedBy(own, { value: (point) => point.rank }, 1),
+        ),
       ),
   );
 }

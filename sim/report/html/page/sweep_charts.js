@@ -64,35 +64,39 @@ function heatMapOf(points, measure, along, across, remark) {
   };
   const steps = along.values;
   const rows = groupBy(best, (point) => across?.text(point));
-  const rowOf = (name) => {
+  const lines = (across ? across.values : [undefined]).map((name) => {
     const cells = groupBy(rows.get(name) ?? [], along.text);
-    return html(
+    return { name, cells: steps.map((step) => cells.get(step)?.[0]) };
+  });
+  const heat = html(
+    'table',
+    { class: 'heat', style: `min-width:${72 * (steps.length + 1)}px` },
+    html('caption', {}, along.name),
+    html(
       'tr',
       {},
-      across && html('th', { title: name }, name),
-      steps.map((step) => cellOf(cells.get(step)?.[0])),
-    );
-  };
-  return html(
-    'div',
-    { class: 'scroll' },
-    html(
-      'table',
-      { class: 'heat', style: `min-width:${72 * (steps.length + 1)}px` },
-      html(
-        'tr',
-        {},
-        across && html('th'),
-        html('th', { colspan: steps.length }, html('b', {}, along.name)),
-      ),
-      html(
-        'tr',
-        {},
-        across && html('th', { title: across.name }, html('b', {}, across.name)),
-        steps.map((step) => html('th', { title: step }, step)),
-      ),
-      (across ? across.values : [undefined]).map(rowOf),
+      across && html('th', {}, html('b', {}, across.name)),
+      steps.map((step) => html('th', {}, step)),
     ),
+    lines.map(({ name, cells }) =>
+      html('tr', {}, across && html('th', {}, name), cells.map(cellOf)),
+    ),
+  );
+  const scroller = html('div', { class: 'scroll' }, heat);
+  PRINTED_TABLES.set(scroller, () => ({ whole: heat.cloneNode(true), keyCount: across ? 1 : 0 }));
+  const axes = [across, along].filter(Boolean);
+  const saved = () => [
+    [...axes.map((key) => key.name), measure.name],
+    ...best.map((point) => [...axes.map((key) => key.text(point)), measure.of(point)]),
+  ];
+  const scale = distinct([low, (low + high) / 2, high]).map((value) => [
+    `${value === low ? `${measure.name}: ` : ''}${quantity(value, measure.unit)}`,
+    blend(HEAT_COLOURS, ratio(value - low, high - low)),
+  ]);
+  return savable(
+    measure.name,
+    [scroller, legend(scale)],
+    tableActions(scroller, () => shownRows(heat.rows), saved),
   );
 }
 
@@ -122,15 +126,22 @@ function paretoAxis(measure) {
   return { scale: stepAxis(title, steps), at: (point) => steps.indexOf(measure.text(point)) };
 }
 
-function paretoOf(points, x, y) {
+// A study of several objectives has one front, which its table marks too. On other axes than those
+// objectives it is no staircase, and the points that lead in the two axes get another name.
+function paretoOf(points, x, y, objectives) {
   const [across, up] = [paretoAxis(x), paretoAxis(y)];
   const dots = (some) => some.map((point) => ({ x: across.at(point), y: up.at(point), point }));
-  const front = new Set(frontOf(points, x, y));
+  const leaders = frontOf(points, x, y);
+  const hasOwnFront = objectives.length > 1;
+  const isStaircase =
+    !hasOwnFront || (x !== y && objectives.every((each) => each === x || each === y));
+  const front = new Set(isStaircase ? leaders : points.filter((point) => point.is_on_front));
   return xyChart(
-    `Pareto front of ${x.name} and ${y.name}`,
+    `${y.name} against ${x.name}`,
     320,
     [
       curve('on the front', BLUE, dots([...front]), {
+        showLine: isStaircase,
         stepped: 'before',
         pointRadius: 5,
         borderWidth: 1.5,
@@ -139,7 +150,11 @@ function paretoOf(points, x, y) {
         showLine: false,
         pointRadius: 3.5,
       }),
-    ],
+      !isStaircase && {
+        ...limit('best in these two axes alone', dots(leaders), ORANGE),
+        stepped: 'before',
+      },
+    ].filter(Boolean),
     { x: across.scale, y: up.scale },
     ({ point }) => [point.label, `${x.text(point)}, ${y.text(point)}`],
   );

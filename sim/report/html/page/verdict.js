@@ -81,13 +81,15 @@ function addCriticalPath({ result, sentences }) {
     const parts = entriesAt(result, 'critical_path_ns').filter(({ amount }) => amount > 0);
     return [
       sentence(sentences.bottleneck),
-      splitBar(result.critical_path_ns, 'ns', 'large'),
-      legend(
-        parts.map(({ label, part, amount }) => [
-          `${label} ${quantity(amount, 'ns')}`,
-          partColour(part),
-        ]),
-      ),
+      savable('', [
+        splitBar(result.critical_path_ns, 'ns', 'large'),
+        legend(
+          parts.map(({ label, part, amount }) => [
+            `${label} ${quantity(amount, 'ns')}`,
+            partColour(part),
+          ]),
+        ),
+      ]),
     ];
   });
 }
@@ -139,7 +141,7 @@ function addEnergy({ result, sentences }) {
           'Within DRAM',
           'pJ',
           entriesAt(result, 'dram_energy_pj', 'dram'),
-          result.energy_pj,
+          sum(Object.values(result.dram_energy_pj)),
         ),
       ),
     ];
