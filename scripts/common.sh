@@ -6,7 +6,7 @@ build_dir=$root/build
 
 build_packages=(g++ cmake ninja-build pkg-config libsystemc-dev libboost-dev nlohmann-json3-dev
   libfmt-dev libcli11-dev nettle-dev zlib1g-dev libzstd-dev libonnx-dev libprotobuf-dev libjs-chart.js catch2
-  libpcre2-dev python3-jsonschema)
+  libpcre2-dev libcminpack-dev python3-jsonschema)
 
 # Without apt, names the programs of these packages that are absent. CMake names the libraries.
 list_missing_programs() {

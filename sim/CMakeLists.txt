@@ -1,7 +1,7 @@
 add_library(sim_dependencies INTERFACE)
 target_link_libraries(sim_dependencies INTERFACE
   millrace::models nlohmann_json::nlohmann_json PkgConfig::Nettle PkgConfig::Zlib PkgConfig::Zstd
-  PkgConfig::Pcre2 ${ONNX_PROTO_LIBRARY} ${Protobuf_LINK_LIBRARIES})
+  PkgConfig::Pcre2 ${CMINPACK_LIBRARY} ${ONNX_PROTO_LIBRARY} ${Protobuf_LINK_LIBRARIES})
 
 # A part is the folders that follow its name, which are compiled with the same options.
 function(add_sim_part name)
@@ -25,6 +25,8 @@ add_sim_part(sim_trace_readers io io/* frontend frontend/trace frontend/address_
 add_sim_part(sim_model_readers machine machine/* frontend/onnx frontend/onnx/*
              frontend/hugging_face frontend/hugging_face/* frontend/layer_table)
 add_sim_part(sim_commands result/* study study/* report/* cli cli/*)
+
+target_include_directories(sim_commands SYSTEM PRIVATE ${CMINPACK_INCLUDE_DIR})
 
 file(GLOB_RECURSE left_out CONFIGURE_DEPENDS *.cpp)
 list(REMOVE_ITEM left_out ${sim_sources} ${CMAKE_CURRENT_SOURCE_DIR}/cli/main.cpp)

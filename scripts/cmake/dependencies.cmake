@@ -36,6 +36,9 @@ if(MILLRACE_SIMULATOR)
   # ONNX's own package file also demands libraries that are not used here.
   find_library(ONNX_PROTO_LIBRARY onnx_proto)
   need(ONNX_PROTO_LIBRARY "ONNX" libonnx-dev)
+  find_library(CMINPACK_LIBRARY cminpack)
+  find_path(CMINPACK_INCLUDE_DIR cminpack-1/cminpack.h)
+  need("CMINPACK_LIBRARY;AND;CMINPACK_INCLUDE_DIR" "CMinpack" libcminpack-dev)
   find_file(MILLRACE_CHART_JS chart.min.js PATHS /usr/share/javascript/chart.js
             DOC "chart.min.js of Chart.js 3")
   need(MILLRACE_CHART_JS "Chart.js 3; set MILLRACE_CHART_JS to its chart.min.js" libjs-chart.js)

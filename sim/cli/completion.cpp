@@ -50,6 +50,7 @@ Candidates values_of(const std::string& value, const std::string& config,
   if (value == "STUDY") return {study_catalog.names(), "files"};
   if (value == "FILE" || value == "A" || value == "B") return {{}, "files"};
   if (value == "DIR") return {{}, "folders"};
+  if (value == "KEY=LOW:HIGH") return {keys_of(config, typed)};
   if (value == "KEY=VALUE") {
     const std::string device = "dram.device=";
     if (typed.starts_with(device)) return prefixed(device, {device_catalog.names(), "files"});
@@ -85,6 +86,7 @@ Candidates candidates_within(const CommandSyntax& command, const Words& before,
   std::size_t position = 0;
   for (const std::string& word : before) {
     if (!awaited.empty()) {
+      if (awaited == "CONFIG") config = word;
       awaited.clear();
     } else if (word.starts_with('-')) {
       awaited = value_after(command, word);

@@ -10,6 +10,7 @@
 #include "sim/cli/commands.hpp"
 #include "sim/cli/completion.hpp"
 #include "sim/cli/explain_command.hpp"
+#include "sim/cli/measurement_options.hpp"
 #include "sim/cli/schema/schema.hpp"
 #include "sim/cli/study_options.hpp"
 #include "sim/io/errors.hpp"
@@ -199,6 +200,7 @@ int dispatch(int argc, char** argv) {
   CLI::App app("Simulates the memory traffic and timing of an AI accelerator SoC.", "millrace");
   Arguments arguments;
   StudyArguments study_arguments;
+  MeasurementArguments measurement_arguments;
   std::size_t explain_jobs = 0;
   const FileGuard guard;
   try {
@@ -207,6 +209,7 @@ int dispatch(int argc, char** argv) {
     add_commands(app, arguments);
     add_explain(app, arguments, explain_jobs);
     add_study_commands(app, study_arguments);
+    add_measurement_commands(app, measurement_arguments);
     add_schema(app);
     app.footer(
         "Example: millrace run generic resnet50\n"

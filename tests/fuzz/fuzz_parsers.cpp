@@ -16,6 +16,7 @@
 #include "sim/report/machine_summary.hpp"
 #include "sim/result/study/compare.hpp"
 #include "sim/study/check/baseline.hpp"
+#include "sim/study/fit/measurements.hpp"
 #include "sim/study/sweep/points.hpp"
 #include "tests/fuzz/onnx_script.hpp"
 #include "tests/sim/support/scratch.hpp"
@@ -106,6 +107,9 @@ const std::map<std::string, void (*)(const std::string&)> readers{
     {"onnx", read_onnx_script},
     {"study", [](const std::string& path) { points_of(load_study(path)); }},
     {"baseline", [](const std::string& path) { read_baseline(path); }},
+    {"measurements.json", [](const std::string& path) { read_measurements(path); }},
+    {"measurements.csv",
+     [](const std::string& path) { read_measurements(path, {.config = "generic"}); }},
     {"result", [](const std::string& path) { compare_results(path, path); }},
 };
 

@@ -35,9 +35,9 @@ std::string mark(double x, int y, bool fitted, std::string_view colour, std::str
 // Logarithmic, with whole octaves on either side of 1 and room for every row.
 class Axis {
  public:
-  explicit Axis(const std::vector<ChipComparison>& chips) {
-    for (const ChipComparison& chip : chips) {
-      for (const Comparison& row : chip.rows) {
+  explicit Axis(const std::vector<Validation>& chips) {
+    for (const Validation& chip : chips) {
+      for (const ComparedRow& row : chip.rows) {
         const double octave = std::log2(1 + row.error());
         lowest_ = std::min(lowest_, static_cast<int>(std::floor(octave)));
         highest_ = std::max(highest_, static_cast<int>(std::ceil(octave)));
@@ -80,10 +80,9 @@ std::string legend() {
          label(414, y, "Hollow: fitted, or in view when the model was chosen");
 }
 
-std::string marks_of(const ChipComparison& chip, const std::string& group, const Axis& axis,
-                     int y) {
+std::string marks_of(const Validation& chip, const std::string& group, const Axis& axis, int y) {
   std::string svg;
-  for (const Comparison& each : chip.rows) {
+  for (const ComparedRow& each : chip.rows) {
     if (each.row.group != group) continue;
     const std::string_view colour = each.row.kind == ReferenceKind::measured ? blue : orange;
     svg += mark(axis.x(1 + each.error()), y, each.row.fitted, colour,
@@ -94,13 +93,13 @@ std::string marks_of(const ChipComparison& chip, const std::string& group, const
 
 }  // namespace
 
-std::string chip_plot(const std::vector<ChipComparison>& chips) {
+std::string chip_plot(const std::vector<Validation>& chips) {
   const Axis axis(chips);
   std::string rows;
   int y = top;
-  for (const ChipComparison& chip : chips) {
+  for (const Validation& chip : chips) {
     rows += line(16, y, right, y, "#bbb");
-    rows += label(16, y + line_height / 2, chip.name, "font-weight='bold'");
+    rows += label(16, y + line_height / 2, chip.chip, "font-weight='bold'");
     for (const std::string& group : chip.groups()) {
       rows += label(96, y + line_height / 2, group);
       rows += marks_of(chip, group, axis, y + line_height / 2);

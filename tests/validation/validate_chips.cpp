@@ -1,4 +1,5 @@
-// Compares the presets with the figures of real chips in silicon/. scripts/validate says how.
+// Runs `millrace validate` on the chips in silicon/, holds each row to its pin, and writes the
+// tables and the plot of the docs. scripts/validate says how.
 
 #include <fmt/core.h>
 
@@ -8,8 +9,11 @@
 
 #include "sim/io/errors.hpp"
 #include "sim/io/files/output_file.hpp"
-#include "sim/io/files/text_file.hpp"
+#include "sim/io/files/temporary_folder.hpp"
+#include "sim/io/json/json_file.hpp"
+#include "sim/io/process/external_program.hpp"
 #include "tests/support/places.hpp"
+#include "tests/validation/chip_pins.hpp"
 #include "tests/validation/chip_report.hpp"
 
 namespace millrace::test {
@@ -61,9 +65,9 @@ Options read_options(std::span<char*> words) {
 
 // From the pins, so that chips which did not run keep their tables.
 void update_docs() {
-  std::vector<ChipComparison> chips;
+  std::vector<Validation> chips;
   for (const auto& [name, file] : shipped_files())
-    chips.push_back(pinned_comparison(read_chip(file)));
+    chips.push_back(pinned_validation(read_measurements(file)));
   constexpr std::string_view opening = "<!-- scripts/validate --update writes from here -->\n";
   constexpr std::string_view closing = "<!-- to here -->";
   const fs::path docs = source_path("docs");
@@ -78,40 +82,39 @@ void update_docs() {
   write_file(docs / "silicon.svg", [&](std::ostream& out) { out << chip_plot(chips); });
 }
 
-ChipComparison compare_with_pins(const Chip& chip) {
-  if (!chip.pins) return compare(chip);
-  const ChipComparison pinned = pinned_comparison(chip);
-  ChipComparison result = compare(chip);
-  for (std::size_t i = 0; i < result.rows.size(); ++i)
-    result.rows[i].pinned = pinned.rows[i].simulated;
-  return result;
-}
-
-ChipComparison compare_and_pin(const Chip& chip) {
-  if (!chip.pins) throw InputError("--update", chip.name + " names no file in 'pins'");
-  ChipComparison result = compare(chip);
-  write_pins(*chip.pins, result);
-  return result;
+Validation run_validate(const fs::path& file, const Measurements& chip, bool quick) {
+  const TemporaryFolder folder;
+  const std::string json = folder.path() + "/rows.json";
+  CommandLine words{program_path(), "validate", file, "--json", json};
+  if (quick) words.emplace_back("--quick");
+  const ProgramOutput output = capture_program(words);
+  // Status 1 is a missed tolerance, which the tables show.
+  if (output.status != 0 && output.status != 1) throw std::runtime_error(output.text);
+  std::vector<double> figures;
+  for (const Node& row : read_document(json).at("rows").items())
+    figures.push_back(static_cast<double>(row.at("simulated").number()));
+  return {chip, figures};
 }
 
 // Returns whether every row is within its tolerance and at its pin.
 bool validate(const Options& options) {
-  std::vector<Chip> chips;
+  std::vector<Validation> results;
+  std::string moved;
   for (const fs::path& file : options.files) {
-    Chip chip = options.quick ? quick_part(read_chip(file)) : read_chip(file);
-    if (chip.rows.empty()) fmt::print("skipped: all rows of {} are slow\n", chip.name);
-    if (!chip.pins && is_shipped(file)) throw InputError(file.string(), "'pins' is missing");
-    if (!chip.rows.empty()) chips.push_back(std::move(chip));
+    const Measurements chip = read_measurements(file, {.quick = options.quick});
+    if (!chip.pins && (options.update || is_shipped(file)))
+      throw InputError(file.string(), "it names no file in 'pins'");
+    std::optional<Validation> pinned;
+    if (chip.pins && !options.update) pinned = pinned_validation(chip);
+    results.push_back(run_validate(file, chip, options.quick));
+    if (pinned) moved += moved_rows(*pinned, results.back());
+    if (options.update) write_pins(*chip.pins, results.back());
   }
-  std::vector<ChipComparison> results;
-  for (const Chip& chip : chips)
-    results.push_back(options.update ? compare_and_pin(chip) : compare_with_pins(chip));
-  fmt::print("{}", chip_tables(results));
+  fmt::print("{}{}{}", chip_tables(results), moved.empty() ? "" : "\n", moved);
   if (options.update && std::ranges::any_of(options.files, is_shipped)) update_docs();
-  return std::ranges::all_of(results, [](const ChipComparison& chip) {
-    return std::ranges::all_of(chip.rows, &Comparison::within_tolerance) &&
-           std::ranges::all_of(chip.rows, &Comparison::keeps_its_pin);
-  });
+  return moved.empty() && std::ranges::all_of(results, [](const Validation& chip) {
+           return std::ranges::all_of(chip.rows, &ComparedRow::is_within_tolerance);
+         });
 }
 
 }  // namespace

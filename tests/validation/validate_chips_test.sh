@@ -30,18 +30,12 @@ END
 }
 
 # The product has 1,000 MACs, so the first row is 25% off.
-check '"metric": "ops.0.macs", "measured": 2000' 0 '| toy | g | 2 | 37.5% | 50.0% | 1 | 50.0% |'
-check '"metric": "ops.a.b.macs", "measured": 2000, "scale": 3' 0 '| 2,000 | 3,000 | u | +50.0% |'
-check '"metric": "macs", "measured": 5, "scale": 4000, "inverse": true' 0 '| 5 | 4 | u | -20.0% |'
-check '"metric": "macs", "measured": 3200, "params": {"m": 30}, "relative_to": "one"' 0 '| 4 | 3 |'
-check '"metric": "config.cores.count", "measured": 2, "set": {"cores.count": 3}' 0 '| 2 | 3 |'
+check '"metric": "macs", "measured": 2000' 0 '| toy | g | 1 | 50.0% | 50.0% | 1 | 25.0% | 25.0% |'
+check '"metric": "macs", "measured": 2000, "scale": 3' 0 '| 2,000 | 3,000 | u | +50.0% |'
 check '"metric": "macs", "measured": 2000, "tolerance": 0.51' 0 '-50.0%'
 check '"metric": "macs", "measured": 2000, "tolerance": 0.49' 1 'MISSED'
-check '"metric": "macs", "measured": 2000, "tolerance": 0.49, "slow": true' 0 '| g | 1 |' --quick
-check '"metric": "max", "measured": 1' 2 "no number above 0 at 'max'"
-check '"metric": "macs", "measured": 1, "set": {"cores.cuont": 3}' 2 'cuont'
-check '"metric": "macs", "measured": 1, "relative_to": "three"' 2 'the name of another row'
-check '"metric": "macs", "measured": 0' 2 'a number above 0'
+check '"metric": "macs", "measured": 2000, "tolerance": 0.49, "slow": true' 0 '| g | | | | 1 |' --quick
+check '"metric": "max", "measured": 1' 2 "unknown metric 'max'"
 check '"metric": "macs", "measured": 1, "kind": "published arithmetic"' 0 '| published arithmetic |'
 check '"metric": "macs", "measured": 1000' 2 "names no file in 'pins'" --update
 

@@ -11,6 +11,7 @@ Json device();
 Json workload();
 Json study();
 Json baseline();
+Json measurements();
 Json result();
 
 // Returns the definitions of config(), and the rest of that schema as the definition `config`. The

@@ -16,6 +16,7 @@ constexpr auto kinds = std::to_array<std::pair<const char*, Json (*)()>>({
     {"workload", schema::workload},
     {"study", schema::study},
     {"baseline", schema::baseline},
+    {"measurements", schema::measurements},
     {"result", schema::result},
 });
 

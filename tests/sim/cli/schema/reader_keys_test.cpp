@@ -8,6 +8,7 @@
 #include "sim/io/errors.hpp"
 #include "sim/machine/config.hpp"
 #include "sim/study/check/baseline.hpp"
+#include "sim/study/fit/measurements.hpp"
 #include "tests/sim/cli/schema/validator.hpp"
 #include "tests/sim/support/program.hpp"
 #include "tests/sim/support/samples.hpp"
@@ -154,6 +155,14 @@ TEST_CASE("schema: it has just the keys that the reader of baselines allows") {
   if (!has_validator()) return;
   Survey survey("baseline", [](const std::string& file) { read_baseline(file); });
   survey.add(json_in(sample("baseline.json")));
+  survey.check();
+  survey.check_none_is_spare();
+}
+
+TEST_CASE("schema: it has just the keys that the reader of measurements allows") {
+  if (!has_validator()) return;
+  Survey survey("measurements", [](const std::string& file) { read_measurements(file); });
+  survey.add(Json::parse(R"({"config": "generic", "rows": [{"bench": "b", "measured": "1 ns"}]})"));
   survey.check();
   survey.check_none_is_spare();
 }

@@ -11,17 +11,17 @@ namespace {
 
 using Texts = std::vector<std::string>;
 
-// The kind is empty for the measurements of real chips and their pins, which only the validation
-// reads.
+// The kind is empty for the files that only the validation reads.
 std::string kind_of(const std::filesystem::path& file, const Json& document) {
   const std::filesystem::path folder = file.parent_path().filename();
-  if (folder == "silicon" || folder == "pins" || file.filename() == "cases.json") return "";
+  if (folder == "pins" || file.filename() == "cases.json") return "";
   for (const auto& [key, kind] : {std::pair("time_ns", "result"),
                                   {"points", "baseline"},
                                   {"workloads", "study"},
                                   {"ops", "workload"},
-                                  {"model_type", "workload"},
-                                  {"tck", "device"}}) {
+                                  {"tck", "device"},
+                                  {"rows", "measurements"},
+                                  {"model_type", "workload"}}) {
     if (document.contains(key)) return kind;
   }
   return "config";
