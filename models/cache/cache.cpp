@@ -8,30 +8,16 @@
 #include "models/sram/sram_causes.hpp"
 
 namespace millrace {
-namespace {
-
-// `is_coming` says that the line which the access hits is still being fetched.
-void count_access(const TagArray::Plan& plan, Bytes touched, bool is_write, bool is_coming,
-                  CacheStats& stats) {
-  CacheStats::Lookups& lookups = is_write ? stats.writes : stats.reads;
-  ++(is_coming ? lookups.merged : plan.hit ? lookups.hits : lookups.misses);
-  if (plan.fetches) ++stats.fills;
-  if (plan.dirties) ++stats.dirtied;
-  if (plan.evicts) ++stats.evictions;
-  if (plan.writes_back) ++stats.write_backs;
-  if (plan.writes_through) stats.written_through += touched;
-}
-
-}  // namespace
-
 Cache::Cache(const sc_core::sc_module_name& name, const CacheParams& params, Sizes sizes,
              const Sram& banks_of, std::size_t lanes)
     : Sram(name, banks_of, sizes.memory, 2 * lanes),
       params_(params),
+      partition_latency_(to_cycles(params.partition_latency, clock())),
+      partitions_(lanes),
       tags_(params, sizes.cache),
       mshrs_(params.miss_registers),
-      free_buffers_(params.write_buffers),
-      stats_{.line = params.line} {
+      free_buffers_(params.write_buffers) {
+  if (params.hash) banks().rotate_stripes();
   for (std::size_t port = 0; port < 2 * lanes; ++port) {
     memory_ports_.emplace_back(
         sc_core::sc_gen_unique_name(port % 2 == 0 ? "fills" : "write_backs"),
@@ -85,31 +71,19 @@ CacheStats Cache::stats() const {
 }
 
 void Cache::serve(const Request& request) {
-  const std::size_t job = jobs_.add({request, request.address().value() / params_.line.count()});
+  const std::size_t job =
+      jobs_.add({request, rows_of(*request.payload), tags_.line_of(request.address())});
   if (look_up(job, blocked_.empty())) return;
   if (blocked_.empty()) blocked_since_ = now();
   blocked_.push(job);
 }
 
-inline std::pair<AddressRange, TagArray::Plan> Cache::plan_for(const TagArray& tags,
-                                                               std::uint64_t line,
-                                                               AddressRange range,
-                                                               bool is_write) const {
-  const Address from = std::max(range.begin, range_of(line).begin);
-  const AddressRange touched{from, std::min(range.end(), range_of(line).end()) - from};
-  return {touched,
-          tags.plan(line, !is_write                      ? TagArray::Access::read
-                          : touched.size == params_.line ? TagArray::Access::whole_write
-                                                         : TagArray::Access::partial_write)};
-}
-
-[[gnu::flatten]] void Cache::warm(TagArray& tags, AddressRange range, bool is_write,
-                                  CacheStats& stats) const {
-  for (std::uint64_t line = range.begin.value() / params_.line.count();
-       range_of(line).begin < range.end(); ++line) {
-    const auto [touched, plan] = plan_for(tags, line, range, is_write);
-    count_access(plan, touched.size, is_write, false, stats);
-    tags.apply(plan);
+[[gnu::flatten]] void Cache::warm(TagArray& tags, std::size_t lane, AddressRange range,
+                                  bool is_write, CacheStats& stats) const {
+  for (std::uint64_t line = tags.line_of(range.begin); tags.start_of(line) < range.end(); ++line) {
+    const LineVisit visit(tags, tags.access(line, range, is_write), partitions_[lane]);
+    visit.count(tags, false, stats);
+    visit.apply(tags);
   }
 }
 
@@ -121,45 +95,59 @@ void Cache::replace_tags(TagArray tags) {
 
 // Looks up a job's lines. Returns false at the first that cannot get an MSHR or a write buffer.
 bool Cache::look_up(std::size_t job, bool may_take_room) {
-  const Request request = jobs_[job].request;
-  const Address end = request.address() + request.length();
-  std::uint64_t& line = jobs_[job].next_line;
-  for (; range_of(line).begin < end; ++line) {
-    const auto [touched, plan] =
-        plan_for(tags_, line, {request.address(), request.length()}, request.is_write());
-    const bool needs_buffer = plan.writes_back || plan.writes_through;
-    if (plan.fetches && (!may_take_room || mshrs_.full())) break;
-    if (needs_buffer && (!may_take_room || free_buffers_ == 0)) break;
-    if (needs_buffer) --free_buffers_;
-    apply(plan, job, touched);
-  }
-  send_fetch(jobs_[job].lane());
+  Job& looking = jobs_[job];
+  while (look_up_row(job, may_take_room) && ++looking.next_row < looking.rows.count)
+    looking.next_line = tags_.line_of(looking.rows[looking.next_row].begin);
+  send_fetch(looking.lane());
   send_write();
-  if (range_of(line).begin < end) return false;
+  if (looking.next_row < looking.rows.count) return false;
   finish_part_of(job);
   return true;
 }
 
-void Cache::apply(const TagArray::Plan& plan, std::size_t job, AddressRange touched) {
-  const std::size_t lane = jobs_[job].lane();
-  const bool is_coming = plan.hit && mshrs_.is_fetching(tags_.fetch_at(*plan.place), plan.line);
-  count_access(plan, touched.size, jobs_[job].request.is_write(), is_coming, stats_);
-  if (plan.writes_back) write_back(plan, lane);
-  tags_.apply(plan);
-
-  if (plan.fetches) {
-    tags_.fetch_at(*plan.place) = static_cast<std::uint32_t>(add_to_fetch(plan.line, lane));
+[[gnu::flatten]] bool Cache::look_up_row(std::size_t job, bool may_take_room) {
+  Job& looking = jobs_[job];
+  const AddressRange row = looking.rows[looking.next_row];
+  const bool is_write = looking.request.is_write();
+  for (std::uint64_t& line = looking.next_line; tags_.start_of(line) < row.end(); ++line) {
+    const LineVisit visit(tags_, tags_.access(line, row, is_write), partitions_[looking.lane()]);
+    if (visit.answer.fetches != 0 && (!may_take_room || mshrs_.full())) return false;
+    if (visit.write_buffers() > (may_take_room ? free_buffers_ : 0)) return false;
+    free_buffers_ -= visit.write_buffers();
+    apply(visit, job);
   }
-  if (plan.fetches || is_coming) await_fetch(tags_.fetch_at(*plan.place), job);
-  if (plan.writes_through) add_to_write({touched, 1, lane, job});
+  return true;
+}
+
+void Cache::apply(const LineVisit& visit, std::size_t job) {
+  const TagArray::Plan& plan = visit.answer;
+  const std::size_t lane = jobs_[job].lane();
+  // An access waits for the latest fetch into its line, whichever sectors that brings.
+  const bool is_coming =
+      plan.hit && mshrs_.is_fetching(tags_.fetch_at(*plan.place), range_of(plan.line));
+  visit.count(tags_, is_coming, stats_);
+  write_back(plan, lane);
+  if (visit.copy) write_back(*visit.copy, lane);
+  visit.apply(tags_);
+
+  if (plan.fetches != 0) {
+    tags_.fetch_at(*plan.place) =
+        static_cast<std::uint32_t>(add_to_fetch(tags_.span_of(plan.line, plan.fetches), lane));
+  }
+  if (plan.fetches != 0 || is_coming) await_fetch(tags_.fetch_at(*plan.place), job);
+  if (plan.writes_through) add_to_write({visit.access.bytes, 1, lane, job});
+  if (visit.crosses) jobs_[job].crosses = true;
+  if (visit.copy) tags_.fetch_at(*visit.copy->place) = tags_.fetch_at(*plan.place);
 }
 
 void Cache::write_back(const TagArray::Plan& plan, std::size_t lane) {
+  if (plan.writes_back == 0) return;
   const std::size_t fetch = tags_.fetch_at(*plan.place);
-  if (mshrs_.is_fetching(fetch, *plan.evicts)) {
-    mshrs_[fetch].evicted_dirty.push_back(*plan.evicts);
+  const AddressRange dirty = tags_.span_of(*plan.evicts, plan.writes_back);
+  if (mshrs_.is_fetching(fetch, range_of(*plan.evicts))) {
+    mshrs_[fetch].evicted_dirty.push_back(dirty);
   } else {
-    add_to_write({range_of(*plan.evicts), 1, lane});
+    add_to_write({dirty, 1, lane});
   }
 }
 
@@ -170,14 +158,14 @@ void Cache::await_fetch(std::size_t fetch, std::size_t job) {
   ++jobs_[job].awaited;
 }
 
-std::size_t Cache::add_to_fetch(std::uint64_t line, std::size_t lane) {
+std::size_t Cache::add_to_fetch(AddressRange part, std::size_t lane) {
   if (open_fetch_) {
-    const MshrFile::Fetch& fetch = mshrs_[*open_fetch_];
-    const bool is_full = params_.line * fetch.lines == longest_timing_payload;
-    if (is_full || fetch.first_line + fetch.lines != line) send_fetch(lane);
+    const AddressRange fetched = mshrs_[*open_fetch_].range;
+    if (fetched.size + part.size > longest_timing_payload || fetched.end() != part.begin)
+      send_fetch(lane);
   }
-  if (!open_fetch_) open_fetch_ = mshrs_.open(line);
-  mshrs_.add_line(*open_fetch_);
+  if (!open_fetch_) open_fetch_ = mshrs_.open(part.begin);
+  mshrs_.add_line(*open_fetch_, part.size);
   return *open_fetch_;
 }
 
@@ -197,7 +185,7 @@ void Cache::add_to_write(const Write& part) {
 void Cache::send_fetch(std::size_t lane) {
   if (!open_fetch_) return;
   const std::size_t id = *std::exchange(open_fetch_, std::nullopt);
-  send_to_memory(lane, false, range_of(mshrs_[id].first_line, mshrs_[id].lines), id);
+  send_to_memory(lane, false, mshrs_[id].range, id);
 }
 
 void Cache::send_to_memory(std::size_t lane, bool writes, AddressRange range, std::size_t id) {
@@ -217,7 +205,7 @@ void Cache::send_write() {
   if (write.waiter) {
     ++jobs_[*write.waiter].awaited;
   } else {
-    ready = banks().reserve(write.range.begin, write.range.size, ready) + 1_cycles;
+    ready = banks().reserve({write.range}, ready) + 1_cycles;
   }
   events_.push(clock().time_of(ready), {Step::write_ready, writes_.add(write)});
 }
@@ -254,11 +242,10 @@ void Cache::finish_write(std::size_t id) {
 void Cache::finish_fetch(std::size_t id) {
   const MshrFile::Fetch& fetch = mshrs_[id];
   const std::size_t lane = jobs_[fetch.waiters.front()].lane();
-  const AddressRange range = range_of(fetch.first_line, fetch.lines);
-  banks().reserve(range.begin, range.size, edge());
+  banks().reserve({fetch.range}, edge());
   if (!blocked_.empty()) last_ended_ = fetch_breakdowns_[id];
   for (const std::size_t job : fetch.waiters) finish_part_of(job, &fetch_breakdowns_[id]);
-  for (const std::uint64_t line : fetch.evicted_dirty) add_to_write({range_of(line), 1, lane});
+  for (const AddressRange dirty : fetch.evicted_dirty) add_to_write({dirty, 1, lane});
   send_write();
   mshrs_.close(id);
 }
@@ -269,7 +256,7 @@ void Cache::finish_part_of(std::size_t job, const LatencyBreakdown* awaited) {
   if (done.request.breakdown != nullptr && awaited != nullptr) {
     done.request.breakdown->inherit(*awaited, (now() - done.waits_since).real(), now());
   }
-  Sram::serve(done.request);
+  respond_from_banks(done.request, done.rows, done.crosses ? partition_latency_ : Cycles{});
 }
 
 void Cache::resume_blocked() {

@@ -4,19 +4,23 @@
 #include <memory>
 #include <span>
 #include <utility>
+#include <vector>
 
 #include "models/cache/cache_stats.hpp"
 #include "models/cache/cached_data.hpp"
+#include "models/cache/line_visit.hpp"
 #include "models/cache/mshr_file.hpp"
 #include "models/cache/tag_array.hpp"
 #include "models/kit/base/slots.hpp"
 #include "models/kit/tlm/initiator_port.hpp"
+#include "models/kit/tlm/rows.hpp"
 #include "models/sram/sram.hpp"
 
 namespace millrace {
 
 // A cache in front of one memory, which keeps its data in the banks of an SRAM. Each requester has
 // a lane: sockets 2 * lane and 2 * lane + 1 for its reads and writes, and two towards the memory.
+// Its requests may have `Rows`.
 class Cache : public Sram {
  public:
   struct Sizes {
@@ -32,6 +36,9 @@ class Cache : public Sram {
     return memory_port(lane, writes).socket;
   }
 
+  // A lane starts out in partition 0.
+  void set_partition(std::size_t lane, std::size_t partition) { partitions_.at(lane) = partition; }
+
   // By default the cache reads the memory's bytes by debug transport, and its writes carry real
   // bytes. With `false`, its contents() stand for the whole memory's, and any memory but Millrace's
   // own is written with meaningless bytes. Call this before the kernel starts.
@@ -40,7 +47,8 @@ class Cache : public Sram {
   // These three let accesses be passed over. They are made on a copy of the tags, in no time, and
   // that copy then takes the place of the cache's own. The cache must carry no data.
   const TagArray& tags() const { return tags_; }
-  void warm(TagArray& tags, AddressRange range, bool is_write, CacheStats& stats) const;
+  void warm(TagArray& tags, std::size_t lane, AddressRange range, bool is_write,
+            CacheStats& stats) const;
   void replace_tags(TagArray tags);
 
   CacheStats stats() const;
@@ -52,7 +60,10 @@ class Cache : public Sram {
   // A request, from its first look-up until all its lines are there.
   struct Job {
     Request request;
+    StridedRange rows;
     std::uint64_t next_line;
+    std::uint64_t next_row = 0;
+    bool crosses = false;  // Some of it went on to another partition.
     // This counts fetches and writes, plus one until all lines are looked up.
     std::uint64_t awaited = 1;
     Time waits_since = now();
@@ -76,9 +87,7 @@ class Cache : public Sram {
     return memory_ports_.at(2 * lane + (writes ? 1 : 0));
   }
   Cycles edge() const { return clock().edge_from(now()); }
-  AddressRange range_of(std::uint64_t line, std::uint64_t lines = 1) const {
-    return {Address{} + params_.line * line, params_.line * lines};
-  }
+  AddressRange range_of(std::uint64_t line) const { return {tags_.start_of(line), params_.line}; }
 
   void serve(const Request& request) override;
   // A write with disabled bytes would have to fetch its lines.
@@ -86,14 +95,13 @@ class Cache : public Sram {
   void prepare_contents(AddressRange range, bool is_write) override;
   unsigned debug(Payload& payload) override;
   void debug_memory(bool writes, Address address, std::span<unsigned char> bytes);
-  // The part of `line` that an access to `range` touches, and what that will do.
-  std::pair<AddressRange, TagArray::Plan> plan_for(const TagArray& tags, std::uint64_t line,
-                                                   AddressRange range, bool is_write) const;
   bool look_up(std::size_t job, bool may_take_room);
-  void apply(const TagArray::Plan& plan, std::size_t job, AddressRange touched);
+  bool look_up_row(std::size_t job, bool may_take_room);
+  void apply(const LineVisit& visit, std::size_t job);
+
   void write_back(const TagArray::Plan& plan, std::size_t lane);
   void await_fetch(std::size_t fetch, std::size_t job);
-  std::size_t add_to_fetch(std::uint64_t line, std::size_t lane);
+  std::size_t add_to_fetch(AddressRange part, std::size_t lane);
   void add_to_write(const Write& part);
   void send_fetch(std::size_t lane);
   void send_write();
@@ -107,6 +115,8 @@ class Cache : public Sram {
   void resume_blocked();
 
   CacheParams params_;
+  Cycles partition_latency_;
+  std::vector<std::size_t> partitions_;  // Each lane has one.
   TagArray tags_;
   MshrFile mshrs_;
   std::uint64_t free_buffers_;

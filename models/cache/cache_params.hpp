@@ -15,6 +15,10 @@ struct CacheParams {
   bool write_allocate = true;
   std::uint64_t miss_registers = 2048;
   std::uint64_t write_buffers = 2048;
+  std::uint64_t sectors = 1;
+  bool hash = false;
+  std::uint64_t partitions = 1;
+  Delay partition_latency = 0_cycles;
 
   Parameters parameters();
   // Throws a ParameterError unless these values suit a cache of `capacity`.

@@ -1,17 +1,50 @@
 #include "models/cache/cache_stats.hpp"
 
+#include <cmath>
+
 namespace millrace {
 
-void CacheStats::merge(const CacheStats& other) {
+namespace {
+
+// Calls `visit` with each count of `changed`, and the same count of `other`.
+void for_each_count(CacheStats& changed, const CacheStats& other, auto visit) {
+  using Lookups = CacheStats::Lookups;
   for (const auto lookups : {&CacheStats::reads, &CacheStats::writes}) {
     for (const auto count : {&Lookups::hits, &Lookups::misses, &Lookups::merged})
-      this->*lookups.*count += other.*lookups.*count;
+      visit(changed.*lookups.*count, other.*lookups.*count);
   }
   for (const auto count : {&CacheStats::fills, &CacheStats::evictions, &CacheStats::dirtied,
-                           &CacheStats::write_backs, &CacheStats::dirty_lines})
-    this->*count += other.*count;
-  written_through += other.written_through;
-  blocked += other.blocked;
+                           &CacheStats::write_backs, &CacheStats::crossings})
+    visit(changed.*count, other.*count);
+  for (const auto bytes :
+       {&CacheStats::filled, &CacheStats::written_back, &CacheStats::written_through})
+    visit(changed.*bytes, other.*bytes);
+  visit(changed.blocked, other.blocked);
+}
+
+std::uint64_t times(std::uint64_t count, double factor) {
+  return static_cast<std::uint64_t>(std::llround(static_cast<double>(count) * factor));
+}
+
+template <class Unit>
+Quantity<Unit> times(Quantity<Unit> quantity, double factor) {
+  return Quantity<Unit>{times(quantity.count(), factor)};
+}
+
+}  // namespace
+
+void CacheStats::merge(const CacheStats& other) {
+  for_each_count(*this, other, [](auto& sum, auto more) { sum += more; });
+  dirty_lines += other.dirty_lines;
+}
+
+CacheStats CacheStats::growth_since(const CacheStats& earlier, double factor) const {
+  CacheStats growth = *this;
+  for_each_count(growth, earlier,
+                 [factor](auto& count, auto before) { count = times(count - before, factor); });
+  growth.dirtied = growth.write_backs;
+  growth.dirty_lines = 0;
+  return growth;
 }
 
 const CounterTable<CacheStats>& CacheStats::counter_table() {
@@ -26,10 +59,12 @@ const CounterTable<CacheStats>& CacheStats::counter_table() {
        [](const CacheStats& cache) { return cache.reads.hits; }},
       {"read_misses", "", "The misses of reads.",
        [](const CacheStats& cache) { return cache.reads.misses; }},
-      {"fills", "", "Lines fetched.", &CacheStats::fills},
+      {"fills", "", "Fetches of a line, or of some of its sectors.", &CacheStats::fills},
       {"evictions", "", "Lines replaced, clean or dirty.", &CacheStats::evictions},
       {"write_backs", "", "Dirty lines written out.", &CacheStats::write_backs},
       {"dirty_lines", "", "Dirty lines left at the end.", &CacheStats::dirty_lines},
+      {"partition_crossings", "", "Accesses to a line that went on to another partition.",
+       &CacheStats::crossings},
       {"write_through_bytes", "B", "Bytes of writes passed straight on.",
        [](const CacheStats& cache) { return cache.written_through.count(); }},
       {"blocked_ns", "ns", "Time in which a request waited for a miss register or a write buffer.",

@@ -4,6 +4,8 @@
 #include <deque>
 #include <vector>
 
+#include "models/kit/base/units.hpp"
+
 namespace millrace {
 
 // A cache's miss status holding registers (MSHRs), one for each line that is being fetched.
@@ -11,35 +13,36 @@ namespace millrace {
 class MshrFile {
  public:
   struct Fetch {
-    std::uint64_t first_line = 0;
+    AddressRange range;
     std::uint64_t lines = 0;
     std::vector<std::size_t> waiters;
     // These lines were written and evicted before they arrived. They are written back once they
     // have.
-    std::vector<std::uint64_t> evicted_dirty;
+    std::vector<AddressRange> evicted_dirty;
   };
 
   explicit MshrFile(std::uint64_t registers) : free_registers_(registers) {}
 
   bool full() const { return free_registers_ == 0; }
   Fetch& operator[](std::size_t id) { return fetches_[id]; }
-  // Whether fetch `id` is bringing `line`. The id may be stale, or that of no fetch.
-  bool is_fetching(std::size_t id, std::uint64_t line) const {
-    return id < fetches_.size() && line - fetches_[id].first_line < fetches_[id].lines;
+  // Whether fetch `id` is bringing any of `line`. The id may be stale, or that of no fetch.
+  bool is_fetching(std::size_t id, AddressRange line) const {
+    return id < fetches_.size() && fetches_[id].lines != 0 && fetches_[id].range.overlaps(line);
   }
 
   // Starts a fetch that has no lines yet, and returns its id.
-  std::size_t open(std::uint64_t first_line) {
+  std::size_t open(Address first) {
     if (spare_.empty()) {
       spare_.push_back(fetches_.size());
       fetches_.emplace_back();
     }
     const std::size_t id = spare_.back();
     spare_.pop_back();
-    fetches_[id].first_line = first_line;
+    fetches_[id].range = {first, 0_B};
     return id;
   }
-  void add_line(std::size_t id) {
+  void add_line(std::size_t id, Bytes fetched) {
+    fetches_[id].range.size += fetched;
     ++fetches_[id].lines;
     --free_registers_;
   }

@@ -11,26 +11,49 @@ namespace millrace {
 // line's number is its address divided by the line size.
 class TagArray {
  public:
-  enum class Access { read, partial_write, whole_write };
+  using Sectors = std::uint16_t;  // It has a bit for each sector of a line.
   static constexpr std::uint32_t no_fetch = UINT32_MAX;
 
-  // What an access will do. Making a plan changes nothing, so a blocked access can ask again.
+  // The part of a request that lies in one line.
+  struct Access {
+    std::uint64_t line;
+    bool is_write;
+    AddressRange bytes;
+    Sectors touched;
+    Sectors overwritten;  // A write has all bytes of these.
+  };
+
+  // What an access will do in one partition. Making a plan changes nothing, so a blocked access can
+  // ask again.
   struct Plan {
     std::uint64_t line;
     std::optional<std::size_t> place;  // none for a write that goes around the cache
-    bool hit = false;
-    bool fetches = false;
+    bool has_line = false;
+    bool hit = false;  // The line is there, and none of it has to be fetched.
+    Sectors touched = 0;
+    Sectors fetches = 0;
+    bool keeps_write = false;
     bool dirties = false;  // The access dirties a line that was clean or absent.
     bool writes_through = false;
     std::optional<std::uint64_t> evicts;
-    bool writes_back = false;  // The evicted line is dirty.
+    Sectors writes_back = 0;  // These sectors of the evicted line are dirty.
   };
 
   TagArray(const CacheParams& params, Bytes capacity);
 
-  Plan plan(std::uint64_t line, Access access) const;
-  // The plan must have been made since the last change to the array.
+  std::uint64_t line_of(Address address) const { return address.value() >> line_bits_; }
+  Address start_of(std::uint64_t line) const { return Address{line << line_bits_}; }
+  // The bytes of a line from the first of these sectors to the last.
+  AddressRange span_of(std::uint64_t line, Sectors sectors) const;
+  // The partition that fetches a line from the memory, and takes its writes.
+  std::size_t home_of(std::uint64_t line) const;
+
+  Access access(std::uint64_t line, AddressRange request, bool is_write) const;
+  Plan plan(const Access& access, std::size_t partition = 0) const;
+  // The plan must have been made since the last change to its partition.
   void apply(const Plan& plan);
+  // Forgets a line in all partitions but its home.
+  void drop_copies(std::uint64_t line);
 
   // roll_back() undoes all that was applied since checkpoint(), and commit() keeps it.
   void checkpoint();
@@ -46,7 +69,7 @@ class TagArray {
   struct Entry {
     std::uint64_t stamp = 0;  // The line with a set's lowest stamp is evicted first.
     std::uint32_t fetch = no_fetch;
-    bool dirty = false;
+    Sectors valid = 0, dirty = 0;
   };
 
   struct Overwritten {
@@ -55,10 +78,12 @@ class TagArray {
     Entry entry;
   };
 
+  std::size_t first_of_set(std::uint64_t line, std::size_t partition) const;
   std::size_t victim(std::size_t first) const;
 
   CacheParams params_;
-  std::uint64_t sets_;
+  int line_bits_, sector_bits_;
+  std::uint64_t sets_;                // Each partition has so many.
   std::vector<std::uint64_t> lines_;  // Every access searches these, so they lie close together.
   std::vector<Entry> entries_;
   std::uint64_t accesses_ = 0;

@@ -6,6 +6,15 @@
 #include "models/kit/base/immortal.hpp"
 
 namespace millrace {
+namespace {
+
+// Only the banks that a hit takes matter, so its place follows from its address alone.
+Address place_in(AddressRange memory, AddressRange access) {
+  const Bytes offset{access.begin.value() % memory.size.count()};
+  return memory.begin + std::min(offset, memory.size - access.size);
+}
+
+}  // namespace
 
 void AccessUnit::Stream::look_ahead() {
   if (next || exhausted) return;
@@ -22,13 +31,17 @@ bool AccessUnit::Stream::must_wait() const {
          });
 }
 
-AccessUnit::AccessUnit(const sc_core::sc_module_name& name, Clock clock, AddressRange local)
+AccessUnit::AccessUnit(const sc_core::sc_module_name& name, Clock clock, AddressRange local,
+                       Bytes cache)
     : sc_module(name),
       clock_(clock),
+      local_(local),
       ports_(local, std::bind_front(&AccessUnit::take_response, this), [this] {
         awaits_acceptance_ = false;
         wake();
-      }) {}
+      }) {
+  if (cache != 0_B) cache_.emplace(cache);
+}
 
 // The streams hold the breakdowns of packets in flight, so they must outlive the unit.
 AccessUnit::~AccessUnit() {
@@ -67,10 +80,15 @@ void AccessUnit::issue() {
 void AccessUnit::send(Stream& stream, Access access, Data data) {
   if (stream.job.carries_data && access.store && access.store->size == access.range.size)
     data.resize(access.range.size.count());
-  Packet& packet = pool_.make(access.is_write, access.range.begin, access.range.size, 0,
+  // A load that hands its bytes on has to get them from the memory.
+  const bool is_cached = cache_ && !access.is_write && !access.store &&
+                         !local_.overlaps(access.range) && access.range.size <= local_.size;
+  const bool hits = is_cached && cache_->read(access.range);
+  const Address address = hits ? place_in(local_, access.range) : access.range.begin;
+  Packet& packet = pool_.make(access.is_write, address, access.range.size, 0,
                               data.empty() ? nullptr : data.data());
-  stream.in_flight.push_back(
-      {&packet, access, stream.job.counts_waiting ? stream.due : now(), std::move(data)});
+  stream.in_flight.push_back({&packet, access, stream.job.counts_waiting ? stream.due : now(),
+                              std::move(data), is_cached && !hits});
   ++in_flight_;
   stream.waits.issue(packet, now(), clock_.period_ps(),
                      access.not_before ? std::optional(stream.due) : std::nullopt);
@@ -91,6 +109,7 @@ void AccessUnit::take_response(const Payload& response) {
       if (traffic == nullptr) continue;
       traffic->of(done->access.is_write).complete(done->access.range.size, now() - done->since);
     }
+    if (done->missed) cache_->fill(done->access.range);
     if (done->access.store) stream.stores.push_back({*done->access.store, std::move(done->data)});
     std::swap(*done, stream.in_flight.back());
     stream.in_flight.pop_back();

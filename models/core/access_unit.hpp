@@ -6,6 +6,7 @@
 
 #include "models/core/access_job.hpp"
 #include "models/core/access_stalls.hpp"
+#include "models/core/load_cache.hpp"
 #include "models/kit/base/clock.hpp"
 #include "models/kit/stats/activity.hpp"
 #include "models/kit/stats/completion.hpp"
@@ -18,7 +19,9 @@ namespace millrace {
 // same job in flight, unless both are loads.
 class AccessUnit : public sc_core::sc_module {
  public:
-  AccessUnit(const sc_core::sc_module_name& name, Clock clock, AddressRange local);
+  // With a `cache` of some size, loads that hit in it read the local memory instead.
+  AccessUnit(const sc_core::sc_module_name& name, Clock clock, AddressRange local,
+             Bytes cache = {});
   ~AccessUnit() override;
 
   InitiatorSocket& socket(Side side, bool writes) { return ports_.socket(side, writes); }
@@ -34,6 +37,7 @@ class AccessUnit : public sc_core::sc_module {
     Access access;
     Time since;
     Data data;
+    bool missed;
   };
   struct Store {
     AddressRange range;
@@ -61,6 +65,8 @@ class AccessUnit : public sc_core::sc_module {
   void finish_streams();
 
   Clock clock_;
+  AddressRange local_;
+  std::optional<LoadCache> cache_;
   PacketPool pool_;
   RequesterPorts ports_;
 

@@ -12,7 +12,7 @@ Core::Core(const sc_core::sc_module_name& name, const CoreParams& params, Addres
       queue_depth_(params.queue),
       l1_("l1", params.l1, 4 + params.engines.size() + (l1_is_open ? 2 : 0), Sram::as_l1),
       dma_("dma", params.dma, AddressRange{l1_base, params.l1.size}),
-      accesses_("accesses", params.clock, {l1_base, params.l1.size}) {
+      accesses_("accesses", params.clock, {l1_base, params.l1.size}, params.load_cache) {
   std::size_t port = 0;
   for (const bool writes : {false, true}) {
     bind(dma_.socket(Side::local, writes), l1_.socket(port++));

@@ -6,7 +6,11 @@
 namespace millrace {
 namespace {
 
-constexpr std::uint64_t words_per_interval = 16;
+// An engine asks for its operands one interval ahead. A real one is pipelined deeply enough for its
+// memory, so an interval must outlast the latency.
+std::uint64_t words_per_interval(const SramParams& memory) {
+  return std::max<std::uint64_t>(16, 2 * to_cycles(memory.latency, memory.clock).count());
+}
 
 Bytes longest_access(const SramParams& memory) {
   return std::min(memory.size, longest_timing_payload);
@@ -18,7 +22,7 @@ Engine::Path::Path(Engine& engine, const SramParams& memory, Bytes least_interva
     : port(sc_core::sc_gen_unique_name("engine_port"),
            {std::bind_front(&Engine::take_response, &engine)}),
       granule(std::min(memory.stripe(), Bytes{longest_access(memory).count() / 2})),
-      interval_bytes(std::min(std::max(granule * words_per_interval, least_interval),
+      interval_bytes(std::min(std::max(granule * words_per_interval(memory), least_interval),
                               longest_access(memory) - granule)) {}
 
 Engine::Engine(const sc_core::sc_module_name& name, std::shared_ptr<const EngineModel> model,

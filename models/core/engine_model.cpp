@@ -5,6 +5,7 @@
 #include "models/core/in_memory_model.hpp"
 #include "models/core/pixel_array_model.hpp"
 #include "models/core/systolic_model.hpp"
+#include "models/core/tensor_core_model.hpp"
 #include "models/core/vector_model.hpp"
 
 namespace millrace {
@@ -17,6 +18,7 @@ std::unique_ptr<EngineModel> make() {
 
 constexpr std::array kinds{
     EngineKind{"systolic", make<SystolicModel>},
+    EngineKind{"tensor_core", make<TensorCoreModel>},
     EngineKind{"vector", make<VectorModel>},
     EngineKind{"in_memory", make<InMemoryModel>},
     EngineKind{"pixel_array", make<PixelArrayModel>},

@@ -64,6 +64,12 @@ struct EngineCost {
   Bytes scratch;  // room needed in L1 besides the operands
   // The part of `read` that is a product's second operand, unless that is read just once.
   std::optional<Bytes> weights;
+
+  // The part of `read` that is a product's first operand.
+  Bytes first_operand(const MatrixWork& work) const {
+    const Bytes second = weights.value_or(size_of(work.b, work.batches * work.k * work.n));
+    return read - std::min(read, second + work.addend);
+  }
 };
 
 // An engine kind's parameters and arithmetic. It turns a tile's shape into cycles and L1 traffic.
@@ -96,6 +102,8 @@ class EngineModel {
   virtual std::optional<Bytes> stored_weights(const MatrixWork& /*work*/) const { return {}; }
   // The capacity for sums that stay in the engine from one tile to the next.
   virtual Bytes room_for_sums() const { return {}; }
+  // The part of that room which the core's other engines can read and write too.
+  virtual Bytes shared_registers() const { return {}; }
   // Whether the model reproduces another tool's count for a whole operation, to which the
   // operation's tiles should add up.
   virtual bool counts_whole_operations() const { return false; }

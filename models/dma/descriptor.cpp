@@ -28,15 +28,23 @@ void Transfer::coalesce() {
   }
 }
 
-PacketWalker::PacketWalker(Transfer transfer, Bytes packet)
+PacketWalker::PacketWalker(Transfer transfer, Bytes packet, std::uint64_t most_rows)
     : at_(std::move(transfer)),
       packet_(packet),
+      most_rows_(most_rows),
       position_(at_.loops.size()),
       done_(at_.bytes() == Bytes{}) {
   if (done_) throw std::invalid_argument("a DMA transfer must move at least one byte");
+  most_rows_ = at_.loops.empty() ? 1 : std::min(most_rows, packet.count() / at_.run.count());
 }
 
 PacketWalker::Chunk PacketWalker::next() {
+  if (most_rows_ > 1) {
+    const std::uint64_t rows = std::min(most_rows_, at_.loops.back().count - position_.back());
+    const Chunk chunk{at_.from, at_.to, at_.run * rows, rows};
+    for (std::uint64_t row = 0; row < rows; ++row) next_run();
+    return chunk;
+  }
   const Chunk chunk{at_.from + offset_, at_.to + offset_, std::min(packet_, at_.run - offset_)};
   offset_ += chunk.length;
   if (offset_ == at_.run) next_run();

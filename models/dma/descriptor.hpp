@@ -66,14 +66,16 @@ class PacketWalker {
     Address from;
     Address to;
     Bytes length;
+    std::uint64_t rows = 1;  // It has so many turns of the innermost loop.
   };
 
-  PacketWalker(Transfer transfer, Bytes packet);
+  // A packet takes up to `most_rows` whole runs.
+  PacketWalker(Transfer transfer, Bytes packet, std::uint64_t most_rows = 1);
 
   bool done() const { return done_; }
   Chunk next();
 
-  // Where the next packet lies. There must be one.
+  // Where the next packet lies. There must be one, and packets must have one row each.
   Address from() const { return at_.from + offset_; }
   Address to() const { return at_.to + offset_; }
   std::uint64_t packets_done() const;
@@ -89,6 +91,7 @@ class PacketWalker {
 
   Transfer at_;  // `from` and `to` follow the current run
   Bytes packet_;
+  std::uint64_t most_rows_;
   Bytes offset_;
   std::vector<std::uint64_t> position_;
   bool done_;

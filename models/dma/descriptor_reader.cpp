@@ -2,11 +2,11 @@
 
 namespace millrace {
 
-DescriptorReader::DescriptorReader(Descriptor descriptor, Bytes packet)
+DescriptorReader::DescriptorReader(Descriptor descriptor, Bytes packet, std::uint64_t most_rows)
     : packet_(packet),
       indexing_(std::move(descriptor.indexing)),
       packets_per_row_(indexing_ ? descriptor.transfer.packets(packet) / indexing_->count() : 0),
-      data_(std::move(descriptor.transfer), packet) {
+      data_(std::move(descriptor.transfer), packet, indexing_ ? 1 : most_rows) {
   if (!indexing_) return;
   const Bytes size = indexing_->index_size;
   index_walker_.emplace(indexing_->fetch, size * (packet.count() / size.count()));

@@ -16,7 +16,8 @@ class DescriptorReader {
     std::optional<std::uint64_t> first_index;
   };
 
-  DescriptorReader(Descriptor descriptor, Bytes packet);
+  // A packet of a plain copy takes up to `most_rows` whole runs.
+  DescriptorReader(Descriptor descriptor, Bytes packet, std::uint64_t most_rows = 1);
 
   bool done() const { return data_.done(); }
   // Returns null for a gather or a scatter.

@@ -5,6 +5,7 @@
 #include "models/dma/dma_causes.hpp"
 #include "models/kit/base/immortal.hpp"
 #include "models/kit/tlm/network_choice.hpp"
+#include "models/kit/tlm/rows.hpp"
 
 namespace millrace {
 namespace {
@@ -56,6 +57,19 @@ void DmaEngine::submit(Descriptor descriptor, Completion completion) {
       jobs_.add({std::move(descriptor), std::move(completion), std::move(copies), network}));
   activity_.set_occupied(now(), true);
   wake();
+}
+
+// Each end must have its rows side by side, or take them apart itself.
+std::uint64_t DmaEngine::most_rows_of(const Job& job) const {
+  const Transfer& transfer = job.descriptor.transfer;
+  if (!takes_rows_ || job.copies || transfer.loops.empty()) return 1;
+  const auto suits = [&](Address address, Bytes stride) {
+    return stride == transfer.run || takes_rows_->contains(address);
+  };
+  const TransferLoop& rows = transfer.loops.back();
+  return suits(transfer.from, rows.read_stride) && suits(transfer.to, rows.write_stride)
+             ? params_.packet_rows
+             : 1;
 }
 
 bool DmaEngine::is_full() const {
@@ -117,7 +131,9 @@ void DmaEngine::issue() {
 void DmaEngine::start_next_job(Cycles edge) {
   Job& job = jobs_[unissued_jobs_.front()];
   const bool starts_up = !job.descriptor.continues;
-  reader_.emplace(std::move(job.descriptor), params_.packet);
+  const std::uint64_t most_rows = most_rows_of(job);
+  if (most_rows > 1) job.rows = job.descriptor.transfer.loops.back();
+  reader_.emplace(std::move(job.descriptor), params_.packet, most_rows);
   job.started = now();
   next_issue_ =
       starts_up ? edge + to_cycles(params_.startup, params_.clock) : std::max(edge, next_issue_);
@@ -151,6 +167,9 @@ void DmaEngine::send(std::size_t buffer, bool is_write) {
   Packet& packet = pool_.make(is_write, is_write ? read.to : read.from, read.length, buffer, data)
                        .recording(breakdowns_[buffer].get());
   const Job& job = jobs_[buffers_[buffer].job];
+  if (const Bytes stride = is_write ? job.rows.write_stride : job.rows.read_stride;
+      read.rows > 1 && stride * read.rows != read.length)
+    packet.set_auto_extension(new Rows(read.rows, stride));
   if (job.network != 0) packet.set_auto_extension(new NetworkChoice(job.network));
   const Multicast::Offsets& copies = job.copies;
   if (loops_back_ && !is_write && !copies && is_local(read.to))

@@ -33,6 +33,8 @@ class DmaEngine : public sc_core::sc_module {
   void carry_data(bool carries = true) { carries_data_ = carries; }
   // Makes a move within the local memory read across the fabric, which must lead back to it.
   void loop_back() { loops_back_ = true; }
+  // The memory at these addresses takes `Rows`, so `packet_rows` counts for it.
+  void send_rows_to(AddressRange memory) { takes_rows_ = memory; }
   void submit(Descriptor descriptor, Completion completion);
 
   // Returns how far it has read the current descriptor, if that is a copy to one place. Packets
@@ -60,6 +62,7 @@ class DmaEngine : public sc_core::sc_module {
     Time started;
     std::uint64_t unfinished = 1;  // This counts packets in flight, plus one until all are issued.
     double startup = 0;            // start-up time that is not yet charged
+    TransferLoop rows{};           // The rows of a packet are turns of this loop.
   };
   struct Buffer {
     DescriptorReader::Read read;
@@ -71,6 +74,7 @@ class DmaEngine : public sc_core::sc_module {
   };
 
   bool is_local(Address address) const { return local_ && local_->contains(address); }
+  std::uint64_t most_rows_of(const Job& job) const;
   bool is_full() const;
   Cycles crossing(const Buffer& buffer) const;
   void wake();
@@ -84,6 +88,7 @@ class DmaEngine : public sc_core::sc_module {
 
   DmaParams params_;
   std::optional<AddressRange> local_;
+  std::optional<AddressRange> takes_rows_;
   bool carries_data_ = true;
   bool loops_back_ = false;
   PacketPool pool_;

@@ -9,6 +9,7 @@ struct DmaParams {
 
   Clock clock;
   Bytes packet = 4_KiB;
+  std::uint64_t packet_rows = 1;
   std::uint64_t outstanding = 16;
   Delay startup = 100_cycles;
   Bytes width = 512_B;
@@ -22,6 +23,10 @@ struct DmaParams {
         // Every block stores a whole packet before it forwards it, so larger packets may be slower.
         {"packet", param::Size{&packet, 8_B, 64_KiB}, "The most that one request moves.",
          KeyRole{KeyScaling::speed, ideal::AtLeast{(4_KiB).count()}}},
+        {"packet_rows", param::Count{&packet_rows, 1, 4096},
+         "The most rows of a strided copy that one packet takes to or from a cache, across a "
+         "crossbar.",
+         no_role},
         {"outstanding", param::Count{&outstanding, 1, 65536},
          "Packets in flight, each from the start of its read to the end of its write.",
          KeyRole{.scaling = KeyScaling::hardware, .ideal = ideal::Most{}, .ideal_order = -1}},

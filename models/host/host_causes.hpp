@@ -10,7 +10,7 @@ inline constexpr CauseDeclaration host_latency{27, "host", "latency", "memory la
                                                "Its latency, and waiting for room in its queue."};
 inline constexpr CauseDeclaration host_launch{
     28, "host", "launch", "launches",
-    "Waiting for the host to launch an operation, or for a call to begin."};
+    "Waiting for an operation to be launched and dispatched, or for a call to begin."};
 inline constexpr CauseDeclaration host_notice{29, "host", "notice", "noticing the end of work",
                                               "From the end of work until the host knows."};
 

@@ -12,6 +12,7 @@ struct HostParams {
   std::uint64_t queue = 1024;
   std::vector<std::string> reaches{"dram"};
   Delay launch = 0_ns;
+  Delay dispatch = 0_ns;
   Delay notice = 0_ns;
   Delay call = 0_ns;
   Delay call_start = 0_ns;
@@ -34,6 +35,10 @@ struct HostParams {
          no_role},
         {"launch", param::Latency{&launch},
          "What the host takes to launch one operation. It launches them one after another.",
+         KeyRole{KeyScaling::delay, ideal::Least{}}},
+        {"dispatch", param::Latency{&dispatch},
+         "What the device takes to start an operation as a kernel, once it is launched and waits "
+         "for nothing else. Only weights that run ahead do not wait for this.",
          KeyRole{KeyScaling::delay, ideal::Least{}}},
         {"notice", param::Latency{&notice},
          "From the end of work that the host waits for until it knows: an interrupt or a poll.",

@@ -46,23 +46,28 @@ void Sram::enlist(const Request& request) {
 }
 
 void Sram::serve(const Request& request) {
+  respond_from_banks(request, {{request.address(), request.length()}}, Cycles{});
+}
+
+void Sram::respond_from_banks(const Request& request, const StridedRange& rows, Cycles detour) {
   const Cycles first = clock().edge_from(now());
   const std::uint64_t words_before = banks_->words();
   const Cycles delay_before = banks_->conflict_delay();
-  const Cycles last = banks_->reserve(request.address(), request.length(), first);
+  const Cycles last = banks_->reserve(rows, first);
+  const Cycles end = last + latency_ + detour;
   const Cycles wait = banks_->conflict_delay() - delay_before;
   if (wait == Cycles{}) {
     backlog_since_ = first;
     words_before_backlog_ = words_before;
   }
   if (request.breakdown != nullptr) {
-    record(*request.breakdown, first, last, wait, banks_->words() - words_before);
+    record(*request.breakdown, first, last, end, wait, banks_->words() - words_before);
   }
-  complete(request, clock().time_of(last + latency_));
+  complete(request, clock().time_of(end));
 }
 
 // A wait counts as a bank conflict to the extent that other banks were idle during the backlog.
-void Sram::record(LatencyBreakdown& breakdown, Cycles first, Cycles last, Cycles wait,
+void Sram::record(LatencyBreakdown& breakdown, Cycles first, Cycles last, Cycles end, Cycles wait,
                   std::uint64_t words) const {
   const auto banks = static_cast<double>(params_.banks);
   if (wait != Cycles{}) {
@@ -74,8 +79,7 @@ void Sram::record(LatencyBreakdown& breakdown, Cycles first, Cycles last, Cycles
   }
   const double service = static_cast<double>(words) / banks;
   breakdown.serve(causes_.bandwidth, service * period_);
-  breakdown.travel(causes_.latency,
-                   ((last + latency_ - first - wait).real() + 1 - service) * period_,
+  breakdown.travel(causes_.latency, ((end - first - wait).real() + 1 - service) * period_,
                    ordinary_cycles.real() * period_);
 }
 

@@ -33,8 +33,10 @@ class Sram : public Memory {
   // Makes a memory with its own `capacity` of addresses, which shares the banks of `other`.
   Sram(const sc_core::sc_module_name& name, const Sram& other, Bytes capacity, std::size_t ports);
 
-  // Books the banks, and then responds. It is called at a clock edge, in the order of arbitration.
+  // It is called at a clock edge, in the order of arbitration.
   virtual void serve(const Request& request);
+  // Books the banks for `rows`, and responds `detour` later than the latency alone would.
+  void respond_from_banks(const Request& request, const StridedRange& rows, Cycles detour);
   const Clock& clock() const { return params_.clock; }
   BankArray& banks() { return *banks_; }
 
@@ -43,7 +45,7 @@ class Sram : public Memory {
   void enlist(const Request& request);
   void serve_contenders();
   Cause full_port_cause() const override { return causes_.full_port; }
-  void record(LatencyBreakdown& breakdown, Cycles first, Cycles last, Cycles wait,
+  void record(LatencyBreakdown& breakdown, Cycles first, Cycles last, Cycles end, Cycles wait,
               std::uint64_t words) const;
 
   SramParams params_;

@@ -66,6 +66,8 @@ struct Tensor {
   std::shared_ptr<const Tensor> base;
   Bytes base_offset;
   bool is_short_lived = false;  // It is declared temporary, even if `in` names its memory.
+  bool is_in_registers =
+      false;  // It has an address in an L1, but engines use it without the banks.
 
   // The innermost dimension's stride is a whole byte if elements are smaller.
   Bytes stride(std::size_t dimension) const;

@@ -53,6 +53,9 @@ Parameters Choices::parameters() {
           {"cores", param::Count{&cores, 0, 1024}, "The most cores for an operation; 0 is all."},
           {"split_k", param::Count{&split_k, 0, 8},
            "Parts of a reduction that run on different cores; 0 lets the cost model choose."},
+          {"power_of_two_tiles", param::Flag{&power_of_two_tiles},
+           "Whether the cost model cuts a product only into tiles whose `m`, `n` and `k` are "
+           "powers of two, as a library of fixed kernels does."},
           {"keep_sums", param::Flag{&keep_sums},
            "Whether sums may wait in an engine's accumulator between the tiles of a reduction."},
           {"staging", param::Choice{&staging, {"auto", "on", "off"}},

@@ -46,6 +46,7 @@ struct Choices {
   std::uint64_t cores = 0;
   std::uint64_t split_k = 0;
   bool keep_sums = true;
+  bool power_of_two_tiles = false;
   Staging staging = Staging::automatic;
   bool fuse = true;
   bool depth_first = true;

@@ -96,6 +96,9 @@ struct Config {
   const SharedMemoryParams* l2() const;
   // Returns whether L2 is a cache in front of DRAM.
   bool has_cache() const;
+  // Returns whether `dma.packet_rows` counts for DRAM's addresses. A network would have to cut such
+  // a packet up.
+  bool gathers_rows() const { return has_cache() && !fabric.is_network(); }
   std::vector<std::string> engine_names() const;
 };
 

@@ -32,7 +32,9 @@ MemoryMap::MemoryMap(const Config& config) {
     const MemoryKind kind = memory.is_l2 ? MemoryKind::l2 : MemoryKind::sram;
     MemoryInfo info = describe_sram(memory.name, kind, i, memory.sram);
     info.size = memory.scratchpad_size();
-    info.ports_gb_s = config.fabric.port_gb_s() * static_cast<double>(memory.ports);
+    // On a crossbar, each requester has a lane of its own to a cache.
+    if (info.size != 0_B || config.fabric.is_network())
+      info.ports_gb_s = config.fabric.port_gb_s() * static_cast<double>(memory.ports);
     const MemoryId id = add(std::move(info));
     if (memory.is_l2) l2_ = id;
   }

@@ -73,6 +73,7 @@ CoreParams read_core(const Node& root, const Node& block, BlockReader& reader,
   Parameters own = core.parameters();
   own.insert(own.begin(), core_count_parameter(count));
   reader.read(block, own, {"l1", "dma", "engines", "overrides"});
+  check(block, core);
   core.l1.clock = core.clock;
   reader.read(block_of(block, "l1"), core.l1.parameters());
   core.dma = dma_defaults(root, core.clock);

@@ -123,6 +123,7 @@ void TaskGraph::open(Task task) {
   remember(opened.end);
   opened.start = create(nullptr);
   const Task& whole = this->task(opened.end.id);
+  nodes_[opened.start.id].starts = whole.operation;
   link(opened.start.id, opened.end.id);
   link_to_earlier(whole, {}, opened.start.id);
   unblock(opened.start.id);
@@ -145,6 +146,7 @@ void TaskGraph::finish(Id id, std::uint64_t mark) {
   const Node node = nodes_.remove(id);
   nodes_[id].serial = 0;
   if (node.runs()) --unfinished_;
+  if (node.starts && on_free_) on_free_(*node.starts);
   if (node.task) withdraw_accesses(*node.task, id);
   for (const Id follower : node.followers) {
     nodes_[follower].released_by = mark != 0 ? mark : node.released_by;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <functional>
 #include <map>
 #include <memory>
 
@@ -20,7 +21,9 @@ class TaskGraph {
   using Id = std::size_t;
 
   // `labels` has the names for a message about a label that no earlier task has.
-  explicit TaskGraph(const Labels& labels) : labels_(labels) {}
+  // `on_free` gets the number of each opened operation once that waits for no other.
+  explicit TaskGraph(const Labels& labels, std::function<void(std::uint64_t)> on_free = {})
+      : labels_(labels), on_free_(std::move(on_free)) {}
 
   // Call it in the order of the trace. Whole tasks and parts get an id, which holds until they are
   // finished.
@@ -55,6 +58,7 @@ class TaskGraph {
     std::vector<Id> followers;
     std::uint64_t released_by = 0;
     bool is_stand_in = false;
+    std::optional<std::uint64_t> starts;  // The parts of this operation wait for it.
 
     bool runs() const { return task && task->role != Task::Role::open; }
   };
@@ -84,6 +88,7 @@ class TaskGraph {
   void gather_into_one(std::vector<Handle>& handles);
 
   const Labels& labels_;
+  std::function<void(std::uint64_t)> on_free_;
   Slots<Node> nodes_;
   std::uint64_t created_ = 0, age_ = 0;
   std::size_t unfinished_ = 0;

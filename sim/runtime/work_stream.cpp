@@ -17,6 +17,11 @@ bool has_a_row(const Task& task) {
          !(action.is(ops::pause) && task.op_name() == ops::barrier.name);
 }
 
+Time dispatch_time(const Config& config) {
+  return config.host_side ? to_time(config.host_side->host.dispatch, config.host_side->host.clock)
+                          : Time{};
+}
+
 }  // namespace
 
 WorkStream::WorkStream(const Config& config, TaskSource& source, OperationLog& log,
@@ -27,9 +32,11 @@ WorkStream::WorkStream(const Config& config, TaskSource& source, OperationLog& l
       bounds_(bounds),
       verifier_(verifier),
       fast_forward_(fast_forward),
-      graph_(source.labels()),
+      graph_(source.labels(),
+             [this](std::uint64_t operation) { gates_.release(operation, now()); }),
       window_(config.compile),
-      host_(config.host_side ? HostThread(config.host_side->host) : HostThread()) {
+      host_(config.host_side ? HostThread(config.host_side->host) : HostThread()),
+      gates_(dispatch_time(config)) {
   if (fast_forward != nullptr)
     fast_forward->begin(window_.size(), host_, [this] { return next_launch().has_value(); });
 }
@@ -101,7 +108,9 @@ bool WorkStream::launch(const Task& task) {
   last_row_ = log_.row_for(task);
   if (last_row_ != launched_rows_) return false;
   ++launched_rows_;
+  last_gate_.reset();
   if (task.op_name() == ops::wait.name) return false;
+  last_gate_ = gates_.make();
   host_.launch();
   return true;
 }
@@ -118,7 +127,11 @@ WorkStream::Entry WorkStream::entry_for(const Task& task) {
   window_.begin(task.origin.iteration);
   Entry entry{.row = last_row_, .progress = task.progress, .launched = host_.time()};
   entry.not_before = not_before_of(task);
-  if (task.role == Task::Role::open) open_[task.operation] = entry;
+  if (has_a_row(task)) entry.gate = last_gate_;
+  if (task.role == Task::Role::open) {
+    open_[task.operation] = entry;
+    gates_.expect(task.operation, entry.gate);
+  }
   return entry;
 }
 
@@ -137,12 +150,43 @@ void WorkStream::wait_for(Time end) {
 
 std::optional<Time> WorkStream::next_launch() const {
   Time next = unlaunched_.empty() ? Time::max() : entries_[unlaunched_.begin()->second].launched;
+  next = std::min(next, gates_.next_end());
   if (!early_.empty())
     next = std::min(next, std::max(early_.begin()->first, now() + left_out()) - left_out());
   return next == Time::max() ? std::nullopt : std::optional(next);
 }
 
 std::optional<WorkStream::Id> WorkStream::take_ready() {
+  while (gates_.next_end() <= now()) end_dispatch();
+  if (const std::optional<Id> id = gates_.take_released()) return id;
+  while (const std::optional<Id> id = take_due()) {
+    if (!awaits_dispatch(*id)) return id;
+  }
+  return std::nullopt;
+}
+
+// On the critical path, a dispatch has a lane of its own, under the id of its first task.
+bool WorkStream::awaits_dispatch(Id id) {
+  const Entry& entry = entries_[id];
+  const Task& task = graph_.task(id);
+  if (!entry.gate || task.runs_ahead || !task.action.needs_a_unit() ||
+      !gates_.hold(entry.gate, id, entry.launched, now()))
+    return false;
+  if (entry.gate->held.size() == 1)
+    path_.start({id, Unit{Unit::Kind::accesses}}, now(), graph_.released_by(id), entry.launched);
+  return true;
+}
+
+void WorkStream::end_dispatch() {
+  const auto [first, since] = gates_.open_next();
+  const std::size_t row = entries_[first].row;
+  TimeByCause waits;
+  waits.add(cause::host_launch, (now() - since).real());
+  note_end(first, since);
+  path_.end({first, Unit{Unit::Kind::accesses}}, 0, {since, since, waits}, row, log_[row]);
+}
+
+std::optional<WorkStream::Id> WorkStream::take_due() {
   if (!early_.empty() && early_.begin()->first <= now() + left_out()) {
     const Id id = early_.extract(early_.begin()).mapped();
     entries_[id].launched = now();

@@ -4,6 +4,7 @@
 
 #include "models/host/host_thread.hpp"
 #include "sim/runtime/bounds/bound_meter.hpp"
+#include "sim/runtime/dispatch_gates.hpp"
 #include "sim/runtime/fast_forward/fast_forward.hpp"
 #include "sim/runtime/operation_log.hpp"
 #include "sim/runtime/path_tracker.hpp"
@@ -29,6 +30,7 @@ class WorkStream {
     std::uint64_t mark = 0;      // Once it has ended, this tells it apart on the critical path.
     std::uint64_t turn = 0;      // It belongs to this turn of an instance in the window.
     FastForward::Tag tag;
+    std::shared_ptr<DispatchGates::Gate> gate;
   };
 
   // `verifier` and `fast_forward` may be null.
@@ -39,7 +41,7 @@ class WorkStream {
   bool admit();
   // Returns a task that waits for nothing and that the host has launched by now, if there is one.
   std::optional<Id> take_ready();
-  // When the host launches the next task that waits only for that.
+  // When the next task starts that waits only for its launch, its dispatch or its time.
   std::optional<Time> next_launch() const;
 
   // A task that takes time is started, ended and then retired. One that takes none only passes.
@@ -73,7 +75,10 @@ class WorkStream {
   Entry entry_for(const Task& task);
   Time not_before_of(const Task& task) const;
   Time left_out() const;
+  std::optional<Id> take_due();
   std::optional<Id> take_launched();
+  bool awaits_dispatch(Id id);
+  void end_dispatch();
   void wait_for(Time end);
   void note_end(Id id, Time started);
   PathTracker::Command command_of(Id id) const;
@@ -89,6 +94,8 @@ class WorkStream {
 
   HostThread host_;
   PathTracker path_{host_.notice()};
+  DispatchGates gates_;
+  std::shared_ptr<DispatchGates::Gate> last_gate_;  // It belongs to `last_row_`.
 
   std::vector<Entry> entries_;           // A task's id is its index.
   std::map<std::uint64_t, Entry> open_;  // The parts of each open operation start from its entry.

@@ -122,6 +122,13 @@ void Soc::build_cache() {
                                        Cache::Sizes{params.cache_size(), config_.dram->capacity()},
                                        static_cast<const Sram&>(memory(*l2)), lanes);
   cache->carry_data(false);
+  for (std::size_t lane = 0; lane < lanes; ++lane) {
+    const std::size_t core = topology_.fabric_requesters()[lane].core().value_or(0);
+    cache->set_partition(lane, core * params.cache.partitions / cores_.size());
+  }
+  if (config_.gathers_rows()) {
+    for (DmaEngine* dma : dmas_) dma->send_rows_to(memory_map()[*memory_map().dram()].range());
+  }
   cache_ = cache.get();
   owned_memories_.push_back(std::move(cache));
 }

@@ -88,7 +88,7 @@ Tally emptied(Tally tally) {
   std::ranges::fill(tally.links, Traffic{});
   tally.network = {std::vector<noc::LinkStats>(tally.network.links.size())};
   std::ranges::fill(tally.channels, dram::ChannelStats{.channels = 0});
-  if (tally.cache) tally.cache = {.line = tally.cache->line};
+  if (tally.cache) tally.cache.emplace();
   return tally;
 }
 

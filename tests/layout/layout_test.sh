@@ -9,7 +9,8 @@ layers=(
   models/kit/stats
   models/kit/tlm
   "models/sram models/dram models/dma models/host models/pcie"
-  "models/cache models/core"
+  models/cache
+  models/core
   models/fabric
   sim/io
   sim/machine

@@ -1,6 +1,7 @@
 #include "models/kit/tlm/memory.hpp"
 
 #include "models/kit/tlm/attributes.hpp"
+#include "models/kit/tlm/rows.hpp"
 
 namespace millrace {
 
@@ -62,13 +63,13 @@ unsigned Memory::debug(Payload& payload) {
   if (payload.get_command() == tlm::TLM_IGNORE_COMMAND) return 0;
   const Bytes length = std::min(length_of(payload), capacity_ - start);
   prepare_contents({address_of(payload), length}, payload.is_write());
-  copy(payload, 0, length.count());
+  copy(payload, address_of(payload), 0, length.count());
   return static_cast<unsigned>(length.count());
 }
 
-void Memory::copy(const Payload& payload, std::size_t first, std::size_t count) {
+void Memory::copy(const Payload& payload, Address address, std::size_t first, std::size_t count) {
   const std::span data(payload.get_data_ptr() + first, count);
-  const Address address = address_of(payload) + Bytes{first};
+
   if (payload.is_write()) {
     contents_.write(address, data);
   } else {
@@ -77,13 +78,18 @@ void Memory::copy(const Payload& payload, std::size_t first, std::size_t count) 
 }
 
 void Memory::move_data(const Payload& payload) {
-  prepare_contents({address_of(payload), length_of(payload)}, payload.is_write());
-  if (payload.get_byte_enable_ptr() == nullptr) {
-    copy(payload, 0, payload.get_data_length());
-    return;
-  }
-  for (std::size_t byte = 0; byte < payload.get_data_length(); ++byte) {
-    if (is_enabled(payload, byte)) copy(payload, byte, 1);
+  const StridedRange rows = rows_of(payload);
+  const std::size_t length = rows.first.size.count();
+  for (std::uint64_t row = 0; row < rows.count; ++row) {
+    prepare_contents(rows[row], payload.is_write());
+    if (payload.get_byte_enable_ptr() == nullptr) {
+      copy(payload, rows[row].begin, row * length, length);
+      continue;
+    }
+    for (std::size_t byte = 0; byte < length; ++byte) {
+      if (is_enabled(payload, row * length + byte))
+        copy(payload, rows[row].begin + Bytes{byte}, row * length + byte, 1);
+    }
   }
 }
 

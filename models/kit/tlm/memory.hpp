@@ -69,7 +69,7 @@ class Memory : public sc_core::sc_module {
   bool offer(const Request& request);
   bool holds(const Payload& payload) const;
   bool answer_at_once(Port& port, Payload& payload);
-  void copy(const Payload& payload, std::size_t first, std::size_t count);
+  void copy(const Payload& payload, Address address, std::size_t first, std::size_t count);
   void move_data(const Payload& payload);
   void respond(const Request& request);
 

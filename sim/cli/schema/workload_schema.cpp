@@ -57,6 +57,8 @@ Json tensor() {
            {"role", name({role_names.begin(), role_names.end()}), "What it is for."},
            {"in", memory, "Its memory. By default `auto` with a `role`, and `dram` without."},
            {"mirror", text(), "For a tensor in `host`: the memory of its device copy."},
+           {"registers", flag(),
+            "For a tensor in an L1: whether engines use it in the registers of a tensor core."},
            {"address", size(), "Pins it there in its memory."},
            {"shard", list_of(any_of({count(1), list_of(count(0))})),
             "For a tensor in `l1`: the number of its parts along each dimension, or their starts."},

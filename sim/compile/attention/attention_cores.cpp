@@ -114,10 +114,15 @@ AttentionBuffers::AttentionBuffers(const AttentionOperands& operands,
     const QueryBlock first = AttentionGrid(sizes, {}, blocking).block(0);
     place(bias, operands.bias(first, {0, std::min(blocking.keys, sizes.keys)}).bytes(), sets);
   }
+  const Bytes of_operands = end;
   place(scores, dense_size({rows, blocking.keys}, operands.whole(query_operand).dtype()), sets);
-  if (!blocking.is_online) return;
-  place(statistics, words(rows * row_statistics), sets);
-  place(sums, words(rows * sizes.value_size), 1);
+  if (blocking.is_online) {
+    place(statistics, words(rows * row_statistics), sets);
+    place(sums, words(rows * sizes.value_size), 1);
+  }
+  uses_registers_ =
+      end - of_operands <= std::min(core.model(AttentionCore::scoring).shared_registers(),
+                                    core.model(AttentionCore::mixing).shared_registers());
 }
 
 }  // namespace millrace

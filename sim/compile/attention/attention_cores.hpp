@@ -56,6 +56,8 @@ class AttentionBuffers {
     return places_[use].start + places_[use].size * (turn % places_[use].sets);
   }
   Bytes size() const { return size_; }
+  // Scores, statistics and sums stay in the registers of a tensor core, if they all fit there.
+  bool uses_registers() const { return uses_registers_; }
 
  private:
   struct Place {
@@ -65,6 +67,7 @@ class AttentionBuffers {
 
   std::array<Place, uses> places_;
   Bytes size_;
+  bool uses_registers_ = false;
 };
 
 // A part of a split context leaves so many numbers of 32 bits for each row: its sums, and then its

@@ -80,8 +80,9 @@ AttentionLoad AttentionEstimator::of_block(const QueryBlock& block) {
     return load;
   }
   if (blocking_.is_online) {
-    leaving_ns = apply(load, {find_vector_function("mul"), results}, words_of(results + rows),
-                       size_of(operands_.whole(result_operand).dtype(), results));
+    leaving_ns =
+        apply(load, {find_vector_function("mul"), results}, in_l1(words_of(results + rows)),
+              size_of(operands_.whole(result_operand).dtype(), results));
   }
   leaving_ns += move_operand(load, result_operand, block, 0);
   load.ns[AttentionLoad::result_buffers] = leaving_ns / sets;
@@ -95,9 +96,9 @@ AttentionLoad AttentionEstimator::of_step(const QueryBlock& block, std::uint64_t
   const AttentionSizes& sizes = operands_.sizes();
   const DataType dtype = operands_.whole(query_operand).dtype();
   const std::uint64_t rows = block.products() * block.rows();
-  const Bytes scores = dense_size({rows, keys}, dtype);
-  const Bytes statistics = blocking_.is_online ? words_of(rows * row_statistics) : 0_B;
-  const Bytes sums = words_of(rows * sizes.value_size);
+  const Bytes scores = in_l1(dense_size({rows, keys}, dtype));
+  const Bytes statistics = blocking_.is_online ? in_l1(words_of(rows * row_statistics)) : 0_B;
+  const Bytes sums = in_l1(words_of(rows * sizes.value_size));
 
   AttentionLoad load;
   const double key_ns = move_operand(load, key_operand, block, keys);
@@ -118,13 +119,13 @@ AttentionLoad AttentionEstimator::of_step(const QueryBlock& block, std::uint64_t
   }
   apply(load, {softmax, rows * keys, blocking_.is_online}, scores + (continues ? statistics : 0_B),
         scores + statistics);
-  if (continues) apply(load, {mul, rows * sizes.value_size}, sums + words_of(rows), sums);
+  if (continues) apply(load, {mul, rows * sizes.value_size}, sums + in_l1(words_of(rows)), sums);
   const double mixing_ns = compute(
       load, AttentionCore::mixing,
       MatrixWork{block.products(), block.rows(), keys, sizes.value_size, dtype,
                  operands_.whole(value_operand).dtype(),
                  blocking_.is_online ? DataType::f32 : operands_.whole(result_operand).dtype(),
-                 continues ? sums : 0_B, scores});
+                 continues ? sums : 0_B, dense_size({rows, keys}, dtype)});
 
   const auto sets = static_cast<double>(blocking_.buffer_sets);
   load.ns[AttentionLoad::key_buffers] =
@@ -220,7 +221,12 @@ double AttentionEstimator::move_operand(AttentionLoad& load, AttentionOperand wh
 double AttentionEstimator::compute(AttentionLoad& load, AttentionCore::Role role,
                                    const Work& work) {
   const EngineModel& model = core_.model(role);
-  const EngineCost cost = model.cost(work);
+  EngineCost cost = model.cost(work);
+  if (uses_registers_ && role != AttentionCore::vector) {
+    const bool mixes = role == AttentionCore::mixing;
+    if (mixes) cost.read -= cost.first_operand(std::get<MatrixWork>(work));
+    if (!mixes || blocking_.is_online) cost.written = 0_B;
+  }
   scratch_ = std::max(scratch_, cost.scratch);
   const double l1_ns = (cost.read + cost.written).real() / core_.worker.params->l1.peak_gb_s();
   const double busy_ns = std::max(cost.cycles.real() / model.clock.gigahertz(), l1_ns);

@@ -71,12 +71,15 @@ class AttentionEstimator {
   double apply(AttentionLoad& load, const VectorWork::Step& step, Bytes read, Bytes written);
 
   double latency_ns(MemoryId memory) const;
+  // What so many bytes of scores, statistics or sums ask of L1.
+  Bytes in_l1(Bytes held) const { return uses_registers_ ? 0_B : held; }
 
   const CompileContext& context_;
   const AttentionOperands& operands_;
   AttentionBlocking blocking_;
   const AttentionCore& core_;
   MemoryId partials_;
+  bool uses_registers_ = AttentionBuffers(operands_, blocking_, core_).uses_registers();
   Bytes scratch_;
 };
 

@@ -22,8 +22,14 @@ Bytes AttentionSteps::offset(Use use) const {
 
 View AttentionSteps::buffer(Use use, const QueryBlock& block, std::uint64_t width,
                             DataType dtype) const {
-  return core_.worker.buffer(
-      offset(use), {block.sequences.count, block.kv_heads.count, block.rows(), width}, dtype);
+  return buffer(use, {block.sequences.count, block.kv_heads.count, block.rows(), width}, dtype);
+}
+
+View AttentionSteps::buffer(Use use, const Shape& shape, DataType dtype) const {
+  const bool is_in_registers = buffers_.uses_registers() &&
+                               (use == Use::scores || use == Use::statistics || use == Use::sums);
+  return is_in_registers ? core_.worker.registers(offset(use), shape, dtype)
+                         : core_.worker.buffer(offset(use), shape, dtype);
 }
 
 void AttentionSteps::run(AttentionCore::Role role, Action action, std::deque<Task>& tasks) const {
@@ -89,11 +95,10 @@ void AttentionSteps::adjust_scores(const QueryBlock& block, IndexRange keys,
                                    std::deque<Task>& tasks) const {
   const AttentionForm& form = operands_.form();
   if (!form.caps_scores && !form.has_bias) return;
-  const View scores =
-      core_.worker.buffer(offset(Use::scores),
-                          {block.sequences.count, block.kv_heads.count * block.members.count,
-                           block.queries.count, keys.count},
-                          queries_.dtype());
+  const View scores = buffer(Use::scores,
+                             {block.sequences.count, block.kv_heads.count * block.members.count,
+                              block.queries.count, keys.count},
+                             queries_.dtype());
   if (form.caps_scores) run(AttentionCore::vector, vector_action("tanh", {scores}, scores), tasks);
   if (!form.has_bias) return;
   View bias = operands_.bias(block, keys);

@@ -32,6 +32,7 @@ class AttentionSteps {
 
   // This has a row for each of the block's.
   View buffer(Use use, const QueryBlock& block, std::uint64_t width, DataType dtype) const;
+  View buffer(Use use, const Shape& shape, DataType dtype) const;
   Bytes offset(Use use) const;
 
   View load(AttentionOperand which, const QueryBlock& block, IndexRange keys,

@@ -47,6 +47,10 @@ Cut find_cut(const Operation& op, std::size_t cores) {
   const auto before = [](const Shape& shape, std::size_t dimension) {
     return elements_of({shape.begin(), shape.begin() + static_cast<std::ptrdiff_t>(dimension)});
   };
+  // One long run can still be cut, unless that would split a byte.
+  if (to.size() == 1 && from == to && op.output.bytes() >= 256_KiB &&
+      !op.output.tensor().is_packed())
+    return {.extent = to[0]};
   Cut best;
   for (std::size_t i = 0; i + 1 < from.size(); ++i) {
     for (std::size_t j = 0; j + 1 < to.size(); ++j) {
@@ -82,9 +86,11 @@ std::unique_ptr<Lowering> spread_move(LoweringJob& job) {
   const auto is_temporary = [](const View& view) {
     return view.layout()->is_transient || view.tensor().root().is_short_lived;
   };
+  // Without engines of the system, a long move would otherwise be left to one core.
+  const bool is_long = context.config.system_dma.count == 0 && op.output.bytes() >= 256_KiB;
   if (!op.directives.via.empty() || op.directives.core || op.is_multicast() ||
       !is_between_shared_memories(context, op) ||
-      (!is_temporary(op.inputs[0]) && !is_temporary(op.output)) ||
+      (!is_long && !is_temporary(op.inputs[0]) && !is_temporary(op.output)) ||
       (op.is(ops::copy) && op.inputs[0].holds_weights())) {
     return nullptr;
   }

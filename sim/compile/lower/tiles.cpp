@@ -9,6 +9,7 @@
 #include "sim/compile/lower/multicast.hpp"
 #include "sim/compile/lower/worker_tiles.hpp"
 #include "sim/compile/repeats/stretch_finder.hpp"
+#include "sim/compile/tiling/wave_order.hpp"
 
 namespace millrace {
 namespace {
@@ -28,9 +29,11 @@ class Tiling : public Lowering {
       : context_(context),
         plan_(std::move(plan)),
         prefetcher_(context, outline_.staged),
-        block_size_(outline_.blocks.size.empty() ? nest_.extents() : outline_.blocks.size),
+        block_size_(outline_.blocks.size.empty() || outline_.in_waves ? nest_.extents()
+                                                                      : outline_.blocks.size),
         blocks_(elements_of(nest_.trips(block_size_))),
         loads_(plan_.shares.size()) {
+    if (outline_.in_waves) waves_.emplace(nest_, outline_);
     for (std::size_t i = 0; i < plan_.shares.size(); ++i) {
       shares_.push_back({WorkerTiles(plan_, i, context)});
       context.next_core = plan_.shares[i].worker.core + 1;
@@ -89,7 +92,9 @@ class Tiling : public Lowering {
     }
     mapping.notes.push_back(fmt::format("buffers={}", tile.buffer_sets));
     if (plan_.layout.keeps_sums) mapping.notes.emplace_back("keeps sums");
-    const std::string by = blocks_ == 1 ? "" : " by " + nest_.describe(block_size_);
+    const Shape& block = outline_.blocks.size;
+    const std::string by =
+        block.empty() || block == nest_.extents() ? "" : " by " + nest_.describe(block);
     if (const Staged& staged = outline_.staged; staged.operands.any()) {
       const char* const which = staged.operands.all() ? "a and b" : staged.has(0) ? "a" : "b";
       mapping.notes.push_back(fmt::format("stages {}{}", which, by));
@@ -127,6 +132,7 @@ class Tiling : public Lowering {
   };
 
   Tile block_at(std::uint64_t index) const {
+    if (blocks_ == 1) return nest_.whole();
     return nest_.tile_at(nest_.whole(), nest_.trips(block_size_), outline_.tile.size,
                          outline_.blocks.order, index);
   }
@@ -146,8 +152,10 @@ class Tiling : public Lowering {
 
   Tile tile_at(const Share& share, std::uint64_t step) const {
     const std::uint64_t depth = depth_of(share.trips);
-    return nest_.tile_at(share.box, share.trips, outline_.tile.unit, outline_.tile.order,
-                         (share.first + step / depth * share.stride) * depth + step % depth);
+    const std::uint64_t index = (share.first + step / depth * share.stride) * depth + step % depth;
+    return waves_ ? waves_->step_at(index)
+                  : nest_.tile_at(share.box, share.trips, outline_.tile.unit, outline_.tile.order,
+                                  index);
   }
 
   void emit_step(std::deque<Task>& tasks) {
@@ -287,6 +295,7 @@ class Tiling : public Lowering {
   const PlanOutline& outline_ = plan_.outline;
   const LoopNest& nest_ = plan_.partition.nest;
   L2Prefetcher prefetcher_;
+  std::optional<WaveOrder> waves_;
   Shape block_size_;
   std::uint64_t steps_ = 0, blocks_;
   std::uint64_t blocks_done_ = 0;

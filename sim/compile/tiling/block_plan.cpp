@@ -61,9 +61,10 @@ class BlockRater {
   Action part_;
 };
 
-// The other half is for what streams through.
+// The other half is for what streams through. Each partition holds what all cores read.
 double half_of_cache(const CompileContext& context) {
-  return context.config.l2()->cache_size().real() * context.share_of_machine() / 2;
+  const SharedMemoryParams& l2 = *context.config.l2();
+  return l2.cache_size().real() / real(l2.cache.partitions) * context.share_of_machine() / 2;
 }
 
 // The best of the blocks that are half as long in one loop.
@@ -169,28 +170,44 @@ bool overflows_cache(const TilingJob& job) {
 Blocks plan_panels(const TilingJob& job, const PlanOutline& plan) {
   const LoopNest& nest = job.nest();
   const std::size_t kept = plan.tile.order == nest.orders().front() ? 1 : 0;
-  Blocks panels{nest.extents(), plan.tile.order};
   const Shape trips = nest.trips(plan.tile.size);
   const auto has_loop = [&](std::size_t loop, bool is_shared) {
     return nest.depends_on(kept, loop) && nest.depends_on(1 - kept, loop) == is_shared;
   };
   // Each batch or group has its own part of both operands, so only one has to stay at a time.
-  double excess = nest.operand(kept).bytes().real() / half_of_cache(job.context);
-  for (const std::size_t loop : plan.tile.order)
-    excess /= has_loop(loop, true) ? real(trips[loop]) : 1;
-  double count = 1;
+  const double kept_bytes = nest.operand(kept).bytes().real();
+  const double other_bytes = nest.operand(1 - kept).bytes().real();
+  double excess = kept_bytes / half_of_cache(job.context);
+  double tiles = 1;
   for (const std::size_t loop : plan.tile.order) {
-    if (!has_loop(loop, false) || excess <= 1) continue;
-    const auto parts = static_cast<std::uint64_t>(std::min(std::ceil(excess), real(trips[loop])));
-    panels.size[loop] =
-        std::min(panels.size[loop], ceil_div(trips[loop], parts) * plan.tile.size[loop]);
-    excess /= real(parts);
-    count *= real(parts);
+    if (has_loop(loop, true)) {
+      excess /= real(trips[loop]);
+    } else {
+      tiles *= real(trips[loop]);
+    }
   }
-  const double bytes =
-      nest.operand(kept).bytes().real() + nest.operand(1 - kept).bytes().real() * count;
-  panels.dram_ns = bytes / supply_gb_s(job.context, nest.operand(0));
-  return panels;
+  // A panel that is too wide to stay comes in once for each wave. Its cores still share it, so that
+  // can be less than the other operand's passes over many narrow ones.
+  const double waves = tiles / real(plan.cores);
+  const auto bytes_with = [&](double count) {
+    return kept_bytes * (count >= excess ? 1 : std::max(1.0, waves / count)) + other_bytes * count;
+  };
+  const auto cut_into = [&](double wanted) {
+    Blocks panels{nest.extents(), plan.tile.order};
+    double count = 1;
+    for (const std::size_t loop : plan.tile.order) {
+      if (!has_loop(loop, false) || count >= wanted) continue;
+      const auto parts =
+          static_cast<std::uint64_t>(std::min(std::ceil(wanted / count), real(trips[loop])));
+      panels.size[loop] =
+          std::min(panels.size[loop], ceil_div(trips[loop], parts) * plan.tile.size[loop]);
+      count *= real(parts);
+    }
+    panels.dram_ns = bytes_with(count) / supply_gb_s(job.context, nest.operand(0));
+    return panels;
+  };
+  return std::min(cut_into(excess), cut_into(std::sqrt(waves * kept_bytes / other_bytes)),
+                  [](const Blocks& a, const Blocks& b) { return a.dram_ns < b.dram_ns; });
 }
 
 std::vector<Blocks> plan_blocks(const TilingJob& job, const PlanOutline& plan) {

@@ -69,6 +69,14 @@ ShardsUnder::ShardsUnder(const View& tile) {
   }
 }
 
+Bytes packed_run(const Config& config, const DmaParams& dma, const MemoryInfo& memory,
+                 const Footfall& footfall) {
+  if (memory.kind != MemoryKind::dram || !config.gathers_rows()) return footfall.run;
+  const std::uint64_t rows =
+      std::clamp<std::uint64_t>(dma.packet.count() / footfall.run.count(), 1, dma.packet_rows);
+  return std::min(footfall.bytes, footfall.run * rows);
+}
+
 DmaTime time_dma(const DmaParams& dma, const FabricParams& fabric, Bytes bytes, Bytes run,
                  Time latency, bool is_serial) {
   const double packets = bytes.real() / run.real() * beats(run, dma.packet).real();

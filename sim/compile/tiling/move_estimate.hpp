@@ -45,6 +45,10 @@ struct DmaTime {
   double alone_ns = 0;  // An idle engine has ended it after this time.
 };
 
+// The run that the DMA engine's packets are cut from: several of a view's, if it gathers them.
+Bytes packed_run(const Config& config, const DmaParams& dma, const MemoryInfo& memory,
+                 const Footfall& footfall);
+
 // `latency` is that of the memories at both ends. With `is_serial`, one packet is in flight.
 DmaTime time_dma(const DmaParams& dma, const FabricParams& fabric, Bytes bytes, Bytes run,
                  Time latency, bool is_serial = false);

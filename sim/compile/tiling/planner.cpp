@@ -98,6 +98,7 @@ PlanKey Planner::key() const {
                                  choices_.buffers,
                                  choices_.split_k,
                                  choices_.keep_sums,
+                                 choices_.power_of_two_tiles,
                                  op.then.size()};
   key.insert(key.end(), choices_.tile.begin(), choices_.tile.end());
   for (const FusedStep& step : op.then)

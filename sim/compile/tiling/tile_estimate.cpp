@@ -107,10 +107,10 @@ TileEstimator::Move TileEstimator::estimate_move(const View& view, std::size_t o
       move.mean *= evenness(job_.partition.largest[loop], tile_size[loop], 1);
   }
 
+  const Bytes run = packed_run(context.config, worker_.params->dma, memory, move.footfall);
   const auto time_from = [&](Time latency, bool is_serial) {
-    return time_dma(worker_.params->dma, context.config.fabric, move.footfall.bytes,
-                    move.footfall.run, latency + context.memories[worker_.l1].idle_latency,
-                    is_serial);
+    return time_dma(worker_.params->dma, context.config.fabric, move.footfall.bytes, run,
+                    latency + context.memories[worker_.l1].idle_latency, is_serial);
   };
   const bool is_dram = memory.kind == MemoryKind::dram;
   const bool blocks = &view == &tile_.output && is_dram && !job_.is_cached(operand) &&
@@ -369,9 +369,10 @@ void TileEstimator::add_traffic(std::size_t operand, const PlanOutline& plan,
   traffic.dma += dma.busy_ns * count * sent * (count > 1 ? move.mean : 1);
   traffic.received_bytes += is_stored ? 0 : move.footfall.bytes.real() * count * move.mean;
   traffic.packets += dma.packets * all * sent;
+  // The host looks up about 16 lines in the time of a packet.
   if (job_.is_cached(operand))
     traffic.packets +=
-        move.footfall.bytes.real() * all * sent / context.config.l2()->cache.line.real();
+        move.footfall.bytes.real() * all * sent / context.config.l2()->cache.line.real() / 16;
   if (is_staged) add_prefetch(operand, plan, spread, traffic);
   if (view.memory() == context.memories.dram()) {
     const bool comes_once = is_staged || job_.is_cached(operand);

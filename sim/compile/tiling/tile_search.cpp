@@ -43,6 +43,13 @@ std::vector<TileSide> tile_sides(const TilingJob& job, std::size_t index, const 
   std::vector<TileSide> sides{{extent, extent}};
   if (loop.name == LoopName::k && !engine.rules.split_depth) return sides;
 
+  if (job.choices.power_of_two_tiles && job.nest().op().is_product() && loop.name <= LoopName::k) {
+    for (std::uint64_t size = std::bit_floor(extent - 1); size >= loop.alignment; size /= 2) {
+      if (size % loop.alignment == 0) sides.push_back({size, size});
+    }
+    return sides;
+  }
+
   std::set<std::uint64_t> counts;
   for (std::uint64_t pieces = 2; pieces < 2 * extent;
        pieces += std::max<std::uint64_t>(1, std::bit_floor(pieces) / 2))

@@ -160,6 +160,12 @@ View Worker::buffer(Bytes offset, const Shape& shape, DataType dtype, std::strin
                       {.memory = l1, .address = room.begin + offset, .is_in_l1 = true});
 }
 
+View Worker::registers(Bytes offset, const Shape& shape, DataType dtype) const {
+  return scratch_view(
+      {.name = std::string(tile_name), .shape = shape, .dtype = dtype, .is_in_registers = true},
+      {.memory = l1, .address = room.begin + offset, .is_in_l1 = true});
+}
+
 Label Worker::engine_stream(Labels& labels) const {
   return labels.of(fmt::format("#{}.{}", core, engine_name()));
 }

@@ -39,6 +39,8 @@ struct Worker {
   // A dense tile at `offset` in the room.
   View buffer(Bytes offset, const Shape& shape, DataType dtype,
               std::string_view name = tile_name) const;
+  // The same, but engines use it in registers.
+  View registers(Bytes offset, const Shape& shape, DataType dtype) const;
   // The stream that keeps other tiles off its engine while sums wait there.
   Label engine_stream(Labels& labels) const;
 

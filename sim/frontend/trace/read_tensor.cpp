@@ -149,8 +149,8 @@ std::shared_ptr<Tensor> read_tensor(const Node& node, const Scope& scope,
                  offset ? std::optional(scope.size(*offset)) : std::nullopt);
     return tensor;
   }
-  node.allow_only(
-      {"shape", "dtype", "in", "role", "mirror", "address", "shard", "values", "reshapes"});
+  node.allow_only({"shape", "dtype", "in", "role", "mirror", "address", "shard", "registers",
+                   "values", "reshapes"});
   tensor->shape = read_shape(node.at("shape"), scope);
   tensor->dtype = read_dtype(node.at("dtype"), scope);
   tensor->in = "dram";
@@ -170,6 +170,11 @@ std::shared_ptr<Tensor> read_tensor(const Node& node, const Scope& scope,
     tensor->values = std::make_shared<Values>(read_values(*values, *tensor, scope, folder));
   }
   if (const auto shard = node.find("shard")) tensor->shard = read_shard(*shard, *tensor, scope);
+  if (const auto registers = node.find("registers"); registers && registers->flag()) {
+    if (!boost::istarts_with(tensor->in, "l1") || !tensor->shard.empty())
+      registers->fail("registers belong to one core, so 'in' must name its L1, such as l1:0");
+    tensor->is_in_registers = true;
+  }
   tensor->is_short_lived = node.find("role") && tensor->role == Role::temporary &&
                            !tensor->pinned_at && tensor->mirror.empty() && !tensor->values;
   return tensor;

@@ -81,6 +81,7 @@ Json TraceWriter::declaration_of(const View& whole, bool has_values) {
   const bool has_role = whole.layout() ? whole.holds_weights()
                                        : tensor.role != Role::temporary || tensor.is_short_lived;
   if (has_role) json["role"] = role_names[static_cast<std::size_t>(tensor.role)];
+  if (tensor.is_in_registers) json["registers"] = true;
   if (has_values) json["values"] = json_of(*tensor.values);
   return json;
 }
@@ -126,7 +127,8 @@ const std::string& TraceWriter::name_of(const View& view) {
   const Tensor& tensor = view.tensor();
   // Only the compiler's own tensors were declared nowhere.
   if (tensor.name == tile_name && tensor.where.empty()) {
-    std::string& name = tiles_[{view.tensor_address(), tensor.shape, tensor.dtype}];
+    std::string& name =
+        tiles_[{view.tensor_address(), tensor.shape, tensor.dtype, tensor.is_in_registers}];
     if (name.empty()) name = declare_placed(view, false);
     return name;
   }

@@ -33,7 +33,7 @@ class TraceWriter : private ValueWriter {
     View whole;  // It keeps others from taking the addresses of the key.
     std::string name;
   };
-  using TileKey = std::tuple<Address, Shape, DataType>;
+  using TileKey = std::tuple<Address, Shape, DataType, bool>;
 
   std::string text_of(const View& view) override;
   std::string text_of(Label label) const override;

@@ -29,11 +29,26 @@ PortLoads port_loads(const Action& tile, const EngineCost& cost,
   return loads;
 }
 
+// Takes off what the engine finds in registers, or leaves there.
+void spare_l1(const Action& tile, const Work& work, EngineCost& cost) {
+  const auto take_off = [](Bytes& traffic, const View& view, Bytes bytes) {
+    if (view.tensor().root().is_in_registers) traffic -= std::min(traffic, bytes);
+  };
+  const auto* const product = std::get_if<MatrixWork>(&work);
+  const Bytes of_first = product != nullptr ? cost.first_operand(*product) : 0_B;
+  tile.for_each_read([&](const View& view) {
+    take_off(cost.read, view,
+             product != nullptr && &view == &tile.inputs[0] ? of_first : view.bytes());
+  });
+  tile.for_each_output([&](const View& view) { take_off(cost.written, view, view.bytes()); });
+}
+
 }  // namespace
 
 EngineCommand engine_command_of(const Task& tile, const Config& config, const Topology& topology) {
   EngineCommand command{tile.work()};
   command.cost = config.cores[tile.unit.index].engines[tile.unit.engine].model->cost(command.work);
+  spare_l1(tile.action, command.work, command.cost);
   command.ported = port_loads(tile.action, command.cost, topology.ports_of(tile.unit));
   return command;
 }

@@ -73,7 +73,8 @@ std::optional<CacheWarmer::Move> CacheWarmer::move_of(const Task& task) const {
   };
   if (!is_cached(task.action.output) && std::ranges::none_of(task.action.inputs, is_cached))
     return std::nullopt;
-  return Move{descriptor_of(task), soc_.dma(task.unit).params().packet};
+  return Move{descriptor_of(task), soc_.dma(task.unit).params().packet,
+              dma_index(soc_.config(), task.unit)};
 }
 
 void CacheWarmer::retire(std::uint64_t age) {
@@ -109,7 +110,8 @@ CacheWarmer::Passed CacheWarmer::pass(const PeriodMark& mark, std::uint64_t most
   CacheStats uncounted;
   for (const auto& [age, move] : moves_) warm(move, uncounted);
 
-  Passed passed{.demand = counter_.nothing(), .cache = {.line = window.last->tally.cache->line}};
+  Passed passed{.demand = counter_.nothing()};
+  operations_.emplace();
   while (passed.periods < most_periods && !passed.met_other_misses) {
     // The mark that ends the periods so far is still there.
     Trial trial{passed, passed.periods == 0 ? 0U : 1U};
@@ -127,6 +129,8 @@ CacheWarmer::Passed CacheWarmer::pass(const PeriodMark& mark, std::uint64_t most
   if (passed.periods != 0) {
     ++unreached_;
     moves_.clear();
+  } else {
+    operations_.reset();
   }
   if (unreached_ == 0) tags_.reset();
   return passed;
@@ -190,7 +194,8 @@ void CacheWarmer::warm(const Move& move, CacheStats& stats) {
   const AddressRange dram = soc_.memory_map()[*soc_.memory_map().dram()].range();
   const auto access = [&](Address address, Bytes length, bool is_write) {
     if (dram.contains(address))
-      soc_.cache()->warm(*tags_, {Address{} + (address - dram.begin), length}, is_write, stats);
+      soc_.cache()->warm(*tags_, move.lane, {Address{} + (address - dram.begin), length}, is_write,
+                         stats);
   };
   for (DescriptorReader reader(move.descriptor, move.packet); !reader.done();) {
     const DescriptorReader::Read read = *reader.next();
@@ -210,14 +215,15 @@ void CacheWarmer::drop(std::size_t count) {
       dropped_labels_.insert(task.order.labels.begin(), task.order.labels.end());
     } else if (task.role == Task::Role::whole || task.role == Task::Role::open) {
       task.role = Task::Role::whole;
-      operations_.push_back(std::move(task));
+      operations_->push_back(std::move(task));
     }
   }
 }
 
-void CacheWarmer::leave_out(std::uint64_t /*periods*/,
-                            const std::function<void(const Task&)>& visit) {
-  for (const Task& operation : std::exchange(operations_, {})) visit(operation);
+void CacheWarmer::leave_out(std::uint64_t periods, const std::function<void(const Task&)>& visit) {
+  if (!operations_) return source_.leave_out(periods, visit);
+  for (const Task& operation : *operations_) visit(operation);
+  operations_.reset();
 }
 
 }  // namespace millrace

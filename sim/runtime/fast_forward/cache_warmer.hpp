@@ -30,11 +30,14 @@ class CacheWarmer : public TaskSource {
 
   // Passes over at most so many periods from the mark that next() just gave.
   Passed pass(const PeriodMark& mark, std::uint64_t most_periods, const SteadyWindow& window);
+  // Whether the source has given nothing after that mark, so that it can leave out periods itself.
+  bool is_at_source() const { return ahead_.empty(); }
   // Call it when all tasks have ended that came before the periods which pass() passed over.
   void reach_passed();
   // A task's age is its place among those that next() gave, without the marks.
   void retire(std::uint64_t age);
-  // Shows `visit` the operations of the periods that pass() has just passed over.
+  // Shows `visit` the operations of the periods that pass() has just passed over. Without that
+  // call, the source leaves them out, and the tags stay as they are.
   void leave_out(std::uint64_t periods, const std::function<void(const Task&)>& visit) override;
 
   std::optional<Task> next() override;
@@ -55,6 +58,7 @@ class CacheWarmer : public TaskSource {
   struct Move {
     Descriptor descriptor;
     Bytes packet;
+    std::size_t lane;
     bool has_ended = false;
   };
 
@@ -71,8 +75,9 @@ class CacheWarmer : public TaskSource {
   TaskSource& source_;
   const Soc& soc_;
   const DemandCounter& counter_;
-  std::deque<Task> ahead_;        // These are taken from the source, and not yet handed on.
-  std::vector<Task> operations_;  // These began in the periods that were passed over.
+  std::deque<Task> ahead_;  // These are taken from the source, and not yet handed on.
+  std::optional<std::vector<Task>>
+      operations_;                            // These began in the periods that were passed over.
   std::unordered_set<Label> dropped_labels_;  // The last part to bear each was left out.
 
   std::uint64_t age_ = 0;

@@ -84,14 +84,17 @@ Tally Credit::tally(const MemoryMap& memories, const Tally& sample_end) const {
   const Tally& earlier = window.first->tally;
   const double windows = time.real() / window.length().real();
   Tally tally = emptied(later);
-  if (cache) tally.cache = with_timing(*cache, *later.cache, *earlier.cache, windows);
+  if (later.cache) {
+    tally.cache = cache ? with_timing(*cache, *later.cache, *earlier.cache, windows)
+                        : later.cache->growth_since(*earlier.cache, windows);
+  }
   for (MemoryId id = 0; id < memories.size(); ++id) {
     Tally::Block& memory = tally.memories[id];
     const Tally::Block& sample = sample_end.memories[id];
-    const Demand::Flows owed =
-        cache && id == memories.dram()
-            ? Demand::Flows{cache->read_from_memory().count(), cache->written_to_memory().count()}
-            : demand.memories[id];
+    const Demand::Flows owed = tally.cache && id == memories.dram()
+                                   ? Demand::Flows{tally.cache->read_from_memory().count(),
+                                                   tally.cache->written_to_memory().count()}
+                                   : demand.memories[id];
     const double factor = scale_block(memory, sample, earlier.memories[id], owed);
     const std::uint64_t peak = static_cast<std::uint64_t>(memories[id].peak_gb_s * to_ns(time));
     memory.data_path_bytes =

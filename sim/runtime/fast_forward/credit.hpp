@@ -24,7 +24,7 @@ struct Credit {
   std::uint64_t periods;
   Time time;
   Demand demand;
-  std::optional<CacheStats> cache;
+  std::optional<CacheStats> cache;  // Without it, a cache goes on as it did in the window.
 };
 
 }  // namespace millrace

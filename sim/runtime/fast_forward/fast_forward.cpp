@@ -61,12 +61,13 @@ Time prefetch_time_of(const MemoryMap& memories) {
                                          memories[*memories.dram()].peak_gb_s)};
 }
 
-// Among reads, a cache's write-backs come in a few bursts, of which a window has no fair sample.
-bool mixes_in_cache(const SteadyWindow& window) {
+// Among reads, a cache's write-backs come in bursts. Only a window that replaces all its lines has
+// a fair sample of those.
+bool misses_write_backs(const SteadyWindow& window, const Config& config) {
   const auto& earlier = window.first->tally.cache;
   const auto& later = window.last->tally.cache;
   return later && later->reads.total() != earlier->reads.total() &&
-         later->writes.total() != earlier->writes.total();
+         later->writes.total() != earlier->writes.total() && window.turnovers(config) < 1;
 }
 
 }  // namespace
@@ -189,10 +190,12 @@ FastForward::Decision FastForward::decide() {
 // before the stretch may hold up only the first of its operations.
 bool FastForward::may_hold_admission(const Stretch& stretch) const {
   if (unfinished_.empty()) return false;
-  // A cache that takes both reads and writes lets little be left out, and holding can reorder
-  // misses.
+  // Holding can reorder misses, and until its lines have been replaced, a cache that takes both
+  // reads and writes lets little be left out.
   if (const Cache* const cache = soc_.cache();
-      cache != nullptr && cache->traffic().reads.issued != 0 && cache->traffic().writes.issued != 0)
+      cache != nullptr && cache->traffic().reads.issued != 0 &&
+      cache->traffic().writes.issued != 0 &&
+      soc_.memory(*soc_.memory_map().dram()).traffic().bytes() < soc_.config().l2()->cache_size())
     return false;
 
   const bool follows_earlier_work = *unfinished_.begin() <= stretch.first_age;
@@ -205,7 +208,14 @@ std::optional<Credit> FastForward::credit_for(Stretch& stretch, std::uint64_t mo
   if (window.period() * static_cast<double>(most_periods) + (now() + shift_).real() >
       longest_run.real())
     throw SimulationError("simulated time passed the limit of 100 days");
-  if (!warmer_) {
+  // A cache that was steady while all its lines were replaced has forgotten what went before, and
+  // goes on in the same way. Its stale lines then cost the next period some misses, so the periods
+  // that are left out must have had many more.
+  const double turnovers = window.turnovers(soc_.config());
+  const bool has_forgotten = turnovers >= 1 && turnovers * static_cast<double>(most_periods) >=
+                                                   8.0 * static_cast<double>(window.periods());
+  if (has_forgotten && !warmer_->is_at_source()) return std::nullopt;
+  if (!warmer_ || has_forgotten) {
     const std::uint64_t periods = window.in_whole_laps(most_periods);
     return periods == 0 ? std::nullopt : std::optional(Credit(window, periods));
   }
@@ -319,7 +329,7 @@ void FastForward::pass_milestones(const PathTracker& path) {
     Stretch& stretch = *milestone.stretch;
     if (milestone.skip) {
       count(*milestone.skip);
-      if (warmer_) warmer_->reach_passed();
+      if (milestone.skip->credit.cache) warmer_->reach_passed();
       --stretch.uncounted_skips;
       stretch.observer.outdo(milestone.skip->credit.window);
       stretch.first_boundary = stretch.last_boundary = std::nullopt;
@@ -359,7 +369,7 @@ void FastForward::observe(Stretch& stretch, Boundary boundary, const PathTracker
 }
 
 void FastForward::trust(Stretch& stretch, SteadyWindow window) {
-  if (!is_past_start() || mixes_in_cache(window)) return;
+  if (!is_past_start() || misses_write_backs(window, soc_.config())) return;
   stretch.steady = std::make_shared<TrustedWindow>(std::move(window), soc_.memory_map());
   stretch.is_borrowed = false;
   known_.remember(stretch.mark.pattern, stretch.steady);

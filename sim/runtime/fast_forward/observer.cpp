@@ -146,6 +146,12 @@ std::uint64_t SteadyWindow::fewest_requests(const MemoryMap& memories) const {
   return fewest;
 }
 
+double SteadyWindow::turnovers(const Config& config) const {
+  if (!last->tally.cache) return 0;
+  const std::uint64_t evictions = last->tally.cache->evictions - first->tally.cache->evictions;
+  return (config.l2()->cache.line * evictions).real() / config.l2()->cache_size().real();
+}
+
 Demand SteadyWindow::demand() const {
   Demand growth = last->boundary.demand;
   growth.add(first->boundary.demand, -1);
@@ -243,9 +249,10 @@ std::optional<SteadyWindow> StretchObserver::longest_window(
 }
 
 std::optional<SteadyWindow> StretchObserver::last_lap_if_it_matches(Time period) const {
-  // A cache's write-backs meet other work in each period, so one does not show their latencies.
-  if (snapshots_.size() < 2 || snapshots_.back()->tally.cache) return std::nullopt;
+  if (snapshots_.size() < 2) return std::nullopt;
   const SteadyWindow lap{snapshots_[snapshots_.size() - 2], snapshots_.back()};
+  // What a cache held at the lap's start must count for little.
+  if (lap.last->tally.cache && lap.turnovers(config_) < 8) return std::nullopt;
   const bool is_long =
       lap.periods() == 1 && weight_of(lap) >= 128 && lap.length() >= shortest_window_;
   const bool matches = std::abs(period.real() - lap.period()) <= pace_tolerance * lap.period();

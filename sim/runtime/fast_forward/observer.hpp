@@ -52,6 +52,8 @@ struct SteadyWindow {
     return tails.empty() ? periods() : tails.back().periods;
   }
   Demand demand() const;
+  // How many times over it replaced all lines of the cache, if there is one.
+  double turnovers(const Config& config) const;
   // What its critical path was spent on.
   TimeByCause path() const;
   // Its last laps, as many as fit in so many periods. It is null if none does.

@@ -95,6 +95,60 @@ TEST_CASE("cache: a write-through waits for memory and for a write buffer") {
   CHECK(rig.cache.stats().blocked == 200_ns);
 }
 
+TEST_CASE("cache: a miss fetches only its sectors, and an eviction writes only dirty ones") {
+  CacheRig rig({.line = 128_B, .ways = 1, .sectors = 4});
+  rig.first.read(40, 8_B);
+  const auto same_sector = rig.first.read(56, 8_B, 1_us);
+  const auto other_sector = rig.first.read(96, 8_B, 2_us);
+  rig.second.write(0, 32_B, 3_us);
+  rig.first.read(3072, 128_B, 4_us);
+  rig.wiring.run();
+
+  CHECK(rig.first.done_at(same_sector) == 1_us + 11_ns);
+  CHECK(rig.first.done_at(other_sector) == 2_us + 112_ns);
+  // The write of a whole sector fetches nothing.
+  CHECK(rig.memory.traffic().reads.bytes == 32_B + 32_B + 128_B);
+  CHECK(rig.memory.traffic().writes.bytes == 32_B);
+  CHECK(rig.cache.stats().read_from_memory() == 192_B);
+}
+
+TEST_CASE("cache: a line from another partition is copied, until it is written") {
+  CacheRig rig({.line = 64_B, .ways = 4, .partitions = 2, .partition_latency = 30_cycles});
+  // Of two neighbouring pages, each partition is the home of one.
+  const std::uint64_t far = rig.cache.tags().home_of(0) == 1 ? 0 : 4096;
+  const auto near_miss = rig.first.read(4096 - far, 64_B);
+  const auto far_miss = rig.first.read(far, 64_B, 1_us);
+  const auto copy = rig.first.read(far, 64_B, 2_us);
+  const auto write = rig.second.write(far, 64_B, 3_us);
+  const auto far_hit = rig.first.read(far, 64_B, 4_us);
+  rig.wiring.run();
+
+  CHECK(rig.first.done_at(near_miss) == 112_ns);
+  CHECK(rig.first.done_at(far_miss) == 1_us + 112_ns + 30_ns);
+  CHECK(rig.first.done_at(copy) == 2_us + 11_ns);
+  CHECK(rig.second.done_at(write) == 3_us + 11_ns + 30_ns);
+  CHECK(rig.first.done_at(far_hit) == 4_us + 11_ns + 30_ns);
+  CHECK(rig.memory.traffic().reads.bytes == 128_B);
+  CHECK(rig.cache.stats().crossings == 3);
+}
+
+TEST_CASE("cache: with a hash, lines a power of two apart do not share one set") {
+  const auto hits_of_second_pass = [](bool hash) {
+    TagArray tags({.line = 64_B, .ways = 8, .hash = hash}, 32_KiB);
+    int hits = 0;
+    for (std::uint64_t i = 0; i < 128; ++i) {
+      const std::uint64_t line = i % 64 * 64;
+      const TagArray::Plan plan = tags.plan(tags.access(line, {tags.start_of(line), 64_B}, false));
+      hits += plan.hit ? 1 : 0;
+      tags.apply(plan);
+    }
+    return hits;
+  };
+  // 64 lines go into one set of eight ways, or into 64 sets.
+  CHECK(hits_of_second_pass(false) == 0);
+  CHECK(hits_of_second_pass(true) == 64);
+}
+
 TEST_CASE("cache: it agrees with a naive cache on random traces under random delays") {
   std::deque<CacheRig> rigs;
   std::vector<NaiveCache> references;
@@ -146,29 +200,35 @@ TEST_CASE("cache: one without room for a set is refused") {
 TEST_CASE("cache: tags that are rolled back act as if nothing had happened") {
   const Replacement replacement =
       GENERATE(Replacement::lru, Replacement::fifo, Replacement::random);
-  TagArray tags({.line = 64_B, .ways = 4, .replacement = replacement}, 1_KiB);
+  TagArray tags({.line = 64_B,
+                 .ways = 4,
+                 .replacement = replacement,
+                 .sectors = 4,
+                 .hash = true,
+                 .partitions = 2},
+                1_KiB);
   Random random(1);
-  const auto draw = [&random] {
-    const std::uint64_t line = random.below(40);
-    return std::pair(line,
-                     random.below(3) == 0 ? TagArray::Access::whole_write : TagArray::Access::read);
+  const auto draw = [&random](const TagArray& array) {
+    const AddressRange bytes{Address{random.below(40) * 1024 + random.below(4) * 16}, 16_B};
+    const bool is_write = random.below(3) == 0;
+    return LineVisit(array, array.access(array.line_of(bytes.begin), bytes, is_write),
+                     random.below(2));
   };
   TagArray untouched = tags;
   for (int step = 0; step < 500; ++step) {
     tags.checkpoint();
-    for (std::uint64_t left = random.below(30); left > 0; --left) {
-      const auto [line, access] = draw();
-      tags.apply(tags.plan(line, access));
-    }
+    for (std::uint64_t left = random.below(30); left > 0; --left) draw(tags).apply(tags);
     tags.roll_back();
-    const auto [line, access] = draw();
-    const TagArray::Plan plan = tags.plan(line, access);
-    const TagArray::Plan expected = untouched.plan(line, access);
-    REQUIRE(plan.place == expected.place);
-    REQUIRE(plan.evicts == expected.evicts);
+    const Random before = random;
+    const LineVisit visit = draw(tags);
+    random = before;
+    const LineVisit expected = draw(untouched);
+    REQUIRE(visit.answer.place == expected.answer.place);
+    REQUIRE(visit.answer.evicts == expected.answer.evicts);
+    REQUIRE(visit.answer.fetches == expected.answer.fetches);
     REQUIRE(tags.dirty_lines() == untouched.dirty_lines());
-    tags.apply(plan);
-    untouched.apply(expected);
+    visit.apply(tags);
+    expected.apply(untouched);
   }
 }
 
@@ -178,7 +238,7 @@ TEST_CASE("cache: random replacement evicts every way alike") {
   std::size_t repeats = 0;
   std::size_t last = 0;
   for (std::uint64_t line = 0; line < 4 + 8000; ++line) {
-    const TagArray::Plan plan = tags.plan(line, TagArray::Access::read);
+    const TagArray::Plan plan = tags.plan(tags.access(line, {tags.start_of(line), 64_B}, false));
     REQUIRE(plan.evicts.has_value() == (line >= 4));
     if (plan.evicts) ++evictions.at(*plan.place);
     if (std::exchange(last, *plan.place) == *plan.place) ++repeats;

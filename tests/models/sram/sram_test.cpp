@@ -61,12 +61,12 @@ TEST_CASE("sram: requests conflict only where they share a bank and ports take t
 
 TEST_CASE("sram: an access to all banks keeps the lead that some have over the others") {
   BankArray banks(4, 16_B);
-  CHECK(banks.reserve(Address{0}, 128_B, 0_cycles) == 1_cycles);  // Free from 2, 2, 2, 2.
-  CHECK(banks.reserve(Address{16}, 16_B, 1_cycles) == 2_cycles);  // Free from 2, 3, 2, 2.
-  CHECK(banks.reserve(Address{48}, 96_B, 1_cycles) == 3_cycles);  // Free from 4, 4, 3, 4.
-  CHECK(banks.reserve(Address{32}, 16_B, 2_cycles) == 3_cycles);  // Free from 4, 4, 4, 4.
-  CHECK(banks.reserve(Address{0}, 64_B, 9_cycles) == 9_cycles);   // Free from 10, 10, 10, 10.
-  CHECK(banks.reserve(Address{32}, 16_B, 9_cycles) == 10_cycles);
+  CHECK(banks.reserve({{Address{0}, 128_B}}, 0_cycles) == 1_cycles);  // Free from 2, 2, 2, 2.
+  CHECK(banks.reserve({{Address{16}, 16_B}}, 1_cycles) == 2_cycles);  // Free from 2, 3, 2, 2.
+  CHECK(banks.reserve({{Address{48}, 96_B}}, 1_cycles) == 3_cycles);  // Free from 4, 4, 3, 4.
+  CHECK(banks.reserve({{Address{32}, 16_B}}, 2_cycles) == 3_cycles);  // Free from 4, 4, 4, 4.
+  CHECK(banks.reserve({{Address{0}, 64_B}}, 9_cycles) == 9_cycles);   // Free from 10, 10, 10, 10.
+  CHECK(banks.reserve({{Address{32}, 16_B}}, 9_cycles) == 10_cycles);
   CHECK(banks.conflict_delay() == 4_cycles);
 }
 

@@ -19,8 +19,13 @@ const std::string delays = "0cycles|1cycles|7cycles|1234ps|40ns";
 const Options core{clocks, "queue=1|2|5"};
 const Options sram{clocks, "banks=1|3|64", "bank_width=1B|6B|32B|1KiB", "latency=" + delays,
                    "queue=1|2|100"};
-const Options cache{"replacement=fifo|random", "write_policy=write_through", "write_allocate=false",
-                    "miss_registers=1|3|40", "write_buffers=1|3|40"};
+const Options cache{"replacement=fifo|random",
+                    "write_policy=write_through",
+                    "write_allocate=false",
+                    "miss_registers=1|3|40",
+                    "write_buffers=2|3|40",
+                    "sectors=2|16",
+                    "hash=true"};
 const Options fabric{clocks, "width=3B|16B|100B", "latency=" + delays,
                      "arbitration=interleaved|priority", "queue=1|2"};
 const Options grid_keys{"columns=1|2|5",
@@ -72,9 +77,9 @@ const Options packets{"max_payload=128B credits.posted_data=8|256B credits.poste
                       "max_read_request=128B credits.completion_headers=3 "
                       "credits.completion_data=9|4KiB credits.completion_data=256|"
                       "512B credits.completion_data=33"};
-const Options host{clocks,           "latency=" + delays,   "bandwidth=300MB/s|7GB/s",
-                   "queue=1|2",      "launch=" + delays,    "notice=" + delays,
-                   "call=" + delays, "call_start=" + delays};
+const Options host{clocks,           "latency=" + delays,    "bandwidth=300MB/s|7GB/s",
+                   "queue=1|2",      "launch=" + delays,     "notice=" + delays,
+                   "call=" + delays, "call_start=" + delays, "dispatch=" + delays};
 const Options compile{"buffers=1|3",
                       "tile.m=1|9",
                       "tile.height=1|2",
@@ -82,6 +87,7 @@ const Options compile{"buffers=1|3",
                       "tile.batch=1",
                       "loader.tile=4 loader.schedule=single|4 loader.schedule=multi",
                       "window=1|2|9",
+                      "power_of_two_tiles=true",
                       "cores=1|2",
                       "order=m_outer|n_outer",
                       "staging=on|off",
@@ -171,6 +177,9 @@ class Builder {
     set("l2", fmt::format("mode=cache line={}B ways={} scratchpad={}B size={}B", line, ways,
                           scratchpad, scratchpad + line * ways * sets));
     vary("l2", cache);
+    if (sets % 2 == 0) vary("l2", {"partitions=2", "partition_latency=" + delays});
+    vary("dma", {"packet_rows=2|50"});
+    vary("cores", {"load_cache=512B|4KiB"});
     if (scratchpad != 0) machine_.shared.emplace_back("l2");
   }
 
