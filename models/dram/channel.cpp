@@ -16,6 +16,13 @@ Tick refresh_interval(const DramParams& params) {
   return to_ticks(Cycles{params.timing.refi.count() / (per_bank ? params.banks_per_rank() : 1)});
 }
 
+Tick first_refresh(const DramParams& params) {
+  const Tick interval = refresh_interval(params);
+  if (interval == never) return never;
+  const double passed = params.refresh_phase * to_cycles(interval).real();
+  return interval - to_ticks(Cycles{static_cast<std::uint64_t>(passed)});
+}
+
 }  // namespace
 
 Channel::Channel(const DramParams& params, const AddressMap& map, std::uint32_t index,
@@ -41,7 +48,7 @@ Channel::Channel(const DramParams& params, const AddressMap& map, std::uint32_t 
       bank_words_(ceil_div(banks_.size(), BankSet::word_bits)),
       batch_spacing_(batch_spacing()),
       refresh_interval_(refresh_interval(params)),
-      refresh_due_(refresh_interval_) {}
+      refresh_due_(first_refresh(params)) {}
 
 // The simulator spends most of its time here, so all that is not rare is inlined. In a unity build
 // the flattened functions would also take in copies of each other, which is slower.

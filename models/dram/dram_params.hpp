@@ -81,6 +81,9 @@ struct DramParams {
   std::vector<std::string> hash;
   DramPolicyParams controller;
   DramEnergyParams energy;
+  // The share of a refresh interval that has passed at time 0, below 1. No design sets it, so it is
+  // no key.
+  double refresh_phase = 0;
 
   static constexpr std::uint64_t most_banks_per_channel = 256;
 

@@ -28,6 +28,7 @@
 #include "sim/soc/recorder.hpp"
 #include "sim/study/bench/bench.hpp"
 #include "sim/study/run.hpp"
+#include "sim/study/samples.hpp"
 
 namespace millrace {
 namespace {
@@ -73,9 +74,12 @@ void run_command(const Arguments& arguments) {
   if (!arguments.out.empty()) recorder.emplace(config, timeline_options(arguments));
   print_warnings(*workload);
   prepare_outputs(arguments, FolderKind::run, {{"--dram-log", arguments.dram_log}});
+  DisturbedRuns samples(config,
+                        {arguments.workload, arguments.params, arguments.samples, arguments.jobs});
   OutputFiles files;
-  const Result result =
+  Result result =
       run_with_progress(config, *workload, arguments, recorder ? &*recorder : nullptr, files);
+  samples.add_spread_to(result);
 
   const auto write_result = [&](std::ostream& out) { write_json(out, result); };
   if (const fs::path folder = arguments.out; !folder.empty()) {
@@ -103,7 +107,7 @@ void bench_command(const Arguments& arguments) {
     return;
   }
   prepare_outputs(arguments, FolderKind::bench);
-  const std::vector<BenchResult> results = run_bench(config, points);
+  const std::vector<BenchResult> results = run_bench(config, points, arguments.jobs);
 
   const auto write_results = [&](std::ostream& out) { write_json(out, config, results); };
   OutputFiles files;
@@ -114,7 +118,7 @@ void bench_command(const Arguments& arguments) {
       write_bench_page(out, config, results, {arguments.settings});
     });
   }
-  report(arguments, summary_of(results), write_results, std::move(files));
+  report(arguments, summary_of(config, results), write_results, std::move(files));
   std::string failures;
   for (const BenchResult& result : results) {
     if (!result.figures) failures += "\n  " + result.point.id() + ": " + result.failure;

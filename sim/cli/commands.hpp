@@ -18,6 +18,8 @@ struct Arguments {
   std::string dram_log;
   std::string timeline_window;
   std::string timeline_slices;
+  std::size_t samples = 1;
+  std::size_t jobs = 0;
   bool exact = false;
   bool verify = false;
   bool full = false;

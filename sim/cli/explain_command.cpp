@@ -11,11 +11,11 @@
 
 namespace millrace {
 
-void explain_command(const Arguments& arguments, std::size_t jobs) {
+void explain_command(const Arguments& arguments) {
   prepare_outputs(arguments);
-  ExplainRequest request{
-      arguments.config, arguments.workload, arguments.all_settings(), arguments.params, jobs,
-      print_warnings};
+  ExplainRequest request{arguments.config, arguments.workload, arguments.all_settings(),
+                         arguments.params, arguments.jobs,     arguments.samples,
+                         print_warnings};
   if (isatty(STDERR_FILENO) != 0) {
     request.on_progress = [](std::size_t done, std::size_t count) {
       std::cerr << wipe_line;

@@ -5,6 +5,6 @@
 namespace millrace {
 
 // `jobs` is the most simulations at a time, or 0 for one on each processor.
-void explain_command(const Arguments& arguments, std::size_t jobs);
+void explain_command(const Arguments& arguments);
 
 }  // namespace millrace

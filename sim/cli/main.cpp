@@ -38,16 +38,17 @@ void add_workload(CLI::App& command, Arguments& arguments) {
   add_repeated(command, "--param", "NAME=VALUE", arguments.params, "Set a workload parameter");
 }
 
-void add_explain(CLI::App& app, Arguments& arguments, std::size_t& jobs) {
+void add_explain(CLI::App& app, Arguments& arguments) {
   CLI::App& explain =
       *app.add_subcommand("explain", "Find the hardware change that helps most, by running each");
   add_config(explain, arguments);
   add_workload(explain, arguments);
   add_exact(explain, arguments.exact);
   add_json(explain, arguments, "every change with its outcome");
-  add_jobs(explain, jobs, "Runs");
+  add_samples(explain, arguments.samples);
+  add_jobs(explain, arguments.jobs, "Runs");
   explain.footer("Example: millrace explain generic dlrm --set dram.channels=2");
-  explain.callback([&arguments, &jobs] { explain_command(arguments, jobs); });
+  explain.callback([&arguments] { explain_command(arguments); });
 }
 
 void add_compile(CLI::App& app, Arguments& arguments) {
@@ -83,6 +84,8 @@ void add_commands(CLI::App& app, Arguments& arguments) {
   add_config(run, arguments);
   add_workload(run, arguments);
   add_exact(run, arguments.exact);
+  add_samples(run, arguments.samples);
+  add_jobs(run, arguments.jobs, "Samples");
   run.add_flag("--full", arguments.full, "Print every table, not only the first screen");
   add_json(run, arguments, "the result");
   run.add_option("--out", arguments.out,
@@ -110,6 +113,7 @@ void add_commands(CLI::App& app, Arguments& arguments) {
   bench.add_option("NAME", arguments.benchmarks,
                    "peak, peak/dram or peak/dram/read; by default all");
   add_exact(bench, arguments.exact);
+  add_jobs(bench, arguments.jobs, "Points");
   add_json(bench, arguments, "the figures");
   bench.add_option("--out", arguments.out, "Write bench.json, bench.csv and report.html there")
       ->type_name("DIR");
@@ -201,13 +205,12 @@ int dispatch(int argc, char** argv) {
   Arguments arguments;
   StudyArguments study_arguments;
   MeasurementArguments measurement_arguments;
-  std::size_t explain_jobs = 0;
   const FileGuard guard;
   try {
     app.set_version_flag("--version", program_version());
     app.require_subcommand(1);
     add_commands(app, arguments);
-    add_explain(app, arguments, explain_jobs);
+    add_explain(app, arguments);
     add_study_commands(app, study_arguments);
     add_measurement_commands(app, measurement_arguments);
     add_schema(app);

@@ -20,6 +20,7 @@ struct StudyArguments {
   bool update = false;
   std::string first_result;
   std::string second_result;
+  std::string order;
 };
 
 void sweep_command(const StudyArguments& arguments);

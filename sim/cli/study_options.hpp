@@ -31,6 +31,14 @@ inline void add_jobs(CLI::App& command, std::size_t& jobs, const std::string& wh
       ->check(CLI::Range(1, 100'000).description(""));
 }
 
+inline void add_samples(CLI::App& command, std::size_t& samples) {
+  command
+      .add_option("--samples", samples,
+                  "Also run N - 1 disturbances of refresh and addresses, to find the scatter")
+      ->type_name("N")
+      ->check(CLI::Range(std::size_t{1}, most_samples).description(""));
+}
+
 // Adds the options that `sweep` and `check` share.
 inline void add_study(CLI::App& command, StudyArguments& arguments) {
   command.add_option("STUDY", arguments.study, "A shipped study's name or a file")->required();
@@ -39,6 +47,7 @@ inline void add_study(CLI::App& command, StudyArguments& arguments) {
   add_repeated(command, "--param", "NAME=VALUE", arguments.flags.params,
                "Set a workload parameter at every point");
   add_exact(command, arguments.flags.exact);
+  add_samples(command, arguments.flags.samples);
   add_jobs(command, arguments.jobs, "Points");
   command
       .add_option("--timeout", arguments.flags.timeout,
@@ -82,6 +91,8 @@ inline void add_sweep(CLI::App& app, StudyArguments& arguments) {
 inline void add_check(CLI::App& app, StudyArguments& arguments) {
   CLI::App& check = *app.add_subcommand("check", "Run a study as a timing regression test");
   add_study(check, arguments);
+  check.get_option("STUDY")->description(
+      "A shipped study's name or a file, or the results of bench");
   check.add_option("--baseline", arguments.baseline, "What the results should be")
       ->type_name("FILE")
       ->required();
@@ -101,9 +112,14 @@ inline void add_check(CLI::App& app, StudyArguments& arguments) {
 
 inline void add_compare(CLI::App& app, StudyArguments& arguments) {
   CLI::App& compare = *app.add_subcommand("compare", "Show what differs between two results");
-  compare.add_option("A", arguments.first_result, "A result's file, or the --out of a run")
+  compare.add_option("A", arguments.first_result, "A result's file, or the --out of run or bench")
       ->required();
   compare.add_option("B", arguments.second_result, "The result to compare with it")->required();
+  compare
+      .add_option("--sort", arguments.order,
+                  "Order the operations by their change in time, in percent, or as they ran")
+      ->type_name("")
+      ->check(CLI::IsMember({"time", "percent", "start"}));
   add_json(compare, arguments.outputs, "the differences");
   compare
       .add_option("--out", arguments.outputs.out,

@@ -9,15 +9,19 @@
 #include <optional>
 #include <set>
 #include <span>
+#include <tuple>
 #include <utility>
 
 namespace millrace {
 namespace {
 
-// Counts the letters that are added, dropped, replaced, or swapped with a neighbour.
-std::size_t edit_distance(const std::string& a, const std::string& b) {
+constexpr std::size_t longest_quoted_name = 80;
+
+// Counts the letters that are added, dropped, replaced, or swapped with a neighbour. With
+// `to_a_part`, `a` is held against the part of `b` that is most like it.
+std::size_t edit_distance(const std::string& a, const std::string& b, bool to_a_part = false) {
   std::vector<std::size_t> row(b.size() + 1);
-  std::iota(row.begin(), row.end(), 0);
+  if (!to_a_part) std::iota(row.begin(), row.end(), 0);
   std::vector<std::size_t> before = row;
   for (std::size_t i = 1; i <= a.size(); ++i) {
     std::vector<std::size_t> next(row.size(), i);
@@ -30,7 +34,7 @@ std::size_t edit_distance(const std::string& a, const std::string& b) {
     }
     before = std::exchange(row, std::move(next));
   }
-  return row.back();
+  return to_a_part ? std::ranges::min(row) : row.back();
 }
 
 // Picks out a name's digits and the letters next to them, which tell `yolov8s` from `yolov8n`.
@@ -72,8 +76,7 @@ std::optional<std::string> intended_name(std::string_view name,
 std::string unknown_name(std::string_view what, std::string_view name,
                          const std::vector<std::string>& allowed) {
   constexpr std::size_t most_listed = 40;
-  constexpr std::size_t longest_name = 80;
-  name = name.substr(0, longest_name);
+  name = name.substr(0, longest_quoted_name);
   std::string message = fmt::format("unknown {} '{}'", what, name);
   if (allowed.empty()) return message + "; there is none";
 
@@ -82,6 +85,27 @@ std::string unknown_name(std::string_view what, std::string_view name,
   const std::span listed(allowed.data(), std::min(allowed.size(), most_listed));
   return fmt::format("{} Allowed: {}{}", message, fmt::join(listed, ", "),
                      allowed.size() > most_listed ? ", ..." : "");
+}
+
+std::string unknown_among_many(std::string_view what, std::string_view name,
+                               const std::vector<std::string>& allowed) {
+  constexpr std::size_t most_listed = 5;
+  if (allowed.size() <= most_listed) return unknown_name(what, name, allowed);
+  name = name.substr(0, longest_quoted_name);
+  const std::string message = fmt::format("unknown {} '{}'", what, name);
+  if (const std::optional<std::string> intended = intended_name(name, allowed))
+    return fmt::format("{}; did you mean '{}'?", message, *intended);
+
+  // Of the names that hold the text equally well, the shortest is the most general.
+  const std::string typed = boost::to_lower_copy(std::string(name));
+  std::set<std::tuple<std::size_t, std::size_t, std::string_view>> ranked;
+  for (const std::string& each : allowed) {
+    ranked.emplace(edit_distance(typed, boost::to_lower_copy(each), true), each.size(), each);
+    if (ranked.size() > most_listed) ranked.erase(std::prev(ranked.end()));
+  }
+  std::vector<std::string_view> nearest;
+  for (const auto& each : ranked) nearest.push_back(std::get<std::string_view>(each));
+  return fmt::format("{}. The nearest are: {}", message, fmt::join(nearest, ", "));
 }
 
 std::string printable(std::string_view text) {

@@ -38,6 +38,10 @@ class VerificationError : public CheckFailure {
 std::string unknown_name(std::string_view what, std::string_view name,
                          const std::vector<std::string>& allowed);
 
+// Does the same where too many names are allowed to list them, and gives only the nearest few.
+std::string unknown_among_many(std::string_view what, std::string_view name,
+                               const std::vector<std::string>& allowed);
+
 // Replaces the control characters in a user's text, which a terminal would obey, with '?'.
 std::string printable(std::string_view text);
 

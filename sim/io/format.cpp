@@ -81,7 +81,9 @@ std::string Table::text(std::size_t columns) const {
     std::string line;
     for (std::size_t i = 0; i < std::min(row.size(), columns); ++i) {
       const std::string padding(widths[i] - width_of(row[i]), ' ');
-      line += (i < text_columns_ ? row[i] + padding : padding + row[i]) + "  ";
+      line +=
+          (i < text_columns_ || i == further_text_column_ ? row[i] + padding : padding + row[i]) +
+          "  ";
     }
     text += line.erase(line.find_last_not_of(' ') + 1) + "\n";
   }

@@ -28,12 +28,15 @@ class Table {
       : rows_{std::move(header)}, text_columns_(text_columns) {}
 
   void add(Row row);
+  // Makes one of the later columns a column of text too.
+  void align_left(std::size_t column) { further_text_column_ = column; }
   // Writes the first `columns`. The text is empty if the table has only its header.
   std::string text(std::size_t columns = std::string::npos) const;
 
  private:
   std::vector<Row> rows_;
   std::size_t text_columns_;
+  std::size_t further_text_column_ = std::string::npos;
 };
 
 }  // namespace millrace

@@ -69,6 +69,8 @@ struct PoolParams {
 // How a run is simulated, as opposed to what the machine is.
 struct SimulationParams {
   bool exact = false;
+  // Unless it is 0, this seed shifts the tensors in DRAM. Only `--samples` sets it.
+  std::uint64_t placement_seed = 0;
 
   Parameters parameters();
 };

@@ -12,6 +12,7 @@
 #include "sim/report/cache_report.hpp"
 #include "sim/report/dram_report.hpp"
 #include "sim/report/model_summary.hpp"
+#include "sim/report/study/metric_format.hpp"
 #include "sim/result/network/network_result.hpp"
 #include "sim/result/verdict.hpp"
 
@@ -83,13 +84,24 @@ std::string iteration_summary(const Result& result) {
       rounded(run.first_latency), rounded(run.worst_latency));
 }
 
+std::string scatter_summary(const Result& result) {
+  if (!result.spread) return "";
+  const Json& range = result.spread->at("time_ns");
+  const MinMax time{range.at("min"), range.at("max")};
+  return fmt::format("Scatter over {} samples: {}\n", result.spread->at("samples").get<int>(),
+                     time.min == time.max
+                         ? "none"
+                         : fmt::format("{} ({})", range_text("time_ns", time),
+                                       range_share_text(time, to_ns(result.time))));
+}
+
 // The answer is the time, and what limited it.
 std::string answer(const Result& result) {
   std::string text = printable(fmt::format("{} on {}", result.workload.name, result.config_name) +
                                params_text(result.workload));
   text += fmt::format("\n\nTime: {} ({} cycles)\n", rounded(result.time),
                       grouped(result.cycles.count()));
-  return text + token_summary(result) + iteration_summary(result) +
+  return text + scatter_summary(result) + token_summary(result) + iteration_summary(result) +
          paragraph(bottleneck_sentence(result));
 }
 

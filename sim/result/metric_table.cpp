@@ -38,9 +38,19 @@ MetricGroup study_metrics() {
               {"workload", "", "The point's workload."},
               {"status", "", "`ok` or `failed`."},
               {"speedup", "ratio", "The `time_ns` of its baseline over its own."},
-              {"pareto", "", "Whether no point of its workload beats it in the objectives."},
+              {"pareto", "",
+               "Whether it is on the Pareto front of all the objectives: no point of its workload "
+               "that keeps the budgets is as good in each and better in one."},
               {"reason", "", "Why it failed."},
               {"result", "", "The file of its whole result."},
+              {"within_budget", "", "Whether it keeps every budget. Only then is it ranked."},
+              {"broken_budgets", "", "Which budgets it breaks, and by how much."},
+              {"within_scatter", "",
+               "With `--samples`, whether the ranges overlap: of a point's `time_ns` and its "
+               "baseline's, or of a figure in A and in B."},
+              {"ties_with_best", "",
+               "With `--samples`, whether the range of its first objective overlaps that of its "
+               "workload's best point."},
               {"change_percent", "%", "B less A, as a share of A."},
           }};
 }

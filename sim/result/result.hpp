@@ -155,6 +155,7 @@ struct Result {
   Energy energy;
   LowerBound lower_bound;
   std::vector<MemoryFootprint> footprints;
+  JsonPtr spread;  // This is `spread` of result.json, and null without `--samples`.
 
   double detailed_share() const {
     return left_out == Time{} ? 1 : 1 - left_out.real() / time.real();

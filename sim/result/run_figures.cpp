@@ -173,6 +173,14 @@ RunFigures main_figures() {
        [](const Result& run) { return with_counters(Json::object(), run.residency); },
        {KeyKind::object, {"residency"}},
        FigurePlace::late},
+      {"spread.*",
+       "",
+       "Only with `--samples`: their number as `samples`, and the `min` and `max` over them of "
+       "`time_ns` and of each other figure that varied. A figure's key is its path, such as "
+       "`memories.dram.read_latency_ns.p99` or `ops.conv1.duration_ns`.",
+       [](const Result& run) { return run.spread ? *run.spread : Json(); },
+       {KeyKind::open},
+       FigurePlace::last},
       {"ops", "", "The operations as written, not their tiles.", nullptr, {KeyKind::list, {"op"}}},
   };
 }

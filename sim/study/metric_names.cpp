@@ -22,11 +22,16 @@ bool may_reach(const std::string& key, const std::string& pattern) {
   return start.starts_with(key + ".") || (key + ".").starts_with(start);
 }
 
+std::string unknown_metric(const std::string& name, const std::vector<std::string>& known) {
+  return unknown_among_many("metric", name, known) +
+         "\n  `millrace list --metrics` defines them all.";
+}
+
 // Returns all the metrics that a point could have had.
 std::vector<std::string> names_in(const std::filesystem::path& result_file) {
   const Node result = read_document(result_file);
   std::vector<std::string> names;
-  for (const Reading& metric : select_metrics(result, {"*", "ops", "config"})) {
+  for (const Reading& metric : select_metrics(result, {"*", "ops", "config", "spread"})) {
     names.push_back(metric.path);
   }
   return names;
@@ -34,7 +39,7 @@ std::vector<std::string> names_in(const std::filesystem::path& result_file) {
 
 }  // namespace
 
-MetricNames::MetricNames(const Study& study, bool checks_limits) {
+MetricNames::MetricNames(const Study& study, bool checks_tolerances) {
   for (const StudyAxis& axis : study.axes) {
     std::ranges::copy(keys_of(axis[0].shown), std::back_inserter(swept_keys_));
   }
@@ -45,11 +50,11 @@ MetricNames::MetricNames(const Study& study, bool checks_limits) {
       continue;
     uses_.push_back({objective.name, study.file + ": objectives"});
   }
-  if (!checks_limits) return;
+  for (const Budget& budget : study.budgets) uses_.push_back({budget.metric, budget.where});
+  if (!checks_tolerances) return;
   for (const Tolerance& each : study.tolerances) {
     if (each.pattern != "*") uses_.push_back({each.pattern, each.where});
   }
-  for (const Budget& budget : study.budgets) uses_.push_back({budget.metric, budget.where});
 }
 
 bool MetricNames::may_name_operations() const {
@@ -118,36 +123,43 @@ void MetricNames::check(const std::optional<std::set<std::string>>& rows) const 
   if (uses_.empty()) return;
   Paths paths = possible_paths(rows.value_or(std::set<std::string>()));
   for (const auto& [pattern, where] : uses_) {
-    // Only the run tells how many operations share a name, and which kinds there are.
+    // Only the run tells how many operations share a name, which kinds there are, and what varies.
     const bool is_open =
-        pattern.starts_with(kinds_key) ||
+        pattern.starts_with(kinds_key) || pattern.starts_with("spread") ||
         (may_reach("ops", pattern) && (!rows || pattern.find('#') != std::string::npos));
     if (is_open || std::ranges::any_of(paths, std::bind_front(matches, pattern))) continue;
     paths.insert(paths.begin(), swept_keys_.begin() + 1, swept_keys_.end());
-    throw InputError(where, unknown_name("metric", pattern, paths));
+    throw InputError(where, unknown_metric(pattern, paths));
   }
 }
 
 void check_metric_names(const Study& study, const StudyResult& result, const PointStore& store) {
   const auto first = std::ranges::find_if(result.points, &PointResult::ok);
   if (first == result.points.end() || result.unfinished != 0) return;
-  const auto refuse = [&](const char* part, const std::string& name) {
+  const auto refuse = [&](const std::string& where, const std::string& name) {
     std::vector<std::string> names = names_in(store.folder() / first->file);
     names.insert(names.begin(), result.keys.begin(), result.keys.end());
     const bool is_known = std::ranges::count(names, name) != 0;
-    throw InputError(study.file + ": " + part, is_known ? "'" + name + "' is not a number"
-                                                        : unknown_name("metric", name, names));
+    throw InputError(where,
+                     is_known ? "'" + name + "' is not a number" : unknown_metric(name, names));
   };
   for (const std::string& pattern : study.metrics) {
     if (std::ranges::none_of(result.metrics, std::bind_front(matches, pattern))) {
-      refuse("metrics", pattern);
+      refuse(study.file + ": metrics", pattern);
     }
   }
   for (const Objective& objective : result.objectives) {
     const auto has_it = [&](const PointResult& each) {
       return each.amount(objective.name).has_value();
     };
-    if (std::ranges::none_of(result.points, has_it)) refuse("objectives", objective.name);
+    if (std::ranges::none_of(result.points, has_it))
+      refuse(study.file + ": objectives", objective.name);
+  }
+  // A point that failed may be the only one that has the metric.
+  if (result.failed() != 0) return;
+  for (const Budget& budget : study.budgets) {
+    if (std::ranges::none_of(result.metrics, std::bind_front(matches, budget.metric)))
+      refuse(budget.where, budget.metric);
   }
 }
 

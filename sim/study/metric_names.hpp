@@ -12,8 +12,8 @@ struct ResultKey;
 // Finds the misspelt metrics of a study before it runs, from the machines of its points.
 class MetricNames {
  public:
-  // With `checks_limits`, the metrics of the tolerances and budgets are checked too.
-  MetricNames(const Study& study, bool checks_limits);
+  // With `checks_tolerances`, the metrics of the tolerances are checked too.
+  MetricNames(const Study& study, bool checks_tolerances);
 
   bool may_name_operations() const;
   void add(const Config& config);
@@ -38,8 +38,8 @@ class MetricNames {
   std::uint64_t channels_ = 0;
 };
 
-// Checks, after the run, what could not be known before. Throws if a metric or an objective of the
-// study is in no result, and suggests names from the results in `store`.
+// Checks, after the run, what could not be known before. Throws if a metric, an objective or a
+// budget of the study is in no result, and suggests names from the results in `store`.
 void check_metric_names(const Study& study, const StudyResult& result, const PointStore& store);
 
 }  // namespace millrace

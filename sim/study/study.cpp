@@ -134,15 +134,22 @@ void apply_flags(const StudyFlags& flags, Study& study) {
     const auto [name, direction] = parse_setting(is_bare ? text + "=min" : text, "--objective");
     study.objectives.push_back(read_objective(name, flag_value(direction, "--objective " + text)));
   }
-  for (const std::string& text : flags.tolerances) {
-    const bool is_bare = text.find('=') == std::string::npos;
-    const auto [pattern, value] = parse_setting(is_bare ? "*=" + text : text, "--tolerance");
-    study.tolerances.push_back(read_tolerance(pattern, flag_value(value, "--tolerance " + text)));
-  }
+  std::ranges::move(tolerances_of(flags), std::back_inserter(study.tolerances));
+  if (flags.samples != 0) study.samples = flags.samples;
   if (!flags.timeout.empty()) study.timeout = read_timeout(flag_value(flags.timeout, "--timeout"));
 }
 
 }  // namespace
+
+std::vector<Tolerance> tolerances_of(const StudyFlags& flags) {
+  std::vector<Tolerance> tolerances;
+  for (const std::string& text : flags.tolerances) {
+    const bool is_bare = text.find('=') == std::string::npos;
+    const auto [pattern, value] = parse_setting(is_bare ? "*=" + text : text, "--tolerance");
+    tolerances.push_back(read_tolerance(pattern, flag_value(value, "--tolerance " + text)));
+  }
+  return tolerances;
+}
 
 Study load_study(const std::string& name, const StudyFlags& flags) {
   const std::filesystem::path path = study_catalog.resolve(name, "STUDY");

@@ -36,6 +36,7 @@ struct Study {
   std::optional<std::chrono::microseconds> timeout;
   std::vector<Tolerance> tolerances;
   std::vector<Budget> budgets;
+  std::size_t samples = 1;  // the runs of each point, from `--samples`
 };
 
 // The flags that replace parts of a study file or add to it.
@@ -47,7 +48,11 @@ struct StudyFlags {
   std::vector<std::string> tolerances;
   std::string timeout;
   bool exact = false;
+  std::size_t samples = 0;  // 0 if the flag is not given
 };
+
+// Reads the values of `--tolerance`.
+std::vector<Tolerance> tolerances_of(const StudyFlags& flags);
 
 // `name` is a shipped study or a path.
 Study load_study(const std::string& name, const StudyFlags& flags = {});

@@ -148,7 +148,8 @@ Json study() {
           {"metrics", list_of(of_type("string")), "Further paths in a result; `*` is any text."},
           {"timeout", quantity(time_units), "Host time after which a point fails."},
           {"tolerance", tolerance(), "How far `check` lets all metrics move, or each."},
-          {"budgets", list_of(budget()), "Bounds that `check` holds metrics to."},
+          {"budgets", list_of(budget()),
+           "Bounds on metrics. A point that breaks one is not ranked, and fails `check`."},
       });
   Json definitions = config_definitions();
   const DottedKeys keys(definitions);

@@ -8,6 +8,7 @@
 #include <boost/icl/interval_set.hpp>
 #include <numeric>
 
+#include "models/kit/base/random.hpp"
 #include "sim/compile/memory/no_room.hpp"
 #include "sim/io/errors.hpp"
 #include "sim/io/quantity.hpp"
@@ -48,8 +49,8 @@ struct Placement::Space {
   Footprint footprint;
 };
 
-Placement::Placement(const MemoryMap& memories)
-    : memories_(memories), spaces_(memories.size()), versions_(memories.size()) {
+Placement::Placement(const MemoryMap& memories, std::uint64_t seed)
+    : memories_(memories), seed_(seed), spaces_(memories.size()), versions_(memories.size()) {
   for (MemoryId id = 0; id < memories.size(); ++id) {
     spaces_[id].free.add(Offsets{0, memories[id].size.count()});
   }
@@ -83,6 +84,20 @@ void Placement::check_is_no_cache(const Tensor& tensor, MemoryId memory) const {
   throw NoRoom(tensor.where + ".in",
                fmt::format("'{}' does not fit in l2, which is all cache", tensor.name), memory,
                tensor.size());
+}
+
+// The shift follows from the tensor's name, so every iteration and every machine gets the same. A
+// small tensor moves little, since there may be very many, but it also moves with those before it.
+Bytes Placement::shift_of(const Tensor& tensor, MemoryId memory) const {
+  // Within this distance, the usual mappings pass through all banks.
+  constexpr Bytes furthest = 1_MiB;
+  const MemoryInfo& info = memories_[memory];
+  if (seed_ == 0 || info.kind != MemoryKind::dram) return Bytes{};
+  std::uint64_t draw = seed_;
+  for (const unsigned char letter : tensor.name) draw = Random(draw).at(letter);
+  const std::uint64_t pages =
+      std::min(furthest, tensor.size() * 4).count() / info.alignment.count();
+  return info.alignment * (draw % (pages + 1));
 }
 
 Layout Placement::layout_at(MemoryId memory, Address address) const {
@@ -147,10 +162,13 @@ Layout Placement::allocate(const Tensor& tensor, MemoryId id) {
   if (!tensor.shard.empty()) return place_declared_shards(tensor, id);
   check_is_no_cache(tensor, id);
   const MemoryInfo& memory = memories_[id];
+  const Bytes shift = shift_of(tensor, id);
   for (const AddressRange gap : gaps(id, memory.range())) {
-    if (gap.size < tensor.size()) continue;
+    if (gap.size < shift + tensor.size()) continue;
     spaces_[id].footprint.add(tensor, tensor.size());
-    return occupy(id, {gap.begin, tensor.size()});
+    // What is skipped is given up, so that the list of gaps stays short.
+    spaces_[id].free.subtract(offsets_of({gap.begin, shift}, memory));
+    return occupy(id, {gap.begin + shift, tensor.size()});
   }
   const Bytes left = room(id, memory.range()).size;
   throw NoRoom(
@@ -164,11 +182,14 @@ std::optional<Layout> Placement::try_allocate(const Tensor& tensor, MemoryId mem
                                               AddressRange part, Bytes spare) {
   const Bytes size = tensor.size();
   const MemoryInfo& info = memories_[memory];
-  const std::optional<std::uint64_t> offset = nearest_to_an_end(
-      spaces_[memory].free, offsets_of(part, info), size.count(), info.alignment.count());
+  const Bytes shift = shift_of(tensor, memory);
+  // It has the shift on both sides, since it may come to lie at either end.
+  const std::optional<std::uint64_t> offset =
+      nearest_to_an_end(spaces_[memory].free, offsets_of(part, info), (size + shift * 2).count(),
+                        info.alignment.count());
   if (!offset) return std::nullopt;
 
-  Layout layout = occupy(memory, {info.base + Bytes{*offset}, size});
+  Layout layout = occupy(memory, {info.base + Bytes{*offset} + shift, size});
 
   if (room(memory, part).size < spare) {
     vacate(layout, size);

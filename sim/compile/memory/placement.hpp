@@ -12,7 +12,8 @@ namespace millrace {
 // Shares out the room of the memories, and keeps the layouts that last for the whole run.
 class Placement {
  public:
-  explicit Placement(const MemoryMap& memories);
+  // With a `seed` other than 0, each tensor in DRAM lies a random number of pages further on.
+  explicit Placement(const MemoryMap& memories, std::uint64_t seed = 0);
   ~Placement();
 
   // Gives each tensor its lasting layout, in the memory that it names. Pinned tensors come first,
@@ -49,6 +50,7 @@ class Placement {
   struct Space;
 
   void check_is_no_cache(const Tensor& tensor, MemoryId memory) const;
+  Bytes shift_of(const Tensor& tensor, MemoryId memory) const;
   Layout layout_at(MemoryId memory, Address address) const;
   Layout pin(const Tensor& tensor, MemoryId id);
   Layout place_declared_shards(const Tensor& tensor, MemoryId first_l1);
@@ -61,6 +63,7 @@ class Placement {
   std::vector<AddressRange> gaps(MemoryId memory, AddressRange part) const;
 
   const MemoryMap& memories_;
+  std::uint64_t seed_;
   std::vector<Space> spaces_;
   std::vector<std::uint64_t> versions_;
   std::unordered_map<const Tensor*, View> lasting_;

@@ -8,7 +8,7 @@ Scheduler::Scheduler(const Config& config, const Topology& topology, Workload& w
                      std::uint64_t iterations)
     : workload_(workload),
       iterations_(iterations),
-      placement_(topology.memories()),
+      placement_(topology.memories(), config.simulation.placement_seed),
       options_(config),
       machine_(config, topology, placement_, options_, workload.labels),
       residency_(machine_) {}

@@ -30,6 +30,9 @@ Json point_json(const PointResult& point, const StudyResult& result) {
           {"speedup", number_json(point.speedup)},
           {"is_baseline", point.is_baseline},
           {"is_on_front", point.is_on_front},
+          {"broken_budgets", point.broken_budgets},
+          {"within_scatter", flag_json(point.is_within_scatter)},
+          {"ties_with_best", flag_json(point.ties_with_best)},
           {"failure", point.failure}};
 }
 
@@ -56,6 +59,7 @@ void write_sweep_page(std::ostream& out, const StudyResult& result,
               {"metrics", result.metrics},
               {"objectives", objectives},
               {"baseline", to_text(result.baseline)},
+              {"samples", result.samples},
               {"unfinished", result.unfinished},
               {"points", std::move(points)}},
              overrides);

@@ -4,18 +4,21 @@
 
 #include <nlohmann/json.hpp>
 
+#include "sim/io/errors.hpp"
 #include "sim/io/files/csv.hpp"
 #include "sim/io/format.hpp"
 #include "sim/io/json/document.hpp"
+#include "sim/report/study/bench_picture.hpp"
 #include "sim/result/result_files.hpp"
 #include "sim/result/study/bench_figures.hpp"
 
 namespace millrace {
 
-std::string summary_of(const std::vector<BenchResult>& results) {
+std::string summary_of(const Config& config, const std::vector<BenchResult>& results) {
   Table table({"Benchmark", "memory", "point", "GB/s", "peak", "of peak", "latency ns", "p99",
-               "time", "fairness"},
+               "time", "fairness", "limited by"},
               3);
+  table.align_left(10);
   const std::string* last_benchmark = nullptr;
   for (const auto& [point, figures, failure] : results) {
     const bool continues = last_benchmark != nullptr && *last_benchmark == point.benchmark;
@@ -27,11 +30,13 @@ std::string summary_of(const std::vector<BenchResult>& results) {
                  {rounded(point.peak_gb_s), percent(figures->bandwidth_gb_s, point.peak_gb_s),
                   rounded(figures->latency_ns), rounded(figures->p99_latency_ns),
                   rounded(Time{static_cast<std::uint64_t>(figures->time_ns * 1e3)}),
-                  figures->fairness == 1 ? "" : fmt::format("{:.2f}", figures->fairness)});
+                  figures->fairness == 1 ? "" : fmt::format("{:.2f}", figures->fairness),
+                  limit_text(*figures)});
     }
     table.add(std::move(row));
   }
-  return table.text().erase(0, 1);
+  return fmt::format("The memory system of {}\n", printable(config.name)) +
+         memory_picture(results) + table.text();
 }
 
 void write_json(std::ostream& out, const Config& config, const std::vector<BenchResult>& results) {

@@ -8,7 +8,8 @@
 
 namespace millrace {
 
-std::string summary_of(const std::vector<BenchResult>& results);
+// The summary opens with a picture of the memory system, and then lists every point.
+std::string summary_of(const Config& config, const std::vector<BenchResult>& results);
 void write_json(std::ostream& out, const Config& config, const std::vector<BenchResult>& results);
 void write_csv(std::ostream& out, const std::vector<BenchResult>& results);
 

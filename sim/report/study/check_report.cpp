@@ -72,8 +72,9 @@ std::string summary_of(const CheckResult& result) {
   if (result.is_updated) return text + fmt::format("Wrote {}\n", printable(result.baseline));
   text += fmt::format("{} of {} passed against {}", result.points.size() - result.failed(),
                       counted_points(result.points.size()), printable(result.baseline));
-  return text +
-         (tolerated == 0 ? "\n" : fmt::format("; {} value(s) moved within tolerance\n", tolerated));
+  if (tolerated == 0) return text + "\n";
+  return text + fmt::format("; {} value(s) moved within tolerance{}\n", tolerated,
+                            result.is_sampled ? " or scatter" : "");
 }
 
 void write_json(std::ostream& out, const CheckResult& result) {

@@ -8,6 +8,7 @@
 #include "sim/io/errors.hpp"
 #include "sim/io/format.hpp"
 #include "sim/io/json/document.hpp"
+#include "sim/report/study/metric_format.hpp"
 #include "sim/result/verdict.hpp"
 
 namespace millrace {
@@ -25,7 +26,7 @@ std::string flags_of(const WhatIf& change) {
 }
 
 std::string speedup_of(const Trial& trial) {
-  return fmt::format("{:.2f}x", trial.speedup);
+  return fmt::format("{}{:.2f}x", trial.is_within_scatter ? scatter_sign : "", trial.speedup);
 }
 
 std::string trial_row(const Trial& trial, std::string_view label) {
@@ -62,16 +63,32 @@ std::string failed_trials(const std::vector<Trial>& trials) {
          '\n';
 }
 
+// A difference counts only if it is larger than this.
+const char* margin_of(const Explanation& explanation) {
+  return explanation.spread.is_sampled() ? "0.5% or the scatter" : "0.5%";
+}
+
+std::string scatter_of(const Explanation& explanation) {
+  const Spread& spread = explanation.spread;
+  if (!spread.is_sampled()) return "";
+  return fmt::format("Scatter over {} samples: {}. {} marks a speed-up within the scatter.\n",
+                     spread.samples, range_text("time_ns", spread.ranges.at("time_ns")),
+                     scatter_sign);
+}
+
 std::string advice_of(const Explanation& explanation) {
-  const Trial& most = explanation.ideal.front();
-  std::string text = most.gains()
-                         ? fmt::format("Most to gain: {}, up to {} if it were ideal.\n",
-                                       info(most.change.part).name, speedup_of(most))
-                         : "No part gains more than 0.5% on its own, even if it were ideal.\n";
+  const auto most = std::ranges::find_if(explanation.ideal, &Trial::gains);
+  std::string text =
+      most != explanation.ideal.end()
+          ? fmt::format("Most to gain: {}, up to {} if it were ideal.\n",
+                        info(most->change.part).name, speedup_of(*most))
+          : fmt::format("No part gains more than {} on its own, even if it were ideal.\n",
+                        margin_of(explanation));
   const Trial* step = explanation.best_step();
   if (step == nullptr) return text;
   text += fmt::format("Next step: {} gives {}.\n", flags_of(step->change), speedup_of(*step));
-  if (const Trial& first = explanation.doubled.front(); first.speedup > step->speedup) {
+  if (const Trial& first = *std::ranges::find_if(explanation.doubled, &Trial::gains);
+      first.speedup > step->speedup) {
     text +=
         fmt::format("In another part, {} gives {}.\n", flags_of(first.change), speedup_of(first));
   }
@@ -92,6 +109,10 @@ Json trial_json(const Trial& trial) {
                {"time_ns", to_ns(*trial.time)},
                {"energy_pj", trial.energy_pj},
                {"bottleneck", trial.bottleneck.empty() ? Json() : Json(trial.bottleneck)}});
+  if (const std::optional<MinMax>& range = trial.time_range_ns) {
+    json["spread"]["time_ns"] = {{"min", range->min}, {"max", range->max}};
+    json["within_scatter"] = trial.is_within_scatter;
+  }
   return json;
 }
 
@@ -101,14 +122,14 @@ std::string summary_of(const Explanation& explanation) {
   const auto any = [](const Trial&) { return true; };
   std::string text =
       printable(explanation.title) + "\n\n" +
-      wrapped(explanation.verdict.empty() ? "It takes no time." : explanation.verdict) + '\n' +
-      advice_of(explanation);
+      wrapped(explanation.verdict.empty() ? "It takes no time." : explanation.verdict) +
+      scatter_of(explanation) + '\n' + advice_of(explanation);
   text += trial_table("Each part made ideal", explanation.ideal, any) +
           failed_trials(explanation.ideal);
   text += trial_table("Each resource doubled, or delay halved", explanation.doubled, any) +
           failed_trials(explanation.doubled);
-  text += trial_table("Could be halved at no cost (within 0.5%)", explanation.halved,
-                      std::mem_fn(&Trial::is_free));
+  text += trial_table(fmt::format("Could be halved at no cost (within {})", margin_of(explanation)),
+                      explanation.halved, std::mem_fn(&Trial::is_free));
   if (const std::optional<Trial>& all = explanation.all_free_halvings) {
     text += all->time ? fmt::format("  All of these at once: {}, {}\n", speedup_of(*all),
                                     rounded(*all->time))
@@ -123,6 +144,7 @@ void write_json(std::ostream& out, const Explanation& explanation) {
                           "bottleneck_cause", "critical_path_ns"}) {
     json[key] = explanation.baseline->at(key);
   }
+  if (explanation.spread.is_sampled()) json["spread"] = explanation.baseline->at("spread");
   const Trial* best = explanation.best_step();
   json["best"] = best != nullptr ? trial_json(*best) : Json();
   for (const char* key : {"ideal", "doubled", "halved"}) json[key] = Json::array();

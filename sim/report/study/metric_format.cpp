@@ -36,12 +36,27 @@ std::string share_text(const Change& change) {
   const double percent = 100 * *share;
   // Even the smallest change shows two digits.
   const int decimals = 1 - static_cast<int>(std::floor(std::log10(std::abs(percent))));
-  return fmt::format("{:+.{}f}%", percent, std::max(decimals, 1));
+  return fmt::format("{}{:+.{}f}%", change.within_scatter.value_or(false) ? scatter_sign : "",
+                     percent, std::max(decimals, 1));
+}
+
+std::string range_text(std::string_view path, MinMax range) {
+  return metric_text(path, range.min) + " to " + metric_text(path, range.max);
+}
+
+std::string range_share_text(MinMax range, double plain) {
+  if (plain == 0) return "-";
+  return fmt::format("-{:.1f}% to +{:.1f}%", 100 * (1 - range.min / plain),
+                     100 * (range.max / plain - 1));
 }
 
 Json number_json(std::optional<double> number) {
   if (!number) return nullptr;
   return is_whole(*number) ? Json(static_cast<std::int64_t>(*number)) : Json(*number);
+}
+
+Json flag_json(std::optional<bool> flag) {
+  return flag ? Json(*flag) : Json();
 }
 
 Json json_of(const std::optional<MetricValue>& value) {
@@ -52,10 +67,12 @@ Json json_of(const std::optional<MetricValue>& value) {
 
 Json json_of(const Change& change, const char* a, const char* b) {
   const std::optional<double> share = change.share();
-  return {{"name", change.name},
-          {a, json_of(change.a)},
-          {b, json_of(change.b)},
-          {"change_percent", share ? Json(100 * *share) : Json()}};
+  Json json{{"name", change.name},
+            {a, json_of(change.a)},
+            {b, json_of(change.b)},
+            {"change_percent", share ? Json(100 * *share) : Json()}};
+  if (change.within_scatter) json["within_scatter"] = *change.within_scatter;
+  return json;
 }
 
 }  // namespace millrace

@@ -6,7 +6,8 @@
 
 namespace millrace {
 
-// The summary gives the best points of each workload, its Pareto front, and what failed.
+// The summary gives the best points of each workload, its Pareto front, and the points that broke a
+// budget or failed.
 std::string summary_of(const StudyResult& result);
 void write_csv(std::ostream& out, const StudyResult& result);
 void write_json(std::ostream& out, const StudyResult& result);

@@ -10,6 +10,12 @@ auto figure_of(double BenchFigures::* field) {
   };
 }
 
+auto limit_as(std::string_view (*name_of)(Cause)) {
+  return [name_of](const BenchResult& bench) {
+    return bench.figures && bench.figures->limit ? Json(name_of(*bench.figures->limit)) : Json();
+  };
+}
+
 }  // namespace
 
 const FigureTable<BenchResult>& bench_figures() {
@@ -54,6 +60,17 @@ const FigureTable<BenchResult>& bench_figures() {
        [](const BenchResult& bench) { return bench.figures ? "ok" : "failed"; },
        {KeyKind::text}},
       {"reason", "", "Why it failed.", &BenchResult::failure, {KeyKind::text}},
+      {"bottleneck",
+       "",
+       "What limited it: the part with the most of the critical path of the chase if there is one, "
+       "else of the operation that ended last.",
+       limit_as([](Cause cause) { return info(info(cause).part).name; }),
+       {KeyKind::text}},
+      {"bottleneck_cause",
+       "",
+       "That part's largest cause.",
+       limit_as([](Cause cause) { return info(cause).name; }),
+       {KeyKind::text}},
   });
   return table;
 }

@@ -5,6 +5,7 @@
 
 #include "models/kit/base/units.hpp"
 #include "sim/machine/memory_map.hpp"
+#include "sim/result/causes.hpp"
 
 namespace millrace {
 
@@ -39,6 +40,8 @@ struct BenchFigures {
   double p99_latency_ns = 0;
   // Fairness is the shortest measured operation's time over the longest one's.
   double fairness = 0;
+  // The probe, or else the operation that ended last, waited most for this.
+  std::optional<Cause> limit;
 };
 
 struct BenchResult {

@@ -1,10 +1,13 @@
 #include "sim/result/study/compare.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <map>
 #include <nlohmann/json.hpp>
 
+#include "sim/io/errors.hpp"
 #include "sim/io/json/json_file.hpp"
+#include "sim/result/study/bench_file.hpp"
 
 namespace millrace {
 namespace {
@@ -13,8 +16,12 @@ namespace fs = std::filesystem;
 
 Node read_result(const fs::path& path) {
   std::error_code ignored;
-  Node result = read_document(fs::is_directory(path, ignored) ? path / "result.json" : path);
+  const bool is_of_bench =
+      !fs::exists(path / "result.json", ignored) && fs::exists(path / "bench.json", ignored);
+  const char* name = is_of_bench ? "bench.json" : "result.json";
+  Node result = read_document(fs::is_directory(path, ignored) ? path / name : path);
   if (result.is_object()) check_version(result);
+  if (is_bench_results(result)) return result;
   if (!result.is_object() || !result.find("time_ns") || !result.find("config")) {
     result.fail("this is not a result; `millrace run --json FILE` writes one");
   }
@@ -43,7 +50,8 @@ Readings config_readings(const Node& result) {
 }
 
 Readings workload_of(const Node& result) {
-  Readings keys = flatten(result.at("workload"), "workload");
+  Readings keys;
+  if (!is_bench_results(result)) keys = flatten(result.at("workload"), "workload");
   if (const auto program = result.find("program")) keys.push_back({"program", program->text()});
   return keys;
 }
@@ -90,6 +98,55 @@ std::vector<OperationChange> compare_operations(const Node& a, const Node& b) {
   return changes;
 }
 
+void hold_against_scatter(const std::string& path, const Comparison& comparison, Change& change) {
+  if (!comparison.is_sampled() || !change.difference()) return;
+  change.within_scatter = beyond_scatter(path, std::get<double>(*change.a), comparison.spread_a,
+                                         std::get<double>(*change.b), comparison.spread_b) == 0;
+}
+
+void compare_runs(const Node& a, const Node& b, Comparison& comparison) {
+  comparison.spread_a = spread_in(a);
+  comparison.spread_b = spread_in(b);
+  for (Change& change : changes_between(outcome_of(a), outcome_of(b))) {
+    std::vector<Change>& section = section_of(change.name, comparison);
+    // The items of lists have no spread.
+    if (change.name.find('[') == std::string::npos)
+      hold_against_scatter(change.name, comparison, change);
+    if (change.differs() || &section == &comparison.time) section.push_back(std::move(change));
+  }
+  comparison.ops = compare_operations(a, b);
+  for (OperationChange& op : comparison.ops)
+    hold_against_scatter("ops." + op.name + ".duration_ns", comparison, op.duration_ns);
+}
+
+void compare_benchmarks(const Node& a, const Node& b, Comparison& comparison) {
+  std::map<std::string, std::size_t> places;
+  const auto read = [&](const Node& document, std::optional<MetricValue> Change::* side) {
+    Readings all;
+    for (const PointResult& point : bench_points_in(document).points) {
+      const auto [place, is_new] = places.try_emplace(point.workload, places.size());
+      if (is_new) comparison.benchmarks.push_back({point.workload});
+      BenchChange& row = comparison.benchmarks[place->second];
+      for (Change* change : {&row.bandwidth_gb_s, &row.latency_ns, &row.bottleneck}) {
+        if (const MetricValue* value = find_metric(point.metrics, change->name))
+          change->*side = *value;
+      }
+      for (const auto& [key, value] : point.metrics)
+        all.push_back({point.workload + "." + key, value});
+    }
+    return all;
+  };
+  const Readings before = read(a, &Change::a);
+  for (Change& change : differences(before, read(b, &Change::b))) {
+    const auto is = [&change](const char* key) { return change.name.ends_with(key); };
+    (is(".time_ns")     ? comparison.time
+     : is("_gb_s")      ? comparison.traffic
+     : is("latency_ns") ? comparison.latency
+                        : comparison.other)
+        .push_back(std::move(change));
+  }
+}
+
 }  // namespace
 
 std::optional<double> Change::difference() const {
@@ -118,17 +175,31 @@ std::vector<Change> changes_between(const Readings& a, const Readings& b) {
   return changes;
 }
 
+void Comparison::sort_operations(OperationOrder by) {
+  order = by;
+  std::ranges::stable_sort(ops, {}, [by](const OperationChange& op) {
+    const Change& duration = op.duration_ns;
+    if (by == OperationOrder::start)
+      return std::pair(false, std::get<double>(op.start_ns.a ? *op.start_ns.a : *op.start_ns.b));
+    const std::optional<double> change =
+        by == OperationOrder::time ? duration.difference() : duration.share();
+    return std::pair(!op.is_in_both(), -std::abs(change.value_or(0)));
+  });
+}
+
 Comparison compare_results(const std::string& a, const std::string& b) {
   const Node first = read_result(a);
   const Node second = read_result(b);
+  if (is_bench_results(first) != is_bench_results(second))
+    throw InputError(b, "the result of a run cannot be compared with those of `bench`");
   Comparison comparison{.file_a = a, .file_b = b};
   comparison.config = differences(config_readings(first), config_readings(second));
   comparison.workload = differences(workload_of(first), workload_of(second));
-  for (Change& change : changes_between(outcome_of(first), outcome_of(second))) {
-    std::vector<Change>& section = section_of(change.name, comparison);
-    if (change.differs() || &section == &comparison.time) section.push_back(std::move(change));
+  if (is_bench_results(first)) {
+    compare_benchmarks(first, second, comparison);
+  } else {
+    compare_runs(first, second, comparison);
   }
-  comparison.ops = compare_operations(first, second);
   return comparison;
 }
 

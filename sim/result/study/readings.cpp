@@ -93,6 +93,7 @@ const MetricValue* find_metric(const Readings& metrics, std::string_view path) {
 
 bool matches(std::string_view pattern, std::string_view path) {
   if (!matches_from_start(pattern, path)) return false;
+  if (path.starts_with(spread_prefix)) return pattern.starts_with("spread");
   const auto has_bracket = [](std::string_view text) { return text.find('[') != text.npos; };
   return path.starts_with("ops.") || !has_bracket(path) || has_bracket(pattern);
 }
@@ -109,7 +110,8 @@ Readings flatten(const Node& node, const std::string& prefix) {
 }
 
 bool is_outcome(std::string_view key) {
-  constexpr std::string_view others[] = {"version", "program", "workload", "config", "ops"};
+  constexpr std::string_view others[] = {"version", "program", "workload",
+                                         "config",  "ops",     "spread"};
   return std::ranges::count(others, key) == 0;
 }
 
@@ -128,6 +130,8 @@ Readings select_metrics(const Node& result, const std::vector<std::string>& patt
   };
   Readings metrics = outcome_of(result);
   if (is_wanted("config")) add_values(result.at("config"), "config", metrics);
+  if (const auto spread = result.find("spread"); spread && is_wanted("spread"))
+    add_values(*spread, "spread", metrics);
   if (is_wanted("ops")) add_operations(result.at("ops").items(), metrics);
   std::erase_if(metrics, [&patterns](const Reading& metric) {
     return metric.path.find_first_of(".[") != std::string::npos &&

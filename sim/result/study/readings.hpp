@@ -18,13 +18,16 @@ struct Reading {
 };
 using Readings = std::vector<Reading>;
 
+inline constexpr std::string_view spread_prefix = "spread.";
+
 // Writes the value with every digit.
 std::string exact_text(const MetricValue& value);
 // Returns null if no metric has this path.
 const MetricValue* find_metric(const Readings& metrics, std::string_view path);
 
 // In a pattern, * stands for any text. A pattern also matches all that lies under it, but the items
-// of a list only if it has a bracket itself: "memories.dram.channels[*].row_hits".
+// of a list only if it has a bracket itself: "memories.dram.channels[*].row_hits". Only a
+// pattern that starts with "spread" matches what lies there.
 bool matches(std::string_view pattern, std::string_view path);
 bool matches_any(const std::vector<std::string>& patterns, std::string_view path);
 
@@ -35,7 +38,7 @@ Readings flatten(const Node& node, const std::string& prefix = "");
 bool is_outcome(std::string_view key);
 Readings outcome_of(const Node& result);
 // Returns the values at the top level of a result, and those that `patterns` match. A pattern may
-// also name `config.KEY`, and `ops.NAME.KEY` with `duration_ns` as a further key.
+// also name `config.KEY`, `spread.PATH`, and `ops.NAME.KEY` with `duration_ns` as a further key.
 Readings select_metrics(const Node& result, const std::vector<std::string>& patterns);
 
 // Returns a distinct name for each operation: its own, or else its kind. A repeated name gets "#2",

@@ -1,5 +1,7 @@
 #include "sim/result/study/study_result.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 namespace millrace {
@@ -36,6 +38,39 @@ std::string PointResult::label() const {
   return keys.empty() ? workload : workload + ", " + to_text(sorted);
 }
 
+bool PointResult::falls_under(const Budget& budget) const {
+  Settings all = keys;
+  all.push_back({"workload", workload});
+  return has_all(all, budget.points);
+}
+
+void PointResult::hold_to(const Budget& budget) {
+  if (!ok() || !falls_under(budget)) return;
+  bool is_measured = false;
+  for (const auto& [path, value] : metrics) {
+    const double* number = std::get_if<double>(&value);
+    if (number == nullptr || !matches(budget.metric, path)) continue;
+    is_measured = true;
+    if (budget.max && *number > *budget.max) {
+      broken_budgets.push_back(
+          fmt::format("{} is {}, over its budget of {}", path, *number, *budget.max));
+    }
+    if (budget.min && *number < *budget.min) {
+      broken_budgets.push_back(
+          fmt::format("{} is {}, under its budget of {}", path, *number, *budget.min));
+    }
+  }
+  if (!is_measured)
+    broken_budgets.push_back(budget.metric + " has a budget, but is not in the result");
+}
+
+std::optional<bool> PointResult::ties_with(const PointResult& other, std::string_view name) const {
+  const std::optional<double> own = amount(name);
+  const std::optional<double> others = other.amount(name);
+  if (!spread.is_sampled() || !own || !others) return std::nullopt;
+  return beyond_scatter(name, *own, spread, *others, other.spread) == 0;
+}
+
 std::size_t StudyResult::failed() const {
   return points.size() - std::ranges::count_if(points, &PointResult::ok);
 }
@@ -43,7 +78,7 @@ std::size_t StudyResult::failed() const {
 std::vector<const PointResult*> StudyResult::ranking(const std::string& workload) const {
   std::vector<std::pair<std::vector<double>, const PointResult*>> costed;
   for (const PointResult& point : points) {
-    if (point.workload != workload) continue;
+    if (point.workload != workload || !point.broken_budgets.empty()) continue;
     std::vector<double> costs = costs_of(point, objectives);
     if (!costs.empty()) costed.emplace_back(std::move(costs), &point);
   }
@@ -64,6 +99,15 @@ void StudyResult::mark_front() {
       front.push_back(costs);
       points[point - points.data()].is_on_front = true;
     }
+  }
+}
+
+void StudyResult::mark_ties() {
+  for (const std::string& workload : workloads) {
+    const std::vector<const PointResult*> ranked = ranking(workload);
+    for (const PointResult* point : ranked)
+      points[point - points.data()].ties_with_best =
+          point->ties_with(*ranked[0], objectives[0].name);
   }
 }
 

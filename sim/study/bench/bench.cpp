@@ -84,6 +84,15 @@ FlowResult latency_of(const BenchPoint& point, const Result& result) {
   return served.writes.bytes > served.reads.bytes * 2 ? traffic.writes : traffic.reads;
 }
 
+// The run's own critical path would not do, since it includes the warming of a cache.
+std::optional<Cause> limit_of(const Result& result) {
+  const auto last = std::ranges::max_element(result.ops, {}, [](const OperationResult& op) {
+    return std::pair(op.name == "probe", op.end);
+  });
+  const std::optional<SocPart> part = bottleneck_of(last->path.by_part(last->duration()));
+  return part ? std::optional(last->path.main_cause(*part)) : std::nullopt;
+}
+
 BenchFigures measure(const BenchPoint& point, const Result& result) {
   Time start = Time::max();
   Time shortest = Time::max();
@@ -109,8 +118,12 @@ BenchFigures measure(const BenchPoint& point, const Result& result) {
     bytes = memory_of(point, result).data_path_bytes;
   }
   const FlowResult latency = latency_of(point, result);
-  return {to_ns(result.time - start), gb_per_s(bytes, result.time - start), latency.mean_ns,
-          to_ns(latency.p99), longest == Time{} ? 1 : shortest.real() / longest.real()};
+  return {to_ns(result.time - start),
+          gb_per_s(bytes, result.time - start),
+          latency.mean_ns,
+          to_ns(latency.p99),
+          longest == Time{} ? 1 : shortest.real() / longest.real(),
+          limit_of(result)};
 }
 
 }  // namespace
@@ -135,23 +148,25 @@ std::vector<BenchPoint> bench_points(const Config& config, const std::vector<std
   return std::move(kit.points);
 }
 
-std::vector<BenchResult> run_bench(const Config& config, const std::vector<BenchPoint>& points) {
-  const std::vector<ChildOutcome> outcomes = run_in_children(points.size(), [&](std::size_t index) {
+std::vector<BenchResult> run_bench(const Config& config, const std::vector<BenchPoint>& points,
+                                   std::size_t at_once) {
+  const auto run_point = [&](std::size_t index) {
     const BenchPoint& point = points[index];
     TraceReader workload(TextFile("its trace", point.trace), false, {});
     const BenchFigures figures = measure(point, run(config, workload));
     return std::string(reinterpret_cast<const char*>(&figures), sizeof figures);
-  });
-
+  };
   std::vector<BenchResult> results;
-  for (std::size_t i = 0; i < points.size(); ++i) {
-    BenchResult& result = results.emplace_back(BenchResult{points[i]});
-    if (outcomes[i].succeeded) {
-      std::memcpy(&result.figures.emplace(), outcomes[i].output.data(), sizeof(BenchFigures));
-    } else {
-      result.failure = outcomes[i].output;
-    }
-  }
+  for (const BenchPoint& point : points) results.push_back({point});
+  run_in_children(points.size(), run_point, {.at_once = at_once},
+                  [&results](std::size_t index, const ChildOutcome& outcome) {
+                    if (outcome.succeeded) {
+                      std::memcpy(&results[index].figures.emplace(), outcome.output.data(),
+                                  sizeof(BenchFigures));
+                    } else {
+                      results[index].failure = outcome.output;
+                    }
+                  });
   return results;
 }
 

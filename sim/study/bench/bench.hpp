@@ -11,6 +11,8 @@ namespace millrace {
 // a slash: "peak", "peak/dram" or "peak/dram/read".
 std::vector<BenchPoint> bench_points(const Config& config, const std::vector<std::string>& names);
 
-std::vector<BenchResult> run_bench(const Config& config, const std::vector<BenchPoint>& points);
+// Runs `at_once` points at a time, or with 0 one for each processor.
+std::vector<BenchResult> run_bench(const Config& config, const std::vector<BenchPoint>& points,
+                                   std::size_t at_once = 0);
 
 }  // namespace millrace

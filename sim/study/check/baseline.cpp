@@ -1,11 +1,13 @@
 #include "sim/study/check/baseline.hpp"
 
+#include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "sim/io/errors.hpp"
 #include "sim/io/files/file_guard.hpp"
 #include "sim/io/json/json_file.hpp"
 #include "sim/io/json/json_text.hpp"
+#include "sim/result/study/bench_file.hpp"
 
 namespace millrace {
 namespace {
@@ -49,22 +51,38 @@ const std::vector<std::string> baseline_metrics{"time_ns",
                                                 "memories.*.read_latency_ns.p99",
                                                 "ops.*.duration_ns"};
 
+Study bench_study() {
+  return {.metrics = {"bandwidth_gb_s", "latency_ns", "p99_latency_ns"}};
+}
+
 Baseline baseline_of(const Study& study, const StudyResult& result) {
+  const auto is_recorded = [&study](const std::string& path) {
+    return !path.starts_with(spread_prefix) &&
+           (matches_any(baseline_metrics, path) || matches_any(study.metrics, path));
+  };
   Baseline baseline;
   for (const PointResult& point : result.points) {
     if (!point.ok()) continue;
     Readings& metrics = baseline[point.label()];
     std::ranges::copy_if(point.metrics, std::back_inserter(metrics), [&](const Reading& metric) {
       if (metric.path == exact_mark && metric.value == MetricValue("true")) return true;
-      return metric.value != MetricValue(0.0) && (matches_any(baseline_metrics, metric.path) ||
-                                                  matches_any(study.metrics, metric.path));
+      return metric.value != MetricValue(0.0) && is_recorded(metric.path);
     });
+    Spread spread = point.spread;
+    std::erase_if(spread.ranges, [&](const auto& each) { return !is_recorded(each.first); });
+    std::ranges::move(readings_of(spread), std::back_inserter(metrics));
     std::ranges::sort(metrics, {}, &Reading::path);
   }
   return baseline;
 }
 
+std::size_t samples_of(const Baseline& baseline) {
+  return baseline.empty() ? 1 : spread_in(baseline.begin()->second).samples;
+}
+
 Baseline read_baseline(const fs::path& file) {
+  if (const std::optional<Node> bench = find_bench_results(file))
+    return baseline_of(bench_study(), bench_points_in(*bench));
   std::error_code error;
   if (!fs::exists(file, error) && !error) {
     throw InputError(file.string(), "there is no such baseline; --update writes it");

@@ -1,30 +1,30 @@
 #include "sim/study/check/check.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
-#include <cmath>
 
 #include "sim/io/errors.hpp"
 
 namespace millrace {
 namespace {
 
-// A baseline leaves out what is 0.
-bool is_tolerated(const Change& change, const std::vector<Tolerance>& tolerances) {
+// The tolerance comes on top of the scatter. A baseline leaves out what is 0.
+bool is_tolerated(const Change& change, const Spread& before, const Spread& after,
+                  const std::vector<Tolerance>& tolerances) {
   const Change filled{change.name, change.a.value_or(0.0), change.b.value_or(0.0)};
-  const std::optional<double> difference = filled.difference();
+  if (!filled.difference()) return false;
+  const double baseline = std::get<double>(*filled.a);
   // The factor forgives the rounding of a move that is just what is allowed.
-  return difference &&
-         std::abs(*difference) <=
-             (1 + 1e-9) * allowed_move(tolerances, change.name, std::get<double>(*filled.a));
+  return beyond_scatter(change.name, baseline, before, std::get<double>(*filled.b), after) <=
+         (1 + 1e-9) * allowed_move(tolerances, change.name, baseline);
 }
 
 void add_changes(const Readings& before, const Readings& after, const Study& study,
                  PointCheck& check) {
+  const Spread spread_before = spread_in(before);
+  const Spread spread_after = spread_in(after);
   for (Change& change : changes_between(before, after)) {
-    if (!change.differs()) continue;
-    if (is_tolerated(change, study.tolerances)) {
+    if (!change.differs() || change.name.starts_with(spread_prefix)) continue;
+    if (is_tolerated(change, spread_before, spread_after, study.tolerances)) {
       ++check.tolerated;
     } else {
       check.moved.push_back(std::move(change));
@@ -33,29 +33,6 @@ void add_changes(const Readings& before, const Readings& after, const Study& stu
   // The total time is listed before its parts.
   std::ranges::stable_partition(check.moved,
                                 [](const Change& each) { return each.name == "time_ns"; });
-}
-
-bool applies_to(const Budget& budget, const PointResult& point) {
-  Settings keys = point.keys;
-  keys.push_back({"workload", point.workload});
-  return has_all(keys, budget.points);
-}
-
-void add_broken_budgets(const Budget& budget, const PointResult& point,
-                        std::vector<std::string>& broken) {
-  bool is_measured = false;
-  for (const auto& [path, value] : point.metrics) {
-    const double* number = std::get_if<double>(&value);
-    if (number == nullptr || !matches(budget.metric, path)) continue;
-    is_measured = true;
-    if (budget.max && *number > *budget.max) {
-      broken.push_back(fmt::format("{} is {}, over its budget of {}", path, *number, *budget.max));
-    }
-    if (budget.min && *number < *budget.min) {
-      broken.push_back(fmt::format("{} is {}, under its budget of {}", path, *number, *budget.min));
-    }
-  }
-  if (!is_measured) broken.push_back(budget.metric + " has a budget, but is not in the result");
 }
 
 // A misspelt limit must not pass for one that holds.
@@ -68,7 +45,7 @@ void check_limits_apply(const Study& study, const StudyResult& result) {
   for (const Tolerance& tolerance : study.tolerances) {
     if (std::ranges::none_of(recorded, std::bind_front(matches, tolerance.pattern))) {
       throw InputError(tolerance.where,
-                       unknown_name("metric of the baseline", tolerance.pattern, recorded));
+                       unknown_among_many("metric of the baseline", tolerance.pattern, recorded));
     }
     if (std::ranges::none_of(recorded, [&tolerance](const std::string& path) {
           return matches(tolerance.pattern, path) && tolerance.amount.suits(path);
@@ -77,11 +54,9 @@ void check_limits_apply(const Study& study, const StudyResult& result) {
     }
   }
   for (const Budget& budget : study.budgets) {
-    if (std::ranges::none_of(result.points, std::bind_front(applies_to, budget))) {
+    if (std::ranges::none_of(result.points,
+                             [&](const PointResult& point) { return point.falls_under(budget); })) {
       throw InputError(budget.where, "no point has " + to_text(budget.points));
-    }
-    if (std::ranges::none_of(result.metrics, std::bind_front(matches, budget.metric))) {
-      throw InputError(budget.where, unknown_name("metric", budget.metric, result.metrics));
     }
   }
 }
@@ -92,10 +67,9 @@ std::size_t CheckResult::failed() const {
   return std::ranges::count_if(points, [this](const PointCheck& point) { return !passes(point); });
 }
 
-std::vector<std::string> checked_metrics(const Study& study) {
+std::vector<std::string> checked_metrics() {
   std::vector<std::string> patterns = baseline_metrics;
   patterns.emplace_back(exact_mark);
-  for (const Budget& budget : study.budgets) patterns.push_back(budget.metric);
   return patterns;
 }
 
@@ -111,9 +85,7 @@ std::vector<PointCheck> check_study(const Study& study, const StudyResult& resul
     if (!point.ok()) continue;
     check.is_new = before.empty();
     if (before) add_changes(before.mapped(), present.at(check.label), study, check);
-    for (const Budget& budget : study.budgets) {
-      if (applies_to(budget, point)) add_broken_budgets(budget, point, check.broken_budgets);
-    }
+    check.broken_budgets = point.broken_budgets;
   }
   for (const auto& [label, metrics] : unseen)
     checks.push_back({.label = label, .is_missing = true});

@@ -11,7 +11,7 @@ struct PointCheck {
   bool is_new = false;        // the baseline lacks it
   bool is_missing = false;    // the study lacks it
   std::vector<Change> moved;  // the metrics that moved by more than their tolerance
-  std::size_t tolerated = 0;  // how many moved by less
+  std::size_t tolerated = 0;  // how many moved by less, or within the scatter
   std::vector<std::string> broken_budgets;
 
   bool differs() const { return is_new || is_missing || !moved.empty(); }
@@ -23,6 +23,7 @@ struct CheckResult {
   std::vector<PointCheck> points;
   bool accepts_changes = false;  // --update was given
   bool is_updated = false;       // the baseline was rewritten
+  bool is_sampled = false;       // the run or the baseline has a spread
 
   bool passes(const PointCheck& point) const {
     return point.failure.empty() && point.broken_budgets.empty() &&
@@ -31,8 +32,8 @@ struct CheckResult {
   std::size_t failed() const;
 };
 
-// Returns the patterns of all the metrics that check_study() looks at.
-std::vector<std::string> checked_metrics(const Study& study);
+// Returns the patterns of the metrics that check_study() looks at, besides those of the study.
+std::vector<std::string> checked_metrics();
 
 // Compares each point with the baseline and the budgets. Throws if a tolerance or a budget applies
 // to nothing.

@@ -13,6 +13,7 @@
 #include "sim/result/result_files.hpp"
 #include "sim/result/verdict.hpp"
 #include "sim/study/run.hpp"
+#include "sim/study/samples.hpp"
 
 namespace millrace {
 namespace {
@@ -35,23 +36,31 @@ class Explainer {
   Explanation explain();
 
  private:
-  Result simulate(const std::vector<std::string>& changes) const {
-    return run(resources_.load(changes), *open_workload(request_.workload, request_.params));
-  }
+  Result simulate(const std::vector<std::string>& changes, std::size_t at_once) const;
   Explanation run_as_given();
+  void read_outcome(const Json& figures, Trial& trial) const;
   std::vector<Trial> try_each(std::vector<WhatIf> changes) const;
 
   const ExplainRequest& request_;
   Resources resources_;
   std::optional<SocPart> only_part_;
   Time time_;
+  Spread spread_;
 };
+
+Result Explainer::simulate(const std::vector<std::string>& changes, std::size_t at_once) const {
+  const Config config = resources_.load(changes);
+  DisturbedRuns samples(config, {request_.workload, request_.params, request_.samples, at_once});
+  Result result = run(config, *open_workload(request_.workload, request_.params));
+  samples.add_spread_to(result);
+  return result;
+}
 
 Explanation Explainer::run_as_given() {
   const ChildOutcome outcome =
       run_in_children(1, [this](std::size_t) {
         try {
-          const Result result = simulate({});
+          const Result result = simulate({}, request_.jobs);
           return json_text({{"result", head_json(result)},
                             {"time", result.time.count()},
                             {"verdict", bottleneck_sentence(result)},
@@ -64,7 +73,22 @@ Explanation Explainer::run_as_given() {
   const Json answer = Json::parse(outcome.output);
   if (answer.contains("bad_input")) throw InputError("explain", answer["bad_input"]);
   time_ = Time{answer["time"].get<std::uint64_t>()};
-  return {std::make_shared<Json>(answer["result"]), answer["title"], answer["verdict"]};
+  const JsonPtr result = std::make_shared<Json>(answer["result"]);
+  spread_ = spread_in(Node(result, "the result"));
+  return {result, answer["title"], answer["verdict"], spread_};
+}
+
+void Explainer::read_outcome(const Json& figures, Trial& trial) const {
+  const Time time{figures[0].get<std::uint64_t>()};
+  trial.time = time;
+  trial.speedup = time_ == time ? 1 : time_.real() / std::max(1.0, time.real());
+  trial.energy_pj = figures[1];
+  trial.bottleneck = figures[2];
+  if (!spread_.is_sampled()) return;
+  trial.time_range_ns = MinMax{figures[3]["min"], figures[3]["max"]};
+  const Spread spread{spread_.samples, {{"time_ns", *trial.time_range_ns}}};
+  trial.is_within_scatter =
+      beyond_scatter("time_ns", to_ns(time_), spread_, to_ns(time), spread) == 0;
 }
 
 std::vector<Trial> Explainer::try_each(std::vector<WhatIf> changes) const {
@@ -73,22 +97,17 @@ std::vector<Trial> Explainer::try_each(std::vector<WhatIf> changes) const {
   std::vector<Trial> trials(changes.size());
   const auto job = [&](std::size_t index) {
     if (!changes[index].refusal.empty()) throw std::runtime_error(changes[index].refusal);
-    const Result result = simulate(changes[index].settings);
+    const Result result = simulate(changes[index].settings, 1);
     const std::optional<SocPart> part = result.critical_path.bottleneck();
-    return json_text({result.time.count(), result.energy.total(), part ? info(*part).name : ""});
+    return json_text({result.time.count(), result.energy.total(), part ? info(*part).name : "",
+                      result.spread ? result.spread->at("time_ns") : Json()});
   };
   std::size_t done = 0;
   run_in_children(changes.size(), job, {.at_once = request_.jobs},
                   [&](std::size_t index, const ChildOutcome& outcome) {
                     Trial& trial = trials[index] = {changes[index]};
                     if (outcome.succeeded) {
-                      const Json figures = Json::parse(outcome.output);
-                      trial.time = Time{figures[0].get<std::uint64_t>()};
-                      trial.speedup = time_ == *trial.time
-                                          ? 1
-                                          : time_.real() / std::max(1.0, trial.time->real());
-                      trial.energy_pj = figures[1];
-                      trial.bottleneck = figures[2];
+                      read_outcome(Json::parse(outcome.output), trial);
                     } else {
                       trial.failure = outcome.output;
                     }
@@ -127,9 +146,10 @@ const Trial* Explanation::best_step() const {
   });
   // Another tiling, or more contention, can make a part that is ideal slower than one that is
   // doubled.
-  const bool is_outdone = !doubled.empty() && doubled.front().speedup > ideal.front().speedup;
-  if (best != doubled.end() && !is_outdone) return &*best;
-  return !doubled.empty() && doubled.front().gains() ? &doubled.front() : nullptr;
+  const auto best_of_all = std::ranges::find_if(doubled, &Trial::gains);
+  if (best_of_all == doubled.end()) return nullptr;
+  const bool is_outdone = best_of_all->speedup > ideal.front().speedup;
+  return best != doubled.end() && !is_outdone ? &*best : &*best_of_all;
 }
 
 Explanation explain(const ExplainRequest& request) {

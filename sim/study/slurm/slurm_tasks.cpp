@@ -89,7 +89,8 @@ void write_tasks(const std::filesystem::path& file, const std::vector<SlurmTask>
                                 {"workload", job.workload},
                                 {"settings", job.settings},
                                 {"params", job.params},
-                                {"name", job.name}});
+                                {"name", job.name},
+                                {"samples", job.samples}});
       }
       out << line.dump() << '\n';
     }
@@ -117,6 +118,8 @@ void run_task(const std::filesystem::path& file, std::size_t index, const PointS
   for (const Node& node : task.at("jobs").items()) {
     Job job{node.at("label").text(),       node.at("config").text(),    node.at("workload").text(),
             texts_of(node.at("settings")), texts_of(node.at("params")), node.at("name").text()};
+    if (const std::optional<Node> samples = node.find("samples"))
+      job.samples = whole_number(*samples, samples->number(), 1, most_samples);
     // Slurm starts a task again after a node fails or is taken away.
     if (!store.find(job)) jobs.push_back(std::move(job));
   }

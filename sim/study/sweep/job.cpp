@@ -43,8 +43,9 @@ std::string name_of(const Job& job, const Config& config) {
   const fs::path file = fs::path(job.workload).filename();
   std::string stem = file.stem().string().substr(0, 40);
   std::ranges::replace_if(stem, [](unsigned char c) { return !std::isalnum(c) && c != '-'; }, '_');
-  const std::string identity = fmt::format("{}\n{}\n{}\n{}", job.label, file.string(),
-                                           fmt::join(job.params, "\n"), resolved_text(config));
+  std::string identity = fmt::format("{}\n{}\n{}\n{}", job.label, file.string(),
+                                     fmt::join(job.params, "\n"), resolved_text(config));
+  if (job.samples > 1) identity += fmt::format("{} samples", job.samples);
   return stem + "-" + fingerprint_of_text(identity).substr(0, 20);
 }
 
@@ -76,16 +77,17 @@ std::vector<std::string> check_workload(const Job& job) {
 }  // namespace
 
 JobList checked_jobs(const Study& study, const std::vector<StudyPoint>& points,
-                     std::ostream& warnings, bool checks_limits) {
+                     std::ostream& warnings, bool checks_tolerances) {
   JobList list;
   std::map<std::string, std::size_t> by_name;
   std::set<std::pair<std::string, std::vector<std::string>>> opened;
   std::set<std::string> warned;
-  MetricNames metrics(study, checks_limits);
+  MetricNames metrics(study, checks_tolerances);
   WorkloadTrials trials(metrics.may_name_operations());
   TraceLoads loads;
   for (std::size_t index = 0; index < points.size(); ++index) {
     Job job = job_of(points[index]);
+    job.samples = study.samples;
     if (job.config.empty()) throw InputError(study.file, "the key 'config' is missing");
     try {
       const Config config = load_config(job.config, job.settings);

@@ -15,9 +15,10 @@ struct Job {
   std::string workload;
   std::vector<std::string> settings;
   std::vector<std::string> params;
-  // This is the stem of the job's files. The same machine, workload and parameters give the same
-  // name.
+  // This is the stem of the job's files. The same machine, workload, parameters and number of
+  // samples give the same name.
   std::string name;
+  std::size_t samples = 1;
 };
 
 struct JobList {
@@ -26,9 +27,9 @@ struct JobList {
 };
 
 // Loads the config and opens the workload of every point, so it throws if any is bad, or if a name
-// is misspelt. With `checks_limits`, that goes for the metrics of tolerances and budgets too.
+// is misspelt. With `checks_tolerances`, that goes for the metrics of tolerances too.
 JobList checked_jobs(const Study& study, const std::vector<StudyPoint>& points,
-                     std::ostream& warnings, bool checks_limits = false);
+                     std::ostream& warnings, bool checks_tolerances = false);
 
 // Loads a job's config. Throws if the files no longer give the machine that the job was named
 // after.

@@ -7,6 +7,7 @@
 #include "sim/io/files/opened_files.hpp"
 #include "sim/result/result_files.hpp"
 #include "sim/study/run.hpp"
+#include "sim/study/samples.hpp"
 #include "sim/study/sweep/fingerprint.hpp"
 #include "sim/study/sweep/study_progress.hpp"
 
@@ -37,7 +38,10 @@ JobOutcome simulate(const Job& job, Inputs& inputs) {
     const std::unique_ptr<Workload> workload = open_workload(job.workload, job.params);
     std::ostringstream text;
     text.exceptions(std::ios::badbit);
-    write_json(text, run(config, *workload));
+    DisturbedRuns samples(config, {job.workload, job.params, job.samples});
+    Result result = run(config, *workload);
+    samples.add_spread_to(result);
+    write_json(text, result);
     for (const auto& [path, before] : inputs) {
       if (std::filesystem::is_other(path)) {
         throw InputError(path, "a study cannot depend on a pipe or a device");

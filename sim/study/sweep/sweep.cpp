@@ -30,7 +30,16 @@ void add_speedups(const std::vector<StudyPoint>& points, PointResults& found) {
     const std::optional<double> before = found[*baseline]->amount("time_ns");
     const std::optional<double> after = found[i]->amount("time_ns");
     if (before && after && *after > 0) found[i]->speedup = *before / *after;
+    if (*baseline != i)
+      found[i]->is_within_scatter = found[i]->ties_with(*found[*baseline], "time_ns");
   }
+}
+
+Spread spread_of_metrics(const Node& result, const Readings& metrics) {
+  Spread all = spread_in(result);
+  Spread kept{all.samples};
+  for (const Reading& metric : metrics) kept.ranges.insert(all.ranges.extract(metric.path));
+  return kept;
 }
 
 std::vector<std::string> metric_names(const std::vector<PointResult>& points) {
@@ -46,7 +55,8 @@ std::vector<std::string> metric_names(const std::vector<PointResult>& points) {
 
 }  // namespace
 
-const std::vector<std::string> table_metrics{"critical_path_ns",
+const std::vector<std::string> table_metrics{"spread.time_ns",
+                                             "critical_path_ns",
                                              "memories.*.read_bytes",
                                              "memories.*.write_bytes",
                                              "memories.*.bandwidth_gb_s",
@@ -77,7 +87,7 @@ Sweep::Sweep(const Study& study, SweepOptions options, std::ostream& log)
       options_(std::move(options)),
       log_(log),
       points_(points_of(study)),
-      list_(checked_jobs(study, points_, log, options_.checks_limits)) {}
+      list_(checked_jobs(study, points_, log, options_.checks_tolerances)) {}
 
 void Sweep::look_for_inputs() const {
   look_for_named_files(list_.jobs);
@@ -130,8 +140,10 @@ std::optional<PointResult> Sweep::result_of(std::size_t point, const PointStore&
     result.failure = on_one_line(outcome->failure);
   } else {
     result.file = PointStore::result_file(job);
-    result.metrics =
-        select_metrics(Node(parse_json(outcome->result, result.file), result.file), patterns);
+    const Node document(parse_json(outcome->result, result.file), result.file);
+    result.metrics = select_metrics(document, patterns);
+    result.spread = spread_of_metrics(document, result.metrics);
+    for (const Budget& budget : study_.budgets) result.hold_to(budget);
   }
   return result;
 }
@@ -141,11 +153,14 @@ StudyResult Sweep::collect(const PointStore& store, std::vector<std::string> pat
                      .description = study_.description,
                      .keys = keys_of({points_[0].shown.begin() + 1, points_[0].shown.end()}),
                      .baseline = study_.baseline,
-                     .objectives = study_.objectives};
+                     .objectives = study_.objectives,
+                     .has_budgets = !study_.budgets.empty(),
+                     .samples = study_.samples};
   for (const AxisValue& value : study_.axes[0]) result.workloads.push_back(value.shown[0].value);
   if (result.objectives.empty()) result.objectives.push_back({"time_ns"});
   std::ranges::copy(study_.metrics, std::back_inserter(patterns));
   for (const Objective& objective : result.objectives) patterns.push_back(objective.name);
+  for (const Budget& budget : study_.budgets) patterns.push_back(budget.metric);
 
   PointResults found;
   for (std::size_t i = 0; i < points_.size(); ++i) found.push_back(result_of(i, store, patterns));
@@ -158,6 +173,7 @@ StudyResult Sweep::collect(const PointStore& store, std::vector<std::string> pat
   result.unfinished = points_.size() - result.points.size();
   result.metrics = metric_names(result.points);
   result.mark_front();
+  result.mark_ties();
   return result;
 }
 

@@ -17,7 +17,7 @@ struct SweepOptions {
   std::size_t at_once = 0;  // 0 is as many as there is room for
   Shard shard;
   std::optional<SlurmOptions> slurm;
-  bool checks_limits = false;  // a misspelt tolerance or budget then stops the sweep
+  bool checks_tolerances = false;  // a misspelt tolerance then stops the sweep
 };
 
 // A sweep simulates the points of a study into a store, and collects them from there into a table.

@@ -119,6 +119,47 @@ TEST_CASE("bench: recovers the bandwidths that the config implies") {
   CHECK(after.gb_s("pcie/host/up-4MiB") == Approx(3.37).epsilon(0.01));
 }
 
+TEST_CASE("bench: it says what limited each point, and opens with a picture") {
+  // Four cores read through two ports of 32 GB/s, which is 6% of L2's 1,024.
+  const std::string narrow = "--set=fabric.width=32B";
+  const Figures found({"peak/l2/read", "idle-latency/l1", narrow, "--jobs=1"});
+  CHECK(found.points.at("peak/l2/read").at("bottleneck") == "fabric");
+  CHECK(found.points.at("peak/l2/read").at("bottleneck_cause") == "bandwidth");
+  CHECK(found.points.at("idle-latency/l1/64B").at("bottleneck_cause") == "latency");
+  CHECK_THAT(run_program({"bench", "generic", "peak/l2/read", narrow}).out,
+             Catch::Matches(R"(The memory system of generic\n\nMemory [^\n]*\n)"
+                            R"(l2 [^\n]* 1024 +6%  fabric: bandwidth\n\nBenchmark [^]*)"));
+}
+
+TEST_CASE("bench: compare and check take its results") {
+  run_program({"bench", "generic", "idle-latency/l1", "idle-latency/l2", "--out=before"});
+  run_program({"bench", "generic", "idle-latency/l1", "idle-latency/l2", "--json=after.json",
+               "--set=l2.latency=12cycles"});
+  CHECK_THAT(run_program({"compare", "before", "after.json", "--out=both"}).out,
+             Contains("\nidle-latency/l2/64B ") && !Contains("idle-latency/l1") &&
+                 Contains("1 of 2 points kept"));
+  const json latency =
+      json::parse(read_whole(scratch_folder() / "both/compare.json"))["latency"][0];
+  CHECK(latency["name"] == "idle-latency/l2/64B.latency_ns");
+  CHECK(latency["b"].get<double>() - latency["a"].get<double>() == 2);
+
+  CHECK(run_program({"check", "before", "--baseline=baseline.json", "--update"}).status == 0);
+  for (const char* baseline : {"--baseline=baseline.json", "--baseline=before/bench.json"}) {
+    CHECK(run_program({"check", "before/bench.json", baseline}).status == 0);
+    const Outcome moved = run_program({"check", "after.json", baseline});
+    CHECK(moved.status == 1);
+    CHECK_THAT(moved.out,
+               Contains("FAILED idle-latency/l2/64B") && Contains("1 of 2 points passed"));
+    CHECK(run_program({"check", "after.json", baseline, "--tolerance=10%"}).status == 0);
+  }
+  CHECK(run_program({"check", "after.json", "--baseline=before/bench.json", "--update"}).status ==
+        2);
+  CHECK(run_program({"check", "before", "--baseline=baseline.json", "--set=l2.banks=4"}).status ==
+        2);
+  run_program({"run", "generic", write_scratch("one.trace", "0x0 READ 0\n"), "--json=run.json"});
+  CHECK_THAT(run_program({"compare", "before", "run.json"}).err, Contains("cannot be compared"));
+}
+
 TEST_CASE("bench: the whole suite stays below its peaks and shows each effect") {
   const Figures all({});
   all.check_peaks();

@@ -1,6 +1,7 @@
 #include "sim/result/study/compare.hpp"
 
 #include <algorithm>
+#include <nlohmann/json.hpp>
 
 #include "sim/report/study/compare_report.hpp"
 #include "tests/sim/study/study_files.hpp"
@@ -63,7 +64,29 @@ TEST_CASE("compare: operations of one name pair up in order, and a lone one show
   CHECK_FALSE(found.ops[0].differs());
   CHECK((found.ops[1].name == "copy#2" && found.ops[1].duration_ns.difference() == 2));
   CHECK_FALSE(found.ops[2].duration_ns.a.has_value());
-  CHECK_THAT(summary_of(found), Contains("copy#3") && Contains("1 of 3 operations kept"));
+  CHECK_THAT(summary_of(found),
+             Catch::Matches(R"([^]*\nOnly in B[^\n]*\ncopy#3 [^]*)") &&
+                 Contains("1 of 2 operations kept their duration and bytes, and 1 changed."));
+}
+
+TEST_CASE("compare: it sorts the operations, and counts none of one side as changed") {
+  // The changes are +5 ns (50%), none, and -20 ns (20%).
+  const std::string a = result_with_ends({10, 50, 100, 900});
+  const std::string b = result_with_ends({15, 50, 80});
+  const auto listed = [&](const char* key, std::vector<std::string> flags) {
+    flags.insert(flags.begin(), {"compare", a, b, "--json=-"});
+    const Json document = Json::parse(run_program(flags).out);
+    std::string text;
+    for (const Json& op : document.at("ops")) text += op.at(key).get<std::string>() + " ";
+    return text;
+  };
+  CHECK(listed("status", {}) == "changed same changed only_a ");
+  CHECK(listed("name", {"--sort=time"}) == "copy#3 copy copy#2 copy#4 ");
+  CHECK(listed("name", {"--sort=percent"}) == "copy copy#3 copy#2 copy#4 ");
+  CHECK_THAT(
+      run_program({"compare", a, b}).out,
+      Catch::Matches(R"([^]*\ncopy#3 [^\n]*-20.0 ns\ncopy [^\n]*\+5.00 ns\n\nOnly in A[^]*)"));
+  CHECK(run_program({"compare", a, b, "--sort=size"}).status == 2);
 }
 
 TEST_CASE("compare: what is not a result is refused") {

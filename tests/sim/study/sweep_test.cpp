@@ -55,6 +55,62 @@ TEST_CASE("sweep: speed-up is over the baseline with all else equal, and the fro
   CHECK_THAT(sweep("out", {"--objective", "time_n"}).err, Contains("did you mean 'time_ns'"));
 }
 
+TEST_CASE("sweep: a point that breaks a budget is marked, and is in no ranking or front") {
+  // A read is 64 B, so only the points with 20 and 40 of them read 1 KiB.
+  write_study(std::string(twelve_points) +
+              R"(, "objectives": {"time_ns": "min", "params.count": "max"},
+    "budgets": [{"metric": "requesters.core0.accesses.read_bytes", "min": "1 KiB"}])");
+  const Outcome outcome = sweep("out");
+  CHECK(outcome.status == 0);
+  for (const CsvRow& row : rows_in("out")) {
+    const bool keeps_it = row.at("params.count") != "10";
+    CHECK((row.at("within_budget") == "true") == keeps_it);
+    CHECK(row.at("broken_budgets").empty() == keeps_it);
+    CHECK((row.at("pareto") == "true") == (keeps_it && row.at("l2.latency") == "10 cycles"));
+  }
+  CHECK_THAT(outcome.out, Contains("12 points, 4 outside the budgets") && !Contains("\n10 ") &&
+                              Contains("read_bytes is 640, under its budget of 1024"));
+  write_study(std::string(twelve_points) + R"(, "budgets": [{"metric": "time_ns", "max": 1}])");
+  CHECK_THAT(sweep("out").out, Contains("no point keeps its budgets"));
+  write_study(std::string(twelve_points) + R"(, "budgets": [{"metric": "tim_ns", "max": 1}])");
+  CHECK(sweep("out").status == 2);
+}
+
+TEST_CASE("sweep: with three objectives, the front is that of all three") {
+  // The slower L2 loses in time, but wins in the third objective.
+  write_study(
+      R"("workloads": ["chase.json"], "sweep": {"l2.size": ["1 MiB", "2 MiB"], "l2.latency": ["10 cycles", "20 cycles"]},
+    "objectives": {"time_ns": "min", "l2.size": "min", "l2.latency": "max"})");
+  CHECK_THAT(sweep("out").out,
+             Contains("front of lowest time_ns and lowest l2.size and highest l2.latency"));
+  for (const CsvRow& row : rows_in("out"))
+    CHECK((row.at("pareto") == "true") == (row.at("l2.size") == "1 MiB"));
+}
+
+TEST_CASE("sweep: each swept quantity has a column of numbers") {
+  write_study(R"("workloads": ["chase.json"], "together": {"l2.size": ["2 MiB", "128MiB"],
+    "l2.latency": ["10 cycles", "2.5 ns"], "cores.clock": ["1 GHz", "800 MHz"],
+    "host.bandwidth": ["500 MB/s", "2 TB/s"], "l2.banks": [4, 8]})");
+  REQUIRE(sweep("out").status == 0);
+  CHECK_THAT(table_in("out"), Contains(",result,l2.size_bytes,l2.latency_ns,l2.latency_cycles,"
+                                       "cores.clock_hz,host.bandwidth_gb_s\n") &&
+                                  Contains(",2097152,,10,1000000000,0.5\n") &&
+                                  Contains(",134217728,2.5,,800000000,2000\n"));
+}
+
+TEST_CASE("sweep: an unknown objective gets the nearest names") {
+  write_study(twelve_points);
+  const auto [typed, offered] = GENERATE(table<std::string, std::string>({
+      {"energy", "The nearest are: energy_pj, "},
+      {"power", "The nearest are: average_power_w, "},
+      {"dram.bandwith", "The nearest are: memories.dram.bandwidth_gb_s, "},
+  }));
+  const Outcome outcome = sweep("out", {"--objective", typed});
+  CHECK(outcome.status == 2);
+  CHECK_THAT(outcome.err, Contains(offered));
+  CHECK(outcome.err.size() < 400);
+}
+
 TEST_CASE("sweep: any value of a result can be a column") {
   write_study(R"("workloads": ["load.json"], "sweep": {"cores.overrides.0,2.clock": ["2 GHz"]},
     "metrics": ["ops.load.bytes", "config.l2.size", "memories.dram.channels[*].wanted_bytes", "requesters.*.dma.descriptors"])");

@@ -25,7 +25,7 @@ void write_deep_workload() {
 void prepare(const std::string& members) {
   write_deep_workload();
   const Study study = load_study(write_study(members));
-  checked_jobs(study, points_of(study), std::cerr, /*checks_limits=*/true);
+  checked_jobs(study, points_of(study), std::cerr, /*checks_tolerances=*/true);
 }
 
 TEST_CASE("study: a misspelt name is found before any point runs") {

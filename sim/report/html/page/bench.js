@@ -148,6 +148,8 @@ function pointColumns(points) {
     figure('Bandwidth', 'bandwidth_gb_s'),
     figure('Peak', 'peak_gb_s'),
     column('Load', 'report.load', shareOfPeak),
+    text('Limited by', 'bottleneck'),
+    text('Cause', 'bottleneck_cause'),
     figure('Mean latency', 'latency_ns'),
     figure('p99 latency', 'p99_latency_ns'),
     figure('Time', 'time_ns'),
@@ -174,7 +176,7 @@ function draw({ config_name: configName, config, benchmarks: points }) {
         stream && [
           `Reading ${memory}`,
           quantity(stream.bandwidth_gb_s, 'GB/s'),
-          `${percent(shareOfPeak(stream) / 100)} of peak${idle ? `; ${quantity(idle.latency_ns, 'ns')} when idle` : ''}`,
+          `${percent(shareOfPeak(stream) / 100)} of peak, limited by ${stream.bottleneck}${idle ? `; ${quantity(idle.latency_ns, 'ns')} when idle` : ''}`,
           'benchmark.bandwidth_gb_s',
         ]
       );

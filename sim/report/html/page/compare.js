@@ -6,8 +6,14 @@ function signedPercent(change) {
   return change == null ? '' : `${change > 0 ? '+' : ''}${rounded(change)}%`;
 }
 
-function changeColumn(label, value) {
-  return column(label, 'study.change_percent', value, { text: (row) => signedPercent(value(row)) });
+function changeText({ change_percent: change, within_scatter: isScatter }) {
+  return signedPercent(change) + (change && isScatter ? ', within the scatter' : '');
+}
+
+function changeColumn(label, changeOf) {
+  return column(label, 'study.change_percent', (row) => changeOf(row).change_percent, {
+    text: (row) => changeText(changeOf(row)),
+  });
 }
 
 function distance({ a, b }) {
@@ -26,7 +32,7 @@ function changeTable(changes) {
       { ...textColumn('Metric', null, (row) => row.name), wraps: true },
       side('A', 'a'),
       side('B', 'b'),
-      changeColumn('Change', (row) => row.change_percent),
+      changeColumn('Change', (row) => row),
     ],
     changes,
     16,
@@ -96,7 +102,7 @@ function addOperationChanges(ops) {
   const pair = (label, id, key) => [
     column(`${label} A`, id, (op) => op[key].a),
     column(`${label} B`, id, (op) => op[key].b),
-    changeColumn(`${label} change`, (op) => op[key].change_percent),
+    changeColumn(`${label} change`, (op) => op[key]),
   ];
   const soleSide = ({ duration_ns: { a, b } }) => (a === null ? 'B' : b === null ? 'A' : '');
   const gain = (op) => (soleSide(op) ? null : op.duration_ns.b - op.duration_ns.a);
@@ -131,7 +137,7 @@ function addOperationChanges(ops) {
 function changeTile(label, change) {
   if (!change?.a && !change?.b) return false;
   const [a, b] = [change.a, change.b].map((value) => shownValue(value, unitAt(change.name)));
-  const remark = change.a === change.b ? 'the same in both' : signedPercent(change.change_percent);
+  const remark = change.a === change.b ? 'the same in both' : changeText(change);
   return [label, change.a === change.b ? a : `${a} → ${b}`, remark, metricAt(change.name)];
 }
 

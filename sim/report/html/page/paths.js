@@ -15,6 +15,9 @@ const GROUPS_UNDER = new Map(
 // The id of the metric at this path, if one is declared. A part's name may have dots of its own.
 function metricAt(path) {
   const words = path.split('.');
+  if (words[0] === 'spread' && words.length > 2) return metricAt(words.slice(1, -1).join('.'));
+  // A point of a benchmark goes by its id, such as "peak/dram/read".
+  if (words[0].includes('/')) return `benchmark.${words.at(-1)}`;
   if (words[0] === 'ops' && words.at(-1) === 'duration_ns') return 'report.duration';
   const keys = [words.at(-1), words.at(-2), `${words.at(-2)}.*`];
   const within = (GROUPS_UNDER.get(words[0]) ?? []).flatMap((group) =>

@@ -8,6 +8,12 @@ function addHeadline({ result, cores }) {
   const share = result.simulation.detailed_share;
   addTiles([
     ['Time', quantity(result.time_ns, 'ns'), quantity(result.cycles, 'cycles'), 'run.time_ns'],
+    result.spread && [
+      `Scatter over ${result.spread.samples} samples`,
+      percent(ratio(result.spread.time_ns.max - result.spread.time_ns.min, result.time_ns)),
+      `${quantity(result.spread.time_ns.min, 'ns')} to ${quantity(result.spread.time_ns.max, 'ns')}`,
+      'run.spread.*',
+    ],
     result.lower_bound_ns > 0 && [
       `Lower bound: ${result.lower_bound_by}`,
       quantity(result.lower_bound_ns, 'ns'),

@@ -117,6 +117,9 @@ function addPoints({ points, objectives, baseline }, keys, outcomes) {
       : [
           point.is_baseline && 'baseline',
           objectives.length > 1 && point.is_on_front && 'on the front',
+          breaksBudget(point) && 'outside the budgets',
+          point.ties_with_best && point.rank > 1 && 'ties with the best',
+          point.within_scatter && "within the baseline's scatter",
         ]
           .filter(Boolean)
           .join(', ');
@@ -133,7 +136,7 @@ function addPoints({ points, objectives, baseline }, keys, outcomes) {
           ...keys.map(keyColumn),
           column('rank', null, (point) => point.rank, { ascends: true }),
           outcomeColumn(outcomes.at(-1)),
-          textColumn('remark', null, remarkOf),
+          { ...textColumn('remark', null, remarkOf), wraps: true },
           ...outcomes.slice(0, -1).map(outcomeColumn),
         ],
         [...groupBy(points, (point) => point.workload).values()].flatMap((own) =>
@@ -161,12 +164,29 @@ function addFailures(points) {
   );
 }
 
+function addBrokenBudgets(points) {
+  if (points.length === 0) return;
+  addSection('Outside the budgets', 'These points are left out of the ranking and the front.', () =>
+    table(
+      [
+        textColumn('Point', null, (point) => `${point.workload}, ${point.label}`),
+        column('Budgets', 'study.broken_budgets', (point) => point.broken_budgets.join('; '), {
+          isText: true,
+          wraps: true,
+        }),
+      ],
+      points,
+    ),
+  );
+}
+
 function draw(study) {
   const { points } = study;
   for (const point of points)
     point.label = study.keys.map((key, i) => `${key} = ${point.settings[i]}`).join(', ');
   const { keys, outcomes } = measuresOf(study);
   const measured = points.filter((point) => point.failure === '');
+  const outside = points.filter(breaksBudget);
   const figures = outcomes.filter((each) => each.isNumeric);
   const measures = [...keys.filter((key) => key.isNumeric), ...figures];
   const objectives = study.objectives.map(({ name }) =>
@@ -178,6 +198,7 @@ function draw(study) {
   beginPage(`Study: ${study.name}`, study.description);
   addTiles([
     ['Points', grouped(points.length), `${grouped(points.length - measured.length)} failed${left}`],
+    outside.length !== 0 && ['Outside the budgets', grouped(outside.length), 'not ranked'],
     ...points
       .filter((point) => point.rank === 1)
       .map((best) => [
@@ -195,8 +216,10 @@ function draw(study) {
       leading,
       outcomes.find((each) => each.name === 'bottleneck'),
     );
-    addPareto(measured, measures, objectives);
+    const kept = measured.filter((point) => !breaksBudget(point));
+    if (kept.length !== 0) addPareto(kept, measures, objectives);
   }
   addPoints(study, keys, outcomes);
+  addBrokenBudgets(outside);
   addFailures(points);
 }

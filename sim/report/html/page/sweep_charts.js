@@ -7,6 +7,10 @@ const HEAT_COLOURS = [
 ];
 const MOST_CURVES = 20;
 
+function breaksBudget(point) {
+  return point.broken_budgets.length !== 0;
+}
+
 // Of those that share their values of two keys, the one that ranks first.
 function bestPoints(points, first, second) {
   const cells = groupBy(points, (point) =>
@@ -30,6 +34,11 @@ function curvesOf(points, measure, along, across) {
         .sort((a, b) => a.x - b.x),
     ),
   );
+  const outside = curves.flatMap(({ data }) => data).filter(({ point }) => breaksBudget(point));
+  if (outside.length !== 0) {
+    const cross = { showLine: false, pointStyle: 'crossRot', pointRadius: 8, borderWidth: 2 };
+    curves.push(curve('outside the budgets', '#000', outside, cross));
+  }
   return [
     names.length > MOST_CURVES &&
       html('p', { class: 'note' }, `The first ${MOST_CURVES} of ${names.length} curves.`),
@@ -60,6 +69,7 @@ function heatMapOf(points, measure, along, across, remark) {
       },
       measure.text(point),
       remark && html('small', {}, remark.text(point)),
+      breaksBudget(point) && html('small', {}, 'outside the budgets'),
     );
   };
   const steps = along.values;
