@@ -31,15 +31,29 @@ std::optional<unsigned> bit_number(const std::string& text) {
   return value;
 }
 
-// Returns how many of a field's `left` remaining values an entry such as "column:2" takes.
-std::uint64_t radix_of(const std::string& entry, std::uint64_t left) {
+// Reads a size such as "256B" or "2KiB", which must be a power of two.
+std::optional<std::uint64_t> block_size(const std::string& text) {
+  std::uint64_t count = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), count);
+  const std::string unit = boost::trim_copy(text.substr(end - text.data()));
+  if (error != std::errc{} || !std::has_single_bit(count) || count > (1U << 30U))
+    return std::nullopt;
+  if (unit == "KiB") return count << 10U;
+  return unit == "B" ? std::optional(count) : std::nullopt;
+}
+
+// Returns how many of a field's `left` remaining values an entry such as "column:2" or
+// "column:256B" takes. The fields before it span `below` bytes.
+std::uint64_t radix_of(const std::string& entry, std::uint64_t left, std::uint64_t below) {
   const std::vector<std::string> parts = split(entry, ':');
   if (parts.size() == 1) return left;
+  if (const auto size = parts.size() == 2 ? block_size(parts[1]) : std::nullopt)
+    return std::gcd(left, std::bit_floor(std::max<std::uint64_t>(1, *size / below)));
   const std::optional<unsigned> bits = parts.size() == 2 ? bit_number(parts[1]) : std::nullopt;
   if (!bits || left % (std::uint64_t{1} << *bits) != 0) {
     throw ParameterError("mapping",
                          fmt::format("\"{}\": {} has {} values left, so its width may be 0 to {} "
-                                     "bits",
+                                     "bits, or a power of two of bytes such as 256B",
                                      entry, parts[0], left, std::countr_zero(left)));
   }
   return std::uint64_t{1} << *bits;
@@ -54,6 +68,29 @@ std::uint64_t fold(std::uint64_t value, std::uint64_t source, std::uint64_t coun
   }
   for (; source != 0; source /= count) value += source % count;
   return value % count;
+}
+
+// These polynomials over GF(2) are listed by degree. Neighbouring spans take them from different
+// lists, since equal remainders would tie each bank to one channel.
+constexpr std::array<std::array<std::uint64_t, 11>, 2> polynomials{{
+    {0x1, 0x3, 0x7, 0xB, 0x13, 0x25, 0x43, 0x83, 0x11D, 0x211, 0x409},
+    {0x1, 0x3, 0x5, 0xD, 0x19, 0x29, 0x61, 0xC1, 0x171, 0x221, 0x481},
+}};
+constexpr std::uint64_t widest_span = std::uint64_t{1} << (polynomials[0].size() - 1);
+
+// Permutes the `count` values of a digit, in a way that depends on the number `above` it. For a
+// power of two, the result is the remainder of all these bits by a polynomial, so that any stride
+// of a power of two reaches all values (Rau, ISCA 1991). Other counts are rotated pseudo-randomly.
+std::uint64_t permute(std::uint64_t value, std::uint64_t above, std::uint64_t count,
+                      std::size_t span) {
+  if (!std::has_single_bit(count)) {
+    constexpr std::uint64_t golden_ratio = 0x9E3779B97F4A7C15;
+    return (value + ((above * golden_ratio >> 32U) * count >> 32U)) % count;
+  }
+  const std::uint64_t polynomial = polynomials[span % 2][std::countr_zero(count)];
+  std::uint64_t rest = above * count + value;
+  while (rest >= count) rest ^= polynomial << (std::countl_zero(count) - std::countl_zero(rest));
+  return rest;
 }
 
 // A mapping may leave out the two fields that not every device has.
@@ -83,6 +120,7 @@ AddressMap::AddressMap(const DramParams& params)
   add_digits(params);
   for (const std::string& term : params.hash) add_term(term, params);
   find_stripe();
+  find_columns_in_a_row();
   if (std::has_single_bit(bursts_)) tabulate();
 }
 
@@ -98,7 +136,7 @@ AddressMap::Field AddressMap::field_named(const std::string& name, const char* k
 void AddressMap::add_digits(const DramParams& params) {
   const std::uint64_t bytes = params.burst_size().count();
   const std::string first = params.mapping.empty() ? "" : params.mapping.front();
-  if (split(first, ':')[0] != "byte" || radix_of(first, bytes) != bytes) {
+  if (split(first, ':')[0] != "byte" || radix_of(first, bytes, 1) != bytes) {
     throw ParameterError("mapping", fmt::format("it starts with \"{}\"; it must start with "
                                                 "\"byte\", for the {} B of a burst",
                                                 first, bytes));
@@ -114,7 +152,7 @@ void AddressMap::add_digits(const DramParams& params) {
       low_of_three = digits_.size();
       left[field] = 4;
     }
-    const std::uint64_t radix = radix_of(entry, left[field]);
+    const std::uint64_t radix = radix_of(entry, left[field], place * bytes);
     if (radix > 1) digits_.push_back({field, radix, place, weights[field]});
     weights[field] *= radix;
     left[field] /= radix;
@@ -146,10 +184,12 @@ void AddressMap::check_split_three(const Digit& low) {
 }
 
 void AddressMap::add_term(const std::string& term, const DramParams& params) {
+  if (term == "auto") return add_spans();
   const std::vector<std::string> parts = split(term, '^');
   if (parts.size() < 2) {
     throw ParameterError(
-        "hash", fmt::format("\"{}\" is not a term; write one like 9^13^21 or bank^row", term));
+        "hash",
+        fmt::format("\"{}\" is not a term; write one like 9^13^21 or bank^row, or auto", term));
   }
   if (bit_number(parts[0])) return add_bit_term(parts, params);
   const Field target = field_named(parts[0], "hash");
@@ -185,6 +225,30 @@ void AddressMap::add_bit_term(const std::vector<std::string>& bits, const DramPa
   bit_terms_.push_back(term);
 }
 
+void AddressMap::add_spans() {
+  spans_.clear();
+  for (const Digit& digit : digits_) {
+    const bool is_part_of_three = counts_[digit.field] % digit.radix != 0;
+    if (digit.field == row || digit.field == column || is_part_of_three) continue;
+    const std::uint64_t joint = spans_.empty() ? 0 : spans_.back().radix * digit.radix;
+    if (std::has_single_bit(joint) && joint <= widest_span &&
+        spans_.back().place * spans_.back().radix == digit.place) {
+      spans_.back().radix = joint;
+    } else {
+      spans_.push_back({digit.place, digit.radix});
+    }
+  }
+}
+
+void AddressMap::find_columns_in_a_row() {
+  if (digits_.empty() || digits_[0].field != column || !bit_terms_.empty()) return;
+  const bool is_hashed = std::ranges::any_of(field_terms_, [](const FieldTerm& term) {
+    return term.target == column || term.source == column;
+  });
+  if (!is_hashed && three_.low != 1 && std::has_single_bit(digits_[0].radix))
+    columns_in_a_row_ = digits_[0].radix;
+}
+
 void AddressMap::find_stripe() {
   std::array<bool, field_count> picks_channel{};
   picks_channel[channel] = true;
@@ -216,6 +280,11 @@ DramLocation AddressMap::compute(std::uint64_t burst) const {
   }
   if ((burst & three_.low) != 0 && (burst & three_.high) != 0)
     burst ^= three_.low | three_.high << 1U;
+  for (std::size_t span = 0; span < spans_.size(); ++span) {
+    const auto [place, radix] = spans_[span];
+    const std::uint64_t value = burst / place % radix;
+    burst += (permute(value, burst / place / radix, radix, span) - value) * place;
+  }
   Values values{};
   for (const Digit& digit : digits_) {
     const std::uint64_t rest = std::has_single_bit(digit.radix)

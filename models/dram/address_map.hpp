@@ -62,13 +62,19 @@ class AddressMap {
   struct FieldTerm {
     Field target, source;
   };
+  // Neighbouring digits that the hash `auto` permutes as one number, by all that lies above them.
+  struct Span {
+    std::uint64_t place, radix;
+  };
 
   static Field field_named(const std::string& name, const char* key);
   void add_digits(const DramParams& params);
   void check_split_three(const Digit& low);
   void add_term(const std::string& term, const DramParams& params);
   void add_bit_term(const std::vector<std::string>& bits, const DramParams& params);
+  void add_spans();
   void find_stripe();
+  void find_columns_in_a_row();
   void tabulate();
 
   DramLocation compute(std::uint64_t burst) const;
@@ -87,9 +93,13 @@ class AddressMap {
   std::vector<Digit> digits_;
   std::vector<BitTerm> bit_terms_;
   std::vector<FieldTerm> field_terms_;
+  std::vector<Span> spans_;
   SplitThree three_;
   std::uint64_t bursts_;
   std::uint64_t stripe_;
+  // Within an aligned run of this many bursts, a power of two, the column counts up and no other
+  // field changes.
+  std::uint64_t columns_in_a_row_ = 1;
   std::vector<std::array<DramLocation, 256>> tables_;
 };
 
@@ -100,7 +110,7 @@ class Locator {
       : map_(&map), lowest_byte_(map.tables_.empty() ? nullptr : map.tables_[0].data()) {}
 
   DramLocation locate(std::uint64_t burst) {
-    if (lowest_byte_ == nullptr) return map_->compute(burst);
+    if (lowest_byte_ == nullptr) return compute(burst);
     if (const std::uint64_t block = burst & ~std::uint64_t{0xFF}; block != block_) {
       block_ = block;
       of_block_ = map_->look_up(block);
@@ -109,9 +119,20 @@ class Locator {
   }
 
  private:
+  DramLocation compute(std::uint64_t burst) {
+    const std::uint64_t offset = burst & (map_->columns_in_a_row_ - 1);
+    if (burst - offset != block_) {
+      block_ = burst - offset;
+      of_block_ = map_->compute(block_);
+    }
+    DramLocation place = of_block_;
+    place.column += static_cast<std::uint32_t>(offset);
+    return place;
+  }
+
   const AddressMap* map_;
   const DramLocation* lowest_byte_;
-  std::uint64_t block_ = 0;
+  std::uint64_t block_ = 0;  // Every map puts burst 0 at location 0.
   DramLocation of_block_{};
 };
 

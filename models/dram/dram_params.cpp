@@ -254,12 +254,16 @@ Parameters DramParams::parameters() {
        KeyRole{.ideal = ideal::Least{}, .ideal_if = IdealIf::clock_may_change}},
       {"mapping", param::Names{&mapping},
        "Address fields from the lowest bit up: byte, column, channel, pseudo_channel, rank, "
-       "bank_group, bank, row. `column:2` gives a width in bits; a field without one takes all it "
-       "has left.",
+       "bank_group, bank, row. `column:2` gives a width in bits, and `column:256B` as many as fill "
+       "a "
+       "block of that size; a field without a width takes all it has left.",
        no_role},
       {"hash", param::Names{&hash},
        "XOR terms. `9^13^21` XORs address bits 13 and 21 into bit 9. `bank^row` folds the row "
-       "into the bank.",
+       "into the bank. `auto` spreads strides over all channels and banks, whatever their number.",
+       no_role},
+      {"interface_mm2_per_bit", param::Real{&interface_mm2_per_bit, 0, 1e3},
+       "What the PHY and the controller take of the chip's die, for each bit of a data bus.",
        no_role},
   };
   nest(all, "timing", timing.parameters());

@@ -81,6 +81,7 @@ struct DramParams {
   std::vector<std::string> hash;
   DramPolicyParams controller;
   DramEnergyParams energy;
+  double interface_mm2_per_bit = 0.0146;
   // The share of a refresh interval that has passed at time 0, below 1. No design sets it, so it is
   // no key.
   double refresh_phase = 0;

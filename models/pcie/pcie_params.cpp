@@ -18,7 +18,7 @@ constexpr double flit_check_bytes = 14;  // CRC and forward error correction
 constexpr double flit_packet_bytes = 236;
 
 double signalling_gb_s(const PcieParams& link) {
-  constexpr std::array gigatransfers{2.5, 5.0, 8.0, 16.0, 32.0, 64.0};
+  constexpr std::array gigatransfers{2.5, 5.0, 8.0, 16.0, 32.0, 64.0, 128.0};
   return gigatransfers.at(link.generation - 1) * static_cast<double>(link.lanes) / 8;
 }
 
@@ -48,8 +48,8 @@ Parameters PcieParams::parameters() {
   const auto delay = [](Time& time) { return param::Period{&time, Time{}, 1000_us}; };
   constexpr KeyRole credit_role{KeyScaling::detail, ideal::Least{}};
   return {
-      {"generation", param::Count{&generation, 1, 6},
-       "Sets the lane rate and the encoding. Generation 6 runs in flit mode.",
+      {"generation", param::Count{&generation, 1, 7},
+       "Sets the lane rate and the encoding. Generations 6 and 7 run in flit mode.",
        KeyRole{.scaling = KeyScaling::generation, .ideal = ideal::Most{}, .ideal_order = -1}},
       {"lanes", param::Count{&lanes, 1, 16, true}, "Link width.",
        KeyRole{.scaling = KeyScaling::hardware, .ideal = ideal::Most{}, .ideal_order = -2}},

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <iostream>
 #include <nlohmann/json.hpp>
 
@@ -59,6 +60,14 @@ Result run_with_progress(const Config& config, Workload& workload, const Argumen
   return result;
 }
 
+// A preset that is run as it ships has the limits of its chip, which are no oversight.
+void warn_of_shortfalls(const Config& config, const Arguments& arguments) {
+  const bool is_preset = std::ranges::count(config_catalog.names(), arguments.config) != 0;
+  if (is_preset && arguments.settings.empty()) return;
+  if (const auto warning = shortfall_warning(config))
+    std::cerr << "millrace: warning: " << *warning << '\n';
+}
+
 }  // namespace
 
 std::vector<std::string> Arguments::all_settings() const {
@@ -73,6 +82,7 @@ void run_command(const Arguments& arguments) {
   std::optional<Recorder> recorder;
   if (!arguments.out.empty()) recorder.emplace(config, timeline_options(arguments));
   print_warnings(*workload);
+  warn_of_shortfalls(config, arguments);
   prepare_outputs(arguments, FolderKind::run, {{"--dram-log", arguments.dram_log}});
   DisturbedRuns samples(config,
                         {arguments.workload, arguments.params, arguments.samples, arguments.jobs});

@@ -7,6 +7,7 @@
 #include <boost/algorithm/string/predicate.hpp>
 #include "sim/io/errors.hpp"
 #include "sim/machine/parameter_text.hpp"
+#include "sim/machine/sizing/sram_costs.hpp"
 
 namespace millrace {
 namespace {
@@ -88,6 +89,12 @@ void BlockReader::refine(const Node& block, const Parameters& parameters, const 
   for (const Parameter& parameter : parameters) {
     if (block.find(parameter.key)) keep(block.path() + "." + parameter.key, *value_of(parameter));
   }
+}
+
+void BlockReader::read_sram(const Node& block, const Parameters& parameters, SramParams& sram) {
+  apply(block, parameters);
+  sram.latency = usual_sram_latency(sram.size, sram.clock);
+  read(block, parameters);
 }
 
 void BlockReader::keep(const Node& value) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "models/kit/base/parameters.hpp"
+#include "models/sram/sram_params.hpp"
 #include "sim/io/json/node.hpp"
 
 namespace millrace {
@@ -20,6 +21,8 @@ class BlockReader {
   // Reads a block that refines another. Only its own keys are recorded, so that it goes on
   // following the other when the resolved config is edited.
   void refine(const Node& block, const Parameters& parameters, const Keys& other_keys = {});
+  // Reads a block that describes an SRAM. Its latency, unless the block gives it, follows its size.
+  void read_sram(const Node& block, const Parameters& parameters, SramParams& sram);
   void keep(const Node& value);
   void keep(const std::string& path, const Json& value);
 

@@ -14,6 +14,7 @@
 #include "sim/machine/compile_params.hpp"
 #include "sim/machine/energy_params.hpp"
 #include "sim/machine/network/node_map.hpp"
+#include "sim/machine/sizing/area.hpp"
 
 namespace millrace {
 
@@ -31,6 +32,7 @@ struct SharedMemoryParams {
   // `cache` and `scratchpad` apply only in cache mode.
   CacheParams cache;
   Bytes scratchpad;
+  double pj_per_byte = 0;  // This is `energy.l2_pj_per_byte`, or else follows the size.
 
   Parameters parameters();
   // Returns the keys that only L2 has.
@@ -89,6 +91,7 @@ struct Config {
   SystemDmaParams system_dma;
   std::optional<HostSide> host_side;
   EnergyParams energy;
+  AreaParams area;
   PoolParams pool;
   CompileParams compile;
   SimulationParams simulation;

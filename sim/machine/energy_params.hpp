@@ -14,6 +14,7 @@ struct EnergyParams {
   std::array<double, data_types.size()> mac_pj{0.035, 0.05, 0.4,  0.1,  0.1,  0.45,
                                                0.31,  0.72, 0.59, 1.51, 1.69, 6};
   double vector_pj = 0.38;
+  // The reader sets these two by the sizes of the memories.
   double l1_pj_per_byte = 1.75;
   double l2_pj_per_byte = 3.5;
   double fabric_pj_per_byte = 0.8;

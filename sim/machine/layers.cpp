@@ -57,11 +57,45 @@ void merge(Json& target, const Node& patch, bool is_deferred = false) {
   }
 }
 
+bool is_shipped_device(const std::string& name) {
+  return std::ranges::any_of(device_catalog.names(), [&name](const std::string& shipped) {
+    return boost::iequals(shipped, trimmed(name));
+  });
+}
+
+// Returns null if the layer does not give that key of `dram`.
+const Json* dram_key(const Layer& layer, const char* key) {
+  const auto dram = layer.content.find("dram");
+  if (dram == layer.content.end() || !dram->contains(key)) return nullptr;
+  return dram->at(key).is_null() ? nullptr : &dram->at(key);
+}
+
+// A mapping with the hash `auto` stands in for those who have none in mind. Both give way to a
+// later mapping, or to a device file of the user's own, so that nothing is hashed unasked.
+void drop_superseded_mappings(std::vector<Layer>& layers) {
+  const auto brings_mapping = [](const Layer& layer) {
+    const Json* device = dram_key(layer, "device");
+    return dram_key(layer, "mapping") != nullptr ||
+           (device != nullptr && device->is_string() &&
+            !is_shipped_device(device->get<std::string>()));
+  };
+  for (auto layer = layers.begin(); layer != layers.end(); ++layer) {
+    const Json* hash = dram_key(*layer, "hash");
+    if (hash == nullptr || *hash != Json::array({"auto"}) ||
+        dram_key(*layer, "mapping") == nullptr ||
+        std::none_of(layer + 1, layers.end(), brings_mapping)) {
+      continue;
+    }
+    layer->content["dram"].erase("mapping");
+    layer->content["dram"].erase("hash");
+  }
+}
+
 // A device's path is relative to the file that names it, which merging forgets.
 void anchor_device_path(Json& content, const Node& document, const fs::path& folder) {
   const std::optional<Node> dram = document.find("dram");
   const std::optional<Node> device = dram ? dram->find("device") : std::nullopt;
-  if (!device || std::ranges::count(device_catalog.names(), device->text()) != 0) return;
+  if (!device || is_shipped_device(device->text())) return;
   content["dram"]["device"] =
       device_catalog.resolve(device->text(), device->where(), folder).string();
 }
@@ -127,6 +161,7 @@ Node merge_layers(const fs::path& file, const std::vector<std::string>& settings
   std::vector<Layer> layers = read_files(file);
   const std::string top_file = layers.back().name;
   for (const std::string& setting : settings) layers.push_back(read_setting(setting));
+  drop_superseded_mappings(layers);
 
   auto merged = std::make_shared<Json>();
   for (const Layer& layer : layers) {

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <nlohmann/json.hpp>
 
 #include "models/dram/dram_params.hpp"
 #include "models/dram/timing_floors.hpp"
@@ -14,6 +15,7 @@
 #include "sim/machine/parameter_text.hpp"
 #include "sim/machine/read_compile.hpp"
 #include "sim/machine/read_cores.hpp"
+#include "sim/machine/sizing/sram_costs.hpp"
 
 namespace millrace {
 namespace {
@@ -23,7 +25,7 @@ SharedMemoryParams read_shared_memory(const Node& block, Clock clock, BlockReade
       .name = block.key(), .is_l2 = block.path() == "l2", .sram = {.clock = clock}};
   Parameters parameters = memory.parameters();
   if (memory.is_l2) std::ranges::move(memory.cache_parameters(), std::back_inserter(parameters));
-  reader.read(block, parameters);
+  reader.read_sram(block, parameters, memory.sram);
   check(block, memory);
   return memory;
 }
@@ -125,6 +127,23 @@ std::optional<HostSide> read_host_side(const Node& root, const Config& config,
   return side;
 }
 
+// The energy of an SRAM's accesses, unless the block gives it, follows its size.
+void read_energy(const Node& block, Config& config, BlockReader& reader) {
+  EnergyParams& energy = config.energy;
+  Bytes all_l1s;
+  for (const CoreParams& core : config.cores) all_l1s += core.l1.size;
+  energy.l1_pj_per_byte = usual_sram_pj_per_byte(Bytes{all_l1s.count() / config.cores.size()});
+  if (!config.shared_memories.empty())
+    energy.l2_pj_per_byte = usual_sram_pj_per_byte(config.shared_memories[0].sram.size);
+  reader.read(block, energy.parameters());
+  for (SharedMemoryParams& memory : config.shared_memories) {
+    memory.pj_per_byte = block.find("l2_pj_per_byte") ? energy.l2_pj_per_byte
+                                                      : usual_sram_pj_per_byte(memory.sram.size);
+    // A recorded cost would hold for memories of every size.
+    if (memory.pj_per_byte != energy.l2_pj_per_byte) reader.keep("energy.l2_pj_per_byte", nullptr);
+  }
+}
+
 // A miss fetches a whole line, even at the end of DRAM.
 void check_last_line(const Node& root, const Config& config) {
   if (!config.has_cache()) return;
@@ -145,7 +164,7 @@ void check_chips(const Node& root) {
 
 Config read_config(const Node& root, const std::string& name) {
   root.allow_only({"version", "description", "extends", "chips", "cores", "l2", "memories",
-                   "fabric", "dma", "dram", "pcie", "host", "energy", "pool", "compile",
+                   "fabric", "dma", "dram", "pcie", "host", "energy", "area", "pool", "compile",
                    "simulation"});
   check_version(root);
   check_chips(root);
@@ -164,7 +183,8 @@ Config read_config(const Node& root, const std::string& name) {
   check_last_line(root, config);
   config.host_side = read_host_side(root, config, reader);
   read_nodes(block_of(root, "fabric"), config, reader);
-  reader.read(block_of(root, "energy"), config.energy.parameters());
+  read_energy(block_of(root, "energy"), config, reader);
+  reader.read(block_of(root, "area"), config.area.parameters());
   reader.read(block_of(root, "pool"), config.pool.parameters());
   config.compile = read_compile(block_of(root, "compile"), config, reader);
   reader.read(block_of(root, "simulation"), config.simulation.parameters());

@@ -5,10 +5,12 @@
 #include <algorithm>
 #include <charconv>
 #include <map>
+#include <nlohmann/json.hpp>
 
 #include "sim/io/files/text_file.hpp"
 #include "sim/machine/config.hpp"
 #include "sim/machine/layers.hpp"
+#include "sim/machine/sizing/sram_costs.hpp"
 
 namespace millrace {
 namespace {
@@ -75,7 +77,7 @@ CoreParams read_core(const Node& root, const Node& block, BlockReader& reader,
   reader.read(block, own, {"l1", "dma", "engines", "overrides"});
   check(block, core);
   core.l1.clock = core.clock;
-  reader.read(block_of(block, "l1"), core.l1.parameters());
+  reader.read_sram(block_of(block, "l1"), core.l1.parameters(), core.l1);
   core.dma = dma_defaults(root, core.clock);
   reader.refine(block_of(block, "dma"), core.dma.parameters());
   for (const Node& engine : named_blocks(block, "engines")) {
@@ -158,6 +160,13 @@ std::vector<CoreParams> read_cores(const Node& root, BlockReader& reader, Clock&
   if (const std::optional<Node> overrides = block.find("overrides")) {
     apply_overrides(root, block, *overrides, cores);
     reader.keep(*overrides);
+    // A recorded latency would also hold for the L1s that have one of their own size.
+    const auto has_own_latency = [&common](const CoreParams& core) {
+      return core.l1.latency != common.l1.latency &&
+             core.l1.latency == Delay{usual_sram_latency(core.l1.size, core.l1.clock)};
+    };
+    if (!block_of(block, "l1").find("latency") && std::ranges::any_of(cores, has_own_latency))
+      reader.keep("cores.l1.latency", nullptr);
   }
   return cores;
 }

@@ -13,6 +13,11 @@ namespace {
 
 std::string default_of(const Parameter& parameter, std::string_view block) {
   if (parameter.key == "clock" && block != "`cores`") return "the cores'";
+  const bool is_sram = block == "`cores.l1`" || block.starts_with("`l2`");
+  if ((is_sram && parameter.key == "latency") || parameter.key == "l1_pj_per_byte" ||
+      parameter.key == "l2_pj_per_byte") {
+    return "[by size](../how-it-works/hardware.md#costs-that-follow-size)";
+  }
   if (!has_allowed_value(parameter)) return block == "`dram`" ? "the device's" : "required";
   const JsonPtr value = value_of(parameter);
   return value->is_string() ? value->get<std::string>() : value->dump();
@@ -63,6 +68,8 @@ void visit_key_sections(const std::function<void(const KeySection&)>& visit) {
   visit({"`host`", HostParams{}.parameters()});
   visit({"`energy`", EnergyParams{}.parameters(),
          "[Energy](../how-it-works/hardware.md#energy) gives the source of each default."});
+  visit({"`area`", AreaParams{}.parameters(),
+         "[Area](../how-it-works/hardware.md#area) gives the source of each default."});
   visit({"`pool`", PoolParams{}.parameters()});
   visit({"`simulation`", SimulationParams{}.parameters()});
   visit({"`compile`", CompileParams{}.parameters(),

@@ -4,10 +4,12 @@
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
+#include <span>
 
 #include "models/dram/dram_params.hpp"
 #include "sim/io/format.hpp"
 #include "sim/io/quantity.hpp"
+#include "sim/machine/sizing/shortfalls.hpp"
 
 namespace millrace {
 namespace {
@@ -85,7 +87,43 @@ void add_fabric(Table& table, const Config& config) {
   add_nodes("pcie", config.nodes.pcie);
 }
 
+std::string area_text(const Config& config) {
+  const Area area = area_of(config);
+  Table table({fmt::format("Area at {:g} nm", config.area.node_nm), "mm2"});
+  for (const AreaComponent& each : area_components) {
+    if (area.*each.mm2 > 0) table.add({"  " + std::string(each.name), rounded(area.*each.mm2)});
+  }
+  table.add({"area_mm2", rounded(area.total())});
+  return table.text();
+}
+
+std::string shortfalls_text(const Config& config) {
+  Table table({"Under its peaks by", "now", "allows about", "of the peak of", "enough"}, 5);
+  std::string flags;
+  for (const auto& [key, value, enough, peak, share] : shortfalls_of(config)) {
+    table.add({"  " + key, value, percent(share, 1), peak, enough});
+    flags += fmt::format(" --set {}={}", key, enough);
+  }
+  return flags.empty() ? "" : table.text() + "To lift these limits:" + flags + "\n";
+}
+
 }  // namespace
+
+std::optional<std::string> shortfall_warning(const Config& config) {
+  constexpr std::size_t most_named = 4;
+  const std::vector<Shortfall> all = shortfalls_of(config);
+  if (all.empty()) return std::nullopt;
+  std::vector<std::string> named;
+  for (const Shortfall& each : std::span(all).first(std::min(all.size(), most_named))) {
+    named.push_back(fmt::format("{}={} allows about {} of the peak of {}", each.key, each.value,
+                                percent(each.share, 1), each.peak));
+  }
+  if (all.size() > most_named) named.push_back(fmt::format("and {} more", all.size() - most_named));
+  return fmt::format(
+      "this machine cannot reach its own peaks: {}. `millrace show` gives values "
+      "that would do",
+      fmt::join(named, "; "));
+}
 
 std::string summary_of(const Config& config) {
   Table table({"Part", "", "Peak"}, 2);
@@ -121,7 +159,7 @@ std::string summary_of(const Config& config) {
                            fmt::join(side->host.reaches, ", ")),
                rate_text(side->host.peak_gb_s())});
   }
-  return table.text();
+  return table.text() + area_text(config) + shortfalls_text(config);
 }
 
 }  // namespace millrace

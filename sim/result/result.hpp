@@ -137,6 +137,7 @@ struct Result {
   WorkloadInfo workload;
   std::string config_name;
   JsonPtr config;
+  Area area;
   Time time;
   Time left_out;  // This part of `time` was fast-forwarded.
   Cycles cycles;

@@ -245,6 +245,19 @@ RunFigures energy_figures() {
   return figures;
 }
 
+RunFigures area_figures() {
+  RunFigures figures{
+      {"area_mm2", "mm2", "The die of one chip, estimated from the config's parts and costs.",
+       [](const Result& run) { return run.area.total(); }},
+  };
+  for (const AreaComponent& each : area_components) {
+    figures.push_back({fmt::format("area_by_component_mm2.{}", each.name), "mm2",
+                       std::string(each.description),
+                       [&each](const Result& run) { return run.area.*each.mm2; }});
+  }
+  return figures;
+}
+
 }  // namespace
 
 const FigureTable<Result>& run_figures() {
@@ -252,6 +265,7 @@ const FigureTable<Result>& run_figures() {
     RunFigures figures = main_figures();
     std::ranges::move(critical_path_figures(), std::back_inserter(figures));
     std::ranges::move(energy_figures(), std::back_inserter(figures));
+    std::ranges::move(area_figures(), std::back_inserter(figures));
     return figures;
   }());
   return table;

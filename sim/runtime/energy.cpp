@@ -64,7 +64,8 @@ Energy energy_of_traffic(const Config& config, const Result& result) {
       // An address trace that is offered straight to DRAM has no chip around it.
       energy.leakage = leakage_mw(config) * to_ns(result.time);
     } else if (memory.kind != MemoryKind::host) {
-      energy.l2 += cost.l2_pj_per_byte * counter_value(memory.counters, "bank_bytes");
+      energy.l2 += config.shared_memories[memory.index].pj_per_byte *
+                   counter_value(memory.counters, "bank_bytes");
     }
   }
   energy.fabric = cost.fabric_pj_per_byte * fabric_bytes(result).real();

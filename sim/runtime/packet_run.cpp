@@ -90,6 +90,7 @@ Result run_packets(const Config& config, PacketTrace& trace, const RunOptions& o
   Result result{.workload = trace.info(),
                 .config_name = config.name,
                 .config = config.resolved,
+                .area = area_of(config),
                 .time = end,
                 .cycles = config.clock.edge_from(end),
                 .network = summarise(fabric, stats),

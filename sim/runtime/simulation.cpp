@@ -46,6 +46,7 @@ Result Simulation::take_result() {
   Result result{.workload = source_.info(),
                 .config_name = config.name,
                 .config = config.resolved,
+                .area = area_of(config),
                 .time = end,
                 .left_out = left_out(),
                 .cycles = config.clock.edge_from(end),

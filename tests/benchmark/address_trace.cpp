@@ -10,7 +10,9 @@ namespace millrace::test {
 namespace {
 
 std::vector<std::string> settings_of(const TraceWork& work) {
-  return {"dram.device=" + work.device, fmt::format("dram.channels={}", work.channels)};
+  // The other simulators run with the device's own mapping and the default controller.
+  return {"dram.device=" + work.device, fmt::format("dram.channels={}", work.channels),
+          "dram.mapping=null", "dram.hash=null", "dram.controller=null"};
 }
 
 }  // namespace

@@ -14,12 +14,16 @@ target_link_libraries(validate_shortcuts PRIVATE program_runs)
 add_executable(validate_mapping validate_mapping.cpp ../support/no_kernel.cpp)
 target_link_libraries(validate_mapping PRIVATE program_runs)
 
+add_library(load_curves STATIC loaded_latency/curves.cpp ../sim/support/scratch.cpp)
+target_link_libraries(load_curves PUBLIC program_runs)
+
 add_executable(validate validate.cpp)
-target_link_libraries(validate PRIVATE dram_cases pcie_cases)
+target_link_libraries(validate PRIVATE dram_cases load_curves pcie_cases)
 
 add_executable(validation_tests
-  dram_reference_test.cpp mapping_sample_test.cpp pcie_reference_test.cpp shortcut_sample_test.cpp)
-target_link_libraries(validation_tests PRIVATE dram_cases pcie_cases program_runs test_support)
+  dram_reference_test.cpp mapping_sample_test.cpp pcie_reference_test.cpp shortcut_sample_test.cpp
+  loaded_latency/curves_test.cpp)
+target_link_libraries(validation_tests PRIVATE dram_cases load_curves pcie_cases program_runs test_support)
 catch_discover_tests(validation_tests EXTRA_ARGS --warn NoAssertions
   PROPERTIES LABELS slow TIMEOUT 600)
 
@@ -41,7 +45,7 @@ set_tests_properties("network: it meets its targets against BookSim and Wormhole
 
 build_like_test_support(
   dram_cases pcie_cases program_runs validate validation_tests validate_chips validate_mapping
-  validate_network validate_shortcuts booksim_cases)
+  validate_network validate_shortcuts booksim_cases load_curves)
 
 # All rows of these chips take minutes, so the tests leave out the slow ones.
 set(sampled_chips a100 h100 tpuv6e)

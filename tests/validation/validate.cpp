@@ -10,6 +10,7 @@
 #include "tests/models/dram/batch_comparison.hpp"
 #include "tests/models/dram/devices.hpp"
 #include "tests/validation/dram_cases.hpp"
+#include "tests/validation/loaded_latency/curves.hpp"
 #include "tests/validation/pcie_cases.hpp"
 
 namespace millrace::test {
@@ -59,6 +60,34 @@ bool compare_units_with_bursts() {
   return all_met;
 }
 
+bool compare_with_real_machines(bool list_cases) {
+  fmt::print("\n### Loaded latency against real machines\n\n");
+  std::string table =
+      "| Machine | Device | Writes | Idle ns, measured | simulated | At the highest load | "
+      "simulated | Points | Error, mean | worst | Target |\n"
+      "|---|---|--:|--:|--:|--:|--:|--:|--:|--:|---|\n";
+  bool all_met = true;
+  for (const LoadCurve& curve : read_load_curves()) {
+    Errors errors;
+    std::vector<double> simulated;
+    for (const LoadCurve::Point& point : curve.points) {
+      errors.add(simulated.emplace_back(curve.simulate(point)), point.latency_ns);
+      if (!list_cases) continue;
+      fmt::print("    {:16} {:2}% writes {:8.1f} GB/s {:8.1f} against {:8.1f} ns\n", curve.machine,
+                 curve.write_percent, point.gb_s, simulated.back(), point.latency_ns);
+    }
+    const bool met = errors.mean() <= load_curve_target;
+    all_met &= met;
+    table += fmt::format("| {} | {} x {} | {}% | {:.0f} | {:.0f} | {:.0f} | {:.0f} | {} | {} |\n",
+                         curve.machine, curve.channels, curve.device, curve.write_percent,
+                         curve.points.front().latency_ns, simulated.front(),
+                         curve.points.back().latency_ns, simulated.back(), cells(errors),
+                         met ? "met" : "MISSED");
+  }
+  fmt::print("{}{}", list_cases ? "\n" : "", table);
+  return all_met;
+}
+
 bool compare_with_pcie_bench(bool list_cases) {
   fmt::print("\n### Against pcie-bench\n\n");
   std::string table = "| Figure | Cases | Error, mean | worst | Target |\n|---|--:|--:|--:|---|\n";
@@ -91,6 +120,7 @@ int sc_main(int argc, char** argv) try {
   met &= compare_with_peers("Other speed grades, queues and patterns", "dram_other_grades.csv",
                             list_cases);
   met &= compare_units_with_bursts();
+  met &= compare_with_real_machines(list_cases);
   met &= compare_with_pcie_bench(list_cases);
   return met ? 0 : 1;
 } catch (const std::exception& error) {

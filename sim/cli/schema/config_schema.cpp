@@ -123,6 +123,7 @@ Json config() {
            "The link to the host."},
           {"host", object_of(keys_of<HostParams>()), "The host and its memory."},
           {"energy", object_of(keys_of<EnergyParams>()), "What each event costs."},
+          {"area", object_of(keys_of<AreaParams>()), "What each part takes of the die."},
           {"pool", object_of(keys_of<PoolParams>()), "Slots for mirrored tensors."},
           {"simulation", object_of(keys_of<SimulationParams>()), "How a run is simulated."},
           {"compile", compile(), "The compiler's choices."},

@@ -22,6 +22,7 @@ Result empty_result(const Config& config, const TracePlacer& placer, Time end) {
   return {.workload = placer.info(),
           .config_name = config.name,
           .config = config.resolved,
+          .area = area_of(config),
           .time = end,
           .cycles = config.clock.edge_from(end)};
 }

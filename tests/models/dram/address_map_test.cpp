@@ -50,6 +50,7 @@ DramParams random_memory(Random& random) {
                             fields[(target + 1 + random.below(6)) % 7].first);
     }
   }
+  if (random.below(2) == 0) params.hash.emplace_back("auto");
   return params;
 }
 
@@ -62,9 +63,12 @@ TEST_CASE("dram: every mapping is one-to-one, and keeps a stripe in one channel"
   std::set<DramLocation> places;
   bool in_range = true;
   bool striped = true;
+  Locator locator(map);
+  bool located_alike = true;
   for (std::uint64_t burst = 0; burst < bursts; ++burst) {
     const DramLocation place = map.locate(burst);
     places.insert(place);
+    located_alike &= locator.locate(burst) == place;
     in_range &= place.channel < params.channels && place.bank < params.banks_per_channel() &&
                 place.row < params.rows && place.column < params.columns / params.burst_length;
     striped &= place.channel == map.locate(burst - burst % map.stripe()).channel;
@@ -72,6 +76,7 @@ TEST_CASE("dram: every mapping is one-to-one, and keeps a stripe in one channel"
   CHECK(places.size() == bursts);
   CHECK(in_range);
   CHECK(striped);
+  CHECK(located_alike);
 }
 
 TEST_CASE("dram: fields lie where the mapping says") {
@@ -107,6 +112,34 @@ TEST_CASE("dram: three ranks can lie in two separate bits") {
 TEST_CASE("dram: every device changes channel at bit 8") {
   const DramParams params = device(GENERATE(from_range(shipped_devices)), "channels=4");
   CHECK(params.burst_size() * AddressMap(params).stripe() == 256_B);
+}
+
+constexpr const char* blocks_of_256 =
+    " mapping=byte/column:256B/channel/pseudo_channel/bank_group/column/bank/rank/row";
+
+TEST_CASE("dram: a width in bytes keeps a block of that size in one row of any device") {
+  const DramParams params =
+      device(GENERATE(from_range(shipped_devices)), std::string("channels=5") + blocks_of_256);
+  const AddressMap map(params);
+  const auto bursts = static_cast<std::uint32_t>(256 / params.burst_size().count());
+  CHECK(map.locate(bursts - 1) == DramLocation{0, 0, 0, bursts - 1});
+  CHECK(map.locate(bursts) == DramLocation{1, 0, 0, 0});
+  CHECK_THROWS_WITH(AddressMap(device("hbm2-2000", "mapping=byte/column:96B")),
+                    Catch::Contains("power of two of bytes"));
+}
+
+TEST_CASE("dram: the hash auto spreads every stride of a power of two evenly") {
+  const AddressMap map(device("hbm2-2000", std::string("channels=8 hash=auto") + blocks_of_256));
+  for (std::uint64_t stride = 256; stride <= 64U << 20U; stride *= 2) {
+    // There are 8 channels of 8 bank groups.
+    std::set<std::pair<std::uint32_t, std::uint32_t>> groups;
+    for (std::uint64_t i = 0; i < 64; ++i) {
+      const DramLocation place = map.locate(i * stride / 32);
+      groups.emplace(place.channel, place.bank / 4);
+    }
+    CAPTURE(stride);
+    CHECK(groups.size() == 64);
+  }
 }
 
 TEST_CASE("dram: hash terms change what they name") {

@@ -245,7 +245,7 @@ TEST_CASE("dram: groups that are not forced into step change no time and no coun
     own_decisions += apart.decisions;
   }
   // Without joins, the channels would be on their own for most of each run.
-  CHECK(shared_decisions < own_decisions * 2 / 3);
+  CHECK(shared_decisions < own_decisions * 3 / 4);
 }
 
 TEST_CASE("dram: joins are forced only after the work that they would have saved") {

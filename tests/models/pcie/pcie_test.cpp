@@ -101,8 +101,8 @@ TEST_CASE("pcie: completions end on the boundary") {
 }
 
 TEST_CASE("pcie: each generation and width has its rate") {
-  const std::array lane_gb_s{0.25, 0.5, 0.9846, 1.9692, 3.9385, 8.0 * 242 / 256};
-  for (std::uint64_t generation = 1; generation <= 6; ++generation) {
+  const std::array lane_gb_s{0.25, 0.5, 0.9846, 1.9692, 3.9385, 8.0 * 242 / 256, 16.0 * 242 / 256};
+  for (std::uint64_t generation = 1; generation <= 7; ++generation) {
     for (const std::uint64_t lanes : {1, 2, 4, 8, 16}) {
       const PcieParams params{.generation = generation, .lanes = lanes};
       CHECK(params.peak_gb_s() ==

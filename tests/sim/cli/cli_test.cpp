@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <nlohmann/json.hpp>
 #include <sstream>
 
@@ -114,7 +115,9 @@ TEST_CASE("cli: a long silence in the simulation leaves standard output clean") 
   const Outcome outcome =
       run_program({"run", "generic", "upload.json", "--set=host.latency=5ms", "--json=-"});
   CHECK(json::parse(outcome.out)["time_ns"] > 5e6);
-  CHECK(outcome.err.empty());
+  // So far a host also keeps PCIe under its peak, and nothing else is said.
+  CHECK(outcome.err.starts_with("millrace: warning: this machine cannot reach"));
+  CHECK(std::ranges::count(outcome.err, '\n') == 1);
 }
 
 TEST_CASE("cli: show and list") {

@@ -190,8 +190,8 @@ TEST_CASE("attention: a compiled trace takes its source's time, and both move th
     Experiment& source = experiments.emplace_back(RandomAttention(seed).experiment());
     source.verify = true;
     const std::string file = scratch_folder() / fmt::format("attention{}.jsonl", seed);
-    std::vector<std::string> arguments{"compile", "generic", scratch_json(source.workload), "-o",
-                                       file};
+    std::vector<std::string> arguments{"compile", source.config, scratch_json(source.workload),
+                                       "-o", file};
     for (const std::string& setting : source.settings) arguments.push_back("--set=" + setting);
     REQUIRE(run_program(arguments).status == 0);
     Experiment written = source;

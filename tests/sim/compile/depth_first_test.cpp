@@ -189,7 +189,7 @@ std::size_t cut_operations(const Experiment& experiment) {
 TEST_CASE("depth-first: activations that do not fit stay out of DRAM, and layers keep their rows") {
   const std::vector<Result> results =
       run_all({{wide_middle(), on_slow_dram({"compile.depth_first=false"})},
-               {wide_middle(), on_slow_dram({}), {}, "generic", true},
+               {wide_middle(), on_slow_dram({}), {}, plain_machine(), true},
                {wide_middle(), on_slow_dram({"host.launch=1ms"})}});
   const Result& whole = results[0];
   const Result& strips = results[1];
@@ -229,7 +229,7 @@ TEST_CASE("depth-first: a batch that the L1s cannot hold goes through them image
       {batch,
        {"dram.channels=1", "l2=null", "cores.reaches_other_l1=true", "cores.l1.size=512KiB"},
        {},
-       "generic",
+       plain_machine(),
        true});
   CHECK(memory(result, "dram").traffic.writes.bytes == 32_KiB * 8);
   CHECK(op(result, "second").macs == 8UL * 64 * 64 * 64 * 9);

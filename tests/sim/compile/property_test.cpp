@@ -132,7 +132,7 @@ TEST_CASE(
   }
   const std::vector<Result> results = check_compiled_forms(experiments);
   for (std::size_t i = 0; i < results.size(); ++i) {
-    const Config config = load_config("generic", experiments[i].settings);
+    const Config config = load_config(plain_machine(), experiments[i].settings);
     const auto cells = static_cast<double>(config.cores.size() *
                                            config.cores[0].engines[0].model->peak_macs_per_cycle());
     CHECK(results[i].cycles.real() >= static_cast<double>(results[i].macs) / cells);

@@ -18,7 +18,7 @@ using Words = std::vector<std::string>;
 const Words one_ddr4 = {"--set", "dram.device=ddr4-3200", "--set", "dram.channels=1"};
 
 Outcome run_trace(const std::string& name, const std::string& text, Words more = {}) {
-  more.insert(more.begin(), {"run", "generic", write_scratch(name, text)});
+  more.insert(more.begin(), {"run", plain_machine(), write_scratch(name, text)});
   return run_program(more);
 }
 
@@ -97,7 +97,8 @@ TEST_CASE("dram: a trace from a core crosses the fabric") {
 }
 
 TEST_CASE("dram: a trace from a core keeps the protocol under random delays") {
-  const Config config = load_config("generic", {"fabric.queue=1", "dram.controller.port_queue=1"});
+  const Config config =
+      load_config(plain_machine(), {"fabric.queue=1", "dram.controller.port_queue=1"});
   AddressTrace trace(write_scratch("a.trace", scattered_lines(3000)), "a", {"at=core:0"});
   Wiring wiring(1);
   TraceSimulation simulation(config, trace, wiring.binder());

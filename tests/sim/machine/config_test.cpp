@@ -100,10 +100,34 @@ TEST_CASE("config: DRAM takes a clock and a mapping without its optional fields"
                   R"(dram.mapping=["byte", "bank_group", "channel", "column", "bank", "row"])"});
   CHECK(config.dram->tck == 1250_ps);
   const AddressMap shortened(*config.dram);
-  const AddressMap full(*load_config("generic", {"dram.ranks=2"}).dram);
+  const AddressMap full(
+      *load_config("generic", {"dram.ranks=2", "dram.mapping=null", "dram.hash=null"}).dram);
   for (std::uint64_t burst = 1; burst < 1U << 28U; burst *= 2) {
     CHECK(shortened.locate(burst).bank == full.locate(burst).bank);
   }
+}
+
+TEST_CASE("config: a mapping of one's own gets no hash unasked") {
+  using Names = std::vector<std::string>;
+  const Names own{"byte", "column", "channel", "bank_group", "bank", "row"};
+  const std::string list = R"(["byte", "column", "channel", "bank_group", "bank", "row"])";
+  const std::string file =
+      scratch_json(R"({"extends": "generic", "dram": {"mapping": )" + list + "}}");
+  const std::string resolved = scratch_json(load_config("generic").resolved->dump());
+  for (const Config& config : {load_config(file), load_config("generic", {"dram.mapping=" + list}),
+                               load_config(resolved, {"dram.mapping=" + list})}) {
+    CHECK(config.dram->mapping == own);
+    CHECK(config.dram->hash.empty());
+  }
+  CHECK(load_config("generic", {R"(dram.hash=["auto"])", "dram.mapping=" + list}).dram->hash ==
+        Names{"auto"});
+  CHECK(load_config("generic", {"dram.device=ddr5-6400", "dram.channels=7"}).dram->hash ==
+        Names{"auto"});
+
+  const std::string device = scratch_json(read_whole(device_catalog.resolve("ddr4-3200", "")));
+  const Config of_file = load_config("generic", {"dram.device=" + device});
+  CHECK(of_file.dram->mapping.at(1) == "bank_group");
+  CHECK(of_file.dram->hash.empty());
 }
 
 TEST_CASE("config: a resolved config is a config and resolves to itself") {
@@ -136,7 +160,7 @@ TEST_CASE("config: a bad setting is refused with the flag and key and value and 
       {"dram.device=hbm2", "unknown DRAM device 'hbm2'"},
       {"dram.timing.RASS=3", "did you mean 'RAS'?"},
       {"pcie.lanes=3", "expected a power of two from 1 to 16"},
-      {"pcie.generation=7", "got 7; expected a whole number from 1 to 6"},
+      {"pcie.generation=8", "got 8; expected a whole number from 1 to 7"},
       {"pcie.credits.posted_data=15", "got 15, but one packet of max_payload can need 16"},
       {"pcie.credits.completion_headers=2", "one read of max_read_request can need 3"},
       {R"(host.reaches=["l3"])", "unknown memory 'l3'"},

@@ -64,7 +64,8 @@ struct Table {
     base.settings.insert(base.settings.begin(), "compile.trials=0");
     const std::size_t before = experiments.size();
     experiments.push_back(base);
-    for (const char* effect : {"slower", "faster", "differs", "dearer", "refused", "exempt"}) {
+    for (const char* effect :
+         {"slower", "faster", "differs", "dearer", "larger", "refused", "exempt"}) {
       const Json values = group.value(effect, Json::object());
       for (const auto& [pattern, value] : values.items()) {
         for (const std::string& key : matches(section, pattern)) {
@@ -100,7 +101,10 @@ std::string outcome_of(const Experiment& experiment) {
   const Config config = load_config(experiment.config, experiment.settings);
   try {
     const Result result = run(config, *open(experiment));
-    return Json{{"time", result.time.count()}, {"energy", result.energy.total()}}.dump();
+    return Json{{"time", result.time.count()},
+                {"energy", result.energy.total()},
+                {"area", result.area.total()}}
+        .dump();
   } catch (const InputError& error) {
     return Json{{"refusal", error.what()}}.dump();
   }
@@ -112,7 +116,8 @@ bool has_effect(const std::string& effect, const Json& before, const Json& after
   return (effect == "slower" && after["time"] > before["time"]) ||
          (effect == "faster" && after["time"] < before["time"]) ||
          (effect == "differs" && after["time"] != before["time"]) ||
-         (effect == "dearer" && after["energy"] > before["energy"]) || effect == "exempt";
+         (effect == "dearer" && after["energy"] > before["energy"]) ||
+         (effect == "larger" && after["area"] > before["area"]) || effect == "exempt";
 }
 
 TEST_CASE("effects: every config key has a row in effects.json") {

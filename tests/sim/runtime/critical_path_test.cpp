@@ -178,8 +178,8 @@ TEST_CASE("critical path: address traces") {
     for (std::uint64_t i = 0; i < 2000; ++i)
       lines << "0x" << std::hex << i * step << std::dec << " READ " << i * pace << '\n';
     const Json result =
-        Json::parse(run_program({"run", "generic", write_scratch("a.trace", lines.str()), "--param",
-                                 "at=" + at, "--set", "dram.channels=1", "--json", "-"})
+        Json::parse(run_program({"run", plain_machine(), write_scratch("a.trace", lines.str()),
+                                 "--param", "at=" + at, "--set", "dram.channels=1", "--json", "-"})
                         .out);
     return result.at("bottleneck").get<std::string>() + "." +
            result.at("bottleneck_cause").get<std::string>();

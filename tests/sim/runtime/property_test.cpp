@@ -44,7 +44,8 @@ Case network_case(Random& random) {
 std::string faults_of(const Case& each) {
   try {
     const Result result = run_one(each.experiment);
-    std::string faults = broken_bounds(load_config("generic", each.experiment.settings), result);
+    std::string faults =
+        broken_bounds(load_config(plain_machine(), each.experiment.settings), result);
     if (each.macs && result.macs != each.macs) {
       faults += fmt::format("it did {} MACs of {}\n", result.macs, *each.macs);
     }
@@ -96,7 +97,7 @@ TEST_CASE("property: the bounds notice figures that cannot be") {
   const auto broken_by = [&](void (*damage)(Result&)) {
     Result result = sound;
     damage(result);
-    return broken_bounds(load_config("generic"), result);
+    return broken_bounds(load_config(plain_machine()), result);
   };
   using Catch::Contains;
   CHECK(broken_by([](Result&) {}).empty());

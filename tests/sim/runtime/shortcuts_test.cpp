@@ -85,7 +85,7 @@ TEST_CASE("soc: forced joins keep the figures of a long run within their bounds"
 TEST_CASE("soc: the program, which runs ahead of the kernel, gives the kernel's times") {
   const auto ahead =
       nlohmann::json::parse(run_program({"run", "generic", "resnet18", "--json", "-"}).out);
-  const Result in_step = run_one({"resnet18"});
+  const Result in_step = run_one({.workload = "resnet18", .config = "generic"});
   REQUIRE(ahead["ops"].size() == in_step.ops.size());
   for (std::size_t i = 0; i < in_step.ops.size(); ++i) {
     CHECK(ahead["ops"][i]["end_ns"] == to_ns(in_step.ops[i].end));

@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
+#include "tests/sim/support/lab.hpp"
 #include "tests/sim/support/program.hpp"
 #include "tests/sim/support/scratch.hpp"
 #include "tests/support/testing.hpp"
@@ -15,8 +16,9 @@ using nlohmann::json;
 
 class Figures {
  public:
-  explicit Figures(std::vector<std::string> arguments) {
-    arguments.insert(arguments.begin(), {"bench", "generic", "--json", "-"});
+  explicit Figures(std::vector<std::string> arguments,
+                   const std::string& config = plain_machine()) {
+    arguments.insert(arguments.begin(), {"bench", config, "--json", "-"});
     const Outcome outcome = run_program(arguments);
     INFO(outcome.err);
     REQUIRE(outcome.status == 0);
@@ -182,6 +184,29 @@ TEST_CASE("bench: the whole suite stays below its peaks and shows each effect") 
   CHECK(all.points.at("scaling/l2/cores4").at("fairness") > 0.95);
 }
 
+TEST_CASE("bench: generic's controller has a latency, and keeps random reads fast") {
+  const Figures found({"idle-latency/dram", "loaded-latency/dram/writes0-load100",
+                       "--set=dram.controller.refresh=off"},
+                      "generic");
+  // The fabric both ways, the controller, a cycle to enter, CL and two bursts of one bank group.
+  // Most reads of the chase must also close a row and open one.
+  constexpr double open_row = 18 + 50 + 1 + 14 + 4 + 2;
+  CHECK(found.ns("idle-latency/dram/64B") > open_row + 14);
+  CHECK(found.ns("idle-latency/dram/64B") < open_row + 14 + 14 + 2);
+  CHECK(found.gb_s("loaded-latency/dram/writes0-load100") > 256 * 2 / 3.0);
+}
+
+TEST_CASE("bench: no stride halves generic's DRAM, whatever its device and its channels") {
+  const std::string device = GENERATE("hbm2-2000", "hbm4-8000", "ddr5-6400", "lpddr4x-4266");
+  const std::string channels = GENERATE("3", "4");
+  const Figures found({"stride", "--set=dram.device=" + device, "--set=dram.channels=" + channels},
+                      "generic");
+  for (const auto& [id, point] : found.points) {
+    CAPTURE(device, channels, id);
+    CHECK(point.at("bandwidth_gb_s").get<double>() > point.at("peak_gb_s").get<double>() / 2);
+  }
+}
+
 TEST_CASE("bench: finds a cache by its latency and its bandwidth and its size") {
   const Figures all({"idle-latency", "peak", "working-set", "gather", "--set=l2.mode=cache",
                      "--set=l2.size=2MiB"});
@@ -207,7 +232,7 @@ TEST_CASE("bench: a printed point is an ordinary trace with the same time") {
   const std::string id = "gather/dram/256B-zipf1.05";
   write_scratch("point.json", run_program({"bench", "generic", id, "--print"}).out);
   const json result = json::parse(run_program({"run", "generic", "point.json", "--json", "-"}).out);
-  CHECK(result.at("time_ns") == Figures({id}).points.at(id).at("time_ns"));
+  CHECK(result.at("time_ns") == Figures({id}, "generic").points.at(id).at("time_ns"));
 }
 
 TEST_CASE("bench: prints a table and writes files and refuses unknown names") {

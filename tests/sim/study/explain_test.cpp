@@ -14,7 +14,7 @@ using Words = std::vector<std::string>;
 
 Json json_from(const std::string& command, const std::string& workload, const Words& settings) {
   // Trials of plans would cost far more than the runs.
-  Words arguments{command, "generic", workload, "--json", "-", "--set", "compile.trials=0"};
+  Words arguments{command, plain_machine(), workload, "--json", "-", "--set", "compile.trials=0"};
   for (const std::string& setting : settings) arguments.insert(arguments.end(), {"--set", setting});
   const Outcome outcome = run_program(arguments);
   INFO(outcome.err);

@@ -98,7 +98,7 @@ const std::vector<IdealSection> ideal_sections{
     {"pcie",
      "pcie",
      {"pcie"},
-     {{"generation", "1", "6"},
+     {{"generation", "1", "7"},
       {"lanes", "1", "16"},
       {"max_payload", "128B", "4KiB"},
       {"max_read_request", "128B", "4KiB"},
@@ -147,7 +147,7 @@ std::vector<std::string> blocks_titled(std::string title) {
 
 void visit_hardware_keys(
     const std::function<void(const std::string& key, const Parameter&)>& visit) {
-  const std::set<std::string> of_no_part{"`energy`", "`pool`", "`compile`"};
+  const std::set<std::string> of_no_part{"`energy`", "`area`", "`pool`", "`compile`"};
   visit_key_sections([&](const KeySection& section) {
     if (of_no_part.contains(section.title)) return;
     for (const std::string& block : blocks_titled(section.title)) {

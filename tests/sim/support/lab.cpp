@@ -6,6 +6,7 @@
 #include "sim/frontend/open_workload.hpp"
 #include "sim/runtime/simulation.hpp"
 #include "tests/sim/support/scratch.hpp"
+#include "tests/support/places.hpp"
 #include "tests/support/wiring.hpp"
 
 namespace millrace::test {
@@ -38,6 +39,10 @@ std::string without_last_comma(const std::string& members) {
 }
 
 }  // namespace
+
+std::string plain_machine() {
+  return source_path("tests/sim/support/plain.json");
+}
 
 std::string trace(const std::string& tensors, const std::string& ops) {
   return R"({"tensors": {)" + without_last_comma(tensors) + R"(}, "ops": [)" +

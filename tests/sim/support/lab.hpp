@@ -16,11 +16,14 @@ std::string trace(const std::string& tensors, const std::string& ops);
 std::string tensor(const std::string& name, const std::string& shape, const std::string& in,
                    const std::string& dtype = "i8", const std::string& more = "");
 
+// The path of a config: `generic` with the plainest DRAM controller, and with fixed latencies.
+std::string plain_machine();
+
 struct Experiment {
   std::string workload;  // the text of a trace, or a name or path
   std::vector<std::string> settings;
   std::vector<std::string> params;
-  std::string config = "generic";
+  std::string config = plain_machine();
   bool verify = false;
   // Puts a protocol checker and random delays on every socket.
   std::optional<std::uint64_t> jitter_seed;

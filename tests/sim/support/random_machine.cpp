@@ -48,11 +48,11 @@ const Options dma{clocks,         "packet=8B|50B|256B|64KiB", "outstanding=1|2|3
 const Options dram{
     "channels=1|2|3",
     "ranks=2|3",
-    R"(hash=["bank^row"]|["channel^column","9^13"])",
+    R"(hash=["auto"]|["bank^row"]|["channel^column","9^13"])",
     "tck=10ps|333ps|2500ps",
     "pseudo_channels=1|2",
     "banks_per_group=1|3",
-    R"(mapping=["byte","column","channel","bank_group","bank","row"]|["byte","channel","bank","bank_group","column","row"])"};
+    R"(mapping=["byte","column:256B","channel","bank_group","column","bank","row"]|["byte","column","channel","bank_group","bank","row"]|["byte","channel","bank","bank_group","column","row"])"};
 const Options controller{"scheduler=fcfs",           "page_policy=closed",
                          "partial_writes=masked",    "partial_writes_block=true",
                          "read_queue=1|2|7",         "write_queue=1|2|7",
@@ -60,7 +60,7 @@ const Options controller{"scheduler=fcfs",           "page_policy=closed",
                          "port_queue=1|2",           "port_turn=1B|100B|1MiB",
                          "min_access=64B|128B|512B", "units=false",
                          "latency=" + delays};
-const Options pcie{"generation=1|2|3|5|6|6",
+const Options pcie{"generation=1|2|3|5|6|7",
                    "lanes=1|2|4|8",
                    "tags=1|3",
                    "channels=1|3|4",

@@ -13,7 +13,7 @@ std::string copy(const std::string& from, const std::string& to);
 std::string one_copy(const std::string& from, const std::string& to,
                      const std::string& bytes = "262144");
 
-// `generic` with settings that starve it on a workload, and what is then to blame.
+// The plain machine with settings that starve it on a workload, and what is then to blame.
 struct Starved {
   Cause cause;
   std::string workload;
