@@ -4,8 +4,8 @@
 
 #include <algorithm>
 #include <boost/algorithm/string/case_conv.hpp>
-#include <charconv>
 #include <cmath>
+#include <limits>
 
 #include "sim/frontend/given_params.hpp"
 #include "sim/io/errors.hpp"
@@ -71,9 +71,13 @@ std::optional<PacketTrace::Numbers> PacketTrace::plain_numbers(std::string_view 
       if (at == end || *at != separator_) return std::nullopt;
       ++at;
     }
-    const auto [next, error] = std::from_chars(at, end, numbers[column]);
-    if (error != std::errc{}) return std::nullopt;
-    at = next;
+    const char* const begin = at;
+    std::uint64_t number = 0;
+    for (; at != end && *at >= '0' && *at <= '9'; ++at)
+      number = number * 10 + static_cast<std::uint64_t>(*at - '0');
+    if (at == begin || at - begin > std::numeric_limits<std::int64_t>::digits10)
+      return std::nullopt;
+    numbers[column] = number;
   }
   return at == end ? std::optional(numbers) : std::nullopt;
 }
@@ -95,8 +99,8 @@ std::optional<PacketTrace::Numbers> PacketTrace::numbers_of_cells(std::string_vi
   return numbers;
 }
 
-std::vector<PacketTrace::Row> PacketTrace::read_rows(std::size_t nodes, std::size_t networks) {
-  std::vector<Row> rows;
+std::deque<PacketTrace::Row> PacketTrace::read_rows(std::size_t nodes, std::size_t networks) {
+  std::deque<Row> rows;
   while (const std::optional<std::string_view> line = file_.next_line()) {
     std::optional<Numbers> numbers = plain_numbers(*line);
     if (!numbers) numbers = numbers_of_cells(*line);

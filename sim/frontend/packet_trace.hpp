@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <deque>
 #include <filesystem>
 
 #include "sim/io/files/text_file.hpp"
@@ -22,7 +23,7 @@ class PacketTrace : public Workload {
 
   // Reads all rows, and returns them in the order of their cycles. It refuses a node or a network
   // that the machine lacks.
-  std::vector<Row> read_rows(std::size_t nodes, std::size_t networks);
+  std::deque<Row> read_rows(std::size_t nodes, std::size_t networks);
   // Whether the latency of a packet that is created in this cycle counts.
   bool measures(std::uint64_t created) const {
     return created >= measure_from_ && (!measure_until_ || created < *measure_until_);

@@ -43,7 +43,7 @@ Result run_packets(const Config& config, PacketTrace& trace, const RunOptions& o
   const FabricParams& fabric = config.fabric;
   const Clock clock = fabric.clock;
   const noc::Grid grid(fabric, 1);
-  const std::vector<PacketTrace::Row> rows = trace.read_rows(grid.size(), fabric.network_count());
+  const std::deque<PacketTrace::Row> rows = trace.read_rows(grid.size(), fabric.network_count());
   if (Cycles{rows.back().cycle} > clock.edge_from(latest_packet))
     throw InputError(trace.info().name, "its last packet comes after the limit of 99 days");
 
@@ -61,8 +61,8 @@ Result run_packets(const Config& config, PacketTrace& trace, const RunOptions& o
     networks.emplace_back(fabric, grid, noc::Routing(routing), noc::Network::Handlers{take});
 
   Bytes bytes;
-  for (std::size_t i = 0; i < rows.size(); ++i) {
-    const auto [cycle, source, destination, flits, number] = rows[i];
+  std::size_t sent = 0;
+  for (const auto& [cycle, source, destination, flits, number] : rows) {
     if (cycle != 0) networks[number].run_until(cycle - 1);
     networks[number].send({.source = source,
                            .destination = destination,
@@ -70,8 +70,8 @@ Result run_packets(const Config& config, PacketTrace& trace, const RunOptions& o
                            .bytes = flits * fabric.width.count()},
                           cycle);
     bytes += fabric.width * flits;
-    if ((i + 1) % packets_between_reports == 0 && options.on_progress)
-      options.on_progress(static_cast<double>(i) / static_cast<double>(rows.size()),
+    if (++sent % packets_between_reports == 0 && options.on_progress)
+      options.on_progress(static_cast<double>(sent) / static_cast<double>(rows.size()),
                           clock.time_of(Cycles{cycle}));
   }
   for (noc::Network& network : networks) {

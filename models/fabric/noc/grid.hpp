@@ -45,7 +45,7 @@ class Grid {
     return static_cast<NodeId>(y * columns() + x);
   }
   int coordinate(NodeId node, std::size_t dimension) const {
-    return static_cast<int>(dimension == 0 ? node % columns() : node / columns());
+    return static_cast<int>(dimension == 0 ? node % sides_[0] : node / sides_[0]);
   }
   // The node to which a link leads. From an edge, that is the opposite edge.
   NodeId neighbour(NodeId node, Port port) const;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <span>
 #include <utility>
 
 namespace millrace::noc {
@@ -26,7 +27,7 @@ Network::Network(const FabricParams& params, const Grid& grid, const Routing& ro
       ways_in_and_out_(to_cycles(params.latency, params.clock).count()),
       virtual_channels_(static_cast<std::uint32_t>(params.network.virtual_channels)),
       links_(grid.size() * port_count),
-      queues_(grid.size() * class_count * 2, none) {
+      queues_(grid.size() * class_count * 2) {
   const std::uint64_t given = params.network.buffer;
   buffer_ = static_cast<std::uint32_t>(
       given != 0 ? given : std::clamp<Cycle>(credit_loop(), usual_buffer, INT32_MAX));
@@ -34,7 +35,7 @@ Network::Network(const FabricParams& params, const Grid& grid, const Routing& ro
   usual_piece_ = buffer_ == credit_loop() && buffer_ % 2 != 0 ? buffer_ : std::max(1U, buffer_ / 2);
   // Longer pieces would hide that such short buffers slow a packet down.
   turns_ = buffer_ < credit_loop() ? 0 : static_cast<std::uint32_t>(params.network.turns);
-  for (Index id = 0; id < links_.size(); ++id) {
+  for (NodeId id = 0; id < links_.size(); ++id) {
     links_[id].port = static_cast<Port>(id % port_count);
     links_[id].to = grid.neighbour(id / port_count, links_[id].port);
   }
@@ -50,282 +51,267 @@ std::uint32_t Network::piece_of(const Message& message) const {
   return static_cast<std::uint32_t>(ceil_div(message.flits, pieces));
 }
 
-Network::Index Network::queue_for(const Message& message) {
-  const std::size_t kind = message.source * class_count + static_cast<std::size_t>(message.kind);
-  Index& queue = queues_[2 * kind + (message.is_of_write ? 1 : 0)];
-  if (queue == none) {
-    queue = static_cast<Index>(channels_.size());
-    channels_.push_back({.node = message.source});
-  }
-  return queue;
-}
-
-void Network::open_channels(Index link, MessageClass kind) {
-  links_[link].first_channel[static_cast<std::size_t>(kind)] = static_cast<Index>(channels_.size());
-  channels_.resize(channels_.size() + virtual_channels_,
-                   {.credits = buffer_, .node = links_[link].to, .feeder = link});
-}
-
-void Network::send(Message message, Cycle when) {
-  const Index queue = queue_for(message);
-  const std::uint32_t flits = message.flits;
-  const std::uint32_t piece = piece_of(message);
-  const Grid::Steps steps =
-      grid_.steps(routing_, message.source, message.destination, grid_.wraps() ? coins_.next() : 0);
-  const auto copies =
-      static_cast<std::uint32_t>(message.tree ? message.tree->destinations().size() : 1);
-  const auto id =
-      static_cast<Index>(packets_.add({std::move(message), steps, steps, piece, copies, when}));
-  // It waits as one long piece, from which grant() cuts the real ones.
-  Fifo<Piece>& pieces = channels_[queue].pieces;
-  pieces.push({id, flits, when, true, true});
-  if (pieces.size() == 1) offer_first_piece(queue);
-}
-
-void Network::set_closed(NodeId node, MessageClass kind, bool is_closed, Cycle when) {
-  const Index id = link_of(node, Port::ejection);
-  Link& link = links_[id];
-  link.closed = is_closed ? link.closed | bit_of(kind) : link.closed & ~bit_of(kind);
-  if (!is_closed && !link.bids.empty()) schedule_review(id, when);
-}
-
-void Network::run_until(Cycle last) {
-  while (events_.next() <= last && events_.next() != never) {
-    now_ = events_.next();
-    events_.run_next([this](Event event) {
-      if (event.step == Step::review) {
-        review(event.id);
-      } else if (event.step == Step::deliver) {
-        deliver(event.id, event.detail);
-      } else {
-        handlers_.on_sent(event.id, static_cast<MessageClass>(event.detail));
-      }
-    });
-  }
-}
-
-// Only a link's earliest review counts, and that schedules any further one.
-inline void Network::schedule_review(Index link, Cycle when) {
-  when = std::max(when, links_[link].free);
-  if (when >= links_[link].review) return;
-  links_[link].review = when;
-  events_.push(when, {Step::review, 0, link});
-}
-
-inline void Network::offer_first_piece(Index channel) {
-  const Channel& from = channels_[channel];
-  const Piece& piece = from.pieces.front();
-  const Cycle ready = std::max(piece.ready, from.next_start);
-  if (piece.is_head) return route_head(channel, ready);
-  place_bid(from.link, {ready, channel, from.next, none, 0});
-}
-
-void Network::route_head(Index channel, Cycle ready) {
-  const NodeId node = channels_[channel].node;
-  Packet& packet = packets_[channels_[channel].pieces.front().packet];
-  if (channels_[channel].feeder == none)
-    return bid_for_channel(channel, Port::injection, Side::any, ready);
-  if (packet.message.tree) {
-    const auto [ports, past_dateline] = packet.message.tree->fork_at(node);
-    for (unsigned bit = 0; bit <= static_cast<unsigned>(Port::ejection); ++bit) {
-      if ((ports >> bit & 1U) == 0) continue;
-      const auto port = static_cast<Port>(bit);
-      const Side side = !grid_.wraps() || port == Port::ejection ? Side::any
-                        : (past_dateline >> bit & 1U) != 0       ? Side::past_dateline
-                                                                 : Side::before_dateline;
-      bid_for_channel(channel, port, side, ready);
-    }
-    return;
-  }
-  const std::size_t dimension =
-      packet.steps[routing_.first] != 0 ? routing_.first : 1 - routing_.first;
-  int& steps = packet.steps[dimension];
-  if (steps == 0) return bid_for_channel(channel, Port::ejection, Side::any, ready);
-  bid_for_channel(channel, port_along(dimension, steps), side_for(packet, node, dimension), ready);
-  steps += steps < 0 ? 1 : -1;
-}
-
 // The link that joins a dimension's edges is its dateline. Packets that cross it have half the
 // channels, and no others cross it, so neither half can wait for itself in a circle. Where links go
 // one way, those packets can come full circle, and so they change halves once they have crossed.
-inline Network::Side Network::side_for(const Packet& packet, NodeId node,
-                                       std::size_t dimension) const {
-  if (!grid_.wraps()) return Side::any;
-  const bool crosses =
-      routing_.way[dimension] != 0
-          ? grid_.passes_edge(node, dimension, packet.steps[dimension])
-          : grid_.passes_edge(packet.message.source, dimension, packet.whole_way[dimension]);
-  return crosses ? Side::before_dateline : Side::past_dateline;
+void Network::plan_route(Packet& packet) {
+  const NodeId source = packet.message.source;
+  const Grid::Steps steps =
+      grid_.steps(routing_, source, packet.message.destination, grid_.wraps() ? coins_.next() : 0);
+  packet.leg = packet.hops = 0;
+  std::size_t count = 0;
+  packet.legs[count++] = {Port::injection, 1, 0};
+  for (const std::size_t dimension : {routing_.first, 1 - routing_.first}) {
+    const int way = steps[dimension];
+    const auto hops = static_cast<std::uint16_t>(std::abs(way));
+    Leg& leg = packet.legs[count] = {port_along(dimension, way), hops, hops};
+    if (grid_.wraps() && grid_.passes_edge(source, dimension, way)) {
+      const int end = grid_.coordinate(packet.message.destination, dimension);
+      const int beyond =
+          way > 0 ? end
+                  : static_cast<int>(dimension == 0 ? grid_.columns() : grid_.rows()) - 1 - end;
+      leg.past_dateline = static_cast<std::uint16_t>(routing_.way[dimension] == 0 ? 0 : beyond);
+    }
+    count += hops != 0 ? 1 : 0;
+    packet.hops += hops;
+  }
+  packet.legs[count] = {Port::ejection, 1, 0};
 }
 
-inline void Network::bid_for_channel(Index channel, Port port, Side side, Cycle ready) {
-  const Index link = link_of(channels_[channel].node, port);
-  const MessageClass kind = packets_[channels_[channel].pieces.front().packet].message.kind;
-  const Index& first = links_[link].first_channel[static_cast<std::size_t>(kind)];
-  if (first == none) open_channels(link, kind);
-  const Index half = virtual_channels_ / 2;
-  const Index skipped = side == Side::past_dateline ? half : 0;
-  const Index choices = side == Side::before_dateline ? half : virtual_channels_ - skipped;
-  place_bid(link, {ready, channel, none, first + skipped, choices});
+[[gnu::noinline]] Network::Channel* Network::open_channels(std::size_t count, NodeId node,
+                                                           Link* feeder) {
+  return channels_.emplace_back(count, Channel{.credits = buffer_, .feeder = feeder, .node = node})
+      .data();
 }
 
-inline void Network::place_bid(Index link, const Bid& bid) {
-  ++channels_[bid.channel].branches;
-  std::vector<Bid>& bids = links_[link].bids;
-  bids.push_back(bid);
-  if (arbitration_ == Arbitration::priority) [[unlikely]] {
-    std::ranges::stable_partition(bids, [this](const Bid& each) {
-      const Index feeder = channels_[each.channel].feeder;
-      return feeder != none && links_[feeder].port != Port::injection;
+void Network::send(Message message, Cycle when) {
+  const std::size_t kind = message.source * class_count + static_cast<std::size_t>(message.kind);
+  Channel*& queue = queues_[2 * kind + (message.is_of_write ? 1 : 0)];
+  if (queue == nullptr) queue = open_channels(1, message.source, nullptr);
+  if (spare_packets_.empty()) spare_packets_.push_back(&packets_.emplace_back());
+  Packet& packet = *spare_packets_.back();
+  spare_packets_.pop_back();
+  packet.piece = piece_of(message);
+  packet.undelivered =
+      static_cast<std::uint32_t>(message.tree ? message.tree->destinations().size() : 1);
+  packet.created = when;
+  packet.backlog_since = never;
+  packet.waits = {};
+  packet.message = std::move(message);
+  plan_route(packet);
+  // It waits as one long piece, from which the real ones are cut as they leave.
+  enqueue(*queue, {&packet, when, packet.message.flits, true, true});
+}
+
+void Network::set_closed(NodeId node, MessageClass kind, bool is_closed, Cycle when) {
+  Link& link = link_at(node, Port::ejection);
+  link.closed = is_closed ? link.closed | bit_of(kind) : link.closed & ~bit_of(kind);
+  if (!is_closed && !link.bids.empty()) reviews_.push(when, &link);
+}
+
+// Nearly all of a run's time goes here, in steps of a few instructions each.
+[[gnu::flatten]] void Network::run_until(Cycle last) {
+  for (Cycle next = next_event(); next <= last && next != never; next = next_event()) {
+    now_ = next;
+    return_credits();
+    if (notices_.next() == now_) notices_.run_next([this](Notice notice) { announce(notice); });
+    if (bids_.next() == now_) bids_.run_next([this](Bid bid) { place_bid(bid); });
+    if (reviews_.next() == now_) reviews_.run_next([this](Link* link) { review(*link); });
+  }
+}
+
+inline void Network::enqueue(Channel& channel, const Piece& piece) {
+  if (channel.pieces++ != 0) return channel.later.push(piece);
+  channel.first = piece;
+  offer_first_piece(channel);
+}
+
+inline void Network::offer_first_piece(Channel& from) {
+  const Cycle ready = std::max(from.first.ready, from.next_start);
+  from.branches = 1;
+  if (!from.first.is_head) return bids_.push(ready, {&from, from.next, 0});
+  Packet& packet = *from.first.packet;
+  if (packet.message.tree && from.feeder != nullptr) return offer_multicast(from, ready);
+  Leg& leg = packet.legs[packet.leg];
+  offer_head(from, leg.port, leg.hops <= leg.past_dateline, ready);
+  packet.leg += --leg.hops == 0 ? 1U : 0U;
+}
+
+[[gnu::noinline]] void Network::offer_multicast(Channel& from, Cycle ready) {
+  const auto [ports, past_dateline] = from.first.packet->message.tree->fork_at(from.node);
+  from.branches = 0;
+  for (unsigned bit = 0; bit <= static_cast<unsigned>(Port::ejection); ++bit) {
+    if ((ports >> bit & 1U) == 0) continue;
+    ++from.branches;
+    offer_head(from, static_cast<Port>(bit), (past_dateline >> bit & 1U) != 0, ready);
+  }
+}
+
+inline void Network::offer_head(Channel& from, Port port, bool is_past_dateline, Cycle ready) {
+  Link& link = link_at(from.node, port);
+  Channel*& first = link.channels[static_cast<std::size_t>(from.first.packet->message.kind)];
+  if (first == nullptr) first = open_channels(virtual_channels_, link.to, &link);
+  Bid bid{&from, first, virtual_channels_};
+  if (grid_.wraps() && port < Port::ejection) {
+    const std::uint32_t half = virtual_channels_ / 2;
+    bid.to += is_past_dateline ? half : 0;
+    bid.choices = is_past_dateline ? virtual_channels_ - half : half;
+  }
+  bids_.push(ready, bid);
+}
+
+inline void Network::return_credits() {
+  while (!returning_.empty() && returning_.front().due <= now_) {
+    const auto [due, channel, count] = returning_.pop();
+    channel->credits += count;
+    if (!channel->is_starved) continue;
+    channel->is_starved = false;
+    --starved_;
+    reviews_.push(now_, channel->feeder);
+  }
+}
+
+inline void Network::place_bid(Bid bid) {
+  Link& link = *bid.to->feeder;
+  // Where turns go by arrival, the first bid for a free link need not wait to see the others.
+  const bool goes_by_arrival = arbitration_ != Arbitration::priority;
+  if (goes_by_arrival && link.free <= now_ && link.bids.empty() && try_grant(link, bid)) return;
+  link.bids.push_back(bid);
+  if (!goes_by_arrival) {
+    std::ranges::stable_partition(link.bids, [](const Bid& each) {
+      return each.from->feeder != nullptr && each.from->feeder->port != Port::injection;
     });
   }
-  schedule_review(link, bid.ready);
+  schedule_review(link, std::max(now_, link.free));
 }
 
-inline void Network::take_credits(Channel& channel) const {
-  while (!channel.returning.empty() && channel.returning.front().due <= now_)
-    channel.credits += channel.returning.pop().count;
+inline void Network::schedule_review(Link& link, Cycle when) {
+  if (std::exchange(link.review, when) != when) reviews_.push(when, &link);
 }
 
-// Gives a head the vacant channel with the most room. Failing that, it returns when one will be
-// vacant, as far as that is known.
-inline Cycle Network::claim_channel(const Link& link, Bid& bid) {
-  if (link.closed != 0) {
-    const Packet& packet = packets_[channels_[bid.channel].pieces.front().packet];
-    if ((link.closed & bit_of(packet.message.kind)) != 0) return never;
-  }
-  Cycle soonest = never;
-  for (Index id = bid.first_choice; id < bid.first_choice + bid.choices; ++id) {
-    Channel& channel = channels_[id];
-    soonest = std::min(soonest, channel.vacant_from);
-    if (channel.vacant_from > now_) continue;
-    take_credits(channel);
-    if (bid.next == none || channel.credits > channels_[bid.next].credits) bid.next = id;
-    if (channel.credits == buffer_) break;
-  }
-  if (bid.next != none) channels_[bid.next].vacant_from = never;
-  return soonest;
-}
-
-// Returns `never` if that depends on an event that will ask for a review itself.
-inline Cycle Network::earliest_start(const Link& link, Bid& bid) {
-  if (bid.ready > now_) return bid.ready;
-  if (bid.next == none) {
-    const Cycle vacancy = claim_channel(link, bid);
-    if (bid.next == none) return vacancy;
-  }
-  if (link.port == Port::ejection) return now_;
-  const Piece& piece = channels_[bid.channel].pieces.front();
-  Channel& next = channels_[bid.next];
-  take_credits(next);
-  if (next.credits >= std::min({piece.flits, packets_[piece.packet].piece, buffer_})) return now_;
-  next.is_starved = next.returning.empty();
-  return next.is_starved ? never : next.returning.front().due;
-}
-
-void Network::review(Index link_id) {
-  Link& link = links_[link_id];
-  if (link.review != now_) return;
-  link.review = never;
-  Cycle soonest = never;
-  for (auto bid = link.bids.begin(); bid != link.bids.end(); ++bid) {
-    const Cycle start = earliest_start(link, *bid);
-    if (start > now_) {
-      soonest = std::min(soonest, start);
-      continue;
-    }
-    const Bid winner = *bid;
+// A bid that cannot be granted waits for something that will ask for another review.
+inline void Network::review(Link& link) {
+  if (link.review == now_) link.review = never;
+  for (auto bid = link.bids.begin(); link.free <= now_ && bid != link.bids.end(); ++bid) {
+    if (!try_grant(link, *bid)) continue;
     link.bids.erase(bid);
-    grant(link_id, winner);
-    soonest = never;
-    for (const Bid& other : link.bids) soonest = std::min(soonest, other.ready);
     break;
   }
-  schedule_review(link_id, soonest);
+  if (!link.bids.empty() && link.free > now_) schedule_review(link, link.free);
 }
 
-inline void Network::account(Link& link, Packet& packet, const Piece& piece, Cycle ready) const {
+// Gives a head the vacant channel with the most room, if there is one.
+inline bool Network::claim_channel(Link& link, Bid& bid) {
+  if (link.closed != 0 && (link.closed & bit_of(bid.from->first.packet->message.kind)) != 0)
+    return false;
+  Channel* best = nullptr;
+  for (Channel& channel : std::span(bid.to, bid.choices)) {
+    if (channel.vacant_from > now_) continue;
+    if (best == nullptr || channel.credits > best->credits) best = &channel;
+    if (channel.credits == buffer_) break;
+  }
+  if (best == nullptr) {
+    // The channel that the link last served may still have its idle cycle.
+    if (link.free == now_) schedule_review(link, now_ + 1);
+    return false;
+  }
+  best->vacant_from = never;
+  bid.to = best;
+  bid.choices = 0;
+  return true;
+}
+
+// The channels of an ejection never spend their credits.
+inline bool Network::try_grant(Link& link, Bid& bid) {
+  if (bid.choices != 0 && !claim_channel(link, bid)) return false;
+  const Piece& piece = bid.from->first;
+  const std::uint32_t flits = std::min(piece.flits, piece.packet->piece);
+  if (bid.to->credits < std::min(flits, buffer_)) {
+    if (!std::exchange(bid.to->is_starved, true)) ++starved_;
+    return false;
+  }
+  grant(link, *bid.from, *bid.to, flits);
+  return true;
+}
+
+inline void Network::grant(Link& link, Channel& from, Channel& to, std::uint32_t flits) {
+  Packet* const packet = from.first.packet;
+  const bool is_head = from.first.is_head;
+  const bool is_tail = from.first.is_tail && flits == from.first.flits;
+  account(link, from, flits);
+  const Cycle after_router = link.port == Port::injection ? 0 : 1;
+  if (is_tail) {
+    to.vacant_from = link.free + after_router;
+  } else {
+    from.next = &to;
+  }
+  if (--from.branches == 0) vacate(from, flits, is_tail);
+
+  if (link.port != Port::ejection) {
+    to.credits -= std::min(flits, buffer_);
+    enqueue(to, {packet, now_ + router_ + link_ * after_router, flits, is_head, is_tail});
+  } else if (is_tail) {
+    notices_.push(link.free - 1 + ways_in_and_out_, {packet, link.to, packet->message.kind});
+  }
+}
+
+inline void Network::account(Link& link, const Channel& from, std::uint32_t flits) const {
   // A link that idles only between two packets of one channel is as busy as it can be.
-  if (now_ > link.free + 1) link.busy_since = now_;
-  link.free = now_ + piece.flits;
-  link.stats.flits += piece.flits;
-  if (piece.is_head) {
-    ready = piece.ready;
+  link.busy_since = now_ > link.free + 1 ? now_ : link.busy_since;
+  link.free = now_ + flits;
+  link.stats.flits += flits;
+  Packet& packet = *from.first.packet;
+  Cycle ready = from.first.ready;
+  if (from.first.is_head) {
     ++link.stats.packets;
     link.stats.bytes += packet.message.bytes;
     link.stats.wait_cycles += now_ - ready;
+  } else {
+    ready = std::max(ready, from.next_start);
   }
   if (const Cycle wait = now_ - std::max(ready, link.busy_since); wait != 0) {
-    (link.port < Port::ejection ? packet.link_wait : packet.port_wait) += wait;
+    packet.waits[link.port < Port::ejection ? 0 : 1] += wait;
     packet.backlog_since = std::min(packet.backlog_since, link.busy_since);
   }
 }
 
 // Takes a piece out of its channel. The next packet there needs a cycle to be given a channel in
 // turn.
-inline void Network::vacate(Channel& channel, const Piece& piece) {
-  channel.next_start = now_ + piece.flits;
-  if (channel.feeder == none && !piece.is_tail) {
-    channel.pieces.front().flits -= piece.flits;
-    channel.pieces.front().is_head = false;
-    return;
+inline void Network::vacate(Channel& from, std::uint32_t flits, bool is_tail) {
+  from.next_start = now_ + flits;
+  if (from.feeder != nullptr) {
+    from.next_start += is_tail ? 1 : 0;
+    returning_.push({now_ + link_ + 1, &from, std::min(flits, buffer_)});
+  } else if (!is_tail) {
+    from.first.flits -= flits;
+    from.first.is_head = false;
+    return offer_first_piece(from);
+  } else if (const Message& message = from.first.packet->message;
+             message.sender != Message::nobody) {
+    notices_.push(from.next_start, {nullptr, message.sender, message.kind});
   }
-  channel.pieces.pop();
-  if (channel.feeder == none) {
-    const Message& message = packets_[piece.packet].message;
-    if (message.sender == Message::nobody) return;
-    return events_.push(channel.next_start,
-                        {Step::sent, static_cast<std::uint16_t>(message.kind), message.sender});
-  }
-  if (piece.is_tail) ++channel.next_start;
-  const Cycle due = now_ + link_ + 1;
-  channel.returning.push({due, std::min(piece.flits, buffer_)});
-  if (std::exchange(channel.is_starved, false)) schedule_review(channel.feeder, due);
+  if (--from.pieces == 0) return;
+  from.first = from.later.pop();
+  offer_first_piece(from);
 }
 
-inline void Network::grant(Index link_id, const Bid& bid) {
-  Link& link = links_[link_id];
-  Channel& from = channels_[bid.channel];
-  Channel& next = channels_[bid.next];
-  Piece piece = from.pieces.front();
-  Packet& packet = packets_[piece.packet];
-  if (piece.flits > packet.piece)
-    piece = {piece.packet, packet.piece, piece.ready, piece.is_head, false};
-  account(link, packet, piece, bid.ready);
-  if (piece.is_tail) next.vacant_from = link.free + (link.port == Port::injection ? 0 : 1);
-  from.link = link_id;
-  from.next = bid.next;
-  const bool has_left = --from.branches == 0;
-  if (has_left) vacate(from, piece);
-  const bool has_more = has_left && !from.pieces.empty();
-
-  if (link.port != Port::ejection) {
-    next.credits -= std::min(piece.flits, buffer_);
-    piece.ready = now_ + router_ + (link.port == Port::injection ? 0 : link_);
-    next.pieces.push(piece);
-    if (next.pieces.size() == 1) offer_first_piece(bid.next);
-  } else if (piece.is_tail) {
-    events_.push(link.free - 1 + ways_in_and_out_,
-                 {Step::deliver, static_cast<std::uint16_t>(link.to), piece.packet});
-  }
-  if (has_more) offer_first_piece(bid.channel);
-}
-
-void Network::deliver(Index packet_id, NodeId node) {
-  Packet& packet = packets_[packet_id];
+void Network::announce(const Notice& notice) {
+  if (notice.packet == nullptr) return handlers_.on_sent(notice.node_or_sender, notice.kind);
+  Packet& packet = *notice.packet;
   const Message& message = packet.message;
-  const auto [x, y] = message.tree ? grid_.steps(routing_, message.source, node) : packet.whole_way;
+  const NodeId node = notice.node_or_sender;
+  const std::size_t hops = message.tree ? grid_.hops(routing_, message.source, node) : packet.hops;
   const Delivery delivery{message.tag,
                           message.kind,
                           node,
                           message.flits,
-                          static_cast<std::uint32_t>(std::abs(x) + std::abs(y)),
+                          static_cast<std::uint32_t>(hops),
                           packet.created,
                           now_,
-                          packet.port_wait,
-                          packet.link_wait,
+                          packet.waits[1],
+                          packet.waits[0],
                           packet.backlog_since};
-  if (--packet.undelivered == 0) packets_.remove(packet_id);
+  if (--packet.undelivered == 0) spare_packets_.push_back(&packet);
   handlers_.on_delivery(delivery);
 }
 

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <algorithm>
+#include <array>
+#include <deque>
 #include <functional>
 #include <memory>
 #include <vector>
@@ -9,7 +12,6 @@
 #include "models/fabric/noc/multicast_tree.hpp"
 #include "models/kit/base/fifo.hpp"
 #include "models/kit/base/random.hpp"
-#include "models/kit/base/slots.hpp"
 
 namespace millrace::noc {
 
@@ -51,7 +53,9 @@ struct Delivery {
 //
 // The flits of a packet move in pieces. A piece takes a link for a cycle a flit, and may leave a
 // router before its last flit has come, so there is one event for each piece and hop. A piece is
-// half a buffer, unless `turns` makes it longer, and a multicast is one piece.
+// half a buffer, unless `turns` makes it longer, and a multicast is one piece. In each cycle the
+// credits that are due return, the pieces that are ready bid for their links, and then the
+// links choose among their bids.
 class Network {
  public:
   // Both may send further messages.
@@ -61,6 +65,8 @@ class Network {
   };
 
   Network(const FabricParams& params, const Grid& grid, const Routing& routing, Handlers handlers);
+  Network(const Network&) = delete;
+  Network& operator=(const Network&) = delete;
 
   // The message joins its source's queue, which has no bound, in cycle `when`. No later cycle may
   // have been run.
@@ -69,7 +75,10 @@ class Network {
   void set_closed(NodeId node, MessageClass kind, bool is_closed, Cycle when);
 
   // The next cycle in which something happens, or `never`.
-  Cycle next_event() const { return events_.next(); }
+  Cycle next_event() const {
+    const Cycle credit = starved_ == 0 || returning_.empty() ? never : returning_.front().due;
+    return std::min({credit, notices_.next(), bids_.next(), reviews_.next()});
+  }
   // Runs all cycles up to and including `last`.
   void run_until(Cycle last);
 
@@ -87,89 +96,98 @@ class Network {
   }
 
  private:
-  using Index = std::uint32_t;
-  static constexpr Index none = UINT32_MAX;
+  struct Link;
 
+  // A straight part of a route, or the link into or out of the network.
+  struct Leg {
+    Port port;
+    std::uint16_t hops;           // The head has so many still to go.
+    std::uint16_t past_dateline;  // On so many of the last it keeps to the upper channels.
+  };
   struct Packet {
-    Message message;
-    Grid::Steps steps;  // Its head has these still to go.
-    Grid::Steps whole_way;
+    std::array<Leg, 4> legs;
+    std::uint32_t leg;
     std::uint32_t piece;
-    std::uint32_t undelivered;
-    Cycle created, port_wait = 0, link_wait = 0, backlog_since = never;
+    Cycle backlog_since;
+    std::array<Cycle, 2> waits;  // These are between routers, and at the nodes' own links.
+    Message message;
+    std::uint32_t undelivered, hops;
+    Cycle created;
   };
   struct Piece {
-    Index packet;
-    std::uint32_t flits;
+    Packet* packet;
     Cycle ready;
+    std::uint32_t flits;
     bool is_head, is_tail;
-  };
-  struct Credits {
-    Cycle due;
-    std::uint32_t count;
   };
   // A virtual channel, or a source's queue. It has the buffer at the end of a link, and what the
   // link's start knows of that.
   struct Channel {
     Cycle vacant_from = 0;  // It is `never` while a packet has the channel.
     std::uint32_t credits = 0;
-    bool is_starved = false;    // A piece waits for credits that are not yet on their way.
-    std::uint8_t branches = 0;  // The first piece has yet to take so many links.
-    Fifo<Credits> returning;
-    Fifo<Piece> pieces;
+    std::uint32_t pieces = 0;
+    Piece first;
     Cycle next_start = 0;
+    Link* feeder = nullptr;  // This link leads here. A source's queue has none.
     NodeId node = 0;
-    Index feeder = none;             // This link leads here. A source's queue has none.
-    Index link = none, next = none;  // The rest of a packet follows its head by these.
+    std::uint16_t branches = 0;  // The first piece has yet to take so many links.
+    bool is_starved = false;     // A piece waits for credits.
+    Channel* next = nullptr;     // The rest of a packet follows its head there.
+    Fifo<Piece> later;
   };
-  // The first piece of a channel asks for a link.
+  struct Credits {
+    Cycle due;
+    Channel* channel;
+    std::uint32_t count;
+  };
+  // The first piece of a channel asks for the link to another.
   struct Bid {
-    Cycle ready;
-    Index channel;
-    Index next;  // It is `none` until a head has been given one of the link's channels,
-    Index first_choice, choices;  // which is among these.
+    Channel* from;
+    Channel* to;
+    // Until a head has been given a channel, it may have any of so many from that one on.
+    std::uint32_t choices;
   };
   struct Link {
-    std::vector<Bid> bids;  // They are in the order of their turns.
-    Cycle free = 0, busy_since = 0, review = never;
-    NodeId to = 0;
+    Cycle free = 0, busy_since = 0;
+    LinkStats stats;
     Port port = Port::x_up;
     std::uint8_t closed = 0;  // This has a bit for each class.
-    std::array<Index, class_count> first_channel{none, none, none, none};
-    LinkStats stats;
+    NodeId to = 0;
+    std::vector<Bid> bids;  // They are in the order of their turns.
+    Cycle review = never;
+    std::array<Channel*, class_count> channels{};  // They are made when they are first needed.
   };
-  enum class Side { any, before_dateline, past_dateline };
-  enum class Step : std::uint16_t { review, sent, deliver };
-  struct Event {
-    Step step;
-    std::uint16_t detail;  // This is the node of a delivery, or the class of what was sent.
-    Index id;
+  // A packet's tail has reached a node, or without a packet, has left its sender.
+  struct Notice {
+    Packet* packet;
+    std::uint32_t node_or_sender;
+    MessageClass kind;
   };
 
-  static Index link_of(NodeId node, Port port) {
-    return static_cast<Index>(node * port_count + static_cast<std::size_t>(port));
+  Link& link_at(NodeId node, Port port) {
+    return links_[node * port_count + static_cast<std::size_t>(port)];
   }
   // A credit takes the link's latency, and one more cycle.
   Cycle credit_loop() const { return router_ + 2 * link_ + 1; }
   std::uint32_t piece_of(const Message& message) const;
-  Index queue_for(const Message& message);
-  void open_channels(Index link, MessageClass kind);
-  void schedule_review(Index link, Cycle when);
+  void plan_route(Packet& packet);
+  Channel* open_channels(std::size_t count, NodeId node, Link* feeder);
 
-  void offer_first_piece(Index channel);
-  void route_head(Index channel, Cycle ready);
-  Side side_for(const Packet& packet, NodeId node, std::size_t dimension) const;
-  void bid_for_channel(Index channel, Port port, Side side, Cycle ready);
-  void place_bid(Index link, const Bid& bid);
+  void enqueue(Channel& channel, const Piece& piece);
+  void offer_first_piece(Channel& from);
+  void offer_multicast(Channel& from, Cycle ready);
+  void offer_head(Channel& from, Port port, bool is_past_dateline, Cycle ready);
 
-  void review(Index link_id);
-  Cycle earliest_start(const Link& link, Bid& bid);
-  Cycle claim_channel(const Link& link, Bid& bid);
-  void take_credits(Channel& channel) const;
-  void grant(Index link_id, const Bid& bid);
-  void account(Link& link, Packet& packet, const Piece& piece, Cycle ready) const;
-  void vacate(Channel& channel, const Piece& piece);
-  void deliver(Index packet_id, NodeId node);
+  void return_credits();
+  void place_bid(Bid bid);
+  void schedule_review(Link& link, Cycle when);
+  void review(Link& link);
+  bool claim_channel(Link& link, Bid& bid);
+  bool try_grant(Link& link, Bid& bid);
+  void grant(Link& link, Channel& from, Channel& to, std::uint32_t flits);
+  void account(Link& link, const Channel& from, std::uint32_t flits) const;
+  void vacate(Channel& from, std::uint32_t flits, bool is_tail);
+  void announce(const Notice& notice);
 
   Grid grid_;
   Routing routing_;
@@ -179,10 +197,16 @@ class Network {
   std::uint32_t virtual_channels_, buffer_, usual_piece_, turns_;
 
   std::vector<Link> links_;
-  std::vector<Channel> channels_;  // A channel is made when it is first needed.
-  std::vector<Index> queues_;      // These are the sources', by node, class and direction.
-  Slots<Packet> packets_;
-  EventWheel<Event> events_;
+  std::vector<std::vector<Channel>> channels_;
+  std::vector<Channel*> queues_;  // These are the sources', by node, class and direction.
+  std::deque<Packet> packets_;
+  std::vector<Packet*> spare_packets_;
+
+  Fifo<Credits> returning_;  // All credits take equally long, so these are in order.
+  std::size_t starved_ = 0;
+  EventWheel<Notice> notices_;
+  EventWheel<Bid> bids_;
+  EventWheel<Link*> reviews_;
   Cycle now_ = 0;
   Random coins_{0};
 };
