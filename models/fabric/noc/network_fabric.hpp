@@ -1,11 +1,13 @@
 #pragma once
 
-#include <boost/container/small_vector.hpp>
+#include <algorithm>
 #include <deque>
 
 #include "models/fabric/fabric.hpp"
+#include "models/fabric/noc/site_map.hpp"
 #include "models/fabric/noc/tree_reservations.hpp"
 #include "models/fabric/noc/write_order.hpp"
+#include "models/kit/base/slots.hpp"
 #include "models/kit/stats/latency_breakdown.hpp"
 #include "models/kit/tlm/initiator_port.hpp"
 #include "models/kit/tlm/target_port.hpp"
@@ -29,26 +31,21 @@ class NetworkFabric : public sc_core::sc_module, public Fabric {
   }
   // With `layout.cached`, these two take each lane of the cache to its memory.
   TargetSocket& miss_input(std::size_t lane, bool writes) {
-    return input(layout_.requesters + lane, writes);
+    return input(sites_.requesters() + lane, writes);
   }
   InitiatorSocket& miss_output(std::size_t lane, bool writes) {
-    return output(decoder_.endpoint_count(), lane, writes);
+    return output(sites_.behind_cache(), lane, writes);
   }
 
   PortTraffic input_traffic(std::size_t requester) const override {
     return {&requesters_.at(requester).traffic};
   }
   PortTraffic output_traffic(std::size_t endpoint, std::size_t port) const override {
-    return {&output_traffic_.at(first_port_.at(endpoint) + port)};
+    return {&output_traffic_.at(sites_.first_port(endpoint) + port)};
   }
   noc::NetworkStats stats() const;
 
  private:
-  // The bytes of a request that one site holds.
-  struct Part {
-    std::size_t site;
-    Bytes bytes;
-  };
   struct Transaction {
     Payload* payload;
     std::size_t entry;
@@ -58,7 +55,7 @@ class NetworkFabric : public sc_core::sc_module, public Fabric {
     std::size_t awaited = 0;  // It counts packets on their way, there or back.
     // A multicast has none of these, but a transaction for each copy.
     std::size_t endpoint = 0, exit = 0;
-    boost::container::small_vector<Part, 2> parts;
+    noc::SiteMap::Parts parts;
     noc::WriteOrder::Turn turn = 0;
     noc::NodeId arrived_at = 0;
     Time arrived;  // For a multicast, this is when it came in.
@@ -103,16 +100,14 @@ class NetworkFabric : public sc_core::sc_module, public Fabric {
     std::vector<std::size_t> waiting;
   };
 
-  void place_on_nodes();
   void open_sockets();
   std::size_t exit_of(std::size_t endpoint, std::size_t port, bool writes) const {
-    return 2 * (first_port_.at(endpoint) + port) + (writes ? 1 : 0);
+    return 2 * (sites_.first_port(endpoint) + port) + (writes ? 1 : 0);
   }
-  bool is_miss(std::size_t entry) const { return entry / 2 >= layout_.requesters; }
   noc::MessageClass class_of(const Transaction& transaction) const;
-  std::optional<AddressDecoder::Location> locate(std::size_t entry, Address address,
-                                                 Bytes extent) const;
-  std::size_t exit_for(std::size_t entry, const AddressDecoder::Location& location) const;
+  std::size_t exit_for(std::size_t entry, const AddressDecoder::Location& location) const {
+    return 2 * sites_.port_for(entry / 2, location) + entry % 2;
+  }
   unsigned debug(std::size_t entry, Payload& payload);
 
   bool take_request(std::size_t entry, Payload& payload, Time offered);
@@ -121,14 +116,23 @@ class NetworkFabric : public sc_core::sc_module, public Fabric {
   std::shared_ptr<const noc::MulticastTree> tree_for(const Transaction& multicast);
   std::size_t open(std::size_t entry, Payload& payload, const AddressDecoder::Location& location,
                    std::size_t network, Time offered);
-  void divide_among_sites(Transaction& transaction) const;
-  void for_each_packet(Bytes data, auto visit) const;
+  // Calls visit(flits, bytes, is_last) for each packet that so much data makes.
+  void for_each_packet(Bytes data, auto visit) const {
+    const NetworkParams& network = params_.network;
+    do {
+      const Bytes bytes = network.max_packet == 0_B ? data : std::min(data, network.max_packet);
+      const std::uint64_t flits = network.header_flits + beats(bytes, params_.width).count();
+      data = data - bytes;
+      visit(static_cast<std::uint32_t>(std::max<std::uint64_t>(1, flits)), bytes, data == 0_B);
+    } while (data != 0_B);
+  }
   void send_parts(std::size_t id, noc::MessageClass kind, std::size_t sender);
 
   noc::Cycle cycle() const { return params_.clock.edge_from(now()).count(); }
   void wake();
   void advance();
   void take_delivery(const noc::Delivery& delivery);
+  void take_copies(std::size_t id, const noc::Delivery& delivery);
   void note_sent(std::size_t network, std::uint32_t sender, noc::MessageClass kind);
   void record(std::size_t id, const noc::Delivery& delivery) const;
   void record_multicast(std::size_t id, const noc::Delivery& delivery) const;
@@ -144,11 +148,7 @@ class NetworkFabric : public sc_core::sc_module, public Fabric {
   void for_each_port(const Transaction& transaction, auto visit);
 
   FabricParams params_;
-  FabricLayout layout_;  // The memory behind a cache is one more endpoint.
-  AddressDecoder decoder_;
-  noc::Grid grid_;
-  std::vector<std::size_t>
-      first_port_;                     // Each endpoint has one, and then comes the number of ports.
+  noc::SiteMap sites_;
   std::vector<Requester> requesters_;  // The lanes of a cache follow the real ones.
   std::vector<std::unique_ptr<Entry>> entries_;
   std::vector<std::unique_ptr<Exit>> exits_;
