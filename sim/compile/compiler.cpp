@@ -132,6 +132,7 @@ void Compiler::emit_parts() {
   }
   if (!open_->lowering->emit(tasks_)) return close();
   split_sharded_copies(open_->op, *context_, tasks_);
+  if (!open_->op.moves_data()) context_->networks->assign(tasks_);
   for (Task& task : tasks_) {
     if (task.action.is_product() && std::exchange(open_->has_had_a_product, true))
       task.origin.is_later_tile = true;

@@ -14,6 +14,8 @@ CompileContext::CompileContext(const Config& machine, const Topology& endpoints,
       topology(endpoints),
       memories(endpoints.memories()),
       dram_streams(machine.dram ? DramStreams(*machine.dram) : DramStreams()),
+      distances(std::make_shared<Distances>(machine, endpoints)),
+      networks(std::make_shared<NetworkSelector>(machine, endpoints)),
       placement(tensors),
       options(operation_options),
       labels(names),
@@ -30,6 +32,7 @@ CompileContext::CompileContext(const Config& machine, const Topology& endpoints,
 
 CompileContext CompileContext::share(std::size_t instance, std::size_t instances) const {
   CompileContext own(config, topology, placement, options, labels);
+  std::tie(own.distances, own.networks) = std::tie(distances, networks);
   own.next_core = own.first_core = first_core_of(config, instance, instances);
   own.cores = first_core_of(config, instance + 1, instances) - own.first_core;
   for (MemoryId id = 0; id < memories.size() && instances > 1; ++id) {

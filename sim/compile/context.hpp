@@ -3,6 +3,8 @@
 #include <map>
 
 #include "sim/compile/memory/placement.hpp"
+#include "sim/compile/network/distances.hpp"
+#include "sim/compile/network/network_selector.hpp"
 #include "sim/compile/options.hpp"
 #include "sim/compile/tiling/dram_streams.hpp"
 #include "sim/compile/tiling/plan_outline.hpp"
@@ -46,6 +48,9 @@ struct CompileContext {
   const Topology& topology;
   const MemoryMap& memories;
   DramStreams dram_streams;
+  // All instances share these two, which keep what they have worked out.
+  std::shared_ptr<const Distances> distances;
+  std::shared_ptr<const NetworkSelector> networks;
   Placement& placement;
   OperationOptions& options;
   Labels& labels;
@@ -56,6 +61,11 @@ struct CompileContext {
 
   // These carry on from one operation to the next, so that small ones spread out and overlap.
   std::size_t next_core = 0;
+  // Where the last tiled operation left its result, and the first of its cores.
+  struct Chain {
+    std::optional<Address> result;
+    std::size_t first_core = 0;
+  } chain;
   std::size_t moves_by_cores = 0;  // A system DMA engine would have made these moves.
   std::vector<std::uint64_t> next_buffer_set;
   Address next_borrowed;

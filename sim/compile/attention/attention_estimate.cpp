@@ -155,8 +155,9 @@ AttentionLoad AttentionEstimator::of_merge(const QueryBlock& block) {
 
 double AttentionEstimator::latency_ns(MemoryId memory) const {
   const FabricParams& fabric = context_.config.fabric;
-  const Time crossing =
-      memory == core_.worker.l1 ? Time{} : to_time(fabric.latency, fabric.clock) * 2;
+  const Time crossing = memory == core_.worker.l1 ? Time{}
+                                                  : to_time(fabric.latency, fabric.clock) * 2 +
+                                                        context_.distances->on_the_way_to(memory);
   return to_ns(context_.memories[memory].idle_latency + crossing +
                context_.memories[core_.worker.l1].idle_latency);
 }

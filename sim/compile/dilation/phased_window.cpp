@@ -87,7 +87,9 @@ class BusyTimes {
       const Bytes run = view.contiguous_run();
       const double runs = bytes / run.real();
       packets = std::max(packets, runs * beats(run, dma.packet).real());
-      latency_ns += to_ns(memory.idle_latency);
+      latency_ns +=
+          to_ns(memory.idle_latency +
+                (view.is_in_l1() ? Time{} : context_.distances->on_the_way_to(view.memory())));
       memories_[view.memory()] +=
           runs * (memory.access_size * beats(run, memory.access_size).count()).real() /
           memory.peak_gb_s;

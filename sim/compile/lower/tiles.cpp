@@ -8,6 +8,7 @@
 
 #include "sim/compile/lower/multicast.hpp"
 #include "sim/compile/lower/worker_tiles.hpp"
+#include "sim/compile/network/seating.hpp"
 #include "sim/compile/repeats/stretch_finder.hpp"
 #include "sim/compile/tiling/wave_order.hpp"
 
@@ -34,10 +35,8 @@ class Tiling : public Lowering {
         blocks_(elements_of(nest_.trips(block_size_))),
         loads_(plan_.shares.size()) {
     if (outline_.in_waves) waves_.emplace(nest_, outline_);
-    for (std::size_t i = 0; i < plan_.shares.size(); ++i) {
+    for (std::size_t i = 0; i < plan_.shares.size(); ++i)
       shares_.push_back({WorkerTiles(plan_, i, context)});
-      context.next_core = plan_.shares[i].worker.core + 1;
-    }
     for (const Tile& box : plan_.partition.boxes) steps_ += elements_of(trips_in(box));
   }
 
@@ -52,7 +51,7 @@ class Tiling : public Lowering {
     std::deque<Task> round;
     for (const double time = due_.top().first; !due_.empty() && due_.top().first == time;)
       emit_step(round);
-    merge_into_multicasts(std::move(round), multicast_turn_++, tasks);
+    merge_into_multicasts(std::move(round), multicast_turn_++, context_.topology, tasks);
     return true;
   }
 
@@ -312,6 +311,8 @@ class Tiling : public Lowering {
 }  // namespace
 
 std::unique_ptr<Lowering> emit_tiles(CompileContext& context, TilePlan plan) {
+  end_turn(context, plan);
+  seat_for_multicast(context, plan);
   return std::make_unique<Tiling>(context, std::move(plan));
 }
 

@@ -6,6 +6,7 @@
 #include "sim/compile/made_names.hpp"
 #include "sim/compile/memory/staging_room.hpp"
 #include "sim/compile/shards/shard_choice.hpp"
+#include "sim/ir/shards.hpp"
 
 namespace millrace {
 
@@ -19,8 +20,9 @@ Bytes spare_for_tiles(const MemoryInfo& memory) {
 }  // namespace
 
 std::optional<Layout> Instance::try_shards(const Tensor& tensor, const Cuts& cuts,
-                                           Bytes more_spare) {
-  const MemoryId first = context_.memories.l1_of(context_.first_core);
+                                           const Operation* maker, Bytes more_spare) {
+  const MemoryId first =
+      context_.memories.l1_of(choose_first_core(context_, maker, count_parts(cuts)));
   return context_.placement.try_allocate_shards(
       tensor, cuts, first, context_.parts,
       std::max(spare_for_tiles(context_.memories[first]), plan_.least_tiles) + more_spare);
@@ -57,7 +59,7 @@ Layout Instance::place_transient(const Tensor& tensor, const Operation& maker) {
           std::span(plan_.program.ops).subspan(uses.first + 1, uses.last - uses.first);
       if (cuts.empty())
         cuts = choose_result_cuts(context_, maker, plan_.shard_units.at(&tensor), later);
-      layout = try_shards(tensor, cuts);
+      layout = try_shards(tensor, cuts, &maker);
     } else {
       layout =
           placement.try_allocate(tensor, id, context_.parts[id], spare_for_tiles(memories[id]));
@@ -110,20 +112,22 @@ void Instance::retire(std::size_t index) {
 }
 
 // It finds out by placing all temporaries once, without lowering anything.
-Bytes Instance::most_transient_in(MemoryId memory) {
-  const Bytes free = context_.free_room(memory).size;
-  Bytes least = free;
+Bytes Instance::most_transient_in(MemoryId first, std::size_t memories) {
+  std::vector<Bytes> free;
+  for (std::size_t i = 0; i < memories; ++i) free.push_back(context_.free_room(first + i).size);
+  Bytes most;
   std::deque<Operation> unused;
   // This pass must not take the place of the real loads of resident weights.
   const auto unloaded = std::exchange(unloaded_, {});
   for (std::size_t index = 0; index < plan_.program.ops.size(); ++index) {
     emit(index, 0, unused);
     unused.clear();
-    least = std::min(least, context_.free_room(memory).size);
+    for (std::size_t i = 0; i < memories; ++i)
+      most = std::max(most, free[i] - std::min(free[i], context_.free_room(first + i).size));
     retire(index);
   }
   unloaded_ = unloaded;
-  return free - least;
+  return most;
 }
 
 std::vector<Instance::WeightsUse> Instance::weights_to_keep_resident() const {
@@ -157,12 +161,13 @@ void Instance::keep_weights_resident() {
 
 void Instance::keep_weights_in_shards() {
   if (plan_.shard_units.empty()) return;
-  const Bytes temporaries = most_transient_in(context_.memories.l1_of(context_.first_core));
+  const Bytes temporaries =
+      most_transient_in(context_.memories.l1_of(context_.first_core), context_.cores);
   for (const WeightsUse& use : weights_to_keep_resident()) {
     const auto units = plan_.shard_units.find(&use.tensor());
     if (units == plan_.shard_units.end() || !use.reader->is_product()) continue;
     const Cuts cuts = choose_weight_cuts(context_, *use.reader, *use.view, units->second);
-    keep_resident(use.tensor(), try_shards(use.tensor(), cuts, temporaries));
+    keep_resident(use.tensor(), try_shards(use.tensor(), cuts, nullptr, temporaries));
   }
 }
 

@@ -38,12 +38,13 @@ class Instance {
                        std::deque<Operation>& into);
   std::optional<MemoryId> memory_of(const Tensor& tensor) const;
   Layout place_transient(const Tensor& tensor, const Operation& maker);
-  std::optional<Layout> try_shards(const Tensor& tensor, const Cuts& cuts, Bytes more_spare = {});
+  std::optional<Layout> try_shards(const Tensor& tensor, const Cuts& cuts, const Operation* maker,
+                                   Bytes more_spare = {});
   std::vector<WeightsUse> weights_to_keep_resident() const;
   void keep_weights_in_l2();
   void keep_weights_in_shards();
   void keep_resident(const Tensor& tensor, const std::optional<Layout>& layout);
-  Bytes most_transient_in(MemoryId memory);
+  Bytes most_transient_in(MemoryId first, std::size_t memories = 1);
 
   const ProgramPlan& plan_;
   CompileContext context_;

@@ -99,18 +99,18 @@ class CutSearch {
     if (!nest_) return in_ns(bytes, bytes) + gathering_ns(bytes);
     const std::optional<Tile> box = nest_->box_of_output(own);
     if (!box) return std::numeric_limits<double>::max();
-    return making_ns(*box, context_.memories.l1_of(context_.first_core + shard), owners) +
-           gathering_ns(bytes);
+    return making_ns(*box, shard, owners) + gathering_ns(bytes);
   }
 
-  double making_ns(const Tile& box, MemoryId l1, double owners) {
+  double making_ns(const Tile& box, std::size_t shard, double owners) {
     nest_->cut(box, part_);
     double loads_ns = 0;
     double memory_ns = 0;
     std::size_t operand = 0;
     part_.for_each_read([&](const View& view) {
       const Bytes whole = nest_->operand(operand++).bytes();
-      if (view.is_sharded() && whole_piece_in(view, l1)) return;
+      // The result will start in the same core as an input whose shards it follows.
+      if (view.is_sharded() && whole_piece_in(view, view.memory() + shard)) return;
       loads_ns += in_ns(view.bytes(), run_within_shards(view));
       if (view.is_sharded()) loads_ns += (ShardsUnder(view).descriptors - 1) * startup_ns();
       const double read =
@@ -118,7 +118,16 @@ class CutSearch {
       memory_ns += read / supply_gb_s(context_, view);
     });
     const double engine_ns = model_->cost(part_.work()).cycles.real() / model_->clock.gigahertz();
-    return pipeline_ns({engine_ns, loads_ns, memory_ns});
+    return pipeline_ns({engine_ns, loads_ns * (is_askew(owners) ? 2 : 1), memory_ns});
+  }
+
+  // Whether cores that need the same tile would stand across the grid's rows and columns. Their
+  // multicasts then share links.
+  bool is_askew(double owners) const {
+    const std::size_t abreast = cuts_.back().size();
+    const std::size_t row = context_.distances->cores_in_a_row();
+    return context_.topology.grid() && context_.config.fabric.multicast &&
+           owners > real(std::max(row, abreast)) && row % abreast != 0 && abreast % row != 0;
   }
 
   // Whoever reads whole rows of the result must collect them from the shards of a row. One that
@@ -138,8 +147,10 @@ class CutSearch {
   double startup_ns() const { return to_ns(to_time(core_.dma.startup, core_.dma.clock)); }
 
   double in_ns(Bytes bytes, Bytes run) const {
-    const MemoryInfo& l1 = context_.memories[context_.memories.l1_of(context_.first_core)];
-    return time_dma(core_.dma, context_.config.fabric, bytes, run, l1.idle_latency * 2).busy_ns;
+    const MemoryId l1 = context_.memories.l1_of(context_.first_core);
+    const Time latency =
+        context_.memories[l1].idle_latency * 2 + context_.distances->on_the_way_to(l1);
+    return time_dma(core_.dma, context_.config.fabric, bytes, run, latency).busy_ns;
   }
 
   const CompileContext& context_;
@@ -166,6 +177,46 @@ Cuts choose_result_cuts(const CompileContext& context, const Operation& maker, c
   const std::uint64_t most = maker.is_compute() ? context.options.of(maker).cores : 0;
   return CutSearch(context, maker, units, has_halos)
       .run(most == 0 ? context.cores : std::min<std::uint64_t>(most, context.cores));
+}
+
+std::size_t choose_first_core(const CompileContext& context, const Operation* maker,
+                              std::size_t shards) {
+  if (shards >= context.cores) return context.first_core;
+  std::vector<double> costs(context.config.cores.size());
+  std::vector<View> followed;
+  if (maker == nullptr) {
+    for (std::size_t core = context.first_core; core < context.first_core + context.cores; ++core) {
+      std::ranges::transform(costs, context.distances->to(context.memories.l1_of(core)),
+                             costs.begin(), std::plus{});
+    }
+  } else {
+    maker->for_each_read([&](const View& view) {
+      if (view.is_sharded() && view.layout()->shards->parts().size() == shards)
+        return followed.push_back(view);
+      context.distances->add_cost_of(view, costs);
+    });
+  }
+  const auto cost_from = [&](std::size_t first) {
+    double sum = 0;
+    for (std::size_t shard = 0; shard < shards; ++shard) {
+      sum += costs[first + shard];
+      for (const View& view : followed)
+        sum += view.bytes().real() * context.distances->to(view.memory() + shard)[first + shard];
+    }
+    return sum;
+  };
+  // Many shards start with a row of the grid, so that their own rows and columns stay straight.
+  const std::size_t row = context.distances->cores_in_a_row();
+  std::size_t best = context.first_core;
+  double least = cost_from(best);
+  for (std::size_t first = best + 1; first + shards <= context.first_core + context.cores;
+       ++first) {
+    if (first % row != 0 && first % row + shards > row) continue;
+    // Equal costs may differ in their rounding.
+    if (const double cost = cost_from(first); cost < least * (1 - 1e-9))
+      std::tie(best, least) = std::pair(first, cost);
+  }
+  return best;
 }
 
 Cuts choose_weight_cuts(const CompileContext& context, const Operation& reader, const View& weights,

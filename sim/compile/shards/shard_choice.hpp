@@ -13,6 +13,11 @@ namespace millrace {
 Cuts choose_result_cuts(const CompileContext& context, const Operation& maker, const Shape& units,
                         std::span<const Operation> later);
 
+// Chooses the first of the consecutive cores that hold so many shards: those nearest to what
+// `maker` reads, or for weights, which have none, to all cores.
+std::size_t choose_first_core(const CompileContext& context, const Operation* maker,
+                              std::size_t shards);
+
 // Chooses how to shard weights that stay on chip. They are cut along the outputs of `reader`.
 Cuts choose_weight_cuts(const CompileContext& context, const Operation& reader, const View& weights,
                         const Shape& units);

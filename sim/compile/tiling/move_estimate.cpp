@@ -15,7 +15,13 @@ DmaTime time_prefetch(const CompileContext& context, Bytes bytes, Bytes run) {
   const FabricParams& fabric = context.config.fabric;
   return time_dma(context.config.system_dma.dma, fabric, bytes, run,
                   memories[*memories.dram()].idle_latency + memories[*memories.l2()].idle_latency +
-                      to_time(fabric.latency, fabric.clock) * 2);
+                      to_time(fabric.latency, fabric.clock) * 2 +
+                      context.distances->on_the_way_to(*memories.dram()) +
+                      context.distances->on_the_way_to(*memories.l2()));
+}
+
+double header_ns(const FabricParams& fabric) {
+  return fabric.is_network() ? real(fabric.network.header_flits) / fabric.clock.gigahertz() : 0;
 }
 
 }  // namespace
@@ -83,7 +89,8 @@ DmaTime time_dma(const DmaParams& dma, const FabricParams& fabric, Bytes bytes, 
   const Bytes packet{ceil_div(run.count(), beats(run, dma.packet).count())};
   const double cycle_ns = 1 / dma.clock.gigahertz();
   const double path_ns = beats(packet, dma.width).real() * cycle_ns;
-  const double port_ns = beats(packet, fabric.width).real() / fabric.clock.gigahertz();
+  const double port_ns =
+      beats(packet, fabric.width).real() / fabric.clock.gigahertz() + header_ns(fabric);
   // Each block on the way stores a whole packet before it forwards it.
   const double trip_ns =
       to_ns(latency + to_time(fabric.latency, fabric.clock) * 2) + path_ns + port_ns;
@@ -97,6 +104,27 @@ DmaTime time_dma(const DmaParams& dma, const FabricParams& fabric, Bytes bytes, 
   const double pace_ns = packets > window ? each_ns : std::max(path_ns, port_ns);
   return {packets, std::max(startup_ns + issue_ns, packets * each_ns),
           startup_ns + trip_ns + (packets - 1) * pace_ns};
+}
+
+double receiving_ns(const CompileContext& context, Bytes bytes, const DmaTime& dma,
+                    double receivers, double trees) {
+  using Reservation = NetworkParams::Reservation;
+  const FabricParams& fabric = context.config.fabric;
+  double ns = bytes.real() / fabric.port_gb_s() + dma.packets * header_ns(fabric);
+  if (receivers <= 1 || !fabric.is_network()) return ns;
+  // Each receiver acknowledges each packet.
+  ns = std::max(ns, dma.packets * receivers / fabric.clock.gigahertz());
+  if (const Reservation mode = fabric.network.reservation; mode != Reservation::none) {
+    // One sender has the tree at a time, and a series keeps it until all is acknowledged.
+    const noc::Grid& grid = *context.topology.grid();
+    const double reserving_ns = to_ns(to_time(fabric.network.reservation_latency, fabric.clock)) *
+                                real(std::max(grid.columns(), grid.rows()));
+    const Time trip = context.distances->on_the_way_to(context.memories.l1_of(context.first_core));
+    ns = mode == Reservation::packet ? ns + dma.packets * reserving_ns
+                                     : std::max(ns, dma.busy_ns) + reserving_ns + to_ns(trip);
+  }
+  // If the cores' square has fewer rows than there are trees, several trees share each.
+  return ns * std::max(1.0, std::sqrt(trees / receivers));
 }
 
 double memory_ns(const CompileContext& context, MemoryId id, const Footfall& footfall,

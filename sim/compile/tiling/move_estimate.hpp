@@ -53,6 +53,11 @@ Bytes packed_run(const Config& config, const DmaParams& dma, const MemoryInfo& m
 DmaTime time_dma(const DmaParams& dma, const FabricParams& fabric, Bytes bytes, Bytes run,
                  Time latency, bool is_serial = false);
 
+// The time for which a load keeps other loads from the way into a core. With several `receivers` it
+// is one of so many multicast `trees` at a time.
+double receiving_ns(const CompileContext& context, Bytes bytes, const DmaTime& dma,
+                    double receivers, double trees);
+
 // How many moves of one tensor are under way at a time.
 struct Company {
   double all = 1;

@@ -1,6 +1,7 @@
 #include "sim/compile/tiling/tile_estimate.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <numeric>
 #include <ranges>
@@ -43,6 +44,7 @@ struct TileEstimator::Traffic {
   double dma = 0;  // These three are of the busiest core.
   double received_bytes = 0;
   double stalls = 0;
+  std::array<double, 2> receiving{};  // With several networks, two operands come side by side.
   Memories memories;
   Edge first, last;
   Edge early;                 // The first weights may be loaded during the operation before.
@@ -119,9 +121,12 @@ TileEstimator::Move TileEstimator::estimate_move(const View& view, std::size_t o
   const Time l2_latency =
       context.memories.l2() ? context.memories[*context.memories.l2()].idle_latency : Time{};
   // Packets are written in order, so one miss holds up the hits behind it.
-  move.direct =
-      time_from(memory.idle_latency + (job_.is_cached(operand) ? l2_latency : Time{}), blocks);
-  if (is_dram && operand < 2 && context.memories.l2()) move.staged = time_from(l2_latency, false);
+  move.direct = time_from(memory.idle_latency + context.distances->on_the_way_to(view.memory()) +
+                              (job_.is_cached(operand) ? l2_latency : Time{}),
+                          blocks);
+  if (is_dram && operand < 2 && context.memories.l2())
+    move.staged =
+        time_from(l2_latency + context.distances->on_the_way_to(*context.memories.l2()), false);
   if (view.is_sharded()) {
     const ShardsUnder shards(view);
     const DmaParams& dma = worker_.params->dma;
@@ -342,6 +347,16 @@ void TileEstimator::add_traffic(std::size_t operand, const PlanOutline& plan,
     (view.memory() == context.memories.dram() ? each.dram : each.on_chip) =
         time_of(view.memory()) * sent;
   }
+  if (context.topology.grid() && !view.is_sharded()) {
+    // Cores that share a tile stand in a row if the inner loop leaves that tile alone.
+    const Shape& order = plan.tile.order;
+    const bool is_of_row = !order.empty() && !job_.nest().depends_on(operand, order.back());
+    const MemoryId memory = is_staged ? plan.staged.memory : view.memory();
+    const double gb_s = sent < 1 ? context.networks->gb_s_for_trees(memory, is_of_row ? 0 : 1)
+                                 : context.networks->gb_s(memory, is_stored);
+    each.on_chip = std::max(each.on_chip,
+                            move.footfall.bytes.real() * sent / gb_s / context.share_of_machine());
+  }
   // A cache is asked for a tile by all who need it, but misses only once.
   if (job_.is_cached(operand)) each.dram = time_of(view.memory()) * different;
   if (plan.in_waves && operand < 2) {
@@ -368,7 +383,15 @@ void TileEstimator::add_traffic(std::size_t operand, const PlanOutline& plan,
     traffic.stalls += std::max(dma.alone_ns, each.busiest() * cores) * (count - 1);
   traffic.dma += dma.busy_ns * count * sent * (count > 1 ? move.mean : 1);
   traffic.received_bytes += is_stored ? 0 : move.footfall.bytes.real() * count * move.mean;
-  traffic.packets += dma.packets * all * sent;
+  if (!is_stored) {
+    // The sender of a tile from several shards must first collect it, over the same links.
+    const double crossings = context.topology.grid() && sent < 1 && move.shards > 1 ? 2 : 1;
+    traffic.receiving[context.config.fabric.network_count() > 1 ? operand % 2 : 0] +=
+        receiving_ns(context, move.footfall.bytes, dma, 1 / sent, spread.tiles) * crossings *
+        count * move.mean;
+  }
+  // Each copy crosses a network by itself, which takes the host about three times as long.
+  traffic.packets += dma.packets * all * (context.topology.grid() ? 3 : sent);
   // The host looks up about 16 lines in the time of a packet.
   if (job_.is_cached(operand))
     traffic.packets +=
@@ -427,9 +450,9 @@ Estimate TileEstimator::estimate(const PlanOutline& plan) const {
     return std::max(0.0, all - first - last);
   };
   const auto& [first, early, last] = std::tie(traffic.first, traffic.early, traffic.last);
-  const double dma = std::max(between(traffic.dma, first.dma + early.dma, last.dma),
-                              between(traffic.received_bytes / context.config.fabric.port_gb_s(),
-                                      first.dma + early.dma, 0));
+  const double dma =
+      std::max(between(traffic.dma, first.dma + early.dma, last.dma),
+               between(std::ranges::max(traffic.receiving), first.dma + early.dma, 0));
   const double dram =
       between(traffic.memories.dram, first.memories.dram + early.memories.dram, last.memories.dram);
   const double on_chip =

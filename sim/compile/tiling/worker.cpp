@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "sim/compile/network/seating.hpp"
 #include "sim/io/errors.hpp"
 #include "sim/ir/shards.hpp"
 
@@ -186,9 +187,8 @@ std::vector<Worker> find_workers(const CompileContext& context, const Operation&
   const EngineNeeds needs(op, choices);
   const std::size_t most = core ? 1 : choices.cores == 0 ? context.cores : choices.cores;
   std::vector<Worker> workers;
-  for (std::size_t turn = 0; turn < context.cores && workers.size() < most; ++turn) {
-    const std::size_t index = core.value_or(
-        context.first_core + (context.next_core - context.first_core + turn) % context.cores);
+  for (const std::size_t index : core ? std::vector{*core} : cores_in_turn(context, op)) {
+    if (workers.size() == most) break;
     std::optional<Worker> worker = needs.on(context.config.cores[index]);
     if (!worker) continue;
     worker->core = index;

@@ -26,6 +26,7 @@ std::deque<Task> tasks_up_to(const std::vector<double>& shares, Lowering& loweri
     for (std::deque<Task> parts; progress < share * (1 - 1e-9) && lowering.emit(parts);
          parts.clear()) {
       split_sharded_copies(op, context, parts);
+      context.networks->assign(parts);
       for (Task& part : parts) {
         progress += part.progress;
         part.operation = number;
