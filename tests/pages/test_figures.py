@@ -94,3 +94,55 @@ def test_a_comparison_counts_lone_operations_apart_and_sorts_by_time(browser, re
         browser.click("#operations thead", "Duration B − A")
         assert column(browser, "#operations", "Name")[0] == first_name
     assert column(browser, "#operations", "Only in")[-3:] == ["A", "B", "B"]
+
+
+def test_a_point_that_breaks_a_budget_is_marked_and_off_the_front(browser, report):
+    # With a fabric of 1 B, the 3 KiB of the product alone take over 2 us.
+    study = {
+        "config": "generic",
+        "workloads": ["loads.json"],
+        "sweep": {"fabric.width": ["1 B", "32 B", "64 B"]},
+        "objectives": {"fabric.width": "min", "time_ns": "min"},
+        "budgets": [{"metric": "time_ns", "max": "2 us"}],
+    }
+    browser.open(report("sweep", study) / "report.html")
+    assert column(browser, "#points", "rank") == ["1", "2", "–"]
+    assert "outside the budgets" in column(browser, "#points", "remark")[2]
+    assert "over its budget" in browser.each("#outside-the-budgets td")[1]
+    assert ["budget" in cell for cell in browser.each(".heat td")] == [True, False, False]
+    curves, front = browser.each("canvas", CURVES)
+    assert curves["outside the budgets"] == front["outside the budgets"] == [["1 B"]]
+    assert ["32 B"] in front["on the front"] and ["1 B"] not in front["on the front"]
+
+
+def test_pages_say_what_lies_within_the_scatter(browser, report):
+    workload = loads(["a", "b"], step=200_000)
+    plain, later, narrow = (
+        report("run", "generic", workload, "--samples=4", f"--set={setting}")
+        for setting in ("fabric.latency=8cycles", "fabric.latency=9cycles", "fabric.width=8B")
+    )
+    browser.open(plain / "report.html")
+    assert "over 4 samples" in browser.each(".tile")[1]
+    for other, verdict in (later, "within"), (narrow, "beyond"):
+        browser.open(report("compare", plain, other) / "report.html")
+        assert ("within the scatter" in browser.each(".tile")[0]) == (verdict == "within")
+        assert column(browser, "#time-and-energy", "Scatter")[0] == verdict
+
+    # The host's latency is of no matter to these loads.
+    sweep = {"host.latency": ["100 ns", "200 ns"]}
+    study = {"config": "generic", "workloads": ["loads.json"], "sweep": sweep}
+    browser.open(report("sweep", study, "--samples=2") / "report.html")
+    remarks = ["baseline", "ties with the best, within the baseline's scatter"]
+    assert column(browser, "#points", "remark") == remarks
+    assert "1 other within its scatter" in browser.each(".tile")[1]
+
+
+def test_benchmarks_name_their_limit_and_are_compared_with_units(browser, report):
+    narrow, wide = (
+        report("bench", "generic", "transfer-size/l2/64KiB", f"--set=fabric.width={width}B")
+        for width in (1, 2)
+    )
+    browser.open(narrow / "report.html")
+    assert column(browser, "#all-points", "Limited by") == ["fabric"]
+    browser.open(report("compare", narrow, wide) / "report.html")
+    assert column(browser, "#traffic", "A")[0].endswith(" GB/s")

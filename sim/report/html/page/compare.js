@@ -12,8 +12,17 @@ function changeText({ change_percent: change, within_scatter: isScatter }) {
 
 function changeColumn(label, changeOf) {
   return column(label, 'study.change_percent', (row) => changeOf(row).change_percent, {
-    text: (row) => changeText(changeOf(row)),
+    text: (row) => signedPercent(changeOf(row).change_percent),
   });
+}
+
+// Only results with samples have this column, which a CSV file keeps and a reader can sort by.
+function scatterColumns(rows, changeOf) {
+  const verdict = (row) => {
+    const { a, b, within_scatter: isWithin } = changeOf(row);
+    return isWithin === undefined || a === b ? null : isWithin ? 'within' : 'beyond';
+  };
+  return rows.some(verdict) ? [textColumn('Scatter', 'study.within_scatter', verdict)] : [];
 }
 
 function distance({ a, b }) {
@@ -33,6 +42,7 @@ function changeTable(changes) {
       side('A', 'a'),
       side('B', 'b'),
       changeColumn('Change', (row) => row),
+      ...scatterColumns(changes, (row) => row),
     ],
     changes,
     16,
@@ -108,12 +118,14 @@ function addOperationChanges(ops) {
   const gain = (op) => (soleSide(op) ? null : op.duration_ns.b - op.duration_ns.a);
   const paired = ops.filter((op) => !soleSide(op));
   const changed = paired.map((op) => ({ ...op.duration_ns, name: op.name })).filter(distance);
+  const scattered = changed.filter((change) => change.within_scatter).length;
   const unpaired = [...groupBy(ops.filter(soleSide), soleSide)].map(
     ([side, own]) => ` Only in ${side}: ${grouped(own.length)}.`,
   );
   addSection(
     'Operations',
-    `Of ${plural(paired.length, 'operation')} in both, ${grouped(changed.length)} changed in duration.` +
+    `Of ${plural(paired.length, 'operation')} in both, ${grouped(changed.length)} changed in duration` +
+      (scattered === 0 ? '.' : `, ${grouped(scattered)} of them within the scatter.`) +
       `${unpaired.join('')} The largest changes come first.`,
     () => [
       pairedBars('Largest changes of duration', 'ns', changed),
@@ -125,6 +137,7 @@ function addOperationChanges(ops) {
           column('Duration B − A', 'report.duration', gain, {
             text: (op) => (gain(op) > 0 ? '+' : '') + quantity(gain(op), 'ns'),
           }),
+          ...scatterColumns(ops, (op) => op.duration_ns),
           ...pair('Duration', 'report.duration', 'duration_ns'),
           ...pair('Moved', 'op.bytes', 'bytes'),
         ],

@@ -146,6 +146,16 @@ function addPoints({ points, objectives, baseline }, keys, outcomes) {
   );
 }
 
+// Says which point is the best of its workload, and how far to trust that.
+function bestRemark(best, points) {
+  const ties = points.filter(
+    (point) => point.workload === best.workload && point.rank > 1 && point.ties_with_best,
+  );
+  return (
+    best.label + (ties.length === 0 ? '' : `; ${plural(ties.length, 'other')} within its scatter`)
+  );
+}
+
 function addFailures(points) {
   const failures = groupBy(
     points.filter((point) => point.failure !== ''),
@@ -204,7 +214,7 @@ function draw(study) {
       .map((best) => [
         `Best for ${best.workload}`,
         leading.text(best) + (best.speedup === null ? '' : `, ${rounded(best.speedup)}×`),
-        best.label,
+        bestRemark(best, points),
         leading.id,
       ]),
   ]);
@@ -216,8 +226,7 @@ function draw(study) {
       leading,
       outcomes.find((each) => each.name === 'bottleneck'),
     );
-    const kept = measured.filter((point) => !breaksBudget(point));
-    if (kept.length !== 0) addPareto(kept, measures, objectives);
+    addPareto(measured, measures, objectives);
   }
   addPoints(study, keys, outcomes);
   addBrokenBudgets(outside);

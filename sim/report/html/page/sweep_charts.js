@@ -11,6 +11,19 @@ function breaksBudget(point) {
   return point.broken_budgets.length !== 0;
 }
 
+// Returns a curve that crosses out those dots whose points break a budget, if there are any.
+function budgetMarks(dots) {
+  const broken = dots.filter(({ point }) => breaksBudget(point));
+  const style = {
+    showLine: false,
+    pointStyle: 'crossRot',
+    pointRadius: 7,
+    pointBorderWidth: 2,
+    order: -1,
+  };
+  return broken.length === 0 ? [] : [curve('outside the budgets', '#b82828', broken, style)];
+}
+
 // Of those that share their values of two keys, the one that ranks first.
 function bestPoints(points, first, second) {
   const cells = groupBy(points, (point) =>
@@ -45,7 +58,7 @@ function curvesOf(points, measure, along, across) {
     xyChart(
       `${measure.name} along ${along.name}`,
       300,
-      curves,
+      [...curves, ...budgetMarks(curves.flatMap(({ data }) => data))],
       { x: stepAxis(along.name, steps), y: axis(measure.name, measure.unit) },
       ({ point }) => `${point.label}: ${measure.text(point)}`,
     ),
@@ -68,8 +81,9 @@ function heatMapOf(points, measure, along, across, remark) {
         style: `background:${blend(HEAT_COLOURS, share)};color:${share > 0.7 ? '#fff' : 'inherit'}`,
       },
       measure.text(point),
-      remark && html('small', {}, remark.text(point)),
-      breaksBudget(point) && html('small', {}, 'outside the budgets'),
+      breaksBudget(point)
+        ? html('small', {}, 'outside the budgets')
+        : remark && html('small', {}, remark.text(point)),
     );
   };
   const steps = along.values;
@@ -141,7 +155,8 @@ function paretoAxis(measure) {
 function paretoOf(points, x, y, objectives) {
   const [across, up] = [paretoAxis(x), paretoAxis(y)];
   const dots = (some) => some.map((point) => ({ x: across.at(point), y: up.at(point), point }));
-  const leaders = frontOf(points, x, y);
+  const allowed = points.filter((point) => !breaksBudget(point));
+  const leaders = frontOf(allowed, x, y);
   const hasOwnFront = objectives.length > 1;
   const isStaircase =
     !hasOwnFront || (x !== y && objectives.every((each) => each === x || each === y));
@@ -156,7 +171,7 @@ function paretoOf(points, x, y, objectives) {
         pointRadius: 5,
         borderWidth: 1.5,
       }),
-      curve('beaten', GREY, dots(points.filter((point) => !front.has(point))), {
+      curve('beaten', GREY, dots(allowed.filter((point) => !front.has(point))), {
         showLine: false,
         pointRadius: 3.5,
       }),
@@ -164,6 +179,7 @@ function paretoOf(points, x, y, objectives) {
         ...limit('best in these two axes alone', dots(leaders), ORANGE),
         stepped: 'before',
       },
+      ...budgetMarks(dots(points)),
     ].filter(Boolean),
     { x: across.scale, y: up.scale },
     ({ point }) => [point.label, `${x.text(point)}, ${y.text(point)}`],
