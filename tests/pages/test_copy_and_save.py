@@ -107,7 +107,8 @@ def test_the_browser_s_own_menu_gets_a_chart_with_its_titles(run_page):
 
 
 def test_a_heat_map_is_both_a_picture_and_a_table(study_page):
-    assert "Heat map: loads.json: time_ns" in texts_of(study_page.save("#heat-map", "SVG")[1])
+    title = ElementTree.fromstring(study_page.save("#heat-map", "SVG")[1])[0].text
+    assert title == "Heat map: loads.json: time_ns, at the best of the other keys"
     rows = rows_of(study_page.save("#heat-map", "CSV")[1].decode("utf-8-sig"), ",")
     assert list(rows[0]) == ["cores.count", "fabric.width", "time_ns"] and len(rows) == 6
     lines = copied(study_page, ".heat")[0].splitlines()

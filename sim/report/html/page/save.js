@@ -71,7 +71,7 @@ function saveButtons(actions) {
 // `shown` returns the table's cells as the page shows them, and `saved` with all their digits.
 function tableActions(node, shown, saved) {
   return {
-    Copy: () => copyTable(shown()),
+    Copy: () => copyTable(shown),
     CSV: () => download(node, 'csv', new Blob([csvText(saved())], { type: 'text/csv' })),
   };
 }

@@ -34,6 +34,13 @@ function bestPoints(points, first, second) {
   );
 }
 
+// A saved picture must say so itself if it shows only the best of several points.
+function bestOnly(points, along, across) {
+  return bestPoints(points, along, across).length < points.length
+    ? ', at the best of the other keys'
+    : '';
+}
+
 function curvesOf(points, measure, along, across) {
   const steps = along.values;
   const best = groupBy(bestPoints(points, along, across), (point) => across?.text(point));
@@ -56,7 +63,7 @@ function curvesOf(points, measure, along, across) {
     names.length > MOST_CURVES &&
       html('p', { class: 'note' }, `The first ${MOST_CURVES} of ${names.length} curves.`),
     xyChart(
-      `${measure.name} along ${along.name}`,
+      `${measure.name} along ${along.name}${bestOnly(points, along, across)}`,
       300,
       [...curves, ...budgetMarks(curves.flatMap(({ data }) => data))],
       { x: stepAxis(along.name, steps), y: axis(measure.name, measure.unit) },
@@ -118,7 +125,7 @@ function heatMapOf(points, measure, along, across, remark) {
     blend(HEAT_COLOURS, ratio(value - low, high - low)),
   ]);
   return savable(
-    measure.name,
+    measure.name + bestOnly(points, along, across),
     [scroller, legend(scale)],
     tableActions(scroller, () => shownRows(heat.rows), saved),
   );

@@ -40,9 +40,10 @@ function putOnClipboard(event, pieces) {
   event.preventDefault();
 }
 
-// Unlike navigator.clipboard, this also works on a page that is served over plain HTTP.
-function copyTable(rows) {
-  const put = (event) => putOnClipboard(event, [copiedTable(rows)]);
+// Unlike navigator.clipboard, this also works on a page that is served over plain HTTP. The rows
+// are made only then, since a browser allows a copy just for a moment after the click.
+function copyTable(makeRows) {
+  const put = (event) => putOnClipboard(event, [copiedTable(makeRows())]);
   addEventListener('copy', put, true);
   document.execCommand('copy');
   removeEventListener('copy', put, true);
