@@ -97,13 +97,13 @@ def test_a_comparison_counts_lone_operations_apart_and_sorts_by_time(browser, re
 
 
 def test_a_point_that_breaks_a_budget_is_marked_and_off_the_front(browser, report):
-    # With a fabric of 1 B, the 3 KiB of the product alone take over 2 us.
+    # At a byte a nanosecond, the product takes 1 us to load and another to store.
     study = {
         "config": "generic",
         "workloads": ["loads.json"],
         "sweep": {"fabric.width": ["1 B", "32 B", "64 B"]},
         "objectives": {"fabric.width": "min", "time_ns": "min"},
-        "budgets": [{"metric": "time_ns", "max": "2 us"}],
+        "budgets": [{"metric": "time_ns", "max": "1.5 us"}],
     }
     browser.open(report("sweep", study) / "report.html")
     assert column(browser, "#points", "rank") == ["1", "2", "–"]

@@ -74,6 +74,10 @@ def test_values_of_every_type_reach_the_program():
     assert Path("out/report.html").exists()
 
 
+def test_samples_add_the_spread():
+    assert millrace.run("generic", LOAD, samples=2)["spread"]["samples"] == 2
+
+
 def test_a_refusal_carries_the_message():
     with pytest.raises(millrace.InputError) as refusal:
         millrace.run({"extends": "generic", "cores": {"cont": 2}}, LOAD)
