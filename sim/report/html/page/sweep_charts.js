@@ -54,11 +54,6 @@ function curvesOf(points, measure, along, across) {
         .sort((a, b) => a.x - b.x),
     ),
   );
-  const outside = curves.flatMap(({ data }) => data).filter(({ point }) => breaksBudget(point));
-  if (outside.length !== 0) {
-    const cross = { showLine: false, pointStyle: 'crossRot', pointRadius: 8, borderWidth: 2 };
-    curves.push(curve('outside the budgets', '#000', outside, cross));
-  }
   return [
     names.length > MOST_CURVES &&
       html('p', { class: 'note' }, `The first ${MOST_CURVES} of ${names.length} curves.`),
