@@ -31,6 +31,10 @@ class PcieLink : public sc_core::sc_module {
 
   // Reads bring data to the device, writes to the host.
   const Traffic& traffic() const { return traffic_; }
+  // Traffic between cards takes these wires too.
+  Wire& wire_to_host() { return to_host_; }
+  Wire& wire_to_device() { return to_device_; }
+
   static const CounterTable<PcieLink>& counter_table();
   Counters counters() const { return read_counters(*this); }
 

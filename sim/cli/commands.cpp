@@ -78,7 +78,8 @@ std::vector<std::string> Arguments::all_settings() const {
 
 void run_command(const Arguments& arguments) {
   const Config config = load_config(arguments.config, arguments.all_settings());
-  const std::unique_ptr<Workload> workload = open_workload(arguments.workload, arguments.params);
+  const std::unique_ptr<Workload> workload =
+      open_workload(arguments.workload, arguments.params, {0, config.chips});
   std::optional<Recorder> recorder;
   if (!arguments.out.empty()) recorder.emplace(config, timeline_options(arguments));
   print_warnings(*workload);

@@ -63,10 +63,19 @@ void compile_command(const Arguments& arguments) {
   const std::optional<std::size_t> early_stage = early_stage_of(arguments);
   const Config config = load_config(arguments.config, arguments.settings);
   const Topology topology(config);
-  const std::unique_ptr<Workload> workload = open_workload(arguments.workload, arguments.params);
+  const std::unique_ptr<Workload> workload =
+      open_workload(arguments.workload, arguments.params, {0, config.chips});
   if (dynamic_cast<AddressTrace*>(workload.get()) != nullptr) {
     throw InputError(arguments.workload,
                      "an address trace has nothing to compile; `run` takes it as it is");
+  }
+  const Parallelism& spread = workload->parallelism;
+  const bool are_alike = !spread.ranks_differ && spread.stages == 1 &&
+                         (spread.group == 1 || spread.group == config.chips);
+  if (!are_alike && !arguments.trace.empty()) {
+    throw InputError("-o " + arguments.trace,
+                     "one trace cannot stand for chips that do different work, or that talk in "
+                     "smaller groups; without -o, the choices of chip 0 are shown");
   }
   print_warnings(*workload);
   if (arguments.trace == "-" && arguments.json == "-")

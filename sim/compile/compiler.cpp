@@ -145,6 +145,10 @@ void Compiler::compile(Operation op) {
     was_compiled_ = true;
     return open(std::move(op), nullptr);
   }
+  if (op.is(OpKind::Category::between_chips))
+    op.fail(
+        "the trace says that it is compiled past the stage that lowers this; remove 'compiled'");
+  if (op.is(ops::exchange)) messages_.append(op, workload_.labels);
   if (!op.needs_a_unit()) {
     tracker_.record(op);
     tasks_.push_back({open_ ? Task::Role::part : Task::Role::whole, op.action()});

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "sim/compile/chips/exchange.hpp"
 #include "sim/compile/lower/lowering.hpp"
 #include "sim/compile/repeats/lookahead.hpp"
 #include "sim/ir/task_timer.hpp"
@@ -59,6 +60,7 @@ class Compiler : public TaskSource {
   Lookahead lookahead_{scheduler_};
   DmaSelector dmas_;
   IndexTracker tracker_;
+  MessageOrder messages_;
   std::deque<Task> tasks_;
   // These two belong to the operation that is being lowered.
   CompileContext* context_ = nullptr;

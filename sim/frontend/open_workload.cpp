@@ -1,5 +1,6 @@
 #include "sim/frontend/open_workload.hpp"
 
+#include <algorithm>
 #include <boost/algorithm/string/case_conv.hpp>
 
 #include "sim/frontend/address_trace/address_trace.hpp"
@@ -16,18 +17,33 @@
 namespace millrace {
 namespace {
 
+// Every chip runs the whole of a trace, and does the same work unless that refers to `$chip`.
+Parallelism spread_of_trace(const std::filesystem::path& file,
+                            const std::vector<std::string>& params, ChipPlace place) {
+  if (place.chips <= 1) return {};
+  bool ranks_differ = std::ranges::any_of(params, names_the_chip);
+  for (TextFile text(file); !ranks_differ;) {
+    const std::optional<std::string_view> line = text.next_line();
+    if (!line) break;
+    ranks_differ = names_the_chip(*line);
+  }
+  return {
+      .chip = place.chip, .chips = place.chips, .group = place.chips, .ranks_differ = ranks_differ};
+}
+
 std::unique_ptr<Workload> open_document(TextFile file, const std::vector<std::string>& params,
-                                        Network::Keeps keeps) {
+                                        ChipPlace place, Network::Keeps keeps) {
   const Node document = read_document(file);
   // `vocab_size` marks a Hugging Face config too, so that a missing `model_type` is reported.
   if (document.find("model_type") || document.find("vocab_size")) {
-    return read_hugging_face(file, document, params, keeps);
+    return read_hugging_face(file, document, params, place, keeps);
   }
-  return std::make_unique<TraceReader>(std::move(file), false, params, document);
+  const Parallelism spread = spread_of_trace(file.name(), params, place);
+  return std::make_unique<TraceReader>(std::move(file), false, params, document, spread);
 }
 
 std::unique_ptr<Workload> open_by_extension(const std::filesystem::path& file,
-                                            const std::vector<std::string>& params,
+                                            const std::vector<std::string>& params, ChipPlace place,
                                             Network::Keeps keeps = Network::Keeps::all) {
   const auto extension_of = [](const std::filesystem::path& path) {
     return boost::to_lower_copy(path.extension().string());
@@ -43,8 +59,10 @@ std::unique_ptr<Workload> open_by_extension(const std::filesystem::path& file,
     return read_layer_table(TextFile(file), unpacked.stem().string(), params);
   }
   if (extension_of(file) == ".onnx") return read_onnx(file, params);
-  if (extension == ".json") return open_document(TextFile(file), params, keeps);
-  if (extension == ".jsonl") return std::make_unique<TraceReader>(TextFile(file), true, params);
+  if (extension == ".json") return open_document(TextFile(file), params, place, keeps);
+  if (extension == ".jsonl")
+    return std::make_unique<TraceReader>(TextFile(file), true, params, std::nullopt,
+                                         spread_of_trace(file, params, place));
   throw InputError(file.string(),
                    "there is no reader for '" + extension +
                        "' files; a workload is a .json or .jsonl trace, a Hugging Face "
@@ -56,18 +74,27 @@ std::unique_ptr<Workload> open_by_extension(const std::filesystem::path& file,
 }  // namespace
 
 std::unique_ptr<Workload> open_workload(const std::string& name,
-                                        const std::vector<std::string>& params) {
+                                        const std::vector<std::string>& params, ChipPlace place) {
   const std::filesystem::path file = workload_catalog.resolve(name, "WORKLOAD");
-  std::unique_ptr<Workload> workload = open_by_extension(file, params);
-  if (std::error_code gone; std::filesystem::is_regular_file(file, gone)) {
-    workload->reopen = [file, params] { return open_by_extension(file, params); };
+  std::error_code gone;
+  const bool can_reopen = std::filesystem::is_regular_file(file, gone);
+  if (!can_reopen && place.chips > 1)
+    throw InputError(name, "each of several chips reads the workload, so it must be a file");
+  std::unique_ptr<Workload> workload = open_by_extension(file, params, place);
+  if (can_reopen) {
+    workload->open_for = [file, params](ChipPlace other) {
+      return open_workload(file.string(), params, other);
+    };
   }
+  // A network that says nothing of chips runs whole on each.
+  if (workload->parallelism.chips < place.chips)
+    workload->parallelism = {.chip = place.chip, .chips = place.chips, .replicas = place.chips};
   return workload;
 }
 
 std::unique_ptr<Workload> open_to_inspect(const std::string& name,
                                           const std::vector<std::string>& params) {
-  return open_by_extension(workload_catalog.resolve(name, "WORKLOAD"), params,
+  return open_by_extension(workload_catalog.resolve(name, "WORKLOAD"), params, {},
                            Network::Keeps::nothing);
 }
 

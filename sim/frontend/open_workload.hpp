@@ -4,8 +4,10 @@
 
 namespace millrace {
 
-// `name` is a shipped workload or a path; each of `params` is NAME=VALUE.
+// `name` is a shipped workload or a path; each of `params` is NAME=VALUE. It gives the part of
+// the workload that the chip at `place` runs.
 std::unique_ptr<Workload> open_workload(const std::string& name,
-                                        const std::vector<std::string>& params = {});
+                                        const std::vector<std::string>& params = {},
+                                        ChipPlace place = {});
 
 }  // namespace millrace

@@ -56,7 +56,10 @@ struct Action {
   bool is_access() const { return is(OpKind::Category::access); }
   bool is_compute() const { return is_product() || is_vector(); }
   bool is_kernel() const { return is(OpKind::Category::kernel); }
-  bool needs_a_unit() const { return moves_data() || is_compute() || is_kernel() || is_access(); }
+  bool needs_a_unit() const {
+    return moves_data() || is_compute() || is_kernel() || is_access() ||
+           is(OpKind::Category::exchange);
+  }
   bool has_window() const { return is(ops::conv) || is(VectorForm::window); }
   bool is_core_copy() const { return get<Rearrangement>().by_core.has_value(); }
   bool is_multicast() const { return is(ops::copy) && !more_outputs.empty(); }

@@ -121,8 +121,22 @@ struct MirrorSide {
   std::weak_ordering operator<=>(const MirrorSide&) const = default;
 };
 
+// The chip that a send goes to, or that a receive comes from.
+struct Peer {
+  std::uint64_t chip = 0;
+
+  std::weak_ordering operator<=>(const Peer&) const = default;
+};
+
+// For each message of an exchange, its receiver's number less its sender's, modulo the chips.
+struct Distances {
+  std::vector<std::size_t> sent, received;
+
+  std::weak_ordering operator<=>(const Distances&) const = default;
+};
+
 // What an action has besides its operands. Its kind decides which of these that is.
 using Attributes = std::variant<std::monostate, Rearrangement, Bags, Window, MatmulForm, Accesses,
-                                Pause, MirrorSide, AttentionForm, ScoreBlock>;
+                                Pause, MirrorSide, AttentionForm, ScoreBlock, Peer, Distances>;
 
 }  // namespace millrace

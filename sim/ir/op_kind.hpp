@@ -19,13 +19,15 @@ class Node;
 // check of shapes, the tiler and the engines all work from it.
 struct OpKind {
   enum class Category {
-    move,     // A DMA engine moves its bytes.
-    product,  // A matrix engine multiplies its first input by its second.
-    vector,   // A vector engine applies `function`.
-    kernel,   // Its own lowering turns it into products and vector functions.
-    access,   // A core loads or stores.
-    marker,   // It takes no unit, and only has a place in the order.
-    mirror,   // It manages the copies of its one input, a mirrored tensor.
+    move,           // A DMA engine moves its bytes.
+    product,        // A matrix engine multiplies its first input by its second.
+    vector,         // A vector engine applies `function`.
+    kernel,         // Its own lowering turns it into products and vector functions.
+    access,         // A core loads or stores.
+    marker,         // It takes no unit, and only has a place in the order.
+    between_chips,  // A pass turns it into exchanges and sums.
+    exchange,       // The engines of the links send its inputs and receive its outputs.
+    mirror,         // It manages the copies of its one input, a mirrored tensor.
   };
   enum class Fence {
     none,
@@ -60,16 +62,22 @@ extern const OpKind attention;       // inputs: q, k, v, and any page table and 
 extern const OpKind online_softmax;  // inputs: scores, and any earlier statistics
 extern const OpKind read;            // inputs: tensor
 extern const OpKind write;           // output: tensor
+extern const OpKind all_reduce, all_gather, reduce_scatter, all_to_all;  // inputs: from
+extern const OpKind send, receive, exchange;
 extern const OpKind barrier, wait, pause;
 extern const OpKind begin, end;  // The operations between these two are the parts of one.
 extern const OpKind initialize;  // It gives its output the values that were declared for it.
 extern const OpKind prefetch, fetch, written, allocate, cache, free;
 
 // A trace can name these kinds, and those of the vector functions.
-inline constexpr std::array named{&copy,     &gather, &scatter,  &conv,      &matmul,
-                                  &read,     &write,  &barrier,  &wait,      &pause,
-                                  &begin,    &end,    &prefetch, &fetch,     &written,
-                                  &allocate, &cache,  &free,     &attention, &online_softmax};
+inline constexpr std::array named{
+    &copy,       &gather,         &scatter,    &conv,  &matmul,    &read,           &write,
+    &barrier,    &wait,           &pause,      &begin, &end,       &prefetch,       &fetch,
+    &written,    &allocate,       &cache,      &free,  &attention, &online_softmax, &all_reduce,
+    &all_gather, &reduce_scatter, &all_to_all, &send,  &receive,   &exchange};
+
+// Returns null unless this is the name of one of the four collectives.
+const OpKind* collective_named(std::string_view name);
 
 // There is a kind for each of `vector_functions`.
 std::span<const OpKind> vector_kinds();

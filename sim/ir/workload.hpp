@@ -6,6 +6,7 @@
 
 #include "sim/ir/operation.hpp"
 #include "sim/ir/workload_info.hpp"
+#include "sim/machine/chips/parallelism.hpp"
 
 namespace millrace {
 
@@ -27,8 +28,12 @@ class Workload {
   Labels labels;
   // A trace that the compiler wrote names the last stage that it has been through.
   std::shared_ptr<const Node> compiled;
-  // Gives the same workload from its start. It is empty if that cannot be read twice, as a pipe.
-  std::function<std::unique_ptr<Workload>()> reopen;
+  // Gives a chip's part of it from the start. It is empty if it cannot be read twice, as a pipe.
+  std::function<std::unique_ptr<Workload>(ChipPlace)> open_for;
+  std::unique_ptr<Workload> reopen() const {
+    return open_for({parallelism.chip, parallelism.chips});
+  }
+  Parallelism parallelism;
 };
 
 }  // namespace millrace

@@ -69,7 +69,7 @@ CapacitySettings settings_to_hold(const DramParams& dram, Bytes size) {
 }
 
 CapacitySettings settings_to_hold(const Config& config, const MemoryInfo& memory, Bytes size) {
-  if (size > MemoryMap::largest_memory) return {};
+  if (size > MemoryMap::largest_memory || memory.kind == MemoryKind::link) return {};
   if (memory.kind == MemoryKind::dram) return settings_to_hold(*config.dram, size);
   if (memory.kind == MemoryKind::host) return {{"host.size", doubled_to_hold(memory.size, size)}};
   if (memory.kind == MemoryKind::l1) {

@@ -11,6 +11,7 @@
 #include "models/host/host_params.hpp"
 #include "models/pcie/pcie_params.hpp"
 #include "sim/io/json/json.hpp"
+#include "sim/machine/chips/chip_links.hpp"
 #include "sim/machine/compile_params.hpp"
 #include "sim/machine/energy_params.hpp"
 #include "sim/machine/network/node_map.hpp"
@@ -90,6 +91,8 @@ struct Config {
   std::shared_ptr<const DramParams> dram;           // It is null if the machine has no DRAM.
   SystemDmaParams system_dma;
   std::optional<HostSide> host_side;
+  std::uint64_t chips = 1;
+  std::optional<ChipLinks> links;  // One chip has none, and neither have several without a way.
   EnergyParams energy;
   AreaParams area;
   PoolParams pool;

@@ -24,6 +24,8 @@ Parameters EnergyParams::parameters() {
            "Besides that, each link between routers that such a byte takes, with its router."},
           {"pcie_pj_per_byte", cost(pcie_pj_per_byte),
            "A byte on the wire, packet overhead included."},
+          {"interconnect_pj_per_byte", cost(interconnect_pj_per_byte),
+           "The same on a link between chips, for each hop."},
           {"core_leakage_mw", cost(core_leakage_mw), "Static power of a core, without its L1."},
           {"sram_leakage_mw_per_mib", cost(sram_leakage_mw_per_mib),
            "Static power of a MiB of any on-chip memory."},

@@ -20,6 +20,7 @@ struct EnergyParams {
   double fabric_pj_per_byte = 0.8;
   double hop_pj_per_byte = 0.4;
   double pcie_pj_per_byte = 40;
+  double interconnect_pj_per_byte = 40;
   double core_leakage_mw = 100;
   double sram_leakage_mw_per_mib = 10;
 

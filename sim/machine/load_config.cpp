@@ -8,6 +8,7 @@
 #include "sim/io/json/json_text.hpp"
 #include "sim/io/quantity.hpp"
 #include "sim/machine/capacity.hpp"
+#include "sim/machine/chips/read_chips.hpp"
 #include "sim/machine/config.hpp"
 #include "sim/machine/layers.hpp"
 #include "sim/machine/memory_map.hpp"
@@ -38,7 +39,7 @@ void read_shared_memories(const Node& root, Config& config, BlockReader& reader)
     }
   }
   for (const Node& block : named_blocks(root, "memories")) {
-    check_block_name(block, {"host", "dram", "l2", "l1", "pcie"});
+    check_block_name(block, {"host", "dram", "l2", "l1", "pcie", "interconnect"});
     config.shared_memories.push_back(read_shared_memory(block, config.clock, reader));
   }
 }
@@ -154,20 +155,11 @@ void check_last_line(const Node& root, const Config& config) {
                                     " of DRAM; give a shorter line");
 }
 
-void check_chips(const Node& root) {
-  const std::optional<Node> chips = root.find("chips");
-  if (chips && chips->number() != 1) {
-    chips->fail(
-        "a machine of several chips, and the links between them, are not modelled; allowed: 1");
-  }
-}
-
 Config read_config(const Node& root, const std::string& name) {
-  root.allow_only({"version", "description", "extends", "chips", "cores", "l2", "memories",
-                   "fabric", "dma", "dram", "pcie", "host", "energy", "area", "pool", "compile",
-                   "simulation"});
+  root.allow_only({"version", "description", "extends", "chips", "interconnect", "cores", "l2",
+                   "memories", "fabric", "dma", "dram", "pcie", "host", "energy", "area", "pool",
+                   "compile", "simulation"});
   check_version(root);
-  check_chips(root);
   if (const auto base = root.find("extends")) base->fail("only a file can extend another");
 
   BlockReader reader;
@@ -182,6 +174,7 @@ Config read_config(const Node& root, const std::string& name) {
   }
   check_last_line(root, config);
   config.host_side = read_host_side(root, config, reader);
+  read_chips(root, config, reader);
   read_nodes(block_of(root, "fabric"), config, reader);
   read_energy(block_of(root, "energy"), config, reader);
   reader.read(block_of(root, "area"), config.area.parameters());

@@ -51,6 +51,11 @@ MemoryMap::MemoryMap(const Config& config) {
     host_ = add({"host", MemoryKind::host, 0, host.size, page_alignment, 1_B, host.peak_gb_s(),
                  to_time(host.latency, host.clock)});
   }
+  if (config.links) {
+    const LinkParams& wires = config.links->wires;
+    link_ = add({"interconnect", MemoryKind::link, 0, LinkWindow::size_of_all, 1_B, 1_B,
+                 2 * wires.peak_gb_s(), wires.latency});
+  }
   first_l1_ = memories_.size();
   for (std::size_t core = 0; core < config.cores.size(); ++core) {
     add(describe_sram("l1:" + std::to_string(core), MemoryKind::l1, core, config.cores[core].l1));

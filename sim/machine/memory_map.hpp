@@ -19,6 +19,7 @@ enum class MemoryKind {
   sram,  // This is a further on-chip memory, from the config's `memories`.
   dram,
   host,
+  link,  // This is the port to the other chips, which is written to send and read to receive.
 };
 
 struct MemoryInfo {
@@ -45,7 +46,7 @@ struct MemoryInfo {
 };
 
 // A machine's memories, each with its own part of one address space. The shared on-chip memories
-// come first, then DRAM, the host's memory and the L1s.
+// come first, then DRAM, the host's memory, the port to other chips and the L1s.
 class MemoryMap {
  public:
   static constexpr Bytes largest_memory{1ULL << 48U};
@@ -58,6 +59,7 @@ class MemoryMap {
   std::optional<MemoryId> l2() const { return l2_; }
   std::optional<MemoryId> dram() const { return dram_; }
   std::optional<MemoryId> host() const { return host_; }
+  std::optional<MemoryId> link() const { return link_; }
 
   // find() and resolve() are for code that reads a name from a trace or a config.
   std::optional<MemoryId> find(const std::string& name) const;
@@ -72,7 +74,7 @@ class MemoryMap {
   MemoryId add(MemoryInfo memory);
 
   std::vector<MemoryInfo> memories_;
-  std::optional<MemoryId> l2_, dram_, host_;
+  std::optional<MemoryId> l2_, dram_, host_, link_;
   MemoryId first_l1_ = 0;
 };
 

@@ -59,13 +59,17 @@ void visit_key_sections(const std::function<void(const KeySection&)>& visit) {
          "These keys of `fabric` count unless its `kind` is `crossbar`. So does `nodes`, which "
          "[places the endpoints](../how-it-works/network.md#placement)."});
   visit({"`dma`", DmaParams{}.parameters(),
-         "`cores.dma`, `dma.system` and `pcie.dma` take the same keys, and override these."});
+         "`cores.dma`, `dma.system`, `pcie.dma` and `interconnect.dma` take the same keys, and "
+         "override these."});
   visit({"`dma.system`", SystemDmaParams{}.parameters()});
   visit({"`dram`", DramParams{}.parameters(),
          "`device` names a shipped device or a file, whose values replace these defaults. "
          "`clock` may stand for `tck`, which is then its period rounded up to a picosecond."});
   visit({"`pcie`", PcieParams{}.parameters()});
   visit({"`host`", HostParams{}.parameters()});
+  visit({"`interconnect`", ChipLinks{}.parameters(),
+         "It counts if `chips`, a top-level key from 1 to 64, is above 1. Without this block, "
+         "[several chips](../how-it-works/several-chips.md) are joined by `pcie`."});
   visit({"`energy`", EnergyParams{}.parameters(),
          "[Energy](../how-it-works/hardware.md#energy) gives the source of each default."});
   visit({"`area`", AreaParams{}.parameters(),

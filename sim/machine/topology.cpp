@@ -24,6 +24,8 @@ bool Topology::reaches(Unit unit, MemoryId memory) const {
   switch (unit.kind) {
     case Unit::Kind::pcie_dma:
       return target.kind == MemoryKind::host || std::ranges::count(reached_by_host_, memory) != 0;
+    case Unit::Kind::link_dma:
+      return target.kind != MemoryKind::l1 && target.kind != MemoryKind::host;
     case Unit::Kind::engine:
       return is_own_l1 || std::ranges::count(ports_of(unit), memory) != 0;
     case Unit::Kind::system_dma:
@@ -31,18 +33,22 @@ bool Topology::reaches(Unit unit, MemoryId memory) const {
     case Unit::Kind::accesses:
       break;
   }
-  if (target.kind != MemoryKind::l1) return target.kind != MemoryKind::host;
+  if (target.kind != MemoryKind::l1)
+    return target.kind != MemoryKind::host && target.kind != MemoryKind::link;
   return is_own_l1 || (unit.core() && cores_[unit.index].reaches_other_l1);
 }
 
 // The fabric makes the copies, and the host's memory is not on it.
 bool Topology::multicasts_to(Unit unit, MemoryId memory) const {
-  if (!fabric_.multicast || !unit.is_dma() || memory == memories_.host()) return false;
+  if (!fabric_.multicast || !unit.is_dma() || memory == memories_.host() ||
+      memory == memories_.link() || unit.kind == Unit::Kind::link_dma)
+    return false;
   return unit.kind != Unit::Kind::pcie_dma || reaches(unit, memory);
 }
 
 noc::NodeId Topology::node_of(Unit unit) const {
   if (unit.core()) return nodes_.cores.at(unit.index);
+  if (unit.kind == Unit::Kind::link_dma) return nodes_.links.at(unit.index / 2);
   return unit.kind == Unit::Kind::system_dma ? nodes_.system_dmas.at(unit.index)
                                              : nodes_.pcie.at(0);
 }
@@ -51,6 +57,7 @@ NodeMap::Nodes Topology::nodes_of(MemoryId memory) const {
   const MemoryInfo& info = memories_[cache_ && memory == memories_.dram() ? *cache_ : memory];
   if (info.kind == MemoryKind::l1) return {nodes_.cores.at(info.index)};
   if (info.is_shared_sram()) return nodes_.shared_memories.at(info.index);
+  if (info.kind == MemoryKind::link) return nodes_.links;
   return info.kind == MemoryKind::dram ? nodes_.dram : nodes_.pcie;
 }
 

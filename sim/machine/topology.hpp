@@ -11,6 +11,7 @@ namespace millrace {
 
 enum class LinkKind {
   host,            // This is PCIe.
+  chips,           // This is all of a chip's links to the others. Only results have it.
   requester_port,  // It joins a requester to the fabric.
   memory_port,     // It joins the fabric to an on-chip memory.
 };

@@ -10,6 +10,7 @@
 #include "sim/io/format.hpp"
 #include "sim/io/quantity.hpp"
 #include "sim/machine/sizing/shortfalls.hpp"
+#include "sim/machine/unit.hpp"
 
 namespace millrace {
 namespace {
@@ -85,6 +86,20 @@ void add_fabric(Table& table, const Config& config) {
   add_nodes("dram", config.nodes.dram);
   add_nodes("system dma", config.nodes.system_dmas);
   add_nodes("pcie", config.nodes.pcie);
+  add_nodes("links", config.nodes.links);
+}
+
+void add_chips(Table& table, const Config& config) {
+  if (config.chips == 1) return;
+  table.add({fmt::format("chips x {}", config.chips), "each as above", ""});
+  if (!config.links) return;
+  const LinkParams& wires = config.links->wires;
+  table.add({"interconnect",
+             fmt::format("{}, {} away; each chip, each way",
+                         config.resolved->at("interconnect").value("topology", ""),
+                         to_text(wires.latency)),
+             rate_text(wires.peak_gb_s())});
+  table.add(dma_row(fmt::format("  dma x {}", link_engine_count(config)), config.links->dma));
 }
 
 std::string area_text(const Config& config) {
@@ -159,6 +174,7 @@ std::string summary_of(const Config& config) {
                            fmt::join(side->host.reaches, ", ")),
                rate_text(side->host.peak_gb_s())});
   }
+  add_chips(table, config);
   return table.text() + area_text(config) + shortfalls_text(config);
 }
 

@@ -14,10 +14,11 @@ void MappingReport::add(const Task& open, std::optional<Mapping> mapping) {
   const Action& action = open.action;
   Row row{.name = open.origin.name.empty() ? open.origin.part_of : open.origin.name,
           .op = open.op_name(),
-          .to = memories_[action.output.memory()].name,
+          .to = memories_[action.output ? action.output.memory() : *memories_.link()].name,
           .mapping = std::move(*mapping)};
   for (const FusedStep& step : action.then) row.then.push_back(step.function->name);
   for (const View& input : action.inputs) row.from.push_back(memories_[input.memory()].name);
+  if (action.is(ops::exchange)) row.from.resize(1, memories_[*memories_.link()].name);
   if (const std::uint64_t whole = open.origin.piece.of; whole != 0) {
     row.piece = action.output.shape();
     row.pieces = 1;

@@ -10,6 +10,7 @@
 #include "sim/io/errors.hpp"
 #include "sim/io/format.hpp"
 #include "sim/report/cache_report.hpp"
+#include "sim/report/chip_summary.hpp"
 #include "sim/report/dram_report.hpp"
 #include "sim/report/model_summary.hpp"
 #include "sim/report/study/metric_format.hpp"
@@ -258,18 +259,20 @@ std::string summary_of(const Result& result) {
   // These are the columns up to the latency of reads, and up to an operation's lower bound.
   constexpr std::size_t first_columns = 6;
   // An address trace has no operations, and what it asks about is DRAM's channels.
-  return answer(result) + further_figures(result) + memory_table(result).text(first_columns) +
-         network_summary(result) + cache_summary(result) +
+  return answer(result) + further_figures(result) + chip_summary(result) +
+         memory_table(result).text(first_columns) + network_summary(result) +
+         cache_summary(result) +
          (result.ops.empty() ? channel_summary(result)
                              : slowest_operations(result, 3).text(first_columns)) +
          "\n--full adds the tables of links, DRAM channels, DMA engines, engines and layers.\n";
 }
 
 std::string full_summary_of(const Result& result) {
-  return answer(result) + further_figures(result) + memory_table(result).text() +
-         busiest_links(result) + network_summary(result) + busiest_network_links(result) +
-         cache_summary(result) + channel_summary(result) + footprint_summary(result) +
-         units(result) + kind_summary(result) + slowest_operations(result, 5).text();
+  return answer(result) + further_figures(result) + chip_summary(result) +
+         memory_table(result).text() + busiest_links(result) + network_summary(result) +
+         busiest_network_links(result) + cache_summary(result) + channel_summary(result) +
+         footprint_summary(result) + units(result) + kind_summary(result) +
+         slowest_operations(result, 5).text();
 }
 
 }  // namespace millrace

@@ -70,6 +70,9 @@ void audit_conservation(const Result& result) {
       if (flow == &TrafficResult::writes) requested += each.multicast_bytes();
     }
     for (const MemoryResult& each : result.memories) served += (each.traffic.*flow).bytes;
+    for (const LinkResult& each : result.links) {
+      if (each.kind == LinkKind::chips) served += (each.traffic.*flow).bytes;
+    }
     require(requested == served, "requesters asked for {} B, and memories served {} B",
             requested.count(), served.count());
   }

@@ -8,13 +8,14 @@
 #include "models/dram/dram_causes.hpp"
 #include "models/fabric/fabric_causes.hpp"
 #include "models/host/host_causes.hpp"
+#include "models/link/link_causes.hpp"
 #include "models/pcie/pcie_causes.hpp"
 #include "models/sram/sram_causes.hpp"
 
 // The parts of a machine among which a result divides its critical path.
 namespace millrace {
 
-enum class SocPart : std::uint8_t { compute, l1, l2, fabric, dma, dram, pcie, host };
+enum class SocPart : std::uint8_t { compute, l1, l2, fabric, dma, dram, pcie, host, interconnect };
 
 struct PartInfo {
   SocPart part;
@@ -33,6 +34,7 @@ inline constexpr auto all_parts = std::to_array<PartInfo>({
     {SocPart::dram, "dram", "DRAM", "The controller and its channels."},
     {SocPart::pcie, "pcie", "PCIe", "The link."},
     {SocPart::host, "host", "the host", "Host memory, and the host's launches and notices."},
+    {SocPart::interconnect, "interconnect", "the interconnect", "The links between chips."},
 });
 inline constexpr std::size_t part_count = all_parts.size();
 
@@ -72,7 +74,7 @@ consteval auto gather_causes(const std::array<CauseDeclaration, counts>&... bloc
 // Results list the causes in this order.
 inline constexpr auto all_causes =
     gather_causes(cause::of_core, cause::of_workload, cause::of_sram, cause::of_fabric,
-                  cause::of_dma, cause::of_dram, cause::of_pcie, cause::of_host);
+                  cause::of_dma, cause::of_dram, cause::of_pcie, cause::of_host, cause::of_links);
 
 // This is indexed by Cause. An unused slot has an empty name.
 inline constexpr auto causes_by_slot = [] {

@@ -27,6 +27,8 @@ inline constexpr auto energy_components = std::to_array<EnergyComponent>({
     {"dram", "DRAM", "All of `dram_energy_pj`.",
      [](const Energy& energy) { return energy.dram.total(); }},
     {"pcie", "PCIe", "Bytes on the wire.", [](const Energy& energy) { return energy.pcie; }},
+    {"interconnect", "links", "Bytes on the links between chips.",
+     [](const Energy& energy) { return energy.interconnect; }},
     {"leakage", "leakage", "Of the cores and the on-chip memories.",
      [](const Energy& energy) { return energy.leakage; }},
 });

@@ -8,7 +8,7 @@
 namespace millrace {
 
 // The rates of a machine that no mapping can pass. Each is that of all such parts together.
-enum class Peak : std::uint8_t { macs, vector, l1, l2, sram, dram, host, pcie };
+enum class Peak : std::uint8_t { macs, vector, l1, l2, sram, dram, host, pcie, interconnect };
 
 struct PeakInfo {
   std::string_view name;    // Results use this name.
@@ -24,6 +24,7 @@ inline constexpr auto all_peaks = std::to_array<PeakInfo>({
     {"dram", "the bandwidth of DRAM"},
     {"host", "the bandwidth of host memory"},
     {"pcie", "the bandwidth of PCIe"},
+    {"interconnect", "the bandwidth between chips"},
 });
 
 constexpr const PeakInfo& info(Peak peak) {

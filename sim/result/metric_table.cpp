@@ -4,9 +4,11 @@
 #include "models/core/engine.hpp"
 #include "models/dma/dma_engine.hpp"
 #include "models/dram/channel_stats.hpp"
+#include "models/link/link_port.hpp"
 #include "models/pcie/pcie_link.hpp"
 #include "models/sram/sram.hpp"
 #include "sim/ir/residency_stats.hpp"
+#include "sim/result/chips/chip_figures.hpp"
 #include "sim/result/figures.hpp"
 #include "sim/result/model/model_figures.hpp"
 #include "sim/result/study/bench_figures.hpp"
@@ -96,7 +98,9 @@ std::vector<MetricGroup> every_metric() {
        counters_of<Sram, CacheStats>()},
       {"dram", "DRAM", "Further keys of `memories.dram`.",
        counters_of<dram::ChannelRun>(dram_figures().metrics())},
-      {"link", "A link", "An entry of `links`. PCIe reads go to the device.",
+      {"link", "A link",
+       "An entry of `links`. PCIe reads go to the device. On `interconnect`, writes are sent and "
+       "reads received.",
        link_figures().metrics()},
       {"network", "The network on chip", "In `network`.", network_figures().metrics()},
       {"network_link", "A link of the network", "An entry of `network.links`.",
@@ -111,6 +115,8 @@ std::vector<MetricGroup> every_metric() {
        "includes the time that its data takes.",
        latency_figures().metrics()},
       {"pcie", "PCIe", "In `pcie`.", counters_of<PcieLink>()},
+      {"interconnect", "The interconnect", "In `interconnect`.", counters_of<LinkPort>()},
+      {"chip", "A chip", "An entry of `chips`.", chip_figures().metrics()},
       {"residency", "Mirrored tensors", "In `residency`, which is empty without any.",
        counters_of<ResidencyStats>()},
       {"benchmark", "A benchmark point",

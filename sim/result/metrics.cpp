@@ -15,6 +15,7 @@ std::vector<MetricGroup> metrics_of(const Result& result) {
   for (const MemoryResult& memory : result.memories) note(memory.counters);
   for (const RequesterResult& requester : result.requesters) note(requester.counters);
   note(result.pcie);
+  note(result.interconnect);
   note(result.residency);
 
   std::vector<MetricGroup> groups = every_metric();

@@ -38,6 +38,8 @@ const FigureTable<OperationResult, std::size_t>& operation_figures() {
        [](const OperationResult& op, std::size_t) { return op.bytes.count(); }},
       {"iteration", "", "Counts `iterations` from 0.",
        [](const OperationResult& op, std::size_t) { return op.iteration; }},
+      {"chip", "", "The chip that ran it. Chips that do the same work list it once.",
+       [](const OperationResult& op, std::size_t) { return op.chip; }},
       {"lower_bound_ns", "ns",
        "No mapping could bring `start_ns` and `end_ns` closer than this. Weights that fit on chip "
        "count as loaded before the start.",

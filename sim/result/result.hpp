@@ -95,6 +95,7 @@ struct OperationResult {
   std::shared_ptr<Traffic> accesses;  // These are a core's own loads and stores.
   Bytes relayed;                      // The core loaded these bytes to carry out copies.
   std::uint64_t iteration = 0;
+  std::size_t chip = 0;
   BriefPath path;
   double energy_pj = 0;
   LowerBound lower_bound;
@@ -110,10 +111,12 @@ struct Energy {
     double total() const { return activate + read + write + refresh + background; }
   };
 
-  double compute = 0, l1 = 0, l2 = 0, fabric = 0, pcie = 0, leakage = 0;
+  double compute = 0, l1 = 0, l2 = 0, fabric = 0, pcie = 0, interconnect = 0, leakage = 0;
   Dram dram;
 
-  double total() const { return compute + l1 + l2 + fabric + dram.total() + pcie + leakage; }
+  double total() const {
+    return compute + l1 + l2 + fabric + dram.total() + pcie + interconnect + leakage;
+  }
 };
 
 // The rate and latencies of a run's iterations. All are zero if there is only one.
@@ -132,6 +135,15 @@ struct MemoryFootprint {
   Bytes weights, state, activations;
 };
 
+// One of several chips.
+struct ChipResult {
+  std::size_t simulated_as = 0;
+  Time end;
+  std::uint64_t macs = 0;
+  Bytes sent, received, dram;
+  double energy_pj = 0;
+};
+
 // Everything that a run measured. Every report is computed from this alone.
 struct Result {
   WorkloadInfo workload;
@@ -147,6 +159,7 @@ struct Result {
   std::optional<NetworkResult> network;
   std::vector<RequesterResult> requesters;
   Counters pcie;
+  Counters interconnect;
   Counters residency;
   std::optional<CacheStats> cache;  // The cache's requests also count among those of l2.
   std::deque<OperationResult> ops;
@@ -156,7 +169,9 @@ struct Result {
   Energy energy;
   LowerBound lower_bound;
   std::vector<MemoryFootprint> footprints;
-  JsonPtr spread;  // This is `spread` of result.json, and null without `--samples`.
+  JsonPtr spread;                 // This is `spread` of result.json, and null without `--samples`.
+  std::vector<ChipResult> chips;  // It is empty if there is only one.
+  std::uint64_t replicas = 1;     // The chips ran so many copies of the workload side by side.
 
   double detailed_share() const {
     return left_out == Time{} ? 1 : 1 - left_out.real() / time.real();

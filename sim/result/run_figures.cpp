@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "sim/result/chips/chip_figures.hpp"
 #include "sim/result/energy_components.hpp"
 #include "sim/result/figures.hpp"
 #include "sim/result/model/layer_kinds.hpp"
@@ -83,8 +84,8 @@ RunFigures main_figures() {
        [](const Result& run) { return to_ns(run.lower_bound.time); }},
       {"lower_bound_by",
        "",
-       "That peak: `macs`, `vector`, `l1`, `l2`, `sram` (the further memories), `dram`, `host` or "
-       "`pcie`; null if the bound is 0.",
+       "That peak: `macs`, `vector`, `l1`, `l2`, `sram` (the further memories), `dram`, `host`, "
+       "`pcie` or `interconnect`; null if the bound is 0.",
        [](const Result& run) {
          return run.lower_bound.time == Time{} ? Json() : Json(info(run.lower_bound.peak).name);
        },
@@ -139,7 +140,8 @@ RunFigures main_figures() {
        FigurePlace::late},
       {"links",
        "",
-       "`pcie`, and `fabric.NAME` for the port of each DMA engine, each core's accesses and "
+       "`pcie`, `interconnect`, and `fabric.NAME` for the port of each DMA engine, each core's "
+       "accesses and "
        "each on-chip memory.",
        [](const Result& run) { return blocks_by_name(run.links, run.time); },
        {KeyKind::entries, {"link"}},
@@ -154,8 +156,8 @@ RunFigures main_figures() {
        FigurePlace::late},
       {"requesters",
        "",
-       "`coreN.dma`, `coreN.accesses`, `coreN.ENGINE`, `systemN.dma`, `pcie.dma` and "
-       "`pcieN.dma`.",
+       "`coreN.dma`, `coreN.accesses`, `coreN.ENGINE`, `systemN.dma`, `pcie.dma`, "
+       "`pcieN.dma`, `sendN.dma` and `receiveN.dma`.",
        [](const Result& run) { return blocks_by_name(run.requesters, run.time); },
        {KeyKind::entries, {"requester", "dma", "engine"}},
        FigurePlace::late},
@@ -167,6 +169,23 @@ RunFigures main_figures() {
        },
        {KeyKind::object, {"pcie"}},
        FigurePlace::late},
+      {"interconnect",
+       "",
+       "Only with links between chips: what they carried besides `links.interconnect`.",
+       [](const Result& run) {
+         return run.interconnect.empty() ? Json() : with_counters(Json::object(), run.interconnect);
+       },
+       {KeyKind::object, {"interconnect"}},
+       FigurePlace::late},
+      {"chips",
+       "",
+       "Only with several chips: each by its number. `macs`, the rates and the energy then count "
+       "all chips, while `memories`, `links` and `requesters` are those of chip 0.",
+       chips_json,
+       {KeyKind::entries, {"chip"}},
+       FigurePlace::late},
+      {"replicas", "", "The copies of the workload that the chips run side by side.",
+       [](const Result& run) { return run.replicas; }},
       {"residency",
        "",
        "The copies of mirrored tensors, made and saved.",
@@ -207,7 +226,7 @@ RunFigures critical_path_figures() {
   for (const PartInfo& each : all_parts) {
     figures.push_back(
         {fmt::format("critical_path_ns.{}", each.name), "ns",
-         fmt::format("Its share of the critical path; the eight add up to `time_ns`. {}",
+         fmt::format("Its share of the critical path; the parts add up to `time_ns`. {}",
                      each.description),
          [&each](const Result& run) { return to_ns(run.critical_path[each.part]); }});
   }
@@ -223,7 +242,7 @@ RunFigures critical_path_figures() {
 RunFigures energy_figures() {
   RunFigures figures{
       {"energy_pj", "pJ",
-       "Of the chip, its DRAM and its PCIe link, from event counts and the config's costs.",
+       "Of each chip, its DRAM and its links, from event counts and the config's costs.",
        [](const Result& run) { return run.energy.total(); }},
       {"average_power_w", "W", "`energy_pj` over `time_ns`.", &Result::average_power_w},
   };

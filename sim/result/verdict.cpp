@@ -36,12 +36,14 @@ std::optional<SocPart> part_of(MemoryKind kind) {
     case MemoryKind::host:
       return SocPart::host;
     case MemoryKind::sram:
+    case MemoryKind::link:
       break;
   }
   return std::nullopt;
 }
 
 SocPart part_of(LinkKind kind) {
+  if (kind == LinkKind::chips) return SocPart::interconnect;
   return kind == LinkKind::host ? SocPart::pcie : SocPart::fabric;
 }
 

@@ -74,6 +74,9 @@ Energy energy_of_traffic(const Config& config, const Result& result) {
     energy.pcie = cost.pcie_pj_per_byte * (counter_value(result.pcie, "to_device_wire_bytes") +
                                            counter_value(result.pcie, "to_host_wire_bytes"));
   }
+  if (!result.interconnect.empty())
+    energy.interconnect =
+        cost.interconnect_pj_per_byte * counter_value(result.interconnect, "wire_bytes");
   return energy;
 }
 
@@ -119,6 +122,7 @@ void EnergyMeter::count_access(Usage& usage, Unit unit, const View& view, Bytes 
   const MemoryInfo& memory = topology_.memories()[view.memory()];
   const auto add = [&](Place place) { usage.bytes[place] += bytes.real(); };
   if (memory.kind == MemoryKind::host) return add(pcie);
+  if (memory.kind == MemoryKind::link) return add(interconnect);
   add(memory.kind == MemoryKind::l1 ? l1 : memory.kind == MemoryKind::dram ? dram : l2);
   if (memory.kind != MemoryKind::l1 || unit.core() != memory.index) add(fabric);
   if (memory.kind == MemoryKind::dram && topology_.cache()) add(l2);
@@ -135,9 +139,10 @@ void EnergyMeter::settle(Result& result) const {
   for (const OperationResult& op : result.ops) durations += op.duration().real();
 
   const Energy::Dram& of_dram = energy.dram;
-  const std::array<double, places> costs{energy.l1, energy.l2, energy.fabric,
-                                         of_dram.activate + of_dram.read + of_dram.write,
-                                         energy.pcie};
+  const std::array<double, places> costs{
+      energy.l1,     energy.l2,
+      energy.fabric, of_dram.activate + of_dram.read + of_dram.write,
+      energy.pcie,   energy.interconnect};
   const double standing = energy.leakage + of_dram.refresh + of_dram.background;
   for (std::size_t row = 0; row < result.ops.size(); ++row) {
     OperationResult& op = result.ops[row];

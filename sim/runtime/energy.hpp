@@ -20,7 +20,7 @@ class EnergyMeter {
   EnergyMeter(const Config& config, const Topology& topology)
       : config_(config), topology_(topology) {}
 
-  enum Place { l1, l2, fabric, dram, pcie, places };
+  enum Place { l1, l2, fabric, dram, pcie, interconnect, places };
   struct Usage {
     double compute_pj = 0;
     std::array<double, places> bytes{};

@@ -14,6 +14,9 @@ class Simulation : public Runnable {
 
   Soc& soc() override { return soc_; }
   void record_commands(Recorder* recorder);
+  // Each is null if the run has none.
+  Verifier* verifier() const { return verifier_.get(); }
+  FastForward* fast_forward() const { return fast_forward_.get(); }
   double progress() const override;
   Time left_out() const override { return fast_forward_ ? fast_forward_->left_out() : Time{}; }
   bool has_failed() const override { return sequencer_.has_failed(); }

@@ -10,7 +10,7 @@
 namespace millrace {
 namespace {
 
-using Data = std::vector<unsigned char>;
+using Data = Verifier::Data;
 
 // A core's own stores, and what a trace declares written, only take their place in the order.
 bool changes_bytes(const Action& action) {
@@ -144,8 +144,43 @@ std::uint64_t Verifier::digest(const Contents& contents, const Task& task) const
   return sum;
 }
 
+void Verifier::stand_for_chip(std::size_t chip) {
+  sums_ = true;
+  results_ = chip << 48U;
+  for (MemoryId id = 0; id < memories_.size(); ++id)
+    *machine_[id] = storage_[id] = SparseStorage(chip * memories_.size() + id);
+}
+
+void Verifier::add_bytes(Data& sum, std::span<const unsigned char> term) {
+  std::ranges::transform(sum, term, sum.begin(), std::plus<unsigned char>{});
+}
+
+bool Verifier::is_summed(const Action& action) const {
+  return sums_ && action.is(ops::vector("add")) && !action.addend && action.then.empty() &&
+         std::ranges::all_of(action.inputs, [&](const View& input) {
+           return input.bytes() == action.output.bytes();
+         });
+}
+
+void Verifier::sum(const Contents& contents, const Action& action) const {
+  Data data(action.output.bytes().count());
+  for (const View& input : action.inputs) add_bytes(data, read(contents, input));
+  write(contents, action.output, data);
+}
+
 std::uint64_t Verifier::expect(const Task& task) {
+  if (early_.empty()) return run_on_reference(task);
+  const std::uint64_t expected = early_.front();
+  early_.pop_front();
+  return expected;
+}
+
+std::uint64_t Verifier::run_on_reference(const Task& task) {
   if (!changes_bytes(task.action)) return 0;
+  if (is_summed(task.action)) {
+    sum(reference_, task.action);
+    return digest(reference_, task);
+  }
   if (keeps_bytes(task.action)) {
     move(task);
     return digest(reference_, task);
@@ -156,6 +191,10 @@ std::uint64_t Verifier::expect(const Task& task) {
 
 bool Verifier::confirm(const Task& task, std::uint64_t expected) {
   if (!changes_bytes(task.action)) return true;
+  if (is_summed(task.action)) {
+    sum(machine_, task.action);
+    return digest(machine_, task) == expected;
+  }
   if (keeps_bytes(task.action)) {
     verified_ += task.action.moved_bytes() * (1 + task.action.more_outputs.size());
     return digest(machine_, task) == expected;

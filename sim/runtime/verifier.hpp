@@ -1,5 +1,7 @@
 #pragma once
 
+#include <deque>
+#include <span>
 #include <vector>
 
 #include "models/kit/base/storage.hpp"
@@ -12,6 +14,8 @@ namespace millrace {
 // same in both. So a task that ran too early shows, as does a packet that went astray.
 class Verifier {
  public:
+  using Data = std::vector<unsigned char>;
+
   // `machine` has the contents of each memory of the map. They are reset.
   Verifier(const MemoryMap& memories, std::vector<SparseStorage*> machine);
 
@@ -25,8 +29,16 @@ class Verifier {
 
   Bytes verified() const { return verified_; }
 
+  // Gives it other noise than the other chips have. A plain `add` then sums its inputs byte by
+  // byte, so that a collective's result shows which parts went into it.
+  void stand_for_chip(std::size_t chip);
+  static void add_bytes(Data& sum, std::span<const unsigned char> term);
+  // Runs a task on the reference before its turn. expect() must still be called for it.
+  void expect_early(const Task& task) { early_.push_back(run_on_reference(task)); }
+  Data reference_bytes(const View& view) const { return read(reference_, view); }
+  void set_reference_bytes(const View& view, const Data& data) { write(reference_, view, data); }
+
  private:
-  using Data = std::vector<unsigned char>;
   using Contents = std::vector<SparseStorage*>;
 
   template <class Visit>
@@ -35,6 +47,9 @@ class Verifier {
   void write(const Contents& contents, const View& view, const Data& data) const;
   std::vector<View> named_rows(const Contents& contents, const Task& task) const;
   void move(const Task& task) const;
+  bool is_summed(const Action& action) const;
+  void sum(const Contents& contents, const Action& action) const;
+  std::uint64_t run_on_reference(const Task& task);
   std::uint64_t digest(const Contents& contents, const Task& task) const;
 
   const MemoryMap& memories_;
@@ -43,6 +58,8 @@ class Verifier {
   Contents reference_;
   std::uint64_t results_ = 0;
   Bytes verified_;
+  bool sums_ = false;
+  std::deque<std::uint64_t> early_;
 };
 
 }  // namespace millrace

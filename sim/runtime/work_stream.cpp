@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "models/kit/event/timed_event.hpp"
+#include "models/link/link_causes.hpp"
 #include "sim/io/errors.hpp"
 
 namespace millrace {
@@ -259,7 +260,11 @@ void WorkStream::end_pause(Id id) {
   const Time notice = has_a_row(task) ? Time{} : std::min(duration, host_.notice());
   TimeByCause waits;
   waits.add(cause::host_notice, notice.real());
-  waits.add(on_device ? cause::pacing : cause::host_launch, (duration - notice).real());
+  const bool launches_collective = ops::collective_named(task.op_name()) != nullptr;
+  waits.add(!on_device            ? cause::host_launch
+            : launches_collective ? cause::link_launch
+                                  : cause::pacing,
+            (duration - notice).real());
   end(id, {now() - duration, now() - duration, waits}, 0);
 }
 

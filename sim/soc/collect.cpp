@@ -77,6 +77,13 @@ void collect(const Soc& soc, const Tally& tally, Result& result) {
   const std::vector<LinkInfo>& links = soc.topology().links();
   for (std::size_t i = 0; i < links.size(); ++i)
     result.links.push_back({links[i], summarise(tally.links[i])});
+  if (const std::optional<MemoryId> id = soc.memory_map().link()) {
+    const LinkInfo info{.name = soc.memory_map()[*id].name,
+                        .kind = LinkKind::chips,
+                        .peak_gb_s = soc.config().links->wires.peak_gb_s()};
+    result.links.push_back({info, summarise(tally.memories[*id].traffic)});
+    result.interconnect = tally.memories[*id].counters;
+  }
   result.pcie = tally.pcie;
   if (soc.network() != nullptr) result.network = summarise(soc.config().fabric, tally.network);
   collect_requesters(soc.config(), tally, result);

@@ -7,6 +7,7 @@
 #include "models/fabric/fabric_causes.hpp"
 #include "models/fabric/noc/network_fabric.hpp"
 #include "models/host/host_memory.hpp"
+#include "models/link/link_port.hpp"
 #include "sim/soc/fabric_layout.hpp"
 
 namespace millrace {
@@ -70,6 +71,10 @@ void Soc::build_requesters(const Binder& bind) {
       dmas_.push_back(&shared_dmas_.emplace_back(unique("pcie_dma"), config_.host_side->dma, host));
     }
   }
+  for (std::size_t i = 0; i < link_engine_count(config_); ++i) {
+    const AddressRange port = memory_map()[*memory_map().link()].range();
+    dmas_.push_back(&shared_dmas_.emplace_back(unique("link_dma"), config_.links->dma, port));
+  }
   for (DmaEngine* dma : dmas_) dma->carry_data(false);
 }
 
@@ -105,6 +110,8 @@ void Soc::build_memories(const Binder& bind) {
     } else if (info.kind == MemoryKind::dram) {
       memory = std::make_unique<DramController>("dram", *config_.dram,
                                                 2 * topology_.fabric_requesters().size());
+    } else if (info.kind == MemoryKind::link) {
+      memory = build_link_port(bind);
     } else {
       memory = std::make_unique<HostMemory>("host", config_.host_side->host, 2);
     }
@@ -175,6 +182,15 @@ void Soc::bind_cache_to_dram(const Binder& bind) {
       bind(network_->miss_output(lane, writes), dram.socket(port));
     }
   }
+}
+
+std::unique_ptr<Memory> Soc::build_link_port(const Binder& bind) {
+  const std::size_t sockets = 2 * link_engine_count(config_);
+  auto port = std::make_unique<LinkPort>("links", config_.links->wires, sockets);
+  for (std::size_t i = 0; i < sockets; ++i)
+    bind(dma({Unit::Kind::link_dma, i / 2}).socket(Side::local, i % 2 == 1), port->socket(i));
+  link_port_ = port.get();
+  return port;
 }
 
 void Soc::build_host_link(const Binder& bind) {

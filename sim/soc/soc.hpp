@@ -12,6 +12,7 @@
 namespace millrace {
 
 class Cache;
+class LinkPort;
 class NetworkFabric;
 
 // Builds the modules of a machine and binds them, as its topology says. The config and the topology
@@ -43,6 +44,9 @@ class Soc : public sc_core::sc_module {
   const NetworkFabric* network() const { return network_; }
   // Null without a host.
   const PcieLink* pcie() const { return pcie_.get(); }
+  PcieLink* pcie() { return pcie_.get(); }
+  // Null without links to other chips.
+  LinkPort* link_port() const { return link_port_; }
 
  private:
   void build_requesters(const Binder& bind);
@@ -52,6 +56,7 @@ class Soc : public sc_core::sc_module {
   void build_fabric(const Binder& bind);
   void bind_cache_to_dram(const Binder& bind);
   void build_host_link(const Binder& bind);
+  std::unique_ptr<Memory> build_link_port(const Binder& bind);
   // The module that takes the requests for a memory: the memory itself, or the cache before it.
   Memory& front_of(MemoryId id) const;
   InitiatorSocket& requester_socket(Unit unit, bool writes);
@@ -69,6 +74,7 @@ class Soc : public sc_core::sc_module {
   std::unique_ptr<Fabric> fabric_;
   NetworkFabric* network_ = nullptr;
   std::unique_ptr<PcieLink> pcie_;
+  LinkPort* link_port_ = nullptr;
 };
 
 }  // namespace millrace

@@ -28,6 +28,7 @@ std::vector<Tap> all_taps(const Soc& soc) {
     if (id <= map.l1_of(0)) taps.push_back({.name = map[id].group(), .peak_gb_s = 0});
     Tap& tap = taps.back();
     tap.peak_gb_s += soc.memory(id).peak_gb_s();
+    if (id == map.link()) tap = {tap.name, LinkKind::chips, soc.config().links->wires.peak_gb_s()};
     tap.sources.push_back(&soc.memory(id).traffic());
     if (id == soc.topology().cache()) tap.sources.push_back(&soc.cache()->traffic());
   }

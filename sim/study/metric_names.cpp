@@ -72,6 +72,10 @@ void MetricNames::add(const Config& config) {
 
   std::set<std::string>& links = entries_["links"];
   for (const LinkInfo& link : topology.links()) links.insert(link.name);
+  if (config.links) links.insert("interconnect");
+  std::set<std::string>& chips = entries_["chips"];
+  for (std::size_t chip = 0; chip < config.chips && config.chips > 1; ++chip)
+    chips.insert(std::to_string(chip));
   // An address trace that goes straight to DRAM has a requester of its own.
   entries_["requesters"].insert("trace");
   for (const Unit unit : all_units(config)) entries_["requesters"].insert(unit.name(config));

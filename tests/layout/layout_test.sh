@@ -8,7 +8,7 @@ layers=(
   models/kit/event
   models/kit/stats
   models/kit/tlm
-  "models/sram models/dram models/dma models/host models/pcie"
+  "models/sram models/dram models/dma models/host models/pcie models/link"
   models/cache
   models/core
   models/fabric

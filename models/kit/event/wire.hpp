@@ -13,8 +13,12 @@ class Wire {
 
   // Returns when the last byte has passed.
   Time send(Time ready, Bytes bytes) {
-    free_ = std::max(free_, byte_clock_.edge_from(ready)) + Cycles{bytes.count()};
     sent_ += bytes;
+    return occupy(ready, bytes);
+  }
+  // Does the same for bytes that their sender counts itself.
+  Time occupy(Time ready, Bytes bytes) {
+    free_ = std::max(free_, byte_clock_.edge_from(ready)) + Cycles{bytes.count()};
     return byte_clock_.time_of(free_);
   }
   double ps_for(Bytes bytes) const { return bytes.real() * byte_clock_.period_ps(); }

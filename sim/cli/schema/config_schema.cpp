@@ -69,7 +69,8 @@ Json fabric() {
        {"l2", places, "Of each slice of L2."},
        {"memories", map_of(or_null(places)), "Of each slice of further memories, by name."},
        {"dma", places, "Of each system DMA engine."},
-       {"pcie", places, "Of the PCIe block."}});
+       {"pcie", places, "Of the PCIe block."},
+       {"interconnect", places, "Of each channel of each link to other chips."}});
   return object_of(
       keys_of<FabricParams>() + keys_of<NetworkParams>() +
       Fields{{"nodes", nodes, "Lists of [x, y] on a network. What is left out is spread evenly."}});
@@ -111,7 +112,11 @@ Json config() {
           {"extends", name_or_path(config_catalog),
            "A preset, or a path from this file, that this one is laid over. `null` removes a "
            "block of it, or returns a key to its default."},
-          {"chips", whole_number(1, 1), "A machine of several chips is refused."},
+          {"chips", whole_number(1, most_chips),
+           "Chips, each of which is what the rest describes."},
+          {"interconnect",
+           object_of(keys_of<ChipLinks>() + Fields{own_dma("the links' DMA engines")}),
+           "The links between several chips."},
           {"cores", cores(), "The cores."},
           {"l2", l2(), "The shared on-chip memory: a scratchpad, or a cache in front of DRAM."},
           {"memories", named_blocks(object_of(keys_of<SharedMemoryParams>())),

@@ -132,6 +132,8 @@ Unit DmaSelector::choose(const Operation& op, CompileContext& instance) {
   const std::vector<MemoryId> memories = memories_of(op);
   const std::optional<Unit> named = named_dma(op);
   const std::vector<Unit> units = named ? std::vector{*named} : natural_dmas(memories);
+  if (!named && std::ranges::count(memories, memories_.link()) != 0)
+    op.fail("the interconnect holds no tensors; use 'send', 'receive' or a collective");
   if (units.empty()) return next_free_dma(instance);
   for (const Unit unit : units) {
     if (first_unreached(unit, op)) continue;
@@ -171,7 +173,7 @@ std::string DmaSelector::route(MemoryId from, MemoryId to) const {
   for (std::deque<MemoryId> frontier{from}; !frontier.empty(); frontier.pop_front()) {
     const MemoryId here = frontier.front();
     for (MemoryId next = 0; next < memories_.size(); ++next) {
-      if (!routes[next].empty()) continue;
+      if (!routes[next].empty() || next == memories_.link()) continue;
       const std::vector<Unit> units = natural_dmas({here, next});
       const auto joins = [&](Unit unit) {
         return topology_.reaches(unit, here) && topology_.reaches(unit, next);

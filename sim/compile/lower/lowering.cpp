@@ -1,6 +1,7 @@
 #include "sim/compile/lower/lowering.hpp"
 
 #include "sim/compile/attention/fused_attention.hpp"
+#include "sim/compile/chips/exchange.hpp"
 #include "sim/compile/dilation/phased_window.hpp"
 #include "sim/compile/lower/embedding_bag.hpp"
 #include "sim/compile/lower/pipelined_gemm.hpp"
@@ -25,6 +26,7 @@ constexpr auto lowering_rules = std::to_array<LoweringRule>({
     {[](const Action& action) { return action.has_window(); }, lower_to_phases},
     {[](const Action& action) { return action.is_compute(); }, lower_to_tiles},
     {[](const Action& action) { return action.is(ops::attention); }, lower_attention},
+    {[](const Action& action) { return action.is(ops::exchange); }, lower_exchange},
     {has_shards, lower_sharded_move},
     {[](const Action& action) { return action.sums_bags(); }, lower_embedding_bags},
     {[](const Action& action) { return action.moves_data(); }, spread_move},

@@ -138,7 +138,7 @@ std::string footprint_text(const Fit& fit, const MemoryMap& memories,
 
 void fail_with_advice(const NoRoom& failure, const Config& config, const Workload& workload) {
   std::string advice = "The workload is no file that can be read again to find its footprint";
-  if (workload.reopen) {
+  if (workload.open_for) {
     const std::optional<Fit> fit = find_fit(failure, config, workload);
     advice = fit ? fmt::format("{}. {}", footprint_text(*fit, MemoryMap(config), failure.memory),
                                offer_of(fit->settings))

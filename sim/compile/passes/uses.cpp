@@ -25,6 +25,7 @@ UsesByTensor find_uses(const std::vector<Operation>& ops) {
       ++(writes ? uses.writes : uses.reads);
       uses.is_reshaped = uses.is_reshaped || view.tensor().base;
       uses.meets_host = uses.meets_host || meets_host;
+      uses.meets_links = uses.meets_links || ops[i].is(ops::exchange);
     });
   }
   return found;

@@ -13,7 +13,8 @@ struct Uses {
   std::size_t reads = 0, writes = 0;
   bool is_read_first = false;
   bool is_reshaped = false;
-  bool meets_host = false;  // An operation touches both it and host memory.
+  bool meets_host = false;   // An operation touches both it and host memory.
+  bool meets_links = false;  // It is sent to another chip, or received from one.
 };
 using UsesByTensor = std::unordered_map<const Tensor*, Uses>;
 

@@ -63,9 +63,10 @@ OperationDigests::Digests OperationDigests::of(const ScheduledOperation& schedul
   ++count_;
   Digest form, history;
   // These never count as repeats: a trace's own groups run as they are written, and a core's own
-  // accesses each have latencies to report.
+  // accesses each have latencies to report. Nor may a send or a receive be left out alone.
   if (op.is(ops::begin)) is_in_group_ = true;
-  if (is_in_group_ || op.is_access() || op.is_core_copy() || op.is(ops::initialize)) {
+  const bool is_one_way = op.is(ops::exchange) && (op.inputs.empty() || !op.output);
+  if (is_in_group_ || is_one_way || op.is_access() || op.is_core_copy() || op.is(ops::initialize)) {
     is_in_group_ = is_in_group_ && !op.is(ops::end);
     form << count_;
     return {form.value(), form.value()};

@@ -40,7 +40,8 @@ Layout Instance::place_transient(const Tensor& tensor, const Operation& maker) {
   std::vector<MemoryId> preferred;
   if (tensor.is_automatic() && !plan_.uses.at(&tensor).meets_host) {
     // The first L1 stands for the shards in all of them.
-    const bool may_use_l1 = context_.cores == 1 || plan_.shard_units.contains(&tensor);
+    const bool may_use_l1 = !plan_.uses.at(&tensor).meets_links &&
+                            (context_.cores == 1 || plan_.shard_units.contains(&tensor));
     preferred = memories.resolve(context_.options.of(maker).activations_in, context_.first_core,
                                  may_use_l1 ? 1 : 0);
 

@@ -80,6 +80,17 @@ void count_steps(LayerBuilder& builder, const Transformer& model, const Inferenc
   builder.set_macs(before + decodes * steady + decoding_attention_macs(model, run, decodes));
 }
 
+// A chip's builder has counted only its own part.
+void count_whole_model(LayerBuilder& of_chip, const Transformer& model, Inference run) {
+  run.split = {};
+  Network nothing(Network::Keeps::nothing);
+  LayerBuilder whole(nothing, of_chip.where(), run.dtype);
+  count_steps(whole, model, run);
+  whole.model().written_steps = of_chip.model().written_steps;
+  whole.model().kinds_of_rows = std::move(of_chip.model().kinds_of_rows);
+  of_chip.model() = std::move(whole.model());
+}
+
 void count_tokens(const Transformer& model, const Inference& run, ModelInfo& figures) {
   figures.sequences = run.batch();
   figures.generates = model.generates();
@@ -98,12 +109,13 @@ std::string model_name(const std::filesystem::path& file) {
 }  // namespace
 
 std::unique_ptr<Workload> read_hugging_face(const TextFile& file, const Node& config,
-                                            const std::vector<std::string>& params,
+                                            const std::vector<std::string>& params, ChipPlace place,
                                             Network::Keeps keeps) {
   WorkloadInfo info{.name = model_name(file.name()), .sha256 = file.sha256()};
   const Transformer model = read_transformer(config, info.warnings);
   GivenParams given(params);
-  const Inference run = read_inference(file.name(), config, model, given, info);
+  Inference run = read_inference(file.name(), config, model, given, info);
+  const ModelSplit split = read_split(config, model, run, place, given, info);
   given.check_all_known();
 
   auto network = std::make_unique<Network>(keeps);
@@ -111,7 +123,10 @@ std::unique_ptr<Workload> read_hugging_face(const TextFile& file, const Node& co
   if (builder.only_counts()) {
     count_steps(builder, model, run);
   } else {
-    add_steps(builder, config, model, run, info);
+    run.split = split;
+    network->parallelism = split.place;
+    add_steps(builder, config, share_of(model, split), run, info);
+    if (split.place.pipeline_size() > 1) count_whole_model(builder, model, run);
   }
   count_tokens(model, run, builder.model());
   info.model = std::make_shared<ModelInfo>(std::move(builder.model()));

@@ -9,7 +9,7 @@ namespace millrace {
 
 // Builds an inference from a Hugging Face config.json, which was read from `file`.
 std::unique_ptr<Workload> read_hugging_face(const TextFile& file, const Node& config,
-                                            const std::vector<std::string>& params,
+                                            const std::vector<std::string>& params, ChipPlace place,
                                             Network::Keeps keeps);
 
 }  // namespace millrace

@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "sim/frontend/given_params.hpp"
+#include "sim/frontend/hugging_face/model_split.hpp"
 #include "sim/frontend/hugging_face/quantisation/quantisation.hpp"
 #include "sim/frontend/hugging_face/routing.hpp"
 #include "sim/frontend/hugging_face/transformer.hpp"
@@ -21,6 +22,7 @@ struct Inference {
   std::uint64_t layers = 0;
   std::uint64_t page_size = 0;  // 0 means a contiguous cache.
   Routing routing;
+  ModelSplit split;
 
   DataType dtype{};
   DataType kv_dtype{};

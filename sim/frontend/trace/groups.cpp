@@ -10,7 +10,7 @@ void GroupRules::apply(Operation& op) {
     if (!begin_) op.fail("no group has begun");
     begin_.reset();
   } else if (begin_) {
-    if (op.sums_bags() || op.is_kernel() ||
+    if (op.sums_bags() || op.is_kernel() || op.is(ops::exchange) ||
         (!op.needs_a_unit() && !op.is(ops::pause) && !op.is(ops::prefetch))) {
       op.fail("a group holds only copies, plain gathers and scatters, accesses, pauses and tiles");
     }

@@ -4,6 +4,7 @@
 
 #include <boost/algorithm/string/predicate.hpp>
 
+#include <cctype>
 #include <ranges>
 #include <utility>
 
@@ -31,6 +32,24 @@ std::uint64_t next_default_seed(std::uint64_t& given_out) {
 
 }  // namespace
 
+bool names_the_chip(std::string_view text) {
+  constexpr std::string_view name = "chip";
+  const auto continues_a_name = [text](std::size_t at) {
+    return at < text.size() &&
+           (std::isalnum(static_cast<unsigned char>(text[at])) != 0 || text[at] == '_');
+  };
+  for (std::size_t at = 1; (at = text.find(name, at)) != std::string_view::npos;
+       at += name.size()) {
+    if (continues_a_name(at - 1) || continues_a_name(at + name.size())) continue;
+    // Within ${...} a name needs no $ of its own.
+    const std::size_t brace = text.find_last_of("{}\"", at);
+    const bool is_in_braces =
+        brace != std::string_view::npos && text.substr(0, brace + 1).ends_with("${");
+    if (text[at - 1] == '$' || is_in_braces) return true;
+  }
+  return false;
+}
+
 double TraceReader::Loop::progress() const {
   const auto length = static_cast<double>(ops.size());
   return start + share * (static_cast<double>(round) * length + static_cast<double>(position)) /
@@ -38,7 +57,7 @@ double TraceReader::Loop::progress() const {
 }
 
 TraceReader::TraceReader(TextFile file, bool is_streamed, const std::vector<std::string>& params,
-                         std::optional<Node> head)
+                         std::optional<Node> head, const Parallelism& place)
     : file_(std::move(file)),
       folder_(std::filesystem::path(file_.name()).parent_path()),
       name_(std::filesystem::path(file_.name()).stem().string()) {
@@ -54,7 +73,17 @@ TraceReader::TraceReader(TextFile file, bool is_streamed, const std::vector<std:
   if (const auto macros = head->find("macros")) macros_ = Macros(*macros);
 
   GivenParams given(params);
-  scope_.define_params(head->find("params"), given);
+  parallelism = place;
+  of_machine_["chips"] = static_cast<long double>(place.chips);
+  if (place.chips == 1 || place.ranks_differ)
+    of_machine_["chip"] = static_cast<long double>(place.chip);
+  // A trace that has parameters of these names gives them meanings of its own.
+  const std::optional<Node> declared = head->find("params");
+  std::erase_if(of_machine_,
+                [&](const auto& entry) { return declared && declared->find(entry.first); });
+  parallelism.ranks_differ = place.chips > 1 && of_machine_.contains("chip");
+  scope_.params = of_machine_;
+  scope_.define_params(declared, given);
   params_ = scope_.params;
   // A trace that has a parameter of this name gives it a meaning of its own.
   if (!params_.contains("iterations")) {
@@ -68,6 +97,12 @@ TraceReader::TraceReader(TextFile file, bool is_streamed, const std::vector<std:
   is_held_whole_ = iterations_ > 1;
   if (const auto tensors = head->find("tensors")) first_tensors_ = read_tensors(*tensors);
   if (!is_streamed) loops_.push_back({head->at("ops"), 1, "", 0, 1});
+}
+
+WorkloadInfo TraceReader::info() const {
+  ParamValues params = params_;
+  for (const auto& [name, value] : of_machine_) params.erase(name);
+  return {name_, params, file_.sha256(), iterations_};
 }
 
 std::optional<Statement> TraceReader::next() {
@@ -136,6 +171,9 @@ Operation TraceReader::operation_of(const Node& node) {
       op.get<Accesses>().draws_places_in(op.accessed().bytes())) {
     op.edit<Accesses>().seed = next_default_seed(seeded_accesses_);
   }
+  if ((op.is(ops::send) || op.is(ops::receive)) && parallelism.chips > 1 &&
+      !parallelism.ranks_differ)
+    op.fail("every chip runs the trace, so one would name itself; let it depend on $chip");
   inherit_from_loops(op);
   if (const double times = times_to_count(); times > 0) {
     if (is_held_whole_) need_.operations += times;
@@ -158,6 +196,10 @@ void TraceReader::enter_repeat(const Node& node, double start) {
   if (const std::optional<Node> index = node.find("index")) {
     loop.index = trimmed(index->text());
     check_param_name(*index, loop.index);
+    if (of_machine_.erase(loop.index) != 0) {
+      params_.erase(loop.index);
+      scope_.params.erase(loop.index);
+    }
     if (scope_.params.contains(loop.index)) index->expected("a name that no parameter has yet");
   }
   loop.inherited = read_order(node, scope_, labels);

@@ -10,17 +10,20 @@
 
 namespace millrace {
 
+// Whether a line of a trace, or a parameter's value, refers to `$chip`.
+bool names_the_chip(std::string_view text);
+
 // Reads the trace language: one document, or a stream of lines. Repeats and calls are unrolled as
 // it goes.
 class TraceReader : public Workload {
  public:
   // `head` is the document, if the caller has already read it from the file.
   TraceReader(TextFile file, bool is_streamed, const std::vector<std::string>& params,
-              std::optional<Node> head = std::nullopt);
+              std::optional<Node> head = std::nullopt, const Parallelism& place = {});
 
   std::optional<Statement> next() override;
   double progress() const override { return progress_; }
-  WorkloadInfo info() const override { return {name_, params_, file_.sha256(), iterations_}; }
+  WorkloadInfo info() const override;
 
  private:
   // A list of operations that is being read, over a part of the whole workload's progress.
@@ -58,6 +61,7 @@ class TraceReader : public Workload {
   std::string name_;
   Scope scope_;
   ParamValues params_;
+  ParamValues of_machine_;  // These are among `params_`, but are no settings of the trace.
   Macros macros_;
   GroupRules groups_;
   std::uint64_t iterations_ = 1;

@@ -17,6 +17,7 @@ struct NodeMap {
   std::vector<Nodes> shared_memories;  // These are the slices of each, as Config lists them.
   Nodes system_dmas;
   Nodes pcie;
+  Nodes links;  // Each channel of each link to other chips has one.
 };
 
 // The DRAM controllers that a machine has unless it lists their nodes: the fewest that divide its

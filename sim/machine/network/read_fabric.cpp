@@ -6,6 +6,7 @@
 #include <array>
 
 #include "models/dram/dram_params.hpp"
+#include "sim/machine/unit.hpp"
 
 namespace millrace {
 namespace {
@@ -47,7 +48,7 @@ void read_places(NodeList& list, const NetworkParams& network) {
 // The cores come first.
 std::vector<NodeList> lists_of(const Node& nodes, Config& config) {
   constexpr std::size_t most_slices = 1024;
-  nodes.allow_only({"cores", "dram", "l2", "dma", "pcie", "memories"});
+  nodes.allow_only({"cores", "dram", "l2", "dma", "pcie", "interconnect", "memories"});
   const Node memories = block_of(nodes, "memories");
   NodeMap& map = config.nodes;
   map.shared_memories.resize(config.shared_memories.size());
@@ -66,6 +67,7 @@ std::vector<NodeList> lists_of(const Node& nodes, Config& config) {
   memories.allow_only(names);
   lists.push_back({nodes.find("dma"), {&map.system_dmas, config.system_dma.count}});
   lists.push_back({nodes.find("pcie"), {&map.pcie, config.host_side ? 1U : 0U}});
+  lists.push_back({nodes.find("interconnect"), {&map.links, link_engine_count(config) / 2}});
   return lists;
 }
 

@@ -38,6 +38,7 @@ Json wiring_of(const Config& config, const Result& result) {
     if (link.kind == LinkKind::requester_port) {
       const Unit unit = topology.fabric_requesters()[link.index];
       json["kind"] = unit.kind == Unit::Kind::pcie_dma     ? "pcie_dma"
+                     : unit.kind == Unit::Kind::link_dma   ? "link_dma"
                      : unit.kind == Unit::Kind::system_dma ? "system_dma"
                                                            : "core";
       json["requester"] = unit.name(config);
@@ -48,7 +49,7 @@ Json wiring_of(const Config& config, const Result& result) {
       json["memory"] = memory.name;
       if (memory.kind == MemoryKind::l1) json["core"] = memory.index;
     } else {
-      json["kind"] = "host";
+      json["kind"] = link.kind == LinkKind::chips ? "chips" : "host";
     }
     links.push_back(std::move(json));
   }
@@ -118,10 +119,11 @@ Json history_of(const Recording& recording) {
     for (const auto& [read, written, in_flight] : series.samples) {
       rows.push_back({read.count(), written.count(), in_flight});
     }
-    places.push_back({{"name", series.name},
-                      {"is_duplex", series.link == LinkKind::host},
-                      {"peak_gb_s", series.peak_gb_s},
-                      {"samples", rows}});
+    places.push_back(
+        {{"name", series.name},
+         {"is_duplex", series.link == LinkKind::host || series.link == LinkKind::chips},
+         {"peak_gb_s", series.peak_gb_s},
+         {"samples", rows}});
   }
   Json left_out = Json::array();
   for (const TimeWindow span : recording.left_out)
@@ -152,6 +154,7 @@ Json endpoints_by_node(const Config& config) {
   add("dram", config.nodes.dram);
   add("dma", config.nodes.system_dmas);
   add("pcie", config.nodes.pcie);
+  add("link", config.nodes.links);
   return nodes;
 }
 
@@ -171,7 +174,7 @@ void write_run_page(std::ostream& out, const Config& config, const Result& resul
   data["ops"] = operations_of(result);
   write_page(out,
              {"diagram_parts.js", "diagram_cores.js", "diagram.js", "network.js", "history.js",
-              "operations.js", "verdict.js", "parts.js", "run.js"},
+              "operations.js", "verdict.js", "parts.js", "chips.js", "run.js"},
              metrics_of(result), data, overrides);
 }
 

@@ -18,7 +18,8 @@ const FigureTable<MemoryFootprint>& footprint_figures() {
 const FigureTable<Result>& model_run_figures() {
   static const FigureTable<Result> table({
       {"tokens_per_s", "1/s",
-       "Over all sequences: the tokens that decoding gives, or that a prefill takes. A request "
+       "Over all sequences and replicas: the tokens that decoding gives, or that a prefill takes. "
+       "A request "
        "counts output tokens: those of its decode steps, or without any the prefill's one. Several "
        "`iterations` give their steady rate.",
        tokens_per_second},
@@ -83,8 +84,8 @@ Json model_json(const Result& result) {
 
 double tokens_per_second(const Result& result) {
   const ModelInfo& model = *result.workload.model;
-  const auto per_second = [](std::uint64_t tokens, Time time) {
-    return time == Time{} ? 0 : static_cast<double>(tokens) * 1e9 / to_ns(time);
+  const auto per_second = [&result](std::uint64_t tokens, Time time) {
+    return time == Time{} ? 0 : static_cast<double>(tokens * result.replicas) * 1e9 / to_ns(time);
   };
   if (model.is_request) {
     if (model.written_steps == 1) return per_second(model.sequences, result.time);

@@ -18,7 +18,7 @@ std::uint64_t last_byte_of(const AddressLine& line) {
 
 std::string advice_for_beyond(const DramParams& dram, const AddressTrace& trace,
                               const AddressLine& line) {
-  if (!trace.reopen) return "The trace is no file that can be read again to find its footprint";
+  if (!trace.open_for) return "The trace is no file that can be read again to find its footprint";
   std::uint64_t last = last_byte_of(line);
   const std::unique_ptr<Workload> again = trace.reopen();
   while (const auto each = dynamic_cast<AddressTrace&>(*again).next_request()) {

@@ -14,7 +14,8 @@ constexpr std::size_t index_of_kind(MemoryKind kind) {
 }
 
 // They are in the order of MemoryKind.
-constexpr std::array memory_peaks{Peak::l1, Peak::l2, Peak::sram, Peak::dram, Peak::host};
+constexpr std::array memory_peaks{Peak::l1,   Peak::l2,   Peak::sram,
+                                  Peak::dram, Peak::host, Peak::interconnect};
 
 bool is_computation(const Action& action) {
   return action.is_compute() || action.is_kernel();
@@ -157,6 +158,14 @@ void LeastTraffic::count(const Task& task, bool begins_row, Flows& row) {
   const Action& action = task.action;
   begin_round(task.origin.iteration / instances_);
   list_operands(action);
+  if (action.is(ops::exchange)) {
+    for_each_view(action, [&](const View& view, bool is_received) {
+      for (Flows* flows : {&run_, &row}) {
+        Flow& link = (*flows)[index_of_kind(MemoryKind::link)];
+        (is_received ? link.read : link.written) += view.bytes().real();
+      }
+    });
+  }
   // So many bytes of weights may be on chip before the row starts.
   double loaded_ahead = on_chip_;
   for (const auto& [view, needed, is_written, is_looked_up] : operands_) {
@@ -190,6 +199,9 @@ LowerBound LeastTraffic::bound_of(Flows flows, Flow cached) const {
     Flow& dram = flows[index_of_kind(MemoryKind::dram)];
     dram = {std::max(dram.read - cached.read, 0.0), std::max(dram.written - cached.written, 0.0)};
   }
+  // Each way has half of the links' peak.
+  Flow& link = flows[index_of_kind(MemoryKind::link)];
+  link.read = link.written = std::max(link.read, link.written);
   LowerBound bound;
   for (std::size_t kind = 0; kind < flows.size(); ++kind) {
     const double bytes = flows[kind].read + flows[kind].written;

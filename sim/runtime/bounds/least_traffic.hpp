@@ -20,7 +20,7 @@ class LeastTraffic {
     double read = 0, written = 0;
   };
   // There is one for each kind of memory. A MemoryKind is the index.
-  using Flows = std::array<Flow, static_cast<std::size_t>(MemoryKind::host) + 1>;
+  using Flows = std::array<Flow, static_cast<std::size_t>(MemoryKind::link) + 1>;
 
   // Counts a task for the run, and adds to `row` what must move while its row lasts.
   void count(const Task& task, bool begins_row, Flows& row);

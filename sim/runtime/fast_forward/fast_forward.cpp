@@ -425,24 +425,39 @@ void FastForward::count_within_copies(const Credit& credit) {
   count(credit, credit.window.last->tally);
 }
 
+void FastForward::idle_for(Time time, Cause cause) {
+  copy_skips_.emplace_back(now(), shift_of_copies() + time);
+  host_->rewind(time);
+  const Tally so_far = read_tally(soc_, now());
+  Tally idle = emptied(so_far);
+  for (Tally::Block& unit : idle.units) unit.time.idle = time;
+  for (std::size_t i = 0; i < idle.channels.size(); ++i)
+    idle.channels[i].refreshes =
+        scale_down(so_far.channels[i].refreshes, time.count(), now().count());
+  count_time(time, idle);
+  counted_path_.add(cause, time.real());
+}
+
 Time FastForward::left_out_of_copies_since(Time time) const {
   const auto later = std::ranges::upper_bound(copy_skips_, time, {}, &std::pair<Time, Time>::first);
   return shift_of_copies() - (later == copy_skips_.begin() ? Time{} : std::prev(later)->second);
 }
 
 void FastForward::count(const Credit& credit, const Tally& sample_end) {
+  count_time(credit.time, credit.tally(soc_.memory_map(), sample_end));
+  counted_path_.add(credit.path());
+  counted_progress_ += credit.demand.progress;
+}
+
+void FastForward::count_time(Time time, const Tally& tally) {
   const Time from = now() + counted_time_;
-  const Tally tally = credit.tally(soc_.memory_map(), sample_end);
-  if (recorder_ != nullptr)
-    recorder_->leave_out({from, from + credit.time}, traffic_by_tap(soc_, tally));
+  if (recorder_ != nullptr) recorder_->leave_out({from, from + time}, traffic_by_tap(soc_, tally));
   if (counted_tally_) {
     merge(*counted_tally_, tally);
   } else {
     counted_tally_ = tally;
   }
-  counted_time_ += credit.time;
-  counted_path_.add(credit.path());
-  counted_progress_ += credit.demand.progress;
+  counted_time_ += time;
 }
 
 Tally FastForward::tally(Time kernel_time) const {

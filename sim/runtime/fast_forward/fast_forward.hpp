@@ -63,6 +63,9 @@ class FastForward {
   void end(const Tag& tag, std::size_t row, TimeSpan span);
   void retire(std::uint64_t age, const PathTracker& path);
 
+  // Leaves out a time in which the machine only waits, and all its tasks with it.
+  void idle_for(Time time, Cause cause);
+
   // These cover the periods whose credit counts by now.
   Time left_out() const { return counted_time_; }
   double progress() const { return counted_progress_; }
@@ -105,6 +108,7 @@ class FastForward {
   void count(const Skip& skip);
   void count_within_copies(const Credit& credit);
   void count(const Credit& credit, const Tally& sample_end);
+  void count_time(Time time, const Tally& tally);
 
   const Soc& soc_;
   TaskSource& source_;

@@ -12,8 +12,9 @@ namespace {
 // A shorter copy is over before it could be seen to be steady.
 constexpr std::uint64_t fewest_packets = 1U << 14U;
 
+// The two ends of a message would not skip the same bytes, so its copies count as other tasks.
 bool runs_on_dma(const Task& task) {
-  return task.action.needs_a_unit() && task.unit.is_dma();
+  return task.action.needs_a_unit() && task.unit.is_dma() && task.unit.kind != Unit::Kind::link_dma;
 }
 
 MemoryId memory_at(const MemoryMap& memories, Address address) {

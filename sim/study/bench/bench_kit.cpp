@@ -16,7 +16,8 @@ constexpr Bytes smallest_shared = 32_KiB;
 BenchKit::BenchKit(const Config& machine) : config(machine), topology_(machine), levels_{l1(0)} {
   for (MemoryId id = 0; id < memories().l1_of(0); ++id) {
     const MemoryInfo& memory = memories()[id];
-    if (memory.kind != MemoryKind::host && memory.size >= smallest_shared)
+    if (memory.kind != MemoryKind::host && memory.kind != MemoryKind::link &&
+        memory.size >= smallest_shared)
       levels_.push_back(memory);
   }
   if (config.has_cache()) {

@@ -53,7 +53,8 @@ std::vector<KeyPlace> places_of(const Config& config, const std::string& key) {
   look(root, "", key);
   const bool is_of_every_dma = key.starts_with("dma.") && !key.starts_with("dma.system.");
   if (is_of_every_dma) {
-    for (const std::string& own : {"cores." + key, "dma.system" + key.substr(3), "pcie." + key})
+    for (const std::string& own :
+         {"cores." + key, "dma.system" + key.substr(3), "pcie." + key, "interconnect." + key})
       look(root, "", own);
   }
   const Json* overrides = find_key(root, "cores.overrides");

@@ -133,6 +133,17 @@ void add_fabric_and_memories(KnobGatherer& gatherer, const Config& config) {
   gatherer.add(SocPart::fabric, "fabric", others);
 }
 
+// Over PCIe, the block `pcie` sets the rate and the packets.
+void add_links(KnobGatherer& gatherer, ChipLinks links) {
+  Parameters parameters = links.parameters();
+  if (links.wires.topology == LinkTopology::pcie) {
+    std::erase_if(parameters, [](const Parameter& parameter) {
+      return parameter.key == "bandwidth" || parameter.key == "overhead";
+    });
+  }
+  gatherer.add(SocPart::interconnect, "interconnect", parameters);
+}
+
 }  // namespace
 
 MachineKnobs knobs_of(const Config& config) {
@@ -152,6 +163,7 @@ MachineKnobs knobs_of(const Config& config) {
     gatherer.add(SocPart::host, "host", HostParams{}.parameters());
   }
 
+  if (config.links) add_links(gatherer, *config.links);
   std::uint64_t count = 1;
   Parameters of_cores = core.parameters();
   of_cores.insert(of_cores.begin(), core_count_parameter(count));

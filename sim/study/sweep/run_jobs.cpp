@@ -35,7 +35,8 @@ JobOutcome simulate(const Job& job, Inputs& inputs) {
     const OpenedFiles listener([&inputs](const std::filesystem::path& path) {
       inputs.try_emplace(std::filesystem::absolute(path), fingerprint_of_file(path));
     });
-    const std::unique_ptr<Workload> workload = open_workload(job.workload, job.params);
+    const std::unique_ptr<Workload> workload =
+        open_workload(job.workload, job.params, {0, config.chips});
     std::ostringstream text;
     text.exceptions(std::ios::badbit);
     DisturbedRuns samples(config, {job.workload, job.params, job.samples});

@@ -61,7 +61,8 @@ void WorkloadTrials::add(std::size_t point, const Job& job, const Config& config
 }
 
 void WorkloadTrials::read_through(const Job& job, const Config& config) {
-  const std::unique_ptr<Workload> workload = open_workload(job.workload, job.params);
+  const std::unique_ptr<Workload> workload =
+      open_workload(job.workload, job.params, {0, config.chips});
   if (dynamic_cast<const AddressTrace*>(workload.get()) != nullptr ||
       dynamic_cast<const PacketTrace*>(workload.get()) != nullptr)
     return;

@@ -165,7 +165,7 @@ TEST_CASE("config: a bad setting is refused with the flag and key and value and 
       {"pcie.credits.completion_headers=2", "one read of max_read_request can need 3"},
       {R"(host.reaches=["l3"])", "unknown memory 'l3'"},
       {"version=2", "this file needs a newer millrace"},
-      {"chips=2", "several chips, and the links between them, are not modelled"},
+      {"chips=0", "1 to 64"},
       {"l2.size", "expected KEY=VALUE"},
   }));
   CHECK_THAT(error_of("generic", {setting}), Contains(message));

@@ -35,7 +35,8 @@ class EmbeddingBuilder {
   }
 
   View of_tokens() {
-    View words = look_up(name_, word_table(stack_));
+    // Each chip has a part of the table, and gives zeros for the words that are not in it.
+    View words = stack_.sum_over_chips(name_, look_up(name_, word_table(stack_)));
     if (model_.embedding_width != model_.hidden) {
       words = stack_.linear("project_in", "project_in", words, model_.hidden, false);
     }

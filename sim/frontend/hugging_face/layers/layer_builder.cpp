@@ -118,6 +118,28 @@ View LayerBuilder::gather(const std::string& name, const View& table, const View
                     .output = declare(name, shape, table.dtype(), Role::temporary)});
 }
 
+View LayerBuilder::communicate(const std::string& name, Action action) {
+  const std::string_view kind = std::exchange(kind_, "communication");
+  View output = add(name, std::move(action));
+  kind_ = kind;
+  return output;
+}
+
+View LayerBuilder::collective(const std::string& name, const OpKind& kind, const View& from,
+                              const Shape& shape) {
+  return communicate(name, {.kind = &kind,
+                            .inputs = {from},
+                            .output = declare(name, shape, from.dtype(), Role::temporary)});
+}
+
+void LayerBuilder::send(const std::string& name, const View& from, std::size_t chip) {
+  communicate(name, {.kind = &ops::send, .inputs = {from}, .attributes = Peer{chip}});
+}
+
+View LayerBuilder::receive(const std::string& name, const View& to, std::size_t chip) {
+  return communicate(name, {.kind = &ops::receive, .output = to, .attributes = Peer{chip}});
+}
+
 View LayerBuilder::heads_first(const std::string& name, const View& heads, const View& to) {
   const Shape order{0, 2, 1, 3};
   const Shape shape = permuted(heads.shape(), order);

@@ -65,11 +65,18 @@ class LayerBuilder {
   // Returns `view` itself if it already has that type.
   View cast(const std::string& name, const View& view, DataType dtype);
   View gather(const std::string& name, const View& table, const View& indices);
+  // These count as the kind `communication`. A collective writes a new temporary of that shape.
+  View collective(const std::string& name, const OpKind& kind, const View& from,
+                  const Shape& shape);
+  void send(const std::string& name, const View& from, std::size_t chip);
+  View receive(const std::string& name, const View& to, std::size_t chip);
 
   // Turns [batch, tokens, heads, size] into [batch, heads, tokens, size], in `to` if that is given.
   View heads_first(const std::string& name, const View& heads, const View& to = {});
 
  private:
+  View communicate(const std::string& name, Action action);
+
   Network& network_;
   std::string where_;
   DataType dtype_;

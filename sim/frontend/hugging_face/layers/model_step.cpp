@@ -42,11 +42,26 @@ class StackBuilder {
         attention_(stack),
         encoded_(std::move(encoded)) {}
 
+  // Only the last stage of a pipeline has a result.
   View build() {
-    View x = add_embedding(stack_);
+    const ModelSplit& split = stack_.run.split;
     const std::uint64_t layers = std::min<std::uint64_t>(stack_.run.layers, model_.layers.size());
-    for (stack_.layer = 0; stack_.layer < layers; ++stack_.layer) x = layer(x);
-    return head(x);
+    const auto start_of = [&](std::uint64_t stage) { return layers * stage / split.place.stages; };
+    const std::uint64_t stage = split.place.stage();
+    for (stack_.layer = 0; stack_.layer < start_of(stage); ++stack_.layer)
+      expert_layers_ +=
+          std::ranges::count(model_.layers[stack_.layer], Block::Kind::experts, &Block::kind);
+
+    View x =
+        split.is_first_stage()
+            ? add_embedding(stack_)
+            : builder_.receive(fmt::format("stage{}.receive", stage),
+                               builder_.temporary("hidden", {stack_.step.rows(), model_.hidden}),
+                               split.previous_chip());
+    for (; stack_.layer < start_of(stage + 1); ++stack_.layer) x = layer(x);
+    if (split.is_last_stage()) return head(x);
+    builder_.send(fmt::format("stage{}.send", stage), x, split.next_chip());
+    return {};
   }
 
  private:
@@ -80,7 +95,12 @@ class StackBuilder {
     return x;
   }
 
+  // Each chip that shares the block adds its share of the residual to its partial result.
   View add_block(const Block& block, const std::string& name, const View& x, const Steps& then) {
+    return stack_.sum_over_chips(name, add_own_part(block, name, x, then));
+  }
+
+  View add_own_part(const Block& block, const std::string& name, const View& x, const Steps& then) {
     switch (block.kind) {
       case Block::Kind::attention:
         return model_.latent ? add_latent_attention(stack_, attention_.cache(), name, x, then)
@@ -184,12 +204,36 @@ View similarities(LayerBuilder& builder, const View& first, const View& second) 
                       .then = {fused("mul", {builder.weights("logit_scale", {1})})}});
 }
 
+// A request picks each token on the device, and only its number goes to the host. Chips that share
+// the vocabulary each pick their best, and then the best of those.
+View sample(LayerBuilder& builder, const Inference& run, View logits) {
+  const std::uint64_t batch = run.batch();
+  if (const std::uint64_t chips = run.split.tensor; chips > 1) {
+    const View best = builder.apply("candidates", "reduce_max", {logits},
+                                    builder.temporary("candidates", {batch, 1}));
+    logits = builder.collective("candidates.all_gather", ops::all_gather, best, {chips, batch});
+  }
+  const Shape shape = run.split.tensor > 1 ? Shape{1, batch} : Shape{batch, 1};
+  return builder.apply("sample", "reduce_max", {logits},
+                       builder.declare("token", shape, run.dtype, Role::output));
+}
+
+// A step of a request begins once the first stage knows the token of the step before.
+void await_token(LayerBuilder& builder, const Inference& run) {
+  const ModelSplit& split = run.split;
+  if (split.place.stages == 1) return builder.order_next_after("sample");
+  if (!split.is_first_stage()) return;
+  builder.receive("token.receive", builder.temporary("token", {run.batch()}),
+                  split.previous_chip());
+  builder.order_next_after("token.receive");
+}
+
 }  // namespace
 
 void add_model_step(LayerBuilder& builder, const Transformer& model, const Inference& run,
                     std::uint64_t number) {
   builder.begin_step(number);
-  if (run.is_request && number != 0) builder.order_next_after("sample");
+  if (run.is_request && number != 0) await_token(builder, run);
   Stack stack{builder, model, run, step_of(run, number)};
   View encoded;
   if (model.encoder && (!run.is_request || number == 0)) {
@@ -198,16 +242,14 @@ void add_model_step(LayerBuilder& builder, const Transformer& model, const Infer
     builder.mute(false);
   }
   View result = StackBuilder(stack, encoded).build();
+  if (!result) return;
   if (model.encoder && !model.has(Block::Kind::cross_attention)) {
     result = similarities(builder, encoded, result);
   }
-  // A request picks each token on the device, and only its number goes to the host.
-  if (run.is_request) {
-    builder.apply("sample", "reduce_max", {result},
-                  builder.declare("token", {run.batch(), 1}, run.dtype, Role::output));
-  } else {
-    builder.make_output(result);
-  }
+  if (!run.is_request) return builder.make_output(result);
+  const View token = sample(builder, run, result);
+  if (run.split.place.stages > 1 && number + 1 < run.output_tokens)
+    builder.send("token.send", token, run.split.next_chip());
 }
 
 }  // namespace millrace

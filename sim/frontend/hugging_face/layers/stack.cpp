@@ -26,6 +26,12 @@ View Stack::norm(const std::string& name, const View& x, const Steps& then) {
   return builder.apply(name, model.norm, inputs, {}, then);
 }
 
+View Stack::sum_over_chips(const std::string& name, const View& part) {
+  if (run.split.tensor == 1) return part;
+  return builder.collective(name + ".all_reduce", ops::all_reduce,
+                            builder.cast(name + "_cast", part, run.dtype), part.shape());
+}
+
 Steps Stack::activation() const {
   Steps steps;
   for (const std::string_view function : model.activation) steps.push_back(fused(function));

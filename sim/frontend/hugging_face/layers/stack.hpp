@@ -58,6 +58,8 @@ struct Stack {
               bool has_bias, const Steps& then = {});
   View norm(const std::string& name, const View& x, const Steps& then = {});
   Steps activation() const;
+  // Adds up the partial results of the chips that share a layer. On one chip it returns `part`.
+  View sum_over_chips(const std::string& name, const View& part);
 
   // `kind` starts the keys of the matrices in a family's `names`. With `count`, they are stacks.
   FeedForward declare_mlp(const std::string& name, const std::string& kind, std::uint64_t width,

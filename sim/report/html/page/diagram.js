@@ -54,6 +54,20 @@ function lowerParts(result, links) {
     ...dmaParts(result, 'PCIe DMA', ofKind.get('pcie_dma')),
     ...dmaParts(result, 'System DMA', ofKind.get('system_dma')),
   );
+  if (result.links.interconnect) {
+    const link = { ...result.links.interconnect, name: 'interconnect' };
+    const { topology, latency } = config.interconnect;
+    parts.push(
+      {
+        name: plural(config.chips - 1, 'other chip'),
+        detail: `${topology}, ${latency}`,
+        meters: [],
+        right: bundle([link], () => true),
+        isUnused: link.read_bytes + link.write_bytes === 0,
+      },
+      ...dmaParts(result, 'Link DMA', ofKind.get('link_dma')),
+    );
+  }
   const ports = groupBy(links, (link) => link.memory);
   const scratchpad = (name, { size, banks }) => ({
     ...memoryPart(result, name, `${size}, ${plural(banks, 'bank')}`),

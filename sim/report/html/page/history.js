@@ -1,6 +1,6 @@
 // Bandwidth and queue depth over time, and the distributions of latency.
 
-const OUTSIDE_IN = ['host', 'pcie', 'dram', 'l2'];
+const OUTSIDE_IN = ['interconnect', 'host', 'pcie', 'dram', 'l2'];
 const VEIL = '#d5dae1a8';
 
 function fromOutsideIn(places) {

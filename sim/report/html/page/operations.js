@@ -127,6 +127,7 @@ function operationColumns({ time_ns: time, critical_path_ns: path }, ops) {
     ...(ops.some((op) => op.iteration)
       ? [column('Iteration', 'op.iteration', (op) => op.iteration)]
       : []),
+    ...(ops.some((op) => op.chip) ? [textColumn('Chip', 'op.chip', (op) => `${op.chip}`)] : []),
     column('Start', 'op.start_ns', (op) => op.start_ns),
     column('Duration', 'report.duration', (op) => op.duration),
     column('Lower bound', 'op.lower_bound_ns', (op) => op.lower_bound_ns || null),

@@ -8,6 +8,8 @@ const GROUPS_UNDER = new Map(
     ops: ['op'],
     model: ['model', 'footprint'],
     pcie: ['pcie'],
+    interconnect: ['interconnect'],
+    chips: ['chip'],
     residency: ['residency'],
   }),
 );

@@ -43,7 +43,7 @@ function addHeadline({ result, cores }) {
     rate !== null && [
       'Compute',
       quantity(rate, 'TMAC/s'),
-      `${percent(rate / peakTmacRate(cores))} of peak`,
+      `${percent(rate / peakTmacRate(cores) / (result.config.chips ?? 1))} of peak`,
       'report.mac_rate',
     ],
     busiest && [
@@ -82,6 +82,7 @@ function draw(data) {
   beginPage(`${result.workload.name} on ${data.config_name}`, params.join(', '));
   addHeadline(data);
   addCriticalPath(data);
+  addChips(result);
   // A list of packets is offered to the network, with no machine around it.
   const hasMemories = Object.keys(result.memories).length !== 0;
   if (hasMemories) addDiagram(data);

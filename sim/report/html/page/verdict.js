@@ -4,6 +4,7 @@ const PART_TITLES = new Map([
   ['compute', 'Compute'],
   ['fabric', 'Fabric'],
   ['host', 'Host'],
+  ['interconnect', 'Interconnect'],
   ['pcie', 'PCIe'],
   ['leakage', 'Leakage'],
 ]);

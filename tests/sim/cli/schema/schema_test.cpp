@@ -97,7 +97,7 @@ TEST_CASE("schema: of a config, what is misspelt, of the wrong type or out of ra
       {R"({"core": {}})", R"({"l2": {"sise": "1 MiB"}})", R"({"l2": {"size": 1024}})",
        R"({"l2": {"size": "8 ns"}})", R"({"l2": {"size": "8 Mb"}})", R"({"cores": {"count": 0}})",
        R"({"cores": {"count": "four"}})", R"({"l2": {"mode": "cash"}})",
-       R"({"pcie": {"lanes": 3}})", R"({"pcie": {"ecrc": 1}})", R"({"chips": 2})",
+       R"({"pcie": {"lanes": 3}})", R"({"pcie": {"ecrc": 1}})", R"({"chips": 65})",
        R"({"version": 2})", R"({"memories": {"m": {"ways": 2}}})",
        R"({"dram": {"timing": {"CAS": 2}}})",
        R"({"cores": {"engines": {"e": {"kind": "vector", "rows": 8}}}})",
