@@ -158,7 +158,9 @@ double AttentionEstimator::latency_ns(MemoryId memory) const {
   const Time crossing = memory == core_.worker.l1 ? Time{}
                                                   : to_time(fabric.latency, fabric.clock) * 2 +
                                                         context_.distances->on_the_way_to(memory);
-  return to_ns(context_.memories[memory].idle_latency + crossing +
+  const Time look_up =
+      is_cached(memory) ? context_.memories[*context_.memories.l2()].idle_latency : Time{};
+  return to_ns(context_.memories[memory].idle_latency + look_up + crossing +
                context_.memories[core_.worker.l1].idle_latency);
 }
 
@@ -173,14 +175,20 @@ double AttentionEstimator::move(AttentionLoad& load, const Moves& moves) const {
     return runs * static_cast<double>(round_up(moves.run.count(), unit.count()));
   };
 
+  const double rows = is_cached(moves.memory) && context_.config.gathers_rows()
+                          ? std::clamp(dma.packet.real() / moves.run.real(), 1.0,
+                                       static_cast<double>(dma.packet_rows))
+                          : 1;
   const double packet_ns = std::max(
       1 / dma.clock.gigahertz(), latency_ns(moves.memory) / static_cast<double>(dma.outstanding));
   const double startup_ns =
       to_ns(to_time(dma.startup, dma.clock)) + (moves.indices ? latency_ns(*moves.indices) : 0);
   const double dma_ns =
-      count * startup_ns + std::max({runs * beats(moves.run, dma.packet).real() * packet_ns,
-                                     in_whole(dma.width) / dma.width.real() / dma.clock.gigahertz(),
-                                     in_whole(fabric.width) / fabric.port_gb_s()});
+      count * startup_ns +
+      std::max({runs / rows * beats(moves.run, dma.packet).real() * packet_ns,
+                dma.buffer == 0_B ? 0 : bytes / dma.buffer.real() * latency_ns(moves.memory),
+                in_whole(dma.width) / dma.width.real() / dma.clock.gigahertz(),
+                in_whole(fabric.width) / fabric.port_gb_s()});
   double memory_ns = std::max(in_whole(memory.access_size) / memory.peak_gb_s,
                               in_whole(fabric.width) / memory.ports_gb_s);
   if (memory.kind == MemoryKind::dram) {
@@ -188,6 +196,12 @@ double AttentionEstimator::move(AttentionLoad& load, const Moves& moves) const {
                                          static_cast<double>(moves.runs) / moves.runs_together,
                                          moves.run.real() * moves.runs_together, moves.span);
     memory_ns *= context_.dram_streams.slowdown(1);
+  }
+
+  if (is_cached(moves.memory)) {
+    memory_ns /= moves.readers;
+    load.ns[AttentionLoad::shared_sram] +=
+        bytes / context_.memories[*context_.memories.l2()].peak_gb_s;
   }
 
   load.ns[AttentionLoad::dma] += dma_ns;
@@ -216,6 +230,13 @@ double AttentionEstimator::move_operand(AttentionLoad& load, AttentionOperand wh
               first.span().size,
               read.contiguous_run().real() / run.real()};
   if (is_paged) moves.indices = page_table_of(operands_.action())->memory();
+  // Under a causal mask, a key is seen by half the blocks on average.
+  if (which == key_operand || which == value_operand) {
+    const AttentionSizes& sizes = operands_.sizes();
+    const auto blocks = static_cast<double>(ceil_div(sizes.queries, blocking_.queries) *
+                                            ceil_div(sizes.group(), blocking_.members));
+    moves.readers = std::max(1.0, blocks / 2);
+  }
   return move(load, moves);
 }
 

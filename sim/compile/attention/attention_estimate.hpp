@@ -59,6 +59,7 @@ class AttentionEstimator {
     Bytes run, span;
     double runs_together = 1;  // So many follow each other in that memory, though not in L1.
     std::optional<MemoryId> indices;
+    double readers = 1;  // So many blocks load the same bytes, which a cache fetches once.
   };
 
   AttentionLoad of_step(const QueryBlock& block, std::uint64_t keys, bool continues);
@@ -70,6 +71,9 @@ class AttentionEstimator {
   double compute(AttentionLoad& load, AttentionCore::Role role, const Work& work);
   double apply(AttentionLoad& load, const VectorWork::Step& step, Bytes read, Bytes written);
 
+  bool is_cached(MemoryId memory) const {
+    return memory == context_.memories.dram() && context_.config.has_cache();
+  }
   double latency_ns(MemoryId memory) const;
   // What so many bytes of scores, statistics or sums ask of L1.
   Bytes in_l1(Bytes held) const { return uses_registers_ ? 0_B : held; }

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <bit>
 #include <numeric>
 #include <ranges>
 #include <set>
@@ -91,7 +92,13 @@ class AttentionSearch {
 
   std::uint64_t given(LoopName loop) const { return choices_.tile[static_cast<std::size_t>(loop)]; }
   std::set<std::uint64_t> sizes_for(LoopName loop, std::uint64_t extent) const {
-    return given(loop) != 0 ? std::set{std::min(given(loop), extent)} : sizes_up_to(extent);
+    if (given(loop) != 0) return {std::min(given(loop), extent)};
+    std::set<std::uint64_t> sizes = sizes_up_to(extent);
+    if (choices_.power_of_two_tiles)
+      std::erase_if(sizes, [extent](std::uint64_t size) {
+        return size != extent && !std::has_single_bit(size);
+      });
+    return sizes;
   }
 
   // A block grows first by the heads that share its keys, then by queries, by KV heads and by
@@ -241,9 +248,12 @@ class AttentionSearch {
     for (CoreShare& share : shares)
       share.cores.count = ceil_div(share.cores.count * most, cores_.size());
     const std::uint64_t cores = deal_rounds(grid.jobs(), shares);
-    // Each core's DMA engine is on one stream at a time. The loads are those of a single stream.
+    // Each core's DMA engine is on one stream at a time. The loads are those of a single stream. A
+    // cache mixes the misses of few cores as it does those of many.
     const DramStreams& dram = job_.context.dram_streams;
-    const double streams = static_cast<double>(cores) / job_.context.share_of_machine();
+    const double streams = job_.context.config.has_cache()
+                               ? 1
+                               : static_cast<double>(cores) / job_.context.share_of_machine();
     for (CoreShare& share : shares) share.slow_dram(dram.slowdown(streams) / dram.slowdown(1));
 
     const auto merges = static_cast<double>(ceil_div(grid.blocks(), cores));
