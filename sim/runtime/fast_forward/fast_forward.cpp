@@ -70,6 +70,18 @@ bool misses_write_backs(const SteadyWindow& window, const Config& config) {
          later->writes.total() != earlier->writes.total() && window.turnovers(config) < 1;
 }
 
+// Warming gives DRAM's bytes exactly, but takes seconds for 2^25 lines. A cache that was steady
+// while all its lines were replaced has forgotten what went before, so more periods can go without.
+// Its stale lines then cost some misses, which must be few among those that are left out.
+bool outgrows_warming(const SteadyWindow& window, std::uint64_t periods, const Config& config) {
+  const double turnovers = window.turnovers(config);
+  if (turnovers < 1) return false;
+  const double windows = static_cast<double>(periods) / static_cast<double>(window.periods());
+  const CacheStats left_out =
+      window.last->tally.cache->growth_since(*window.first->tally.cache, windows);
+  return turnovers * windows >= 8 && left_out.reads.total() + left_out.writes.total() > 1U << 25U;
+}
+
 }  // namespace
 
 FastForward::FastForward(const Soc& soc, TaskSource& source, OperationLog& log, EnergyMeter& energy)
@@ -208,14 +220,10 @@ std::optional<Credit> FastForward::credit_for(Stretch& stretch, std::uint64_t mo
   if (window.period() * static_cast<double>(most_periods) + (now() + shift_).real() >
       longest_run.real())
     throw SimulationError("simulated time passed the limit of 100 days");
-  // A cache that was steady while all its lines were replaced has forgotten what went before, and
-  // goes on in the same way. Its stale lines then cost the next period some misses, so the periods
-  // that are left out must have had many more.
-  const double turnovers = window.turnovers(soc_.config());
-  const bool has_forgotten = turnovers >= 1 && turnovers * static_cast<double>(most_periods) >=
-                                                   8.0 * static_cast<double>(window.periods());
-  if (has_forgotten && !warmer_->is_at_source()) return std::nullopt;
-  if (!warmer_ || has_forgotten) {
+  const bool is_too_long = outgrows_warming(window, most_periods, soc_.config());
+
+  if (is_too_long && !warmer_->is_at_source()) return std::nullopt;
+  if (!warmer_ || is_too_long) {
     const std::uint64_t periods = window.in_whole_laps(most_periods);
     return periods == 0 ? std::nullopt : std::optional(Credit(window, periods));
   }
