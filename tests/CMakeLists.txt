@@ -80,6 +80,7 @@ set_tests_properties("slurm: a study gives the same table through job arrays"
 add_test(NAME "docs: the commands that the pages show work, and print what is shown"
   COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/docs/commands_test.sh $<TARGET_FILE:millrace>
           README.md docs/guide/first-run.md docs/guide/machine.md docs/guide/workloads.md
+          docs/guide/tenants.md
           docs/guide/studies.md docs/guide/results.md docs/guide/data-sheet.md docs/extending.md
   WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 set_tests_properties("docs: the commands that the pages show work, and print what is shown"

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "models/kit/base/immortal.hpp"
+#include "models/kit/tlm/owner.hpp"
 #include "models/sram/sram_causes.hpp"
 
 namespace millrace {
@@ -14,6 +15,7 @@ Cache::Cache(const sc_core::sc_module_name& name, const CacheParams& params, Siz
       params_(params),
       partition_latency_(to_cycles(params.partition_latency, clock())),
       partitions_(lanes),
+      owners_(lanes),
       tags_(params, sizes.cache),
       mshrs_(params.miss_registers),
       free_buffers_(params.write_buffers) {
@@ -75,7 +77,7 @@ void Cache::serve(const Request& request) {
       jobs_.add({request, rows_of(*request.payload), tags_.line_of(request.address())});
   if (look_up(job, blocked_.empty())) return;
   if (blocked_.empty()) blocked_since_ = now();
-  blocked_.push(job);
+  blocked_.push(job, {service_of(jobs_[job].owner), request.length().count()});
 }
 
 [[gnu::flatten]] void Cache::warm(TagArray& tags, std::size_t lane, AddressRange range,
@@ -96,6 +98,7 @@ void Cache::replace_tags(TagArray tags) {
 // Looks up a job's lines. Returns false at the first that cannot get an MSHR or a write buffer.
 bool Cache::look_up(std::size_t job, bool may_take_room) {
   Job& looking = jobs_[job];
+  owners_[looking.lane()] = looking.owner;
   while (look_up_row(job, may_take_room) && ++looking.next_row < looking.rows.count)
     looking.next_line = tags_.line_of(looking.rows[looking.next_row].begin);
   send_fetch(looking.lane());
@@ -109,8 +112,10 @@ bool Cache::look_up(std::size_t job, bool may_take_room) {
   Job& looking = jobs_[job];
   const AddressRange row = looking.rows[looking.next_row];
   const bool is_write = looking.request.is_write();
+  const WayRange ways = looking.owner != nullptr ? looking.owner->ways : WayRange{};
   for (std::uint64_t& line = looking.next_line; tags_.start_of(line) < row.end(); ++line) {
-    const LineVisit visit(tags_, tags_.access(line, row, is_write), partitions_[looking.lane()]);
+    const LineVisit visit(tags_, tags_.access(line, row, is_write, ways),
+                          partitions_[looking.lane()]);
     if (visit.answer.fetches != 0 && (!may_take_room || mshrs_.full())) return false;
     if (visit.write_buffers() > (may_take_room ? free_buffers_ : 0)) return false;
     free_buffers_ -= visit.write_buffers();
@@ -194,7 +199,9 @@ void Cache::send_to_memory(std::size_t lane, bool writes, AddressRange range, st
   breakdowns[id].begin(now());
   unsigned char* data = writes && data_ ? data_->begin_write(id, range) : nullptr;
   memory_port(lane, writes)
-      .send(pool_.make(writes, range.begin, range.size, id, data).recording(&breakdowns[id]));
+      .send(pool_.make(writes, range.begin, range.size, id, data)
+                .recording(&breakdowns[id])
+                .owned_by(owners_[lane]));
 }
 
 // A write-back has to be read from the banks first.
@@ -261,6 +268,7 @@ void Cache::finish_part_of(std::size_t job, const LatencyBreakdown* awaited) {
 
 void Cache::resume_blocked() {
   while (!blocked_.empty()) {
+    blocked_.choose();
     Job& job = jobs_[blocked_.front()];
     if (LatencyBreakdown* breakdown = job.request.breakdown) {
       breakdown->enter_slot(cause::l2_in_flight);

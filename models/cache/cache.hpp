@@ -14,6 +14,7 @@
 #include "models/kit/base/slots.hpp"
 #include "models/kit/tlm/initiator_port.hpp"
 #include "models/kit/tlm/rows.hpp"
+#include "models/kit/tlm/service_queue.hpp"
 #include "models/sram/sram.hpp"
 
 namespace millrace {
@@ -67,6 +68,7 @@ class Cache : public Sram {
     // This counts fetches and writes, plus one until all lines are looked up.
     std::uint64_t awaited = 1;
     Time waits_since = now();
+    Owner* owner = owner_of(*request.payload);
 
     std::size_t lane() const { return request.port / 2; }
   };
@@ -117,6 +119,7 @@ class Cache : public Sram {
   CacheParams params_;
   Cycles partition_latency_;
   std::vector<std::size_t> partitions_;  // Each lane has one.
+  std::vector<Owner*> owners_;  // What a lane sends to the memory belongs to its latest request's.
   TagArray tags_;
   MshrFile mshrs_;
   std::uint64_t free_buffers_;
@@ -129,7 +132,7 @@ class Cache : public Sram {
   // This fetch and this write are not yet sent, so they can still take more lines.
   std::optional<std::size_t> open_fetch_;
   std::optional<Write> open_write_;
-  Fifo<std::size_t> blocked_;
+  ServiceQueue<std::size_t> blocked_;
   Time blocked_since_;
 
   // These are indexed by the id of the fetch or write.

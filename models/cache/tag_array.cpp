@@ -45,7 +45,8 @@ std::size_t TagArray::first_of_set(std::uint64_t line, std::size_t partition) co
   return (partition * sets_ + (line + turn) % sets_) * params_.ways;
 }
 
-TagArray::Access TagArray::access(std::uint64_t line, AddressRange request, bool is_write) const {
+TagArray::Access TagArray::access(std::uint64_t line, AddressRange request, bool is_write,
+                                  WayRange ways) const {
   const Address from = std::max(request.begin, start_of(line));
   const Address to = std::min(request.end(), start_of(line + 1));
   const std::uint64_t first = (from - start_of(line)).count();
@@ -57,7 +58,8 @@ TagArray::Access TagArray::access(std::uint64_t line, AddressRange request, bool
           is_write,
           {from, to - from},
           sectors_between(first >> sector_bits_, rounded_up(end)),
-          is_write ? sectors_between(rounded_up(first), end >> sector_bits_) : Sectors{}};
+          is_write ? sectors_between(rounded_up(first), end >> sector_bits_) : Sectors{},
+          ways};
 }
 
 TagArray::Plan TagArray::plan(const Access& access, std::size_t partition) const {
@@ -68,7 +70,7 @@ TagArray::Plan TagArray::plan(const Access& access, std::size_t partition) const
   if (!has_line && access.is_write && !params_.write_allocate)
     return {.line = access.line, .writes_through = true};
 
-  const std::size_t place = has_line ? first + (found - set.begin()) : victim(first);
+  const std::size_t place = has_line ? first + (found - set.begin()) : victim(first, access.ways);
   const Entry& entry = entries_[place];
   const std::uint64_t held = lines_[place];
   const bool keeps_write = access.is_write && params_.write_policy == WritePolicy::write_back;
@@ -87,12 +89,13 @@ TagArray::Plan TagArray::plan(const Access& access, std::size_t partition) const
           .writes_back = has_line ? Sectors{} : entry.dirty};
 }
 
-std::size_t TagArray::victim(std::size_t first) const {
-  const std::span set(&entries_[first], params_.ways);
+std::size_t TagArray::victim(std::size_t first, WayRange ways) const {
+  first += ways.first;
+  const std::span set(&entries_[first], ways.count != 0 ? ways.count : params_.ways);
   const std::size_t oldest =
       first + (std::ranges::min_element(set, {}, &Entry::stamp) - set.begin());
   const bool draws = params_.replacement == Replacement::random && lines_[oldest] != no_line;
-  return draws ? first + Random(0).at(accesses_) % params_.ways : oldest;
+  return draws ? first + Random(0).at(accesses_) % set.size() : oldest;
 }
 
 void TagArray::apply(const Plan& plan) {

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "models/cache/cache_params.hpp"
+#include "models/kit/tlm/service.hpp"
 
 namespace millrace {
 
@@ -21,6 +22,7 @@ class TagArray {
     AddressRange bytes;
     Sectors touched;
     Sectors overwritten;  // A write has all bytes of these.
+    WayRange ways;        // It hits in any way, but replaces a line only in these.
   };
 
   // What an access will do in one partition. Making a plan changes nothing, so a blocked access can
@@ -48,7 +50,7 @@ class TagArray {
   // The partition that fetches a line from the memory, and takes its writes.
   std::size_t home_of(std::uint64_t line) const;
 
-  Access access(std::uint64_t line, AddressRange request, bool is_write) const;
+  Access access(std::uint64_t line, AddressRange request, bool is_write, WayRange ways = {}) const;
   Plan plan(const Access& access, std::size_t partition = 0) const;
   // The plan must have been made since the last change to its partition.
   void apply(const Plan& plan);
@@ -79,7 +81,7 @@ class TagArray {
   };
 
   std::size_t first_of_set(std::uint64_t line, std::size_t partition) const;
-  std::size_t victim(std::size_t first) const;
+  std::size_t victim(std::size_t first, WayRange ways) const;
 
   CacheParams params_;
   int line_bits_, sector_bits_;

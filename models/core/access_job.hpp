@@ -8,6 +8,8 @@
 
 namespace millrace {
 
+struct Owner;
+
 struct Access {
   AddressRange range;
   bool is_write;
@@ -27,6 +29,7 @@ struct AccessJob {
   std::shared_ptr<Traffic> traffic;  // If given, this also counts the job's accesses.
   // Whether a load hands real bytes to a `store` of its own size. It changes no timing.
   bool carries_data = false;
+  Owner* owner = nullptr;
 };
 
 }  // namespace millrace

@@ -87,6 +87,7 @@ void AccessUnit::send(Stream& stream, Access access, Data data) {
   const Address address = hits ? place_in(local_, access.range) : access.range.begin;
   Packet& packet = pool_.make(access.is_write, address, access.range.size, 0,
                               data.empty() ? nullptr : data.data());
+  packet.owned_by(stream.job.owner);
   stream.in_flight.push_back({&packet, access, stream.job.counts_waiting ? stream.due : now(),
                               std::move(data), is_cached && !hits});
   ++in_flight_;

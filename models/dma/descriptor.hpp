@@ -8,6 +8,8 @@
 
 namespace millrace {
 
+struct Owner;
+
 struct TransferLoop {
   std::uint64_t count;
   Bytes read_stride;
@@ -57,6 +59,7 @@ struct Descriptor {
   // It is a further turn of the outer loop of the descriptor before it, so it pays no start-up.
   bool continues = false;
   std::size_t network = 0;  // Its packets take this one of the fabric's networks.
+  Owner* owner = nullptr;
 };
 
 // Cuts a transfer into packets, one at a time.

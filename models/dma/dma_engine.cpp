@@ -5,6 +5,7 @@
 #include "models/dma/dma_causes.hpp"
 #include "models/kit/base/immortal.hpp"
 #include "models/kit/tlm/network_choice.hpp"
+#include "models/kit/tlm/owner.hpp"
 #include "models/kit/tlm/rows.hpp"
 
 namespace millrace {
@@ -53,8 +54,11 @@ void DmaEngine::submit(Descriptor descriptor, Completion completion) {
   if (jobs_.empty()) stalls_.open(now());
   Multicast::Offsets copies = offsets_of_copies(descriptor);
   const std::size_t network = descriptor.network;
+  Owner* const owner = descriptor.owner;
+  const Claim claim{service_of(owner), transfer.bytes().count()};
   unissued_jobs_.push(
-      jobs_.add({std::move(descriptor), std::move(completion), std::move(copies), network}));
+      jobs_.add({std::move(descriptor), std::move(completion), std::move(copies), network, owner}),
+      claim);
   activity_.set_occupied(now(), true);
   wake();
 }
@@ -129,6 +133,7 @@ void DmaEngine::issue() {
 }
 
 void DmaEngine::start_next_job(Cycles edge) {
+  unissued_jobs_.choose();
   Job& job = jobs_[unissued_jobs_.front()];
   const bool starts_up = !job.descriptor.continues;
   const std::uint64_t most_rows = most_rows_of(job);
@@ -170,6 +175,7 @@ void DmaEngine::send(std::size_t buffer, bool is_write) {
   if (const Bytes stride = is_write ? job.rows.write_stride : job.rows.read_stride;
       read.rows > 1 && stride * read.rows != read.length)
     packet.set_auto_extension(new Rows(read.rows, stride));
+  packet.owned_by(job.owner);
   if (job.network != 0) packet.set_auto_extension(new NetworkChoice(job.network));
   const Multicast::Offsets& copies = job.copies;
   if (loops_back_ && !is_write && !copies && is_local(read.to))

@@ -12,13 +12,15 @@
 #include "models/kit/stats/traffic.hpp"
 #include "models/kit/tlm/multicast.hpp"
 #include "models/kit/tlm/requester_ports.hpp"
+#include "models/kit/tlm/service_queue.hpp"
 
 namespace millrace {
 
 // Runs descriptors in order. Each pays the start-up, then issues one read a cycle while a buffer is
 // free. Packets cross the data path and are written in the order of their reads. The next
 // descriptor starts up while the previous one's packets drain. Each packet of a multicast is
-// written once, to the fabric, which makes the copies, even one for the local memory.
+// written once, to the fabric, which makes the copies, even one for the local memory. Between
+// the descriptors of owners that have services, it arbitrates.
 class DmaEngine : public sc_core::sc_module {
  public:
   // Addresses in `local` leave by the local sockets, as offsets; all others leave by the fabric's.
@@ -59,6 +61,7 @@ class DmaEngine : public sc_core::sc_module {
     Completion completion;
     Multicast::Offsets copies;  // It is null unless the job is a multicast.
     std::size_t network;
+    Owner* owner;
     Time started;
     std::uint64_t unfinished = 1;  // This counts packets in flight, plus one until all are issued.
     double startup = 0;            // start-up time that is not yet charged
@@ -95,7 +98,7 @@ class DmaEngine : public sc_core::sc_module {
   RequesterPorts ports_;
 
   Slots<Job> jobs_;
-  Fifo<std::size_t> unissued_jobs_;
+  ServiceQueue<std::size_t> unissued_jobs_;
   std::optional<DescriptorReader> reader_;  // This reads the first unissued job.
   Cycles next_issue_;
   Slots<Buffer> buffers_;

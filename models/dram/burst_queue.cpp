@@ -1,5 +1,7 @@
 #include "models/dram/burst_queue.hpp"
 
+#include <algorithm>
+
 namespace millrace::dram {
 
 // Besides its queues, a channel holds one burst for each bank whose row is opening.
@@ -10,6 +12,38 @@ BurstQueue::BurstQueue(const DramParams& params)
   for (std::size_t slot = 0; slot < bursts_.size(); ++slot) {
     bursts_[slot].next = static_cast<Slot>(slot + 1);
   }
+}
+
+bool BurstQueue::enlist_by_precedence(Slot slot) {
+  constexpr std::uint32_t ages = 1U << age_bits;
+  Burst& burst = bursts_[slot];
+  Bank& bank = banks_[burst.bank];
+  List& list = bank.lists[burst.direction];
+  burst.age = (next_age_++ + burst.precedence * handicap_) % ages;
+  Slot* link = &list.head;
+  while (*link != no_slot && (burst.age - bursts_[*link].age) % ages < ages / 2)
+    link = &bursts_[*link].next;
+  burst.next = *link;
+  *link = slot;
+  if (burst.next == no_slot) list.tail = slot;
+  ++waiting_[burst.direction];
+  std::vector<std::uint16_t>& precedences = precedences_[burst.direction];
+  precedences.insert(std::ranges::upper_bound(precedences, burst.precedence), burst.precedence);
+
+  const bool is_hit = burst.row == bank.row;
+  if (first_from(list.head, bank.row, is_hit) != slot) return false;
+  if (is_hit) {
+    set_hit(burst.bank, burst.direction, slot);
+  } else {
+    list.miss = slot;
+    with_misses_[burst.direction].add(burst.bank);
+  }
+  return true;
+}
+
+void BurstQueue::forget_precedence(const Burst& burst) {
+  std::vector<std::uint16_t>& precedences = precedences_[burst.direction];
+  precedences.erase(std::ranges::upper_bound(precedences, burst.precedence) - 1);
 }
 
 Slot BurstQueue::oldest() const {

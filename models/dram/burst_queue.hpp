@@ -22,6 +22,7 @@ struct Burst {
   bool complete = true;     // false for a write that does not hold all of its bytes
   Slot releases = no_slot;  // a write that must wait for this read
   Slot next = no_slot;
+  std::uint16_t precedence = 0;
 };
 
 // Holds a channel's bursts. Waiting bursts are listed by bank and direction, and each list knows
@@ -45,8 +46,19 @@ class BurstQueue {
     return slot;
   }
   void discard(Slot slot) {
+    if (handicap_ != 0) [[unlikely]]
+      forget_precedence(bursts_[slot]);
     bursts_[slot].next = free_;
     free_ = slot;
+  }
+
+  // From now on a burst counts as `handicap` arrivals younger for each step of its precedence. So
+  // it overtakes those of a worse one, but not for ever.
+  void order_by_precedence(std::uint32_t handicap) { handicap_ = handicap; }
+  bool is_by_precedence() const { return handicap_ != 0; }
+  // The best precedence among the bursts that were enlisted and are not yet discarded.
+  std::uint32_t best_precedence(Direction direction) const {
+    return precedences_[direction].empty() ? UINT32_MAX : precedences_[direction].front();
   }
 
   // Appends a stored burst to its list. Returns whether it is that list's oldest hit or miss.
@@ -93,6 +105,8 @@ class BurstQueue {
     std::uint32_t row = no_row;
   };
 
+  [[gnu::noinline]] bool enlist_by_precedence(Slot slot);
+  [[gnu::noinline]] void forget_precedence(const Burst& burst);
   Slot first_from(Slot slot, std::uint32_t row, bool hit) const {
     while (slot != no_slot && (bursts_[slot].row == row) != hit) slot = bursts_[slot].next;
     return slot;
@@ -111,9 +125,13 @@ class BurstQueue {
   std::array<BankSet, 2> with_misses_;
   std::array<std::size_t, 2> waiting_{};
   std::uint32_t next_age_ = 0;
+  std::uint32_t handicap_ = 0;
+  std::array<std::vector<std::uint16_t>, 2> precedences_;  // They are sorted.
 };
 
 inline bool BurstQueue::enlist(Slot slot) {
+  if (handicap_ != 0) [[unlikely]]
+    return enlist_by_precedence(slot);
   Burst& burst = bursts_[slot];
   Bank& bank = banks_[burst.bank];
   List& list = bank.lists[burst.direction];

@@ -144,6 +144,8 @@ void Channel::choose_direction() {
     return;
   }
   if (!has_work(direction_)) starved_turn_ = false;
+  if (queue_.is_by_precedence() && choose_direction_by_precedence()) [[unlikely]]
+    return;
   const bool starved = passed_ >= params_->controller.starvation_limit;
   const bool wanted = direction_ == reading ? load(writing) >= write_high_ || load(reading) == 0
                                             : load(writing) <= write_low_ && load(reading) != 0;
@@ -230,7 +232,8 @@ Slot Channel::take_hit(BankIndex bank, Tick at) {
   leave_queue(direction_, at);
   ++stats_.row_hits;
   forget_bound(Step::hit_column);
-  if (passes_a_miss && ++banks_[bank].passed >= params_->controller.starvation_limit) {
+  if (passes_a_miss && (++banks_[bank].passed >= params_->controller.starvation_limit ||
+                        queue_[list.head].precedence < queue_[slot].precedence)) {
     queue_.serve_row(bank, no_row);
     forget_bounds();
   }

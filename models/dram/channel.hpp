@@ -17,13 +17,17 @@ namespace millrace::dram {
 //
 // channel_entry.cpp admits bursts, channel_picker.hpp picks the next command (with the rarer cases
 // in channel_picker.cpp), and channel.cpp issues it. channel_batches.cpp books burst batches,
-// channel_refresh.cpp refreshes, and channel_lockstep.cpp supports channel groups.
+// channel_refresh.cpp refreshes, channel_lockstep.cpp supports channel groups, and
+// channel_precedence.cpp quality of service.
 class Channel {
  public:
   // Served bursts are appended to `served`. Everything passed by reference must outlive the
   // channel.
   Channel(const DramParams& params, const AddressMap& map, std::uint32_t index,
           std::vector<Served>& served, const DramCommandLog& log, PinTime& pin_time);
+
+  // Makes bursts of a better precedence go first, and turns batches off. Call it before any burst.
+  void serve_by_precedence();
 
   // Takes a burst, or a batch of them, off the front of `segment` and returns how many. After 0,
   // try again at the next vacancy. The channel must have been advanced to `at`.
@@ -113,6 +117,8 @@ class Channel {
   void plan();
   bool is_quiet_until(Tick tick) const;
   void choose_direction();
+  // Returns false if precedence leaves the direction to the watermarks.
+  [[gnu::noinline]] bool choose_direction_by_precedence();
   void turn_to(Direction direction);
   Plan choose_command();
   template <Step step>

@@ -35,7 +35,8 @@ bool Channel::admit_burst(const Segment& segment, Tick at) {
               .column = where.column,
               .tag = segment.tag,
               .bank = static_cast<std::uint16_t>(where.bank),
-              .direction = segment.direction};
+              .direction = segment.direction,
+              .precedence = segment.precedence};
   const Bytes wanted = wanted_of(segment, 1);
   if (segment.direction == reading) return admit_read(burst, wanted, at);
   burst.complete = covers_accesses(segment, 1);
@@ -88,7 +89,8 @@ bool Channel::admit_write(const Burst& write, Bytes wanted, Tick at) {
                   .column = write.column,
                   .tag = no_tag,
                   .bank = write.bank,
-                  .direction = reading},
+                  .direction = reading,
+                  .precedence = write.precedence},
                  Bytes{}, at);
     enlist(read, at);
     ++stats_.read_modify_writes;

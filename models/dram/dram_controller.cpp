@@ -1,5 +1,7 @@
 #include "models/dram/dram_controller.hpp"
 
+#include "models/kit/tlm/owner.hpp"
+
 namespace millrace {
 
 using dram::Tick;
@@ -19,6 +21,12 @@ DramController::DramController(const sc_core::sc_module_name& name, const DramPa
       unloaded_latency_(
           (params.idle_read_latency() + params.tck * params.timing.rp.count()).real()),
       ps_per_byte_(1e3 * static_cast<double>(params.channels) / params.peak_gb_s()) {}
+
+void DramController::arbitrate_by_service(std::vector<Service> of_ports) {
+  port_services_ = std::move(of_ports);
+  port_services_.resize(port_count());
+  if (!by_service_) by_service_ = std::make_unique<dram::ServiceChannels>(system_);
+}
 
 // Only the port's depth gives back-pressure. An accepted packet's segments each wait only for their
 // own channel.
@@ -51,11 +59,17 @@ bool DramController::masks_writes() const {
 void DramController::hand_out(const Arrival& arrival) {
   Pending& pending = pending_[arrival.tag];
   const Request& request = pending.request;
-  pending.reception = channels_.offer({{request.address(), request.length()},
-                                       request.is_write() ? dram::writing : dram::reading,
-                                       arrival.port,
-                                       arrival.tag},
-                                      arrival.at);
+  const dram::Lockstep::Packet packet{{request.address(), request.length()},
+                                      request.is_write() ? dram::writing : dram::reading,
+                                      arrival.port,
+                                      arrival.tag};
+  if (!by_service_) {
+    pending.reception = channels_.offer(packet, arrival.at);
+    return;
+  }
+  const Service* const service = service_of(*request.payload);
+  pending.reception = by_service_->offer(
+      packet, service != nullptr ? *service : port_services_[arrival.port], arrival.at);
 }
 
 void DramController::catch_up() {
@@ -65,9 +79,11 @@ void DramController::catch_up() {
   std::for_each(arrivals_.begin(), present, [this](const Arrival& each) { hand_out(each); });
   arrivals_.erase(arrivals_.begin(), present);
 
-  const Tick earliest = std::min(channels_.advance(until),
-                                 arrivals_.empty() ? dram::never : until + dram::ticks_per_cycle);
-  channels_.take_finished([this](std::uint32_t tag, Tick data_end) { finish(tag, data_end); });
+  const Tick earliest =
+      std::min(by_service_ ? by_service_->advance(until) : channels_.advance(until),
+               arrivals_.empty() ? dram::never : until + dram::ticks_per_cycle);
+  const auto take = [this](std::uint32_t tag, Tick data_end) { finish(tag, data_end); };
+  by_service_ ? by_service_->take_finished(take) : channels_.take_finished(take);
   if (earliest != dram::never) wake_for(earliest);
 }
 

@@ -1,7 +1,10 @@
 #pragma once
 
+#include <memory>
+
 #include "models/dram/dram_causes.hpp"
 #include "models/dram/lockstep.hpp"
+#include "models/dram/service_channels.hpp"
 #include "models/kit/tlm/memory.hpp"
 
 namespace millrace {
@@ -14,6 +17,10 @@ class DramController : public Memory {
 
   // Call this before the kernel starts.
   void log_commands(DramCommandLog log) { system_.log_commands(std::move(log)); }
+
+  // Makes it arbitrate by the services of the packets' owners. A packet without one has that of its
+  // port in `of_ports`, or else the default. Call this before the kernel starts.
+  void arbitrate_by_service(std::vector<Service> of_ports = {});
 
   // At least so many more bytes are known to be coming, in work like that so far. A long run begins
   // to force its channel groups into step sooner.
@@ -55,6 +62,8 @@ class DramController : public Memory {
 
   DramSystem system_;
   dram::Lockstep channels_;
+  std::unique_ptr<dram::ServiceChannels> by_service_;  // If there is one, it replaces `channels_`.
+  std::vector<Service> port_services_;
   std::vector<std::uint8_t> is_blocked_;  // indexed by port
   Slots<Pending> pending_;
   std::vector<Arrival> arrivals_;

@@ -14,6 +14,7 @@ struct Segment {
   std::uint32_t bursts;
   std::uint32_t tag;
   Direction direction;
+  std::uint16_t precedence = 0;  // It counts only in a channel that serves by precedence.
 };
 
 // Some bursts of a packet that have been scheduled, and the end of their data.

@@ -6,9 +6,16 @@
 
 #include "models/kit/tlm/attributes.hpp"
 #include "models/kit/tlm/multicast.hpp"
+#include "models/kit/tlm/owner.hpp"
 
 namespace millrace {
 namespace {
+
+// A read's request is one beat, but it decides who gets the memory. So each message claims the
+// bytes of its transaction.
+Claim claim_of(const Payload& payload) {
+  return {service_of(payload), length_of(payload).count()};
+}
 
 FabricLayout layout_of(std::size_t requesters, const std::vector<Crossbar::Route>& routes) {
   FabricLayout layout{.requesters = requesters};
@@ -135,7 +142,7 @@ bool Crossbar::take_request(std::size_t input, Payload& payload, Time offered) {
     ++inputs_[input]->traffic.of(payload.is_write()).issued;
     const std::size_t id = open(input, payload, *location, offered);
     requests_.push(input, transactions_[id].output, beats_of(payload, payload.is_write()), id,
-                   breakdown_of(payload));
+                   breakdown_of(payload), claim_of(payload));
   } else {
     refuse(input, payload, tlm::TLM_ADDRESS_ERROR_RESPONSE);
   }
@@ -158,12 +165,14 @@ void Crossbar::take_multicast(std::size_t input, Payload& payload, Time offered)
   std::vector<Switch::Branch> branches;
   branches.reserve(count);
   multicast.for_each_address(payload, [&](Address address) {
-    Packet& copy = copies_.make(true, address, length_of(payload), 0, payload.get_data_ptr());
+    Packet& copy = copies_.make(true, address, length_of(payload), 0, payload.get_data_ptr())
+                       .owned_by(owner_of(payload));
     const std::size_t id = open(input, copy, *locate(payload, address), offered);
     transactions_[id].copy_of = whole;
     branches.push_back({transactions_[id].output, id});
   });
-  requests_.push(input, std::move(branches), beats_of(payload, true), breakdown_of(payload));
+  requests_.push(input, std::move(branches), beats_of(payload, true), breakdown_of(payload),
+                 claim_of(payload));
 }
 
 // The copy of a multicast that arrives last records the latency of them all.
@@ -192,7 +201,7 @@ bool Crossbar::take_response(std::size_t output, const Payload& payload) {
     take_response_to_copy(id);
   } else {
     responses_.push(output, transactions_[id].input, beats_of(payload, payload.is_read()), id,
-                    breakdown_of(payload));
+                    breakdown_of(payload), claim_of(payload));
   }
   return true;
 }
@@ -204,7 +213,8 @@ void Crossbar::take_response_to_copy(std::size_t id) {
   if (--whole.unanswered > 0) return;
   Payload& payload = *transactions_[whole.transaction].payload;
   payload.set_response_status(whole.status);
-  responses_.push(copy.output, copy.input, 1_cycles, whole.transaction, breakdown_of(payload));
+  responses_.push(copy.output, copy.input, 1_cycles, whole.transaction, breakdown_of(payload),
+                  claim_of(payload));
   multicasts_.remove(*copy.copy_of);
 }
 

@@ -17,7 +17,8 @@ Parameters FabricParams::parameters() {
        KeyRole{KeyScaling::delay, ideal::Least{}}},
       {"arbitration", param::Choice{&arbitration, {"round_robin", "interleaved", "priority"}},
        "Who gets a contested port or link: each in turn for a packet, each in turn for a cycle, or "
-       "the lowest-numbered. In a network, `priority` favours packets that are already under way.",
+       "the lowest-numbered, which then also goes first in DRAM. In a network, `priority` favours "
+       "packets that are already under way.",
        no_role},
       {"queue", param::Count{&queue, 1, 65536},
        "Packets that may wait at each entry and at each exit.",

@@ -16,17 +16,20 @@ Switch::Switch(const FabricParams& params, std::size_t sources, std::size_t sink
       sinks_(sinks) {}
 
 void Switch::push(std::size_t source, std::size_t sink, Cycles beats, std::size_t message,
-                  LatencyBreakdown* breakdown) {
+                  LatencyBreakdown* breakdown, Claim claim) {
+  if (claim.service != nullptr && arbiters_.empty()) [[unlikely]]
+    arbiters_.resize(sinks_.size());
   // Arbitrating at the end of the message's first cycle lets every message of that cycle take
   // part, whatever order the kernel ran them in.
   Fifo<Message>& queue = sources_[source].queue;
-  queue.push({message, sink, beats, params_.clock.edge_from(now()) + 1_cycles, beats, breakdown});
+  queue.push(
+      {message, sink, beats, params_.clock.edge_from(now()) + 1_cycles, beats, breakdown, claim});
   if (queue.size() == 1) schedule_bid(source);
 }
 
 void Switch::push(std::size_t source, std::vector<Branch> branches, Cycles beats,
-                  LatencyBreakdown* breakdown) {
-  push(source, several_sinks, beats, multicasts_.add(std::move(branches)), breakdown);
+                  LatencyBreakdown* breakdown, Claim claim) {
+  push(source, several_sinks, beats, multicasts_.add(std::move(branches)), breakdown, claim);
 }
 
 void Switch::release(std::size_t sink) {
@@ -84,7 +87,7 @@ void Switch::arbitrate(std::size_t sink_index, Cycles edge) {
   // A full exit stops new grants; what is already crossing still lands.
   if (sink.bidders.empty() || sink.untaken >= params_.queue) return;
   if (sink.free <= edge) {
-    const std::size_t winner = take_winner(sink);
+    const std::size_t winner = take_winner(sink_index);
     if (sources_[winner].queue.front().sink == several_sinks) {
       grant_branch(winner, sink_index, edge);
     } else {
@@ -149,10 +152,31 @@ void Switch::record(const Message& message, Source& source, Sink& sink) const {
                             ordinary_cycles.real() * period_);
 }
 
-std::size_t Switch::take_winner(Sink& sink) const {
-  const auto place = std::ranges::min_element(sink.bidders, {}, [&](std::size_t source) {
-    return source >= sink.favoured ? source : source + sources_.size();
+// A message that crosses beat by beat claims a share of its cost for each.
+Claim Switch::claim_of(std::size_t source) const {
+  const Message& message = sources_[source].queue.front();
+  if (params_.arbitration != Arbitration::interleaved || message.sink == several_sinks)
+    return message.claim;
+  return {message.claim.service, ceil_div(message.claim.cost, message.beats.count())};
+}
+
+std::vector<std::size_t>::iterator Switch::choose_by_service(std::size_t sink_index) {
+  Sink& sink = sinks_[sink_index];
+  ServiceArbiter& arbiter = arbiters_[sink_index];
+  const auto winner = std::ranges::min_element(sink.bidders, {}, [&](std::size_t source) {
+    return std::pair(arbiter.place_of(claim_of(source)), turn_of(source, sink));
   });
+  arbiter.begin_turn(claim_of(*winner));
+  arbiter.charge(claim_of(*winner));
+  for (const std::size_t source : sink.bidders) arbiter.pass_over(claim_of(source));
+  return winner;
+}
+
+std::size_t Switch::take_winner(std::size_t sink_index) {
+  Sink& sink = sinks_[sink_index];
+  const auto turn = [&](std::size_t source) { return turn_of(source, sink); };
+  const auto place = arbiters_.empty() ? std::ranges::min_element(sink.bidders, {}, turn)
+                                       : choose_by_service(sink_index);
   const std::size_t winner = std::exchange(*place, sink.bidders.back());
   sink.bidders.pop_back();
   if (params_.arbitration != Arbitration::priority) sink.favoured = winner + 1;

@@ -8,6 +8,7 @@
 #include "models/kit/base/slots.hpp"
 #include "models/kit/event/timed_queue.hpp"
 #include "models/kit/stats/latency_breakdown.hpp"
+#include "models/kit/tlm/service.hpp"
 
 namespace millrace {
 
@@ -28,13 +29,14 @@ class Switch {
   Switch(const FabricParams& params, std::size_t sources, std::size_t sinks, Handlers handlers);
 
   bool has_room(std::size_t source) const { return sources_[source].queue.size() < params_.queue; }
-  // Queues a message. Its waits are added to `breakdown`, unless that is null.
+  // Queues a message. Its waits are added to `breakdown`, unless that is null. Once any
+  // message has a service, the sinks arbitrate by their claims first.
   void push(std::size_t source, std::size_t sink, Cycles beats, std::size_t message,
-            LatencyBreakdown* breakdown = nullptr);
+            LatencyBreakdown* breakdown = nullptr, Claim claim = {});
   // Queues a multicast. Each sink takes it whole, in its own turn, and the source is held until the
   // last one has. `breakdown` gets the waits of the copy that arrives last.
   void push(std::size_t source, std::vector<Branch> branches, Cycles beats,
-            LatencyBreakdown* breakdown);
+            LatencyBreakdown* breakdown, Claim claim = {});
   // Call this when a message that arrived at `sink` has been taken from it.
   void release(std::size_t sink);
 
@@ -49,6 +51,7 @@ class Switch {
     Cycles eligible;
     Cycles beats;
     LatencyBreakdown* breakdown;
+    Claim claim;
   };
   struct Source {
     Fifo<Message> queue;
@@ -82,7 +85,12 @@ class Switch {
   void arbitrate(std::size_t sink_index, Cycles edge);
   void grant(std::size_t winner, std::size_t sink_index, Cycles edge);
   void grant_branch(std::size_t winner, std::size_t sink_index, Cycles edge);
-  std::size_t take_winner(Sink& sink) const;
+  std::size_t turn_of(std::size_t source, const Sink& sink) const {
+    return source >= sink.favoured ? source : source + sources_.size();
+  }
+  std::size_t take_winner(std::size_t sink_index);
+  Claim claim_of(std::size_t source) const;
+  std::vector<std::size_t>::iterator choose_by_service(std::size_t sink_index);
   void record(const Message& message, Source& source, Sink& sink) const;
 
   FabricParams params_;
@@ -91,6 +99,7 @@ class Switch {
   Handlers handlers_;
   std::vector<Source> sources_;
   std::vector<Sink> sinks_;
+  std::vector<ServiceArbiter> arbiters_;   // Each sink has one, once a message has had a service.
   Slots<std::vector<Branch>> multicasts_;  // Each has the branches that are not yet granted.
   std::vector<std::size_t> contested_;
   TimedQueue<Event> events_{[this](const Event& event) { handle(event); },

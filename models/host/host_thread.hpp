@@ -18,6 +18,7 @@ class HostThread {
   void launch() { time_ += launch_; }
   // Waits for work that ended, or will end, at `end`.
   void wait_for(Time end) { time_ = std::max(time_, end + notice_); }
+  void idle_until(Time time) { time_ = std::max(time_, time); }
   // Sets its clock back, for when so much time is taken out of the simulation.
   void rewind(Time time) { time_ -= std::min(time, time_); }
   Time notice() const { return notice_; }

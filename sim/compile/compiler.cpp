@@ -80,7 +80,8 @@ bool Compiler::make_more_tasks() {
   }
   std::optional<ScheduledOperation> scheduled = lookahead_.next();
   if (!scheduled) {
-    if (!was_compiled_) scheduler_.options().check_all_used();
+    // An entry of `compile.ops` may be meant for another tenant.
+    if (!was_compiled_ && !config_.allotment) scheduler_.options().check_all_used();
     return false;
   }
   const Operation& op = scheduled->op;

@@ -30,6 +30,7 @@ class Compiler : public TaskSource {
   // What was chosen for the `open` that next() just gave. A trace's own group has no mapping.
   std::optional<Mapping> mapping() const;
   const Placement& placement() const { return scheduler_.placement(); }
+  const OperationOptions& options() const { return scheduler_.options(); }
   // Places the tensors and plans the operations, but makes no tiles; call it instead of next().
   // Returns false if it gave up on a long stream before the end.
   bool plan_only();

@@ -41,6 +41,11 @@ Choices OperationOptions::of(const Operation& op) {
   return choices;
 }
 
+void OperationOptions::add_uses_of(const OperationOptions& other) {
+  for (std::size_t i = 0; i < is_used_.size(); ++i) is_used_[i] = is_used_[i] || other.is_used_[i];
+  first_names_.insert(first_names_.end(), other.first_names_.begin(), other.first_names_.end());
+}
+
 void OperationOptions::check_all_used() const {
   for (std::size_t i = 0; i < is_used_.size(); ++i) {
     const auto& [pattern, block] = config_.compile.ops[i];

@@ -17,6 +17,8 @@ class OperationOptions {
   std::vector<std::size_t> entries_for(const Operation& op) const;
   // Fails on an entry of `compile.ops` that matched nothing. Call it at the end of a workload.
   void check_all_used() const;
+  // Counts what another workload on the same machine has used.
+  void add_uses_of(const OperationOptions& other);
 
  private:
   const Config& config_;

@@ -9,6 +9,7 @@
 #include "sim/frontend/layer_table/layer_table.hpp"
 #include "sim/frontend/onnx/reader.hpp"
 #include "sim/frontend/packet_trace.hpp"
+#include "sim/frontend/tenant_set.hpp"
 #include "sim/frontend/trace/trace_reader.hpp"
 #include "sim/io/errors.hpp"
 #include "sim/io/files/catalog.hpp"
@@ -31,9 +32,16 @@ Parallelism spread_of_trace(const std::filesystem::path& file,
       .chip = place.chip, .chips = place.chips, .group = place.chips, .ranks_differ = ranks_differ};
 }
 
+std::unique_ptr<Workload> open_tenant(const std::filesystem::path& file,
+                                      const std::vector<std::string>& params);
+
 std::unique_ptr<Workload> open_document(TextFile file, const std::vector<std::string>& params,
-                                        ChipPlace place, Network::Keeps keeps) {
+                                        ChipPlace place, Network::Keeps keeps, bool is_tenant) {
   const Node document = read_document(file);
+  if (const std::optional<Node> tenants = document.find("tenants")) {
+    if (is_tenant) tenants->fail("a tenant's workload cannot have tenants of its own");
+    return std::make_unique<TenantSet>(file, document, params, open_tenant);
+  }
   // `vocab_size` marks a Hugging Face config too, so that a missing `model_type` is reported.
   if (document.find("model_type") || document.find("vocab_size")) {
     return read_hugging_face(file, document, params, place, keeps);
@@ -44,7 +52,8 @@ std::unique_ptr<Workload> open_document(TextFile file, const std::vector<std::st
 
 std::unique_ptr<Workload> open_by_extension(const std::filesystem::path& file,
                                             const std::vector<std::string>& params, ChipPlace place,
-                                            Network::Keeps keeps = Network::Keeps::all) {
+                                            Network::Keeps keeps = Network::Keeps::all,
+                                            bool is_tenant = false) {
   const auto extension_of = [](const std::filesystem::path& path) {
     return boost::to_lower_copy(path.extension().string());
   };
@@ -59,7 +68,7 @@ std::unique_ptr<Workload> open_by_extension(const std::filesystem::path& file,
     return read_layer_table(TextFile(file), unpacked.stem().string(), params);
   }
   if (extension_of(file) == ".onnx") return read_onnx(file, params);
-  if (extension == ".json") return open_document(TextFile(file), params, place, keeps);
+  if (extension == ".json") return open_document(TextFile(file), params, place, keeps, is_tenant);
   if (extension == ".jsonl")
     return std::make_unique<TraceReader>(TextFile(file), true, params, std::nullopt,
                                          spread_of_trace(file, params, place));
@@ -69,6 +78,16 @@ std::unique_ptr<Workload> open_by_extension(const std::filesystem::path& file,
                        "config.json, a .csv or .tsv layer table, a .trace, .trc, .stl or .rstl "
                        "address trace, or a list of .packets, any of them also with .gz or .zst; "
                        "or an .onnx network");
+}
+
+std::unique_ptr<Workload> open_tenant(const std::filesystem::path& file,
+                                      const std::vector<std::string>& params) {
+  const auto open = [file, params](ChipPlace place) {
+    return open_by_extension(file, params, place, Network::Keeps::all, true);
+  };
+  std::unique_ptr<Workload> workload = open({0, 1});
+  if (std::error_code gone; std::filesystem::is_regular_file(file, gone)) workload->open_for = open;
+  return workload;
 }
 
 }  // namespace

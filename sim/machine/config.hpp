@@ -20,6 +20,7 @@
 namespace millrace {
 
 struct DramParams;
+struct Allotment;
 
 enum class MemoryMode { scratchpad, cache };
 
@@ -98,6 +99,8 @@ struct Config {
   PoolParams pool;
   CompileParams compile;
   SimulationParams simulation;
+  // It is null unless this is a tenant's part of a machine. `resolved` is then still the whole.
+  std::shared_ptr<const Allotment> allotment;
   JsonPtr resolved;  // This has every key with its value, and is itself a valid config.
 
   // Returns null if the machine has no L2.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "models/dram/address_map.hpp"
+#include "sim/machine/allotment.hpp"
 #include "sim/machine/config.hpp"
 
 namespace millrace {
@@ -59,6 +60,19 @@ MemoryMap::MemoryMap(const Config& config) {
   first_l1_ = memories_.size();
   for (std::size_t core = 0; core < config.cores.size(); ++core) {
     add(describe_sram("l1:" + std::to_string(core), MemoryKind::l1, core, config.cores[core].l1));
+  }
+  if (config.allotment) confine_to(*config.allotment);
+}
+
+void MemoryMap::confine_to(const Allotment& allotment) {
+  for (MemoryInfo& memory : memories_) {
+    if (memory.kind == MemoryKind::l1) {
+      memory.base = Address{} + largest_memory * l1_of(allotment.cores[memory.index]);
+    } else {
+      const Allotment::Room room = allotment.rooms.at(memory.name);
+      memory.base = memory.base + room.offset;
+      memory.size = room.size;
+    }
   }
 }
 

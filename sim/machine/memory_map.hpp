@@ -10,6 +10,7 @@
 namespace millrace {
 
 struct Config;
+struct Allotment;
 
 using MemoryId = std::size_t;
 
@@ -55,6 +56,8 @@ class MemoryMap {
 
   const MemoryInfo& operator[](MemoryId id) const { return memories_[id]; }
   std::size_t size() const { return memories_.size(); }
+  // The memory of an address, by its id on the whole machine. A tenant numbers its own L1s from 0.
+  static MemoryId holder_of(Address address) { return address.value() / largest_memory.count(); }
   MemoryId l1_of(std::size_t core) const { return first_l1_ + core; }
   std::optional<MemoryId> l2() const { return l2_; }
   std::optional<MemoryId> dram() const { return dram_; }
@@ -72,6 +75,7 @@ class MemoryMap {
 
  private:
   MemoryId add(MemoryInfo memory);
+  void confine_to(const Allotment& allotment);
 
   std::vector<MemoryInfo> memories_;
   std::optional<MemoryId> l2_, dram_, host_, link_;

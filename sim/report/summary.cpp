@@ -14,6 +14,7 @@
 #include "sim/report/dram_report.hpp"
 #include "sim/report/model_summary.hpp"
 #include "sim/report/study/metric_format.hpp"
+#include "sim/report/tenant_summary.hpp"
 #include "sim/result/network/network_result.hpp"
 #include "sim/result/verdict.hpp"
 
@@ -103,7 +104,7 @@ std::string answer(const Result& result) {
   text += fmt::format("\n\nTime: {} ({} cycles)\n", rounded(result.time),
                       grouped(result.cycles.count()));
   return text + scatter_summary(result) + token_summary(result) + iteration_summary(result) +
-         paragraph(bottleneck_sentence(result));
+         paragraph(bottleneck_sentence(result)) + tenant_summary(result);
 }
 
 std::string further_figures(const Result& result) {

@@ -12,6 +12,7 @@
 #include "sim/result/figures.hpp"
 #include "sim/result/model/model_figures.hpp"
 #include "sim/result/study/bench_figures.hpp"
+#include "sim/result/tenants/tenant_figures.hpp"
 
 namespace millrace {
 namespace {
@@ -91,6 +92,9 @@ std::vector<MetricGroup> every_metric() {
       {"model", "A model", "In `model`. `inspect` gives the first five without a machine.",
        model_metrics()},
       {"footprint", "A model's footprint", "An entry of `model.footprint`.", footprint_metrics()},
+      {"tenant_measures", "What a tenant got", "In an entry of `tenants`, and in its `alone`.",
+       tenant_measure_figures().metrics()},
+      {"tenant", "A tenant", "Further keys of an entry of `tenants`.", tenant_figures().metrics()},
       {"memory", "A memory", "An entry of `memories`.", memory_figures().metrics()},
       {"on_chip", "An on-chip memory",
        "Further keys of `l1`, `l2` and the like. Those from `hits` on are of L2 as a cache, and "

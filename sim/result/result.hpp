@@ -144,6 +144,25 @@ struct ChipResult {
   double energy_pj = 0;
 };
 
+// What one tenant got in a run, beside the others or alone.
+struct TenantMeasures {
+  Time time;
+  TrafficResult traffic;  // This crossed the fabric.
+  Bytes dram_bytes;
+  FlowResult requests;  // These are its workload's iterations.
+};
+
+struct TenantResult : TenantMeasures {
+  std::string name;
+  std::string workload;
+  std::string cores;
+  std::uint64_t priority = 0;
+  bool has_rate = false;
+  std::uint64_t macs = 0;
+  CriticalPath critical_path;
+  std::optional<TenantMeasures> alone;
+};
+
 // Everything that a run measured. Every report is computed from this alone.
 struct Result {
   WorkloadInfo workload;
@@ -172,6 +191,7 @@ struct Result {
   JsonPtr spread;                 // This is `spread` of result.json, and null without `--samples`.
   std::vector<ChipResult> chips;  // It is empty if there is only one.
   std::uint64_t replicas = 1;     // The chips ran so many copies of the workload side by side.
+  std::vector<TenantResult> tenants;
 
   double detailed_share() const {
     return left_out == Time{} ? 1 : 1 - left_out.real() / time.real();

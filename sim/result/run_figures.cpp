@@ -8,6 +8,7 @@
 #include "sim/result/model/layer_kinds.hpp"
 #include "sim/result/model/model_figures.hpp"
 #include "sim/result/result_files.hpp"
+#include "sim/result/tenants/tenant_figures.hpp"
 
 namespace millrace {
 namespace {
@@ -122,6 +123,11 @@ RunFigures main_figures() {
        "Only for a Hugging Face config: the model's own figures.",
        model_json,
        {KeyKind::object, {"model"}}},
+      {"tenants",
+       "",
+       "Only for a workload with `tenants`: the figures of each, by its name.",
+       tenants_json,
+       {KeyKind::entries, {"tenant_measures", "tenant"}}},
       {"time_by_kind_ns.*",
        "ns",
        "`time_ns` by the kind of layer, or without a model by that of the operation. Each row of "

@@ -119,7 +119,7 @@ void EnergyMeter::count_move(Usage& usage, const Task& task) const {
 }
 
 void EnergyMeter::count_access(Usage& usage, Unit unit, const View& view, Bytes bytes) const {
-  const MemoryInfo& memory = topology_.memories()[view.memory()];
+  const MemoryInfo& memory = topology_.memories()[MemoryMap::holder_of(view.tensor_address())];
   const auto add = [&](Place place) { usage.bytes[place] += bytes.real(); };
   if (memory.kind == MemoryKind::host) return add(pcie);
   if (memory.kind == MemoryKind::link) return add(interconnect);

@@ -3,7 +3,20 @@
 #include <algorithm>
 #include <utility>
 
+#include "models/dma/dma_causes.hpp"
+
 namespace millrace {
+namespace {
+
+// An engine that streams share explains only the time since it ended a command of any of them.
+TimeByCause waits_since(Time since, const Ending& ending, Time end) {
+  TimeByCause waits;
+  waits.add_like(ending.waits, (end - std::max(since, ending.since)).real());
+  if (ending.since > since) waits.add(cause::dma_bandwidth, (ending.since - since).real());
+  return waits;
+}
+
+}  // namespace
 
 PathTracker::Lane& PathTracker::lane_of(Command command) {
   const Unit unit = command.unit;
@@ -48,7 +61,11 @@ void PathTracker::end(Command command, std::uint64_t mark, const Ending& ending,
   Lane& lane = lane_of(command);
   --lane.running;
   Path& path = lane.path;
-  extend(path, ending.waits, row, op);
+  if (command.unit.core() || ending.since == path.time) {
+    extend(path, ending.waits, row, op);
+  } else {
+    extend(path, waits_since(path.time, ending, op.end), row, op);
+  }
   if (!ended_.empty() && ended_.back().path.time != path.time) ended_.clear();
   ended_.push_back({path, mark, command.unit.core()});
 }

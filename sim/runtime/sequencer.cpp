@@ -128,11 +128,13 @@ void Sequencer::start_move(Id id, Completion completion) {
     if (!row.accesses) row.accesses = std::make_shared<Traffic>();
     job.traffic = row.accesses;
     job.carries_data = carries_data_;
+    job.owner = owner_;
     if (action.is_core_copy()) row.relayed += action.inputs[0].bytes();
     soc_.core(unit.index).submit(std::move(job), std::move(completion));
     return;
   }
   Descriptor descriptor = descriptor_of(task);
+  descriptor.owner = owner_;
   stream_.note_descriptor(id, descriptor);
   if (unit.core()) {
     soc_.core(unit.index).submit(std::move(descriptor), std::move(completion));

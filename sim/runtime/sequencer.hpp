@@ -20,6 +20,8 @@ class Sequencer : public sc_core::sc_module {
             bool carries_data);
 
   void record_commands(Recorder* recorder) { recorder_ = recorder; }
+  // Gives all packets of the stream's tasks this owner.
+  void work_for(Owner* owner) { owner_ = owner; }
 
   // Throws what went wrong, or what is left and what it waits for. Call it once the kernel stops.
   void check_finished() const;
@@ -44,6 +46,7 @@ class Sequencer : public sc_core::sc_module {
   EnergyMeter& energy_;
   bool carries_data_;
   Recorder* recorder_ = nullptr;
+  Owner* owner_ = nullptr;
   Queue due_;
   std::vector<Queue> refused_;  // Each core has had no room for these.
   Queue running_;

@@ -12,16 +12,16 @@ Simulation::Simulation(const Config& config, const Topology& topology, TaskSourc
       soc_(sc_core::sc_gen_unique_name("soc"), config, topology, bind),
       energy_(config, topology),
       bounds_(config, topology),
-      verifier_(verify ? make_verifier() : nullptr),
+      verifier_(verify ? make_verifier(soc_) : nullptr),
       fast_forward_(make_fast_forward()),
       stream_(config, source, log_, bounds_, verifier_.get(), fast_forward_.get()),
       sequencer_(sc_core::sc_gen_unique_name("sequencer"), soc_, stream_, energy_, verify) {}
 
-std::unique_ptr<Verifier> Simulation::make_verifier() {
-  for (DmaEngine* dma : soc_.dmas()) dma->carry_data();
+std::unique_ptr<Verifier> make_verifier(Soc& soc) {
+  for (DmaEngine* dma : soc.dmas()) dma->carry_data();
   std::vector<SparseStorage*> contents;
-  for (MemoryId id = 0; id < soc_.memory_map().size(); ++id) contents.push_back(&soc_.contents(id));
-  return std::make_unique<Verifier>(soc_.memory_map(), std::move(contents));
+  for (MemoryId id = 0; id < soc.memory_map().size(); ++id) contents.push_back(&soc.contents(id));
+  return std::make_unique<Verifier>(soc.memory_map(), std::move(contents));
 }
 
 std::unique_ptr<FastForward> Simulation::make_fast_forward() {

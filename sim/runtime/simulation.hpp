@@ -6,6 +6,9 @@
 
 namespace millrace {
 
+// Makes the machine carry real bytes, and returns what checks them.
+std::unique_ptr<Verifier> make_verifier(Soc& soc);
+
 // A machine with tasks to run.
 class Simulation : public Runnable {
  public:
@@ -23,7 +26,6 @@ class Simulation : public Runnable {
   Result take_result() override;
 
  private:
-  std::unique_ptr<Verifier> make_verifier();
   std::unique_ptr<FastForward> make_fast_forward();
 
   TaskSource& source_;

@@ -12,6 +12,10 @@ namespace {
 
 using Data = Verifier::Data;
 
+MemoryId holder_of(const View& view) {
+  return MemoryMap::holder_of(view.tensor_address());
+}
+
 // A core's own stores, and what a trace declares written, only take their place in the order.
 bool changes_bytes(const Action& action) {
   return action.moves_data() || (action.is_compute() && action.writes()) ||
@@ -67,7 +71,7 @@ void Verifier::for_each_piece(const View& view, Visit visit) const {
   const std::uint64_t piece = view.axes().back().step == 1 ? view.axes().back().count : 1;
   const std::uint64_t length = size_of(view.dtype(), piece).count();
   const std::uint64_t row = tensor.shape.back();
-  const Address start = Address{} + (view.tensor_address() - memories_[view.memory()].base);
+  const Address start = Address{} + (view.tensor_address() - memories_[holder_of(view)].base);
   for (std::uint64_t i = 0; i < view.elements() / piece; ++i) {
     const std::uint64_t element = view.element_at(i * piece);
     visit(
@@ -79,14 +83,14 @@ void Verifier::for_each_piece(const View& view, Visit visit) const {
 Data Verifier::read(const Contents& contents, const View& view) const {
   Data data(view.bytes().count());
   for_each_piece(view, [&](Address address, std::size_t offset, std::size_t length) {
-    contents[view.memory()]->read(address, {&data[offset], length});
+    contents[holder_of(view)]->read(address, {&data[offset], length});
   });
   return data;
 }
 
 void Verifier::write(const Contents& contents, const View& view, const Data& data) const {
   for_each_piece(view, [&](Address address, std::size_t offset, std::size_t length) {
-    contents[view.memory()]->write(address, {&data[offset], length});
+    contents[holder_of(view)]->write(address, {&data[offset], length});
   });
 }
 

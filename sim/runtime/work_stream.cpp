@@ -107,8 +107,8 @@ bool WorkStream::pass_mark() {
 // it paid.
 bool WorkStream::launch(const Task& task) {
   last_row_ = log_.row_for(task);
-  if (last_row_ != launched_rows_) return false;
-  ++launched_rows_;
+  if (last_row_ < launched_rows_) return false;
+  launched_rows_ = last_row_ + 1;
   last_gate_.reset();
   if (task.op_name() == ops::wait.name) return false;
   last_gate_ = gates_.make();
@@ -124,10 +124,16 @@ WorkStream::Entry WorkStream::entry_for(const Task& task) {
     entry.not_before = std::max(entry.not_before, not_before_of(task));
     return entry;
   }
+  if (!arrivals_.empty() && host_.time() < arrivals_[task.origin.iteration]) {
+    host_.idle_until(arrivals_[task.origin.iteration]);
+    has_idled_ = true;
+  }
   if (has_a_row(task) && launch(task) && fast_forward_ != nullptr) fast_forward_->count_launch();
   window_.begin(task.origin.iteration);
   Entry entry{.row = last_row_, .progress = task.progress, .launched = host_.time()};
   entry.not_before = not_before_of(task);
+  // On the critical path, that wait is the workload's pace and not the host's.
+  if (has_idled_) entry.not_before = std::max(entry.not_before, std::exchange(entry.launched, {}));
   if (has_a_row(task)) entry.gate = last_gate_;
   if (task.role == Task::Role::open) {
     open_[task.operation] = entry;
@@ -145,6 +151,7 @@ Time WorkStream::left_out() const {
 }
 
 void WorkStream::wait_for(Time end) {
+  has_idled_ = false;
   host_.wait_for(end);
   path_.host_waits(end);
 }

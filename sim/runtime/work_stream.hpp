@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <span>
 
 #include "models/host/host_thread.hpp"
 #include "sim/runtime/bounds/bound_meter.hpp"
@@ -36,6 +37,10 @@ class WorkStream {
   // `verifier` and `fast_forward` may be null.
   WorkStream(const Config& config, TaskSource& source, OperationLog& log, BoundMeter& bounds,
              Verifier* verifier, FastForward* fast_forward);
+
+  // The host launches no iteration before its time in `arrivals`. Call it before the first task,
+  // for a stream of one instance with no fast-forward.
+  void await_arrivals(std::span<const Time> arrivals) { arrivals_ = arrivals; }
 
   // Takes in one more task. Returns false if the window, a fence or the workload's end prevents it.
   bool admit();
@@ -96,6 +101,8 @@ class WorkStream {
   PathTracker path_{host_.notice()};
   DispatchGates gates_;
   std::shared_ptr<DispatchGates::Gate> last_gate_;  // It belongs to `last_row_`.
+  std::span<const Time> arrivals_;
+  bool has_idled_ = false;  // The host has waited for an arrival since it last did for the device.
 
   std::vector<Entry> entries_;           // A task's id is its index.
   std::map<std::uint64_t, Entry> open_;  // The parts of each open operation start from its entry.

@@ -28,6 +28,19 @@ Soc::Soc(const sc_core::sc_module_name& name, const Config& config, const Topolo
   build_fabric(bind);
   if (cache_ != nullptr) bind_cache_to_dram(bind);
   if (config.host_side) build_host_link(bind);
+  // Each requester has lanes of its own across a crossbar, so their packets first meet in DRAM.
+  if (!config.fabric.is_network() && config.fabric.arbitration == Arbitration::priority)
+    arbitrate_by_service();
+}
+
+// Where packets have no service of their own, the lowest-numbered requester goes first.
+void Soc::arbitrate_by_service() {
+  const std::optional<MemoryId> dram = memory_map().dram();
+  if (!dram) return;
+  std::vector<Service> of_ports;
+  for (std::uint32_t port = 0; port < memory(*dram).port_count(); ++port)
+    of_ports.push_back({port / 2, static_cast<std::uint16_t>(port / 2)});
+  static_cast<DramController&>(memory(*dram)).arbitrate_by_service(std::move(of_ports));
 }
 
 void Soc::log_dram_commands(DramCommandLog log) {

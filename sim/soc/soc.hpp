@@ -23,6 +23,9 @@ class Soc : public sc_core::sc_module {
       const Binder& bind);
 
   void log_dram_commands(DramCommandLog log);
+  // Makes DRAM honour the services of the packets' owners, as the fabric does by itself. Call it
+  // before the kernel starts.
+  void arbitrate_by_service();
 
   const Config& config() const { return config_; }
   const Topology& topology() const { return topology_; }

@@ -67,6 +67,7 @@ void MetricNames::add(const Config& config) {
   const MemoryMap& memories = topology.memories();
   for (MemoryId id = 0; id < memories.size(); ++id)
     entries_["memories"].insert(memories[id].group());
+  entries_.try_emplace("tenants");
   entries_["footprint"] = entries_["memories"];
   if (config.dram) channels_ = std::max(channels_, config.dram->channels);
 

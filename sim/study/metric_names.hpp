@@ -17,6 +17,7 @@ class MetricNames {
 
   bool may_name_operations() const;
   void add(const Config& config);
+  void add_tenant(const std::string& name) { entries_["tenants"].insert(name); }
   // Throws at a name that no result can have. Without `rows`, any operation may exist.
   void check(const std::optional<std::set<std::string>>& rows) const;
 

@@ -10,6 +10,7 @@
 #include "sim/runtime/packet_run.hpp"
 #include "sim/runtime/simulation.hpp"
 #include "sim/runtime/trial_timer.hpp"
+#include "sim/study/tenants.hpp"
 
 namespace millrace {
 namespace {
@@ -63,6 +64,8 @@ Result run_on_chips(const Config& config, Workload& first, const RunOptions& opt
 }  // namespace
 
 Result run(const Config& config, Workload& workload, const RunOptions& options) {
+  if (auto* const tenants = dynamic_cast<TenantSet*>(&workload))
+    return run_tenants(config, *tenants, options);
   const bool is_for_one_block = dynamic_cast<AddressTrace*>(&workload) != nullptr ||
                                 dynamic_cast<PacketTrace*>(&workload) != nullptr;
   if (config.chips > 1 && is_for_one_block) {

@@ -86,7 +86,10 @@ void Network::plan_route(Packet& packet) {
 
 void Network::send(Message message, Cycle when) {
   const std::size_t kind = message.source * class_count + static_cast<std::size_t>(message.kind);
-  Channel*& queue = queues_[2 * kind + (message.is_of_write ? 1 : 0)];
+  const std::size_t index = 2 * kind + (message.is_of_write ? 1 : 0);
+  Channel*& queue = message.service == nullptr
+                        ? queues_[index]
+                        : entry_for(service_queues_, queues_.size(), index, *message.service);
   if (queue == nullptr) queue = open_channels(1, message.source, nullptr);
   if (spare_packets_.empty()) spare_packets_.push_back(&packets_.emplace_back());
   Packet& packet = *spare_packets_.back();
@@ -149,7 +152,12 @@ inline void Network::offer_first_piece(Channel& from) {
 
 inline void Network::offer_head(Channel& from, Port port, bool is_past_dateline, Cycle ready) {
   Link& link = link_at(from.node, port);
-  Channel*& first = link.channels[static_cast<std::size_t>(from.first.packet->message.kind)];
+  const Message& message = from.first.packet->message;
+  const auto kind = static_cast<std::size_t>(message.kind);
+  Channel*& first = message.service == nullptr
+                        ? link.channels[kind]
+                        : entry_for(service_channels_, links_.size() * class_count,
+                                    (&link - links_.data()) * class_count + kind, *message.service);
   if (first == nullptr) first = open_channels(virtual_channels_, link.to, &link);
   Bid bid{&from, first, virtual_channels_};
   if (grid_.wraps() && port < Port::ejection) {
@@ -175,7 +183,9 @@ inline void Network::place_bid(Bid bid) {
   Link& link = *bid.to->feeder;
   // Where turns go by arrival, the first bid for a free link need not wait to see the others.
   const bool goes_by_arrival = arbitration_ != Arbitration::priority;
-  if (goes_by_arrival && link.free <= now_ && link.bids.empty() && try_grant(link, bid)) return;
+  if (goes_by_arrival && arbiters_.empty() && link.free <= now_ && link.bids.empty() &&
+      try_grant(link, bid))
+    return;
   link.bids.push_back(bid);
   if (!goes_by_arrival) {
     std::ranges::stable_partition(link.bids, [](const Bid& each) {
@@ -192,9 +202,13 @@ inline void Network::schedule_review(Link& link, Cycle when) {
 // A bid that cannot be granted waits for something that will ask for another review.
 inline void Network::review(Link& link) {
   if (link.review == now_) link.review = never;
+  const bool is_by_service = !arbiters_.empty() && link.free <= now_;
+  if (is_by_service) order_by_service(link);
   for (auto bid = link.bids.begin(); link.free <= now_ && bid != link.bids.end(); ++bid) {
+    const Claim claim = is_by_service ? claim_of(*bid) : Claim{};
     if (!try_grant(link, *bid)) continue;
     link.bids.erase(bid);
+    if (is_by_service) charge_service(link, claim);
     break;
   }
   if (!link.bids.empty() && link.free > now_) schedule_review(link, link.free);

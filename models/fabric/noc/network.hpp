@@ -12,6 +12,7 @@
 #include "models/fabric/noc/multicast_tree.hpp"
 #include "models/kit/base/fifo.hpp"
 #include "models/kit/base/random.hpp"
+#include "models/kit/tlm/service.hpp"
 
 namespace millrace::noc {
 
@@ -32,6 +33,8 @@ struct Message {
   std::uint64_t tag = 0;
   std::uint32_t sender = nobody;              // It is told when the tail has left the source.
   std::shared_ptr<const MulticastTree> tree;  // A multicast has this in place of `destination`.
+  // Each service has queues and virtual channels of its own, and links arbitrate between them.
+  const Service* service = nullptr;
 };
 
 // A message whose tail has reached a destination, and how it spent its time.
@@ -178,6 +181,15 @@ class Network {
   void offer_multicast(Channel& from, Cycle ready);
   void offer_head(Channel& from, Port port, bool is_past_dateline, Cycle ready);
 
+  // These are in network_services.cpp.
+  using ChannelsByService = std::vector<std::vector<Channel*>>;
+  [[gnu::noinline]] Channel*& entry_for(ChannelsByService& table, std::size_t size,
+                                        std::size_t index, const Service& service);
+  static Claim claim_of(const Bid& bid);
+  ServiceArbiter& arbiter_of(const Link& link) { return arbiters_[&link - links_.data()]; }
+  [[gnu::noinline]] void order_by_service(Link& link);
+  [[gnu::noinline]] void charge_service(const Link& link, const Claim& granted);
+
   void return_credits();
   void place_bid(Bid bid);
   void schedule_review(Link& link, Cycle when);
@@ -199,6 +211,9 @@ class Network {
   std::vector<Link> links_;
   std::vector<std::vector<Channel>> channels_;
   std::vector<Channel*> queues_;  // These are the sources', by node, class and direction.
+  // For each service, these stand in for `queues_` and for the links' `channels`.
+  ChannelsByService service_queues_, service_channels_;
+  std::vector<ServiceArbiter> arbiters_;  // Each link has one, once a message has had a service.
   std::deque<Packet> packets_;
   std::vector<Packet*> spare_packets_;
 

@@ -8,6 +8,7 @@
 #include "models/kit/tlm/attributes.hpp"
 #include "models/kit/tlm/multicast.hpp"
 #include "models/kit/tlm/network_choice.hpp"
+#include "models/kit/tlm/owner.hpp"
 
 namespace millrace {
 
@@ -151,7 +152,8 @@ void NetworkFabric::send_parts(std::size_t id, MessageClass kind, std::size_t se
                .is_of_write = payload.is_write(),
                .bytes = bytes.count(),
                .tag = id,
-               .sender = tells ? static_cast<std::uint32_t>(sender) : noc::Message::nobody},
+               .sender = tells ? static_cast<std::uint32_t>(sender) : noc::Message::nobody,
+               .service = service_of(payload)},
               when);
         });
   }

@@ -8,6 +8,7 @@
 #include "models/kit/tlm/attributes.hpp"
 #include "models/kit/tlm/multicast.hpp"
 #include "models/kit/tlm/network_choice.hpp"
+#include "models/kit/tlm/owner.hpp"
 
 namespace millrace {
 
@@ -49,6 +50,7 @@ tlm::tlm_response_status NetworkFabric::send_multicast(std::size_t entry, Payloa
       {&payload, entry, network, offered, sites_.origin_of(entry / 2, address_of(payload))});
   multicast.for_each_address(payload, [&](Address address) {
     Packet& packet = copies_.make(true, address, length, 0, payload.get_data_ptr());
+    packet.owned_by(owner_of(payload));
     packet.acquire();
     const std::size_t copy_id =
         open(entry, packet, *sites_.locate(entry / 2, address, length), network, offered);
@@ -68,7 +70,8 @@ tlm::tlm_response_status NetworkFabric::send_multicast(std::size_t entry, Payloa
                        .kind = noc::MessageClass::multicast,
                        .tag = id,
                        .sender = sender,
-                       .tree = tree_for(whole)};
+                       .tree = tree_for(whole),
+                       .service = service_of(payload)};
   planes_[network].reservations.begin_write(sender);
   for_each_packet(length, [&](std::uint32_t flits, Bytes bytes, bool /*is_last*/) {
     message.flits = flits;

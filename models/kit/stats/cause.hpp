@@ -30,8 +30,8 @@ namespace cause {
 // This cause belongs to the workload, not to a block.
 inline constexpr CauseDeclaration pacing{
     4, "compute", "pacing", "the workload's own pace",
-    "A `pause` or a loader's barrier, and waiting for a `rate` or for the time stamps of an "
-    "address trace."};
+    "A `pause` or a loader's barrier, and waiting for a `rate`, for a tenant's cap on bandwidth "
+    "or for the time stamps of an address trace."};
 
 inline constexpr std::array of_workload{pacing};
 

@@ -31,6 +31,7 @@ Packet& PacketPool::make(bool is_write, Address address, Bytes length, std::size
   spare_.pop_back();
   packet.tag = tag;
   packet.link.breakdown = nullptr;
+  packet.ownership.owner = nullptr;
   packet.set_command(is_write ? tlm::TLM_WRITE_COMMAND : tlm::TLM_READ_COMMAND);
   packet.set_address(address.value());
   packet.set_data_ptr(data != nullptr ? data : timing_only_buffer.data());

@@ -45,10 +45,28 @@ struct BreakdownLink : tlm::tlm_extension<BreakdownLink> {
   }
 };
 
+struct Owner;
+
+// This extension tells the blocks on a payload's path whose it is.
+struct OwnerLink : tlm::tlm_extension<OwnerLink> {
+  Owner* owner = nullptr;
+
+  tlm_extension_base* clone() const override { return new OwnerLink(*this); }
+  void copy_from(const tlm_extension_base& other) override {
+    owner = static_cast<const OwnerLink&>(other).owner;
+  }
+};
+
 // A pooled payload. Its sender uses `tag` to find its own record of the request.
 struct Packet : Payload {
-  explicit Packet(tlm::tlm_mm_interface* pool) : Payload(pool) { set_extension(&link); }
-  ~Packet() override { clear_extension(&link); }
+  explicit Packet(tlm::tlm_mm_interface* pool) : Payload(pool) {
+    set_extension(&link);
+    set_extension(&ownership);
+  }
+  ~Packet() override {
+    clear_extension(&link);
+    clear_extension(&ownership);
+  }
 
   // The breakdown must not move until the response arrives.
   Packet& recording(LatencyBreakdown* breakdown) {
@@ -56,8 +74,15 @@ struct Packet : Payload {
     return *this;
   }
 
+  Packet& owned_by(Owner* owner) {
+    ownership.owner = owner;
+    return *this;
+  }
+
   std::size_t tag = 0;
   BreakdownLink link;
+  OwnerLink ownership;
+  Time issued;  // This is kept only for a packet that has an owner.
 };
 
 // Returns null if the sender records no breakdown. A payload's table of extensions lies elsewhere
@@ -66,6 +91,13 @@ inline LatencyBreakdown* breakdown_of(const Payload& payload) {
   if (typeid(payload) == typeid(Packet)) return static_cast<const Packet&>(payload).link.breakdown;
   const auto* link = payload.get_extension<BreakdownLink>();
   return link != nullptr ? link->breakdown : nullptr;
+}
+
+// Returns null if the payload has no owner.
+inline Owner* owner_of(const Payload& payload) {
+  if (typeid(payload) == typeid(Packet)) return static_cast<const Packet&>(payload).ownership.owner;
+  const auto* link = payload.get_extension<OwnerLink>();
+  return link != nullptr ? link->owner : nullptr;
 }
 
 // Recycles packets. A packet returns to its pool when the last port releases it.

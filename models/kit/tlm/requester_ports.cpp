@@ -1,7 +1,11 @@
 #include "models/kit/tlm/requester_ports.hpp"
 
+#include <algorithm>
 #include <stdexcept>
 #include <string>
+
+#include "models/kit/stats/latency_breakdown.hpp"
+#include "models/kit/tlm/owner.hpp"
 
 namespace millrace {
 namespace {
@@ -24,6 +28,11 @@ RequesterPorts::RequesterPorts(std::optional<AddressRange> local,
         throw std::runtime_error(std::string(ports_[i]->name()) + " got " +
                                  response.get_response_string());
       }
+      if (const auto& packet = static_cast<const Packet&>(response);
+          packet.ownership.owner != nullptr && i < 2) [[unlikely]] {
+        packet.ownership.owner->traffic.of(packet.is_write())
+            .complete(length_of(packet), now() - packet.issued);
+      }
       on_response(response);
       return true;
     };
@@ -32,13 +41,31 @@ RequesterPorts::RequesterPorts(std::optional<AddressRange> local,
   }
 }
 
-void RequesterPorts::send(Payload& request) {
+void RequesterPorts::send(Packet& request) {
   const AddressRange range{address_of(request), length_of(request)};
   const bool is_local = local_ && local_->overlaps(range);
   if (is_local && !local_->contains(range)) [[unlikely]]
     refuse_straddling(port(Side::local, request.is_write()));
-  if (is_local) request.set_address((address_of(request) - local_->begin).count());
-  port(is_local ? Side::local : Side::fabric, request.is_write()).send(request);
+  if (!is_local) return send_to_fabric(request);
+  request.set_address((address_of(request) - local_->begin).count());
+  port(Side::local, request.is_write()).send(request);
+}
+
+// Requests for one address wait for the same caps, and so keep their order.
+void RequesterPorts::send_for_owner(Packet& request) {
+  Owner& owner = *request.ownership.owner;
+  const Bytes length = length_of(request);
+  request.issued = now();
+  ++owner.traffic.of(request.is_write()).issued;
+  Time release = owner.cap.reserve(now(), length);
+  if (owner.dram.contains(address_of(request))) {
+    owner.dram_bytes += length;
+    release = std::max(release, owner.dram_cap.reserve(now(), length));
+  }
+  if (release == now()) return port(Side::fabric, request.is_write()).send(request);
+  if (LatencyBreakdown* breakdown = request.link.breakdown)
+    breakdown->queue(cause::pacing, (release - now()).real(), Time{});
+  capped_.push(release, &request);
 }
 
 }  // namespace millrace

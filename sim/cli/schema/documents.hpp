@@ -9,6 +9,7 @@ namespace millrace::schema {
 Json config();
 Json device();
 Json workload();
+Json tenant_set();  // This is a part of workload().
 Json study();
 Json baseline();
 Json measurements();

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "sim/compile/compiler.hpp"
+#include "sim/machine/allotment.hpp"
 #include "sim/machine/capacity.hpp"
 
 namespace millrace {
@@ -134,9 +135,26 @@ std::string footprint_text(const Fit& fit, const MemoryMap& memories,
                      fmt::join(parts, " and "));
 }
 
+std::string refusal_of_tenant(const NoRoom& failure, const Config& config) {
+  const std::string& tenant = config.allotment->tenant;
+  if (!failure.memory)
+    return fmt::format("{}. {}", failure.problem, offer_of(settings_to_mend(failure, config)));
+  const MemoryInfo memory = MemoryMap(config)[*failure.memory];
+  if (memory.kind == MemoryKind::l1)
+    return fmt::format("{}. That is an L1 of the tenant '{}'", failure.problem, tenant);
+  const bool is_l2 = memory.kind == MemoryKind::l2;
+  if (is_l2 && config.l2()->scratchpad_size() == 0_B)
+    return failure.problem + ". l2.scratchpad keeps a part of it for tensors";
+  const bool has_own_key = memory.kind == MemoryKind::dram || (is_l2 && !config.has_cache());
+  return fmt::format("{}. That is the share of the tenant '{}', which its '{}{}' sets",
+                     memory.size == 0_B ? "it has no room in " + memory.name : failure.problem,
+                     tenant, has_own_key ? "" : "memories.", memory.name);
+}
+
 }  // namespace
 
 void fail_with_advice(const NoRoom& failure, const Config& config, const Workload& workload) {
+  if (config.allotment) throw InputError(failure.where, refusal_of_tenant(failure, config));
   std::string advice = "The workload is no file that can be read again to find its footprint";
   if (workload.open_for) {
     const std::optional<Fit> fit = find_fit(failure, config, workload);

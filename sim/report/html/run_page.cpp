@@ -174,7 +174,7 @@ void write_run_page(std::ostream& out, const Config& config, const Result& resul
   data["ops"] = operations_of(result);
   write_page(out,
              {"diagram_parts.js", "diagram_cores.js", "diagram.js", "network.js", "history.js",
-              "operations.js", "verdict.js", "parts.js", "chips.js", "run.js"},
+              "operations.js", "verdict.js", "parts.js", "chips.js", "tenants.js", "run.js"},
              metrics_of(result), data, overrides);
 }
 

@@ -56,6 +56,11 @@ void check_trace_run(const Config& config, const AddressTrace& trace, const RunO
   }
 }
 
+AddressRange dram_range_of(const Config& config) {
+  const MemoryMap memories(config);
+  return memories[*memories.dram()].range();
+}
+
 // This needs no kernel.
 Result replay_at_dram(const Config& config, AddressTrace& trace, const RunOptions& options) {
   constexpr std::uint64_t requests_between_reports = 1U << 18U;
@@ -98,11 +103,12 @@ Result replay_at_dram(const Config& config, AddressTrace& trace, const RunOption
 
 }  // namespace
 
-TracePlacer::TracePlacer(const DramParams& dram, const AddressTrace& trace)
+TracePlacer::TracePlacer(const DramParams& dram, const AddressTrace& trace,
+                         std::optional<Bytes> room)
     : dram_(dram),
       trace_(trace),
       request_size_(trace.params().request_size.value_or(dram.burst_size())),
-      capacity_(dram.capacity()),
+      capacity_(room.value_or(dram.capacity())),
       dram_clock_(dram.clock()),
       clock_(trace.layout().stamp_unit == Time{} ? trace.params().clock.value_or(dram_clock_)
                                                  : Clock::from_period(1_ps)),
@@ -151,37 +157,38 @@ AddressRange TracePlacer::place(const AddressLine& line) const {
   Bytes start{line.length ? line.address.value() : line.address.value() & ~(length.count() - 1)};
   if (wraps) start = Bytes{start.count() % capacity_.count()};
   if (start >= capacity_ || length > capacity_ - start) {
-    trace_.fail(
-        fmt::format("{} B at address {:#x} reach beyond the DRAM of {}, which ends at {:#x}. {}",
-                    length.count(), line.address.value(), to_text(capacity_), capacity_.count() - 1,
-                    advice_for_beyond(dram_, trace_, line)));
+    trace_.fail(fmt::format(
+        "{} B at address {:#x} reach beyond the DRAM of {}, which ends at {:#x}. {}",
+        length.count(), line.address.value(), to_text(capacity_), capacity_.count() - 1,
+        capacity_ == dram_.capacity() ? advice_for_beyond(dram_, trace_, line)
+                                      : "That is the share of its tenant, whose 'dram' sets it"));
   }
   return {Address{} + start, length};
 }
 
-TraceSimulation::TraceSimulation(const Config& config, AddressTrace& trace, const Binder& bind)
-    : config_(config),
+TraceFeeder::TraceFeeder(Soc& soc, std::size_t core, const Config& config, AddressTrace& trace,
+                         Owner* owner)
+    : soc_(soc),
+      core_(core),
       trace_(trace),
-      placer_(*config.dram, trace),
-      topology_(config),
-      dram_base_(topology_.memories()[*topology_.memories().dram()].base),
-      soc_(sc_core::sc_gen_unique_name("soc"), config, topology_, bind) {
-  soc_.core(*trace.core())
-      .submit({.next = [this] { return next_access(); },
-               .most_in_flight = trace.params().in_flight,
-               .counts_waiting = true},
-              [this](const Ending& ending) {
-                end_ = now();
-                waits_ = ending.waits;
-              });
+      dram_(dram_range_of(config)),
+      placer_(*config.dram, trace, dram_.size) {
+  soc.core(core).submit({.next = [this] { return next_access(); },
+                         .most_in_flight = trace.params().in_flight,
+                         .counts_waiting = true,
+                         .owner = owner},
+                        [this](const Ending& ending) {
+                          end_ = now();
+                          waits_ = ending.waits;
+                        });
 }
 
-std::optional<Access> TraceSimulation::next_access() {
+std::optional<Access> TraceFeeder::next_access() {
   try {
     const std::optional<AddressLine> line = trace_.next_request();
     if (!line) return std::nullopt;
     const AddressRange range = placer_.place(*line);
-    Access access{{dram_base_ + (range.begin - Address{}), range.size}, line->is_write};
+    Access access{{dram_.begin + (range.begin - Address{}), range.size}, line->is_write};
     if (line->stamp) access.not_before = placer_.due(*line->stamp, now());
     return access;
   } catch (...) {
@@ -190,17 +197,27 @@ std::optional<Access> TraceSimulation::next_access() {
   }
 }
 
-Result TraceSimulation::take_result() {
+Time TraceFeeder::end() const {
   if (failure_) std::rethrow_exception(failure_);
-  if (!end_) {
-    throw SimulationError(fmt::format("core{}.accesses still waits for {} responses from dram",
-                                      *trace_.core(),
-                                      soc_.core(*trace_.core()).accesses().traffic().in_flight()));
-  }
-  Result result = empty_result(config_, placer_, soc_.settled(*end_));
+  if (end_) return *end_;
+  throw SimulationError(fmt::format("core{}.accesses still waits for {} responses from dram", core_,
+                                    soc_.core(core_).accesses().traffic().in_flight()));
+}
+
+TraceSimulation::TraceSimulation(const Config& config, AddressTrace& trace, const Binder& bind)
+    : config_(config),
+      trace_(trace),
+      topology_(config),
+      soc_(sc_core::sc_gen_unique_name("soc"), config, topology_, bind),
+      feeder_(soc_, *trace.core(), config, trace) {}
+
+Result TraceSimulation::take_result() {
+  const Time end = feeder_.end();
+  Result result = empty_result(config_, feeder_.placer(), soc_.settled(end));
   collect(soc_, read_tally(soc_, result.time), result);
-  waits_.add(cause::dram_bandwidth, (result.time - *end_).real());
-  result.critical_path = {waits_, result.time};
+  TimeByCause waits = feeder_.waits();
+  waits.add(cause::dram_bandwidth, (result.time - end).real());
+  result.critical_path = {waits, result.time};
   result.energy = energy_of_traffic(config_, result);
   result.lower_bound = bound_of_requests(result);
   audit(result);

@@ -12,7 +12,8 @@ namespace millrace {
 // that this DRAM cannot serve.
 class TracePlacer {
  public:
-  TracePlacer(const DramParams& dram, const AddressTrace& trace);
+  // A tenant's trace has only so much `room`.
+  TracePlacer(const DramParams& dram, const AddressTrace& trace, std::optional<Bytes> room = {});
 
   // A line without a length names the block of `request_size` that holds its address.
   AddressRange place(const AddressLine& line) const;
@@ -42,6 +43,34 @@ class TracePlacer {
 // Offers a trace straight to the DRAM controller, or has the core that it names issue it.
 Result run_address_trace(const Config& config, AddressTrace& trace, const RunOptions& options);
 
+// Has a core issue a trace's requests. The config may be that of a tenant, whose share of DRAM the
+// addresses then count from.
+class TraceFeeder {
+ public:
+  // `core` is one of the Soc's.
+  TraceFeeder(Soc& soc, std::size_t core, const Config& config, AddressTrace& trace,
+              Owner* owner = nullptr);
+
+  const TracePlacer& placer() const { return placer_; }
+  bool has_failed() const { return failure_ != nullptr; }
+  // When the last request was answered. It throws what went wrong, if that has not happened.
+  Time end() const;
+  const TimeByCause& waits() const { return waits_; }
+
+ private:
+  std::optional<Access> next_access();
+
+  const Soc& soc_;
+  std::size_t core_;
+  AddressTrace& trace_;
+  AddressRange dram_;
+  TracePlacer placer_;
+  // An exception that left a process would lose its type.
+  std::exception_ptr failure_;
+  std::optional<Time> end_;
+  TimeByCause waits_;
+};
+
 // A machine in which one core issues a trace's requests.
 class TraceSimulation : public Runnable {
  public:
@@ -49,22 +78,15 @@ class TraceSimulation : public Runnable {
 
   Soc& soc() override { return soc_; }
   double progress() const override { return trace_.progress(); }
-  bool has_failed() const override { return failure_ != nullptr; }
+  bool has_failed() const override { return feeder_.has_failed(); }
   Result take_result() override;
 
  private:
-  std::optional<Access> next_access();
-
   const Config& config_;
   AddressTrace& trace_;
-  TracePlacer placer_;
   Topology topology_;
-  Address dram_base_;
-  // An exception that left a process would lose its type.
-  std::exception_ptr failure_;
-  std::optional<Time> end_;
-  TimeByCause waits_;
   Soc soc_;
+  TraceFeeder feeder_;
 };
 
 }  // namespace millrace

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "sim/frontend/open_workload.hpp"
+#include "sim/frontend/tenant_set.hpp"
 #include "sim/io/errors.hpp"
 #include "sim/io/files/opened_files.hpp"
 #include "sim/machine/config.hpp"
@@ -65,13 +66,17 @@ std::string without_flag(const std::string& message, const Job& job) {
                                to_text(point.shown)));
 }
 
-std::vector<std::string> check_workload(const Job& job) {
+std::vector<std::string> check_workload(const Job& job, MetricNames& metrics) {
   // The workload's files are hashed here, so that not every child process has to hash them.
   const OpenedFiles listener(fingerprint_of_file);
   if (!fs::is_regular_file(job.workload)) {
     throw InputError(job.workload, "a study reads a workload many times, so it must be a file");
   }
-  return open_workload(job.workload, job.params)->info().warnings;
+  const std::unique_ptr<Workload> workload = open_workload(job.workload, job.params);
+  if (auto* const set = dynamic_cast<TenantSet*>(workload.get())) {
+    for (const Tenant& tenant : set->tenants()) metrics.add_tenant(tenant.name());
+  }
+  return workload->info().warnings;
 }
 
 }  // namespace
@@ -93,7 +98,7 @@ JobList checked_jobs(const Study& study, const std::vector<StudyPoint>& points,
       const Config config = load_config(job.config, job.settings);
       job.name = name_of(job, config);
       if (opened.emplace(job.workload, job.params).second) {
-        for (const std::string& warning : check_workload(job)) {
+        for (const std::string& warning : check_workload(job, metrics)) {
           if (warned.insert(warning).second)
             warnings << "millrace: warning: " << printable(warning) << '\n';
         }

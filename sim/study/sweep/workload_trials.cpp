@@ -10,6 +10,7 @@
 #include "sim/frontend/address_trace/address_trace.hpp"
 #include "sim/frontend/open_workload.hpp"
 #include "sim/frontend/packet_trace.hpp"
+#include "sim/frontend/tenant_set.hpp"
 #include "sim/io/errors.hpp"
 #include "sim/io/quantity.hpp"
 
@@ -66,6 +67,10 @@ void WorkloadTrials::read_through(const Job& job, const Config& config) {
   if (dynamic_cast<const AddressTrace*>(workload.get()) != nullptr ||
       dynamic_cast<const PacketTrace*>(workload.get()) != nullptr)
     return;
+  if (dynamic_cast<const TenantSet*>(workload.get()) != nullptr) {
+    collects_names_ = false;
+    return;
+  }
   const MemoryMap memories(config);
 
   const std::vector<std::string> engines = config.engine_names();

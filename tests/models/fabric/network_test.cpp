@@ -200,5 +200,30 @@ TEST_CASE("network: an overloaded grid of any kind delivers every packet") {
   }
 }
 
+TEST_CASE("network: two services share a link by their weights, or as 15 to 1 by precedence") {
+  const auto [first, second, ratio] = GENERATE(table<Service, Service, double>({
+      {{0, 0, 3}, {1, 0, 1}, 3},
+      {{0, 0}, {1, 1}, 15},
+  }));
+  const NodeId other_source = GENERATE(0U, 1U);
+  NetworkRig rig(textbook(FabricKind::mesh, 3, 1));
+  constexpr std::uint64_t packets = 600;
+  for (std::uint64_t tag = 0; tag < 2 * packets; ++tag) {
+    const bool is_first = tag >= packets;
+    rig.network.send({.source = is_first ? 0 : other_source,
+                      .destination = 2,
+                      .flits = 8,
+                      .tag = tag,
+                      .service = is_first ? &first : &second},
+                     0);
+  }
+  rig.network.run_until(100'000);
+  Cycle first_done = 0;
+  for (std::uint64_t tag = packets; tag < 2 * packets; ++tag)
+    first_done = std::max(first_done, rig.arrivals.at(tag).at(2));
+  // By then the link has carried all of the first's flits, and the other's share.
+  CHECK(static_cast<double>(first_done) == Approx(packets * 8 * (1 + 1 / ratio)).epsilon(0.02));
+}
+
 }  // namespace
 }  // namespace millrace::test

@@ -81,6 +81,7 @@ function draw(data) {
   const ops = operationsOf(data.ops);
   beginPage(`${result.workload.name} on ${data.config_name}`, params.join(', '));
   addHeadline(data);
+  addTenants(result);
   addCriticalPath(data);
   addChips(result);
   // A list of packets is offered to the network, with no machine around it.

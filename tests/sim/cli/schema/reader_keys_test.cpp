@@ -126,6 +126,7 @@ TEST_CASE("schema: it has just the keys that the reader of traces allows") {
   Survey survey("workload", read_trace);
   survey.add(json_in(sample("workload.json")));
   survey.add(joined_lines(sample("workload.jsonl")));
+  survey.add(Json::parse(R"({"tenants": {"a": {"workload": "tensor-loads"}}})"));
   survey.add(Json::parse(R"({"version": 1, "tensors": {"x": {"shape": [1, 1, 4, 4], "dtype": "i8"}},
     "ops": [{"op": "attention", "q": "x", "k": "x", "v": "x", "to": "x"}, {"op": "begin"},
             {"op": "online_softmax", "scores": "x", "to": "x"}, {"op": "end"}]})"));

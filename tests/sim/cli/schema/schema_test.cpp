@@ -19,6 +19,7 @@ std::string kind_of(const std::filesystem::path& file, const Json& document) {
                                   {"points", "baseline"},
                                   {"workloads", "study"},
                                   {"ops", "workload"},
+                                  {"tenants", "workload"},
                                   {"tck", "device"},
                                   {"rows", "measurements"},
                                   {"model_type", "workload"}}) {
@@ -70,8 +71,11 @@ TEST_CASE("schema: the results that the program writes are valid, with their con
   if (!has_validator()) return;
   write_scratch("requests.trace", "0x40 READ 1\n");
   write_scratch("nothing.json", R"({"ops": []})");
+  write_scratch("tenants.json",
+                R"({"slowdown": true, "tenants": {"a": {"workload": "tensor-loads"}}})");
   std::vector<Texts> runs{{sample("config.json"), sample("workload.jsonl")},
-                          {"generic", "requests.trace"}};
+                          {"generic", "requests.trace"},
+                          {"generic", "tenants.json"}};
   for (const std::string& preset : config_catalog.names()) runs.push_back({preset, "nothing.json"});
   Texts names;
   std::vector<Json> results;
