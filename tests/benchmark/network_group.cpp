@@ -13,7 +13,8 @@
 namespace millrace::test {
 namespace {
 
-constexpr std::uint64_t cycles_of_traffic = 10'000;
+// A mesh has these cycles over its number of nodes. Fewer would mostly time the programs' starts.
+constexpr std::uint64_t node_cycles = 1'920'000;
 
 // Meshes with uniform traffic, with the cycles that BookSim 2 (28f4329) ran and its CPU-seconds for
 // them, on a shared AMD EPYC.
@@ -22,10 +23,11 @@ struct PacketCase {
   double cycles, seconds;
 };
 constexpr std::array<PacketCase, 4> packet_cases{
-    {{"m02", 10071, 0.32}, {"m40", 10108, 1.84}, {"m42", 10179, 1.14}, {"m43", 10445, 0.99}}};
+    {{"m02", 120066, 4.36}, {"m40", 30106, 7.37}, {"m42", 30161, 3.82}, {"m43", 30386, 3.15}}};
 
 // BookSim draws its own packets, at the same rate. It stops once those of one period have arrived.
 PacketCase run_booksim(const Setup& setup, const BookSimCase& each, PacketCase found) {
+  const std::uint64_t cycles_of_traffic = node_cycles / (each.number("nx") * each.number("ny"));
   const std::string config = fmt::format(
       "topology = mesh; k = {}; n = 2; routing_function = dor; num_vcs = {}; vc_buf_size = {};\n"
       "routing_delay = 0; credit_delay = 1; wait_for_tail_credit = 0; traffic = uniform;\n"
@@ -39,7 +41,7 @@ PacketCase run_booksim(const Setup& setup, const BookSimCase& each, PacketCase f
                           setup.repeats);
   found.cycles = sum_after(run.output, "Time taken is");
   found.seconds = run.cost.seconds;
-  if (found.cycles < cycles_of_traffic)
+  if (found.cycles < static_cast<double>(cycles_of_traffic))
     throw std::runtime_error(setup.booksim + " did not simulate the traffic");
   return found;
 }
