@@ -49,7 +49,7 @@ struct CompileContext {
   const MemoryMap& memories;
   DramStreams dram_streams;
   // All instances share these two, which keep what they have worked out.
-  std::shared_ptr<const Distances> distances;
+  std::shared_ptr<const NetworkDistances> distances;
   std::shared_ptr<const NetworkSelector> networks;
   Placement& placement;
   OperationOptions& options;

@@ -6,7 +6,7 @@
 
 namespace millrace {
 
-Distances::Distances(const Config& config, const Topology& topology)
+NetworkDistances::NetworkDistances(const Config& config, const Topology& topology)
     : config_(config),
       topology_(topology),
       cores_in_a_row_(config.cores.size()),
@@ -18,7 +18,7 @@ Distances::Distances(const Config& config, const Topology& topology)
   cores_in_a_row_ = std::ranges::find_if_not(nodes, is_in_first_row) - nodes.begin();
 }
 
-const Distances::Entry& Distances::entry_for(MemoryId memory) const {
+const NetworkDistances::Entry& NetworkDistances::entry_for(MemoryId memory) const {
   Entry& entry = entries_[memory];
   if (!entry.ns.empty()) return entry;
   const Time in_and_out = to_time(config_.fabric.latency, config_.fabric.clock) * 2;
@@ -31,7 +31,7 @@ const Distances::Entry& Distances::entry_for(MemoryId memory) const {
   return entry;
 }
 
-void Distances::add_cost_of(const View& view, std::vector<double>& totals) const {
+void NetworkDistances::add_cost_of(const View& view, std::vector<double>& totals) const {
   // A few shards, evenly spaced, stand for many.
   constexpr std::size_t most_samples = 7;
   const std::size_t shards = view.is_sharded() ? view.layout()->shards->parts().size() : 1;

@@ -9,9 +9,9 @@ namespace millrace {
 
 // How far the cores are from the memories, as the fabric's round trips. On a crossbar, all memories
 // but a core's own L1 are equally far.
-class Distances {
+class NetworkDistances {
  public:
-  Distances(const Config& config, const Topology& topology);
+  NetworkDistances(const Config& config, const Topology& topology);
 
   // The round trip of each core to a memory, in nanoseconds.
   const std::vector<double>& to(MemoryId memory) const { return entry_for(memory).ns; }
