@@ -163,8 +163,9 @@ std::string benchmarks_summary(const std::vector<BenchChange>& points) {
       continue;
     }
     Table::Row row = with_cells(with_cells({id}, bandwidth), latency);
-    row.push_back((bottleneck.differs() ? metric_text("", bottleneck.a) + " > " : "") +
-                  metric_text("", bottleneck.b));
+    row.push_back(
+        (bottleneck.a && bottleneck.differs() ? metric_text("", bottleneck.a) + " > " : "") +
+        metric_text("", bottleneck.b));
     table.add(std::move(row));
   }
   return table.text() + fmt::format("\n{} of {} points kept their bandwidth and latency{}.\n",

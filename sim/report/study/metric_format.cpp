@@ -41,7 +41,13 @@ std::string share_text(const Change& change) {
 }
 
 std::string range_text(std::string_view path, MinMax range) {
-  return metric_text(path, range.min) + " to " + metric_text(path, range.max);
+  const std::string least = metric_text(path, range.min);
+  const std::string most = metric_text(path, range.max);
+  if (least != most || range.min == range.max || !path.ends_with("_ns"))
+    return least + " to " + most;
+  // Rounding would hide the range.
+  return fmt::format("{} to {} ns", grouped(std::llround(range.min)),
+                     grouped(std::llround(range.max)));
 }
 
 std::string range_share_text(MinMax range, double plain) {
