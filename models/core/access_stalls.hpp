@@ -23,9 +23,12 @@ class AccessStalls {
     LatencyBreakdown& breakdown = *spare_.back();
     spare_.pop_back();
     breakdown.begin(now);
-    const double since_last = (now - std::exchange(last_issue_, now)).real();
+    const Time last = std::exchange(last_issue_, now);
     if (due && (now - *due).real() < period) {
-      pacing_ += since_last;
+      pacing_ += (now - last).real();
+    } else if (due && *due > last) {
+      // It is late, perhaps as another stream had the cycle, but until it was due it kept the pace.
+      pacing_ += (*due - last).real();
     } else {
       pacing_ = 0;
     }

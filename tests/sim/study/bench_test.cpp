@@ -133,6 +133,12 @@ TEST_CASE("bench: it says what limited each point, and opens with a picture") {
                             R"(l2 [^\n]* 1024 +6%  fabric: bandwidth\n\nBenchmark [^]*)"));
 }
 
+TEST_CASE("bench: a light load is limited by its own pace") {
+  // Each core's read and write fall due in the same cycle, so one of them is always late.
+  const std::string id = "loaded-latency/dram/writes50-load5";
+  CHECK(Figures({id}).points.at(id).at("bottleneck_cause") == "pacing");
+}
+
 TEST_CASE("bench: compare and check take its results") {
   run_program({"bench", "generic", "idle-latency/l1", "idle-latency/l2", "--out=before"});
   run_program({"bench", "generic", "idle-latency/l1", "idle-latency/l2", "--json=after.json",
