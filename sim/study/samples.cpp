@@ -67,7 +67,8 @@ DisturbedRuns::DisturbedRuns(const Config& config, const SampleRequest& request)
     const auto run_sample = [&](std::size_t index) {
       const Config machine = disturbed(config, numbers[index], moves_tensors);
       try {
-        return sampled_figures(run(machine, *open_workload(request.workload, request.params)));
+        return sampled_figures(
+            run(machine, *open_workload(request.workload, request.params, {0, config.chips})));
       } catch (const InputError&) {
         if (!moves_tensors) throw;
         return std::string();
