@@ -18,6 +18,7 @@
 #include "sim/io/process/long_run_notice.hpp"
 #include "sim/io/process/progress_bar.hpp"
 #include "sim/machine/reference.hpp"
+#include "sim/machine/sizing/shortfalls.hpp"
 #include "sim/report/dram_report.hpp"
 #include "sim/report/html/pages.hpp"
 #include "sim/report/machine_summary.hpp"
@@ -60,10 +61,19 @@ Result run_with_progress(const Config& config, Workload& workload, const Argumen
   return result;
 }
 
-// A preset that is run as it ships has the limits of its chip, which are no oversight.
+// The limits that a preset ships with are those of its chip, and no oversight.
+bool has_only_presets_shortfalls(const Config& config, const Arguments& arguments) {
+  if (std::ranges::count(config_catalog.names(), arguments.config) == 0) return false;
+  if (arguments.settings.empty()) return true;
+  const std::vector<Shortfall> shipped = shortfalls_of(load_config(arguments.config));
+  return std::ranges::all_of(shortfalls_of(config), [&shipped](const Shortfall& each) {
+    const auto known = std::ranges::find(shipped, each.key, &Shortfall::key);
+    return known != shipped.end() && known->share <= each.share;
+  });
+}
+
 void warn_of_shortfalls(const Config& config, const Arguments& arguments) {
-  const bool is_preset = std::ranges::count(config_catalog.names(), arguments.config) != 0;
-  if (is_preset && arguments.settings.empty()) return;
+  if (has_only_presets_shortfalls(config, arguments)) return;
   if (const auto warning = shortfall_warning(config))
     std::cerr << "millrace: warning: " << *warning << '\n';
 }

@@ -180,6 +180,12 @@ TEST_CASE("sizing: show and run both speak of a machine that is under its peaks"
   CHECK(outcome.status == 0);
   CHECK_THAT(outcome.err, Contains("dma.width=32B allows about 50% of the peak of dram"));
   CHECK(run_program({"run", narrow, workload, "--set", "dma.width=64B"}).err.empty());
+
+  // Gemmini's own 16 B in a cycle are under the 25.6 GB/s of its DRAM.
+  const std::string load = scratch_json(one_copy("dram", "l1:0", "64"));
+  CHECK(run_program({"run", "gemmini", load, "--set", "cores.l1.size=96KiB"}).err.empty());
+  CHECK_THAT(run_program({"run", "gemmini", load, "--set", "dram.channels=2"}).err,
+             Contains("dma.width=16B"));
 }
 
 }  // namespace
