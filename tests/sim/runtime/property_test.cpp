@@ -83,7 +83,7 @@ void check_seeds(std::uint64_t count, Case (*make)(Random&)) {
     fmt::print(
         "MILLRACE_SEEDS={} repeats this test. Without its checkers{}, it is:\n"
         "echo '{}' > trace.json\n"
-        "millrace run generic trace.json --verify --param {} --set '{}'\n",
+        "millrace run tests/sim/support/plain.json trace.json --verify --param {} --set '{}'\n",
         all[index], experiment.jitter_seed ? " and random delays" : "", experiment.workload,
         experiment.params.at(0), fmt::join(experiment.settings, "' --set '"));
     FAIL_CHECK("seed " << all[index] << ": " << outcome.output);

@@ -94,7 +94,9 @@ class Bounds {
       at_most(name, memory, "read_hits", number(memory, "hits"));
       at_most(name, memory, "read_misses", number(memory, "fills"));
       at_most(name, memory, "fills", number(memory, "misses"));
-      at_most(name, memory, "evictions", number(memory, "misses"));
+      // A line that is copied from another partition takes a place too.
+      at_most(name, memory, "evictions",
+              number(memory, "misses") + number(memory, "partition_crossings"));
       at_most(name, memory, "write_backs", number(memory, "evictions"));
     }
     if (!memory.contains("channels")) return;
