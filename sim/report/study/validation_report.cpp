@@ -5,6 +5,7 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
+#include "sim/io/errors.hpp"
 #include "sim/io/format.hpp"
 #include "sim/io/json/document.hpp"
 #include "sim/result/result_files.hpp"
@@ -173,16 +174,23 @@ std::string summary_of(const Fit& fit) {
   const std::string text = table_of_rows(fit.after, true, "Fitted rows") +
                            table_of_rows(fit.after, false, "Rows left out") + table_of_gains(fit) +
                            keys.text();
-  return fmt::format("{}\nThe search {} {} trials.\n", text.substr(1),
-                     fit.has_settled ? "settled after" : "had not settled at --trials, after",
-                     grouped(fit.trials));
+  std::string end =
+      fmt::format("The search {} {} trials.",
+                  fit.search.has_settled ? "settled after" : "had not settled at --trials, after",
+                  grouped(fit.search.trials));
+  if (fit.search.failed_trials != 0) {
+    end += fmt::format(" {} could not be simulated, such as the one {}",
+                       grouped(fit.search.failed_trials), printable(fit.first_failure));
+  }
+  return text.substr(1) + "\n" + wrapped(end);
 }
 
 void write_json(std::ostream& out, const Fit& fit) {
   Json json = json_of_validation(fit.after);
   json.update({{"before", json_of_errors(fit.before.errors())},
-               {"trials", fit.trials},
-               {"settled", fit.has_settled}});
+               {"trials", fit.search.trials},
+               {"failed_trials", fit.search.failed_trials},
+               {"settled", fit.search.has_settled}});
   for (const FittedKey& key : fit.keys) {
     Json entry{{"key", key.range.key()},
                {"low", key.range.value_at(0)},

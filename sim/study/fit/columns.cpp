@@ -15,8 +15,8 @@ namespace {
 
 using ColumnRole = TableColumn::Role;
 
-const std::vector<std::string_view> remark_headers{"",      "#",       "ignore",   "note",
-                                                   "notes", "comment", "comments", "date"};
+const std::vector<std::string_view> remark_headers{
+    "", "#", "ignore", "note", "notes", "comment", "comments", "remark", "remarks", "date"};
 // These say that a column was measured, and leave its metric to its unit.
 const std::vector<std::string_view> figure_headers{"measured", "time",     "latency", "duration",
                                                    "runtime",  "elapsed",  "power",   "energy",

@@ -56,8 +56,8 @@ class Fitter {
     Fit fit{{},
             {all_, before},
             {all_, simulator_.simulate(all_.rows, variant_of(outcome.best))},
-            outcome.trials,
-            outcome.has_settled};
+            outcome,
+            simulator_.first_failure()};
     for (std::size_t key = 0; key < keys_.size(); ++key)
       fit.keys.push_back({keys_[key], stated_[key], outcome.best[key], findings[key]});
     return fit;

@@ -31,8 +31,8 @@ struct Fit {
   std::vector<FittedKey> keys;
   Validation before;
   Validation after;
-  std::size_t trials;
-  bool has_settled;
+  SearchOutcome search;
+  std::string first_failure;  // This says why a trial failed, if any did.
 };
 
 Fit fit_keys(Measurements measurements, const FitRequest& request, RowSimulator& simulator);

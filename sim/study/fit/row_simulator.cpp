@@ -1,6 +1,6 @@
 #include "sim/study/fit/row_simulator.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
@@ -59,6 +59,14 @@ void RowSimulator::check_row(const Measurement& row, const Experiment& experimen
   } catch (const InputError& error) {
     fail_row(row, error.what());
   }
+}
+
+std::string RowSimulator::first_failure() const {
+  for (const auto& [key, outcome] : outcomes_) {
+    if (!outcome.failure.empty())
+      return fmt::format("with {}: {}", fmt::join(key.first, ", "), outcome.failure);
+  }
+  return "";
 }
 
 std::vector<std::string> RowSimulator::settings_of(const Variant& variant) const {

@@ -34,6 +34,8 @@ class RowSimulator {
   std::vector<std::optional<Figures>> try_variants(const std::vector<Measurement>& rows,
                                                    const std::vector<Variant>& variants);
 
+  // Tells why the first of the variants that gave nothing did so, in the order of their settings.
+  std::string first_failure() const;
   // Returns all the settings of a variant's machine.
   std::vector<std::string> settings_of(const Variant& variant) const;
 

@@ -20,6 +20,13 @@ constexpr double coarse_step = 0.01;
 // A step is repeated while it brings the cost below this share.
 constexpr double worthwhile_cost = 0.95;
 
+std::vector<double> finely_scanned_positions() {
+  constexpr int parts = 12;
+  std::vector<double> positions;
+  for (int part = 0; part <= parts; ++part) positions.push_back(part / double{parts});
+  return positions;
+}
+
 Residuals softened(Residuals residuals) {
   for (double& each : residuals) each *= std::sqrt(2 / (1 + std::hypot(1, each / soft_residual)));
   return residuals;
@@ -38,9 +45,12 @@ class KeySearch {
     settle();
     // The start may have led to a valley that is not the deepest.
     const double first_cost = best_cost_;
+    try_positions([](std::size_t) { return finely_scanned_positions(); });
     descend(snapped(Positions(keys_.size(), 0.5)), false);
     if (best_cost_ < worthwhile_cost * first_cost) settle();
-    return {best_, known_.size(), !is_cut_short_};
+    const auto has_failed = [](const auto& each) { return each.second.empty(); };
+    return {best_, known_.size(),
+            static_cast<std::size_t>(std::ranges::count_if(known_, has_failed)), !is_cut_short_};
   }
 
  private:

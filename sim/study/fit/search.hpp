@@ -27,6 +27,7 @@ Positions with_position(Positions trial, std::size_t key, double position);
 struct SearchOutcome {
   Positions best;
   std::size_t trials;
+  std::size_t failed_trials;
   bool has_settled;  // If not, the limit on trials ended the search.
 };
 

@@ -192,6 +192,23 @@ class TableRows {
     return label;
   }
 
+  // A column that the workload does not take is more often a remark than a slip.
+  static void check_params(const TableFile::Line& line, const std::string& workload,
+                           const Json& row) {
+    std::vector<std::string> params;
+    const Json given = row.value("params", Json::object());
+    for (const auto& item : given.items())
+      params.push_back(item.key() + "=" + shown_value(item.value()));
+    try {
+      open_workload(workload, params);
+    } catch (const InputError& error) {
+      throw InputError(line.where,
+                       fmt::format("{}\n  A column with no other meaning is a parameter. "
+                                   "--column HEADER=ignore, or 'columns', leaves one out.",
+                                   error.what()));
+    }
+  }
+
   void add_line(const TableFile::Line& line) {
     Json row = shared_;
     row.erase("name");
@@ -202,8 +219,10 @@ class TableRows {
                        "the line does not say what to run; give it a 'workload' or a 'bench', as a "
                        "column, or give --workload");
     }
+    const bool is_first = !columns_.contains(workload);
     const std::vector<TableColumn>& columns = columns_for(workload);
     const std::string label = add_values(line, columns, row);
+    if (is_first && !workload.empty()) check_params(line, workload, row);
     const std::string subject =
         workload.empty() ? row.value("bench", "") : std::filesystem::path(workload).stem().string();
     if (!row.contains("name")) row["name"] = shared_.value("name", subject) + label;

@@ -79,6 +79,16 @@ TEST_CASE("fit: it gets off a flat stretch, past trials that fail, to a whole nu
   CHECK(found[1] == Approx(7.3).epsilon(0.005));
 }
 
+TEST_CASE("fit: it finds a valley that lies beyond values which cannot be simulated") {
+  const FormulaFit fit{{generic_key("energy.vector_pj=8:256")},
+                       [](const Amounts& x) {
+                         if (x[0] > 33 && x[0] < 256) return Amounts();
+                         return Amounts{std::pow(std::min(x[0], 27.0), 3)};
+                       },
+                       {24}};
+  CHECK(fit.amounts(fit.best())[0] == Approx(24).epsilon(0.005));
+}
+
 TEST_CASE("fit: it names the keys that the rows do not determine") {
   FormulaFit fit{{},
                  [](const Amounts& x) {

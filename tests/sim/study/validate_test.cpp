@@ -149,7 +149,8 @@ TEST_CASE("validate: a table that is ambiguous or broken is refused at its line"
   CHECK_THROWS_WITH(rows_of_csv("wait,time_us\n1,2\n1,2,5\n"),
                     Contains("times.csv:3") && Contains("quotes"));
   CHECK_THROWS_WITH(rows_of_csv("wait,time_us\n1,2\n1,fast\n"), Contains("times.csv:3"));
-  CHECK_THROWS_WITH(rows_of_csv("wait,speed\n1,2\n"), Contains("--column"));
+  CHECK_THROWS_WITH(rows_of_csv("wait,l2.size\n1,2\n"), Contains("the measured one"));
+  CHECK_THROWS_WITH(rows_of_csv("who,time_us\nme,2\n"), Contains("'who'") && Contains("=ignore"));
   CHECK_THROWS_WITH(rows_of_csv("wait,time\n1,2\n"), Contains("no unit"));
   CHECK_THROWS_AS(rows_of_csv("1,2\n3,4\n"), InputError);
 }
