@@ -123,6 +123,13 @@ TEST_CASE("sanity: the presets of real chips have the peaks of their sources") {
   const Config tpu = load_config("tpuv3");
   CHECK(tera_ops(tpu) == Approx(2 * 2 * 128 * 128 * 940e-6));
   CHECK(tpu.dram->peak_gb_s() == Approx(16 * 32 * 0.94).epsilon(0.001));
+
+  // The preset's arrays have a fitted clock, below that of the published peak.
+  const Config tpuv6e = load_config("tpuv6e", {"cores.engines.matrix.clock=null"});
+  // That peak is in bf16, which has half the rate of i8.
+  CHECK(tera_ops(tpuv6e) == Approx(2 * 918).epsilon(0.001));
+  CHECK(tpuv6e.dram->capacity() == 32_GiB);
+  CHECK(tpuv6e.dram->peak_gb_s() == Approx(1640).epsilon(0.002));
 }
 
 TEST_CASE("sanity: a timing that contains a changed one follows it, unless it is given") {
