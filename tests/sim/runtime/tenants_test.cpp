@@ -73,7 +73,7 @@ TEST_CASE("tenants: each counts its own cores and L1s from 0, and has its own by
   CHECK(tenant(result, "a").traffic.writes.bytes == 0_B);
   CHECK(tenant(result, "b").dram_bytes == 64_KiB);
   CHECK(op(result, "a/load").end == tenant(result, "a").time);
-  CHECK(op(result, "b/write").end == result.time);
+  CHECK(op(result, "b/write").end == tenant(result, "b").time);
   CHECK(result.verified == 4_KiB);
 }
 

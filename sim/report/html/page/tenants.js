@@ -17,7 +17,7 @@ function tenantColumns(tenants) {
     latency('Read p50', 'read_latency_ns', 'p50'),
     latency('Read p99', 'read_latency_ns', 'p99'),
     hasAlone &&
-      column('Alone', 'tenant.alone', (row) => row.alone.read_latency_ns.p99 || null, {
+      column('p99 alone', 'tenant.alone', (row) => row.alone.read_latency_ns.p99 || null, {
         unit: 'ns',
       }),
     latency('Write p99', 'write_latency_ns', 'p99'),
