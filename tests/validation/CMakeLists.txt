@@ -48,7 +48,7 @@ build_like_test_support(
   validate_network validate_shortcuts booksim_cases load_curves)
 
 # All rows of these chips take minutes, so the tests leave out the slow ones.
-set(sampled_chips a100 h100 tpuv6e wormhole)
+set(sampled_chips a100 a100-links h100 tpuv6e wormhole)
 file(GLOB chips CONFIGURE_DEPENDS silicon/*.json)
 foreach(chip ${chips})
   get_filename_component(name ${chip} NAME_WLE)
