@@ -148,7 +148,8 @@ Json operation_columns(const OperationResult& op, std::size_t id) {
     row[fmt::format("critical_path_{}_ns", all_parts[i].name)] = to_ns(times[i]);
   }
   // Scripts may know the other columns by their positions, so these come last.
-  for (const char* key : {"lower_bound_ns", "lower_bound_by"}) {
+  for (const char* key :
+       {"lower_bound_ns", "lower_bound_by", "critical_path_interconnect_ns", "chip"}) {
     const Json value = row[key];
     row.erase(key);
     row[key] = value;

@@ -51,4 +51,4 @@ for shell in bash zsh fish; do
   has "$(in_$shell 'millrace show generic --set dram.chan')" dram.channels=
   has "$(in_$shell 'millrace show generic --set=dram.device=hbm')" hbm3-6400
 done
-[[ $(in_bash 'millrace show generic --set dram.device=hbm3') == hbm3-6400 ]] || fail "bash would repeat the key"
+[[ $(in_bash 'millrace show generic --set dram.device=hbm3-6') == hbm3-6400 ]] || fail "bash would repeat the key"

@@ -10,7 +10,7 @@ Folder: TypeAlias = str | os.PathLike[str]
 Source: TypeAlias = str | os.PathLike[str] | Mapping[str, Any]
 
 # In a config, a trace or a study, these keys may hold paths that are relative to its file.
-_PATH_KEYS = {"extends", "device", "dram.device", "file", "config", "workload", "workloads"}
+_PATH_KEYS = {"extends", "device", "file", "config", "workload", "workloads"}
 
 
 def _plain(value: Any, key: str = "") -> Any:
@@ -21,7 +21,8 @@ def _plain(value: Any, key: str = "") -> Any:
         return {name: _plain(member, name) for name, member in value.items()}
     if isinstance(value, (list, tuple, range)):
         return [_plain(item, key) for item in value]
-    names_a_file = key in _PATH_KEYS and isinstance(value, str) and os.path.isfile(value)
+    is_path_key = key.rpartition(".")[2] in _PATH_KEYS
+    names_a_file = is_path_key and isinstance(value, str) and os.path.isfile(value)
     if names_a_file or isinstance(value, os.PathLike):
         return str(Path(value).absolute())
     return value

@@ -79,6 +79,7 @@ Json document() {
       head_fields() +
       Fields{{"compiled", named(stage_names()),
               "The last stage of the compiler that it has been through."},
+             {"chips", count(1), "The only number of chips that it may run on."},
              {"params", params(value), "Defaults, which `--param NAME=VALUE` overrides."},
              {"macros", map_of(macro), "Lists of operations, by the names that `call` takes."},
              {"tensors", defined("tensors"), "By name."},

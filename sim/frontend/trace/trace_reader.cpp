@@ -68,7 +68,14 @@ TraceReader::TraceReader(TextFile file, bool is_streamed, const std::vector<std:
         "the first line holds 'version', 'params' and 'tensors'; operations follow, one a line");
   }
   check_version(*head);
-  head->allow_only({"version", "description", "compiled", "params", "macros", "tensors", "ops"});
+  head->allow_only(
+      {"version", "description", "compiled", "chips", "params", "macros", "tensors", "ops"});
+  if (const auto chips = head->find("chips");
+      chips && chips->number() != static_cast<long double>(place.chips)) {
+    chips->fail(fmt::format(
+        "the trace is for {} chips, and the machine has {}; compile its source for this machine",
+        static_cast<double>(chips->number()), place.chips));
+  }
   if (const auto stage = head->find("compiled")) compiled = std::make_shared<Node>(*stage);
   if (const auto macros = head->find("macros")) macros_ = Macros(*macros);
 

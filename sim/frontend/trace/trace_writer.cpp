@@ -40,7 +40,10 @@ TraceWriter::TraceWriter(std::ostream& out, bool is_streamed, const Config& conf
 
 void TraceWriter::begin(std::string_view stage) {
   out_ << R"({"version":1,"description":)" << json_text(description_) << R"(,"compiled":")" << stage
-       << '"' << (is_streamed_ ? "}\n" : ",\n");
+       << '"';
+  // The messages of its collectives suit only this number.
+  if (config_.chips > 1) out_ << R"(,"chips":)" << config_.chips;
+  out_ << (is_streamed_ ? "}\n" : ",\n");
 }
 
 void TraceWriter::write_line(const std::string& line) {

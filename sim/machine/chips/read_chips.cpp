@@ -43,12 +43,11 @@ void read_chips(const Node& root, Config& config, BlockReader& reader) {
     if (config.chips > 1) reader.keep("chips", config.chips);
   }
   ChipLinks links{.dma = dma_defaults(root, config.clock)};
-  if (!root.find("interconnect")) {
-    // Cards that have no links of their own still reach each other over PCIe.
-    if (config.chips == 1 || !config.host_side) return;
-    links.wires.topology = LinkTopology::pcie;
-  }
+  if (!root.find("interconnect") && (config.chips == 1 || !config.host_side)) return;
   const Node block = block_of(root, "interconnect");
+  // Cards that have no links of their own still reach each other over PCIe.
+  if (config.host_side && !block.find("bandwidth")) links.wires.topology = LinkTopology::pcie;
+
   reader.read(block, links.parameters(), {"dma"});
   reader.refine(block_of(block, "dma"), links.dma.parameters());
   if (config.chips == 1) return;

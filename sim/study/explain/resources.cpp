@@ -1,5 +1,7 @@
 #include "sim/study/explain/resources.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "sim/io/errors.hpp"
@@ -53,6 +55,18 @@ struct IdealValue {
   }
 };
 
+// A faster DRAM would otherwise get more controllers, and with them a larger grid.
+Words holding_dram_nodes(const Config& config) {
+  if (!config.fabric.is_network()) return {};
+  const std::uint64_t columns = config.fabric.network.columns;
+  Words places;
+  for (const noc::NodeId node : config.nodes.dram)
+    places.push_back(fmt::format("[{},{}]", node % columns, node / columns));
+  return {fmt::format("fabric.columns={}", columns),
+          fmt::format("fabric.rows={}", config.fabric.network.rows),
+          fmt::format("fabric.nodes.dram=[{}]", fmt::join(places, ","))};
+}
+
 }  // namespace
 
 Resources::Resources(std::string config, Words settings, bool keeps_dram_clock)
@@ -67,6 +81,13 @@ Config Resources::load(const Words& changes) const {
 }
 
 WhatIf Resources::checked(WhatIf change) const {
+  // A bandwidth would otherwise give cards that talk over PCIe links of their own.
+  const auto sets_bandwidth = [](const std::string& each) {
+    return each.starts_with("interconnect.bandwidth=");
+  };
+  if (config_.links && config_.links->wires.topology == LinkTopology::pcie &&
+      std::ranges::any_of(change.settings, sets_bandwidth))
+    change.settings.emplace_back("interconnect.topology=pcie");
   try {
     load(change.settings);
   } catch (const InputError& error) {
@@ -128,6 +149,7 @@ Words Resources::idealised(const Knob& knob, IdealForm form) const {
 WhatIf Resources::idealised(const Resource& resource, IdealForm form) const {
   Words settings;
   for (const Knob& knob : resource.knobs) settings = std::move(settings) + idealised(knob, form);
+  if (resource.part == SocPart::dram) settings = std::move(settings) + holding_dram_nodes(config_);
   WhatIf change = checked({resource.part, resource.name, settings});
   if (!change.refusal.empty() && resource.part == SocPart::dram) {
     // A config that gives DRAM's `clock` takes no `tck` beside it, and the resolved one does not

@@ -147,6 +147,19 @@ TEST_CASE("collectives: they overlap compute that does not wait for them, and sh
   CHECK(ns_of(talk + load, ".bandwidth=1000GB/s") > (8U << 20U) / 256.0);
 }
 
+TEST_CASE("links: cards keep to PCIe when a key is set that does not give them links") {
+  const std::string workload = collective_trace("all_reduce", 1U << 16U);
+  CHECK(ns_on_chips(2, workload, ".latency=1us") == ns_on_chips(2, workload, ".topology=pcie"));
+}
+
+TEST_CASE("collectives: a compiled trace is refused on another number of chips") {
+  REQUIRE(run_program({"compile", "generic", "collective", "--set", "chips=3", "-o", "three.json"})
+              .status == 0);
+  const Outcome outcome = run_program({"run", "generic", "three.json", "--set", "chips=8"});
+  CHECK(outcome.status == 2);
+  CHECK_THAT(outcome.err, Catch::Contains("the trace is for 3 chips, and the machine has 8"));
+}
+
 TEST_CASE("messages: a chip receives what another sends, once that has got so far") {
   const std::string relay =
       trace(tensor("x", "100, 1000", "dram") + tensor("y", "100, 2000", "dram"),

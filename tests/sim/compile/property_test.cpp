@@ -160,11 +160,12 @@ TEST_CASE("passes: after each, a random network is well formed and computes what
       length = program.ops.size();
     }
   }
-  // Each pass had something to do, but that these networks have no type which needs widening, and
-  // no attention.
+  // Each pass had something to do, but that these networks have no type which needs widening, no
+  // attention and no collective.
   for (std::size_t pass = 0; pass < passes().size(); ++pass) {
     const std::string_view name = passes()[pass].name;
-    CHECK((changed[pass] == 0) == (name == "dequantize" || name == "unfuse"));
+    CHECK((changed[pass] == 0) ==
+          (name == "dequantize" || name == "unfuse" || name == "collectives"));
   }
 }
 

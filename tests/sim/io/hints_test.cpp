@@ -19,7 +19,7 @@ TEST_CASE("hints: a name that means something else is not offered") {
   const std::vector<std::pair<Experiment, std::string>> cases{
       {{"resnet34"}, "resnet34"},
       {{"yolov8n"}, "yolov8n"},
-      {{"llama-3.1-70b"}, "llama-3.1-70b"},
+      {{"llama-3.1-405b"}, "llama-3.1-405b"},
       {{.workload = "dlrm", .config = "tpuv4"}, "tpuv4"},
       {{"dlrm", {"dram.device=ddr4-2400"}}, "ddr4-2400"},
       {{"dlrm", {"dram.device=lpddr5x-6400"}}, "lpddr5x-6400"},

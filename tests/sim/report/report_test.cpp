@@ -33,9 +33,9 @@ TEST_CASE("report: names from files stay text") {
         "bottleneck_cause,"
         "critical_path_compute_ns,critical_path_l1_ns,critical_path_l2_ns,critical_path_fabric_ns,"
         "critical_path_dma_ns,critical_path_dram_ns,critical_path_pcie_ns,critical_path_host_ns,"
-        "lower_bound_ns,lower_bound_by\n"
+        "lower_bound_ns,lower_bound_by,critical_path_interconnect_ns,chip\n"
         "1,\"'=1+\"\"2\"\"\x1b[2J\",\"copy\",1.0,2.5,0,0,64,0,0.0,,,0.0,0.0,0.0,0.0,0.0,0.0,0.0,0."
-        "0,0.0,\n");
+        "0,0.0,,0.0,0\n");
   CHECK_THAT(summary_of(result), Contains("=1+\"2\"?[2J"));
 }
 

@@ -43,6 +43,10 @@ const std::vector<IdealSection> ideal_sections{
     // clock.
     {"cores", "cores.engines", {"cores", "cores.overrides.1"}, {{"queue", "1", "65536"}}},
     engine_section("systolic"),
+    {"cores.engines.NAME of kind tensor_core",
+     "cores.engines",
+     {"cores.engines.tensor_core"},
+     {{"clock", "1GHz", "1000GHz"}, {"tile_overhead", "9", "0"}}},
     engine_section("vector"),
     engine_section("in_memory"),
     engine_section("pixel_array"),
@@ -130,7 +134,8 @@ std::string machine_with_every_block() {
   return write_scratch("machine.json", R"({"extends": "generic",
     "fabric": {"kind": "mesh"}, "l2": {"mode": "cache"}, "memories": {"far": {"size": "1 MiB"}},
     "cores": {"engines": {"systolic": {"kind": "systolic", "ports": {"memories": ["far"]}},
-                          "in_memory": {"kind": "in_memory"}, "pixel_array": {"kind": "pixel_array"}}}})");
+                          "in_memory": {"kind": "in_memory"}, "pixel_array": {"kind": "pixel_array"},
+                          "tensor_core": {"kind": "tensor_core"}}}})");
 }
 
 // Returns the blocks of machine_with_every_block() that have the keys of a section of the
@@ -216,6 +221,16 @@ TEST_CASE("explain: an ideal part has none of its limits, wherever the config se
     CHECK(Json::diff(*resources.load(last->settings).resolved, *resources.load(on_top).resolved) ==
           Json::array());
   }
+}
+
+TEST_CASE("explain: an ideal DRAM leaves a network's grid and controllers as they are") {
+  const Resources resources("generic", {"fabric.kind=mesh"}, false);
+  const std::vector<WhatIf> forms = resources.ideal();
+  const Config plain = resources.load({});
+  const Config ideal =
+      resources.load(std::ranges::find(forms, SocPart::dram, &WhatIf::part)->settings);
+  CHECK(ideal.nodes.dram == plain.nodes.dram);
+  CHECK(ideal.fabric.network.columns == plain.fabric.network.columns);
 }
 
 double ideal_time_of(const std::string& part, std::vector<std::string> arguments) {

@@ -1,6 +1,7 @@
 #include <nlohmann/json.hpp>
 
 #include "sim/frontend/tenant_set.hpp"
+#include "sim/io/files/text_file.hpp"
 #include "tests/sim/support/program.hpp"
 #include "tests/sim/support/scratch.hpp"
 #include "tests/sim/support/tenants.hpp"
@@ -108,7 +109,9 @@ TEST_CASE(
         "sweep": {"params.a.priority": [0, 1]}, "metrics": [")" +
                                      metric + R"("]})")});
   };
-  CHECK_THAT(sweep("tenants.a.time_ns").out, Catch::Contains("tenants.a.time_ns"));
+  REQUIRE(sweep("tenants.a.time_ns").status == 0);
+  CHECK_THAT(TextFile(scratch_folder() / "swept" / "results.csv").rest(),
+             Catch::Contains("tenants.a.time_ns"));
   CHECK_THAT(sweep("tenants.c.time_ns").err, Catch::Contains("unknown metric"));
 }
 

@@ -13,7 +13,7 @@ function tenantColumns(tenants) {
     own('Time', 'time_ns'),
     hasAlone && field('Slowdown', 'tenant', 'slowdown'),
     own('Bandwidth', 'bandwidth_gb_s'),
-    own('To DRAM', 'dram_gb_s'),
+    own('For DRAM addresses', 'dram_gb_s'),
     latency('Read p50', 'read_latency_ns', 'p50'),
     latency('Read p99', 'read_latency_ns', 'p99'),
     hasAlone &&

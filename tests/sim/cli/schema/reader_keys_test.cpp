@@ -130,6 +130,8 @@ TEST_CASE("schema: it has just the keys that the reader of traces allows") {
   survey.add(Json::parse(R"({"version": 1, "tensors": {"x": {"shape": [1, 1, 4, 4], "dtype": "i8"}},
     "ops": [{"op": "attention", "q": "x", "k": "x", "v": "x", "to": "x"}, {"op": "begin"},
             {"op": "online_softmax", "scores": "x", "to": "x"}, {"op": "end"}]})"));
+  survey.add(Json::parse(R"({"version": 1, "tensors": {"x": {"shape": [4], "dtype": "i8"}},
+    "ops": [{"op": "send", "from": "x", "chip": 1}, {"op": "exchange", "from": ["x"], "by": [1]}]})"));
   survey.check();
   survey.check_none_is_spare();
 }

@@ -63,7 +63,7 @@ TEST_CASE("schema: every file that ships, or that the tests keep, is valid") {
     }
   }
   files.erase("");
-  CHECK(files.size() == 6);
+  CHECK(files.size() == 7);
   for (const auto& [kind, each] : files) check_valid(kind, each.first, each.second);
 }
 
