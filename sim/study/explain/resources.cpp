@@ -81,13 +81,6 @@ Config Resources::load(const Words& changes) const {
 }
 
 WhatIf Resources::checked(WhatIf change) const {
-  // A bandwidth would otherwise give cards that talk over PCIe links of their own.
-  const auto sets_bandwidth = [](const std::string& each) {
-    return each.starts_with("interconnect.bandwidth=");
-  };
-  if (config_.links && config_.links->wires.topology == LinkTopology::pcie &&
-      std::ranges::any_of(change.settings, sets_bandwidth))
-    change.settings.emplace_back("interconnect.topology=pcie");
   try {
     load(change.settings);
   } catch (const InputError& error) {

@@ -183,7 +183,8 @@ TEST_CASE("explain: every key of the hardware states a role that suits it") {
 }
 
 TEST_CASE("explain: every key that has a role is among a machine's knobs") {
-  const MachineKnobs knobs = knobs_of(load_config(machine_with_every_block()));
+  const MachineKnobs knobs = knobs_of(
+      load_config(machine_with_every_block(), {"chips=2", "interconnect.topology=switch"}));
   std::vector<Knob> with_ideal;
   for (const Resource& resource : knobs.resources)
     std::ranges::copy(resource.knobs, std::back_inserter(with_ideal));
