@@ -176,13 +176,15 @@ void Interconnect::fill_reads(Stream& stream) {
       receiver.contents().write(read.address() + stream.filled, data);
     }
     events_.push(now() + stream.latency(), {&stream, Event::Kind::return_credits, length});
-    if ((stream.filled += length) == read.length()) {
+    stream.filled += length;
+    stream.taken += length;
+    if (stream.filled == read.length()) {
       record_wait(stream, read, segment);
       receiver.complete(read, now());
       stream.filled = 0_B;
       stream.reads.pop_front();
     }
-    if ((stream.taken += length) == segment.length) {
+    if (stream.taken == segment.length) {
       stream.taken = 0_B;
       stream.segments.pop_front();
       --stream.arrived;

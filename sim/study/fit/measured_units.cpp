@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <boost/algorithm/string/predicate.hpp>
 #include <boost/algorithm/string/split.hpp>
+#include <ranges>
 #include <vector>
 
 #include "sim/io/files/text_file.hpp"
@@ -48,9 +49,9 @@ std::optional<MeasuredUnit> unit_of_metric(const std::string& metric) {
   boost::split(parts, metric, [](char c) { return c == '.'; });
   // The name of an operation may end like a unit, but its metric has a unit of its own.
   if (parts.front() == "ops") parts.erase(parts.begin(), parts.end() - 1);
-  for (auto part = parts.rbegin(); part != parts.rend(); ++part) {
-    if (*part == "cycles" || *part == "bytes") return find_measured_unit(*part);
-    if (const std::string unit = split_unit(*part).unit; !unit.empty())
+  for (const std::string& part : parts | std::views::reverse) {
+    if (part == "cycles" || part == "bytes") return find_measured_unit(part);
+    if (const std::string unit = split_unit(part).unit; !unit.empty())
       return find_measured_unit(unit);
   }
   return std::nullopt;

@@ -64,7 +64,8 @@ class KeySearch {
       try_positions([](std::size_t) { return scanned_positions; });
       descend(best_, false);
       descend(best_, true);
-      for (double move = widest_move; move >= finest_move; move /= 2) move_singly(move);
+      for (int halvings = 0; std::ldexp(widest_move, -halvings) >= finest_move; ++halvings)
+        move_singly(std::ldexp(widest_move, -halvings));
     }
   }
 

@@ -9,8 +9,8 @@ TEST_CASE("tensor cores: the units share out a tile, and each reads its block's 
   const EngineCost cost = TensorCoreModel().cost(product(128, 64, 256, DataType::bf16));
   CHECK(cost.cycles == Cycles{128 * 64 * 256 / 1024 + 32});
   // Two by two blocks of 64 x 128 sums fill the registers.
-  CHECK(cost.read == Bytes{2 * 2 * (128 * 64 + 64 * 256)});
-  CHECK(cost.written == Bytes{2 * 128 * 256});
+  CHECK(cost.read == Bytes{2UL * 2 * (128 * 64 + 64 * 256)});
+  CHECK(cost.written == Bytes{2UL * 128 * 256});
 }
 
 TEST_CASE("tensor cores: a partly empty instruction takes as long as a full one") {
@@ -28,7 +28,7 @@ TEST_CASE("tensor cores: sums that outgrow the registers cost passes over the op
   model.units = 1;
   model.registers = 4_KiB;
   // 1,024 sums are a square of 32 x 32.
-  CHECK(model.cost(product(128, 64, 128)).read == Bytes{2 * 128 * 64 * 4});
+  CHECK(model.cost(product(128, 64, 128)).read == Bytes{2UL * 128 * 64 * 4});
   model.registers = 256_B;
   CHECK_THROWS_WITH(model.check(), Catch::Contains("give at least 512 B"));
 }

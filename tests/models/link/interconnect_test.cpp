@@ -71,7 +71,7 @@ TEST_CASE(
   // Two do, and chip 7 is a neighbour on the other side.
   CHECK(ring.received_ns(3) == link_ns(2 * (link_page_ns + 2 * link_packet_ns) + 3000));
   CHECK(ring.received_ns(7) == link_ns(2 * link_page_ns + 1000));
-  CHECK(std::get<std::uint64_t>(ring.chips[0].port.counters({})[0].value) == (3 + 1) * 16 * 272);
+  CHECK(std::get<std::uint64_t>(ring.chips[0].port.counters({})[0].value) == (3UL + 1) * 16 * 272);
 }
 
 TEST_CASE("links: messages share the wires that they meet on") {

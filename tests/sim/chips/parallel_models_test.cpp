@@ -24,7 +24,7 @@ TEST_CASE("parallel: chips that share a layer do its MACs once, and sum its resu
   for (const char* figure : {"parameters", "weight_bytes", "kv_bytes", "macs"})
     CHECK(two.at("model").at(figure) == one.at("model").at(figure));
   // The embedding and four blocks each sum 3 x 64 elements, of which a chip sends half twice.
-  CHECK(sent_by(two, 0) == 5 * 3 * 64 * 2);
+  CHECK(sent_by(two, 0) == 5UL * 3 * 64 * 2);
   CHECK(two.at("time_by_kind_ns").contains("communication"));
 }
 
@@ -33,8 +33,8 @@ TEST_CASE("parallel: a pipeline passes on the activations, and a request's token
   const auto one = on_chips(1, tiny("llama"), words);
   const auto two = on_chips(2, tiny("llama"), words + " --verify --param=pipeline_parallel=2");
   CHECK(two.at("macs") == one.at("macs"));
-  CHECK(sent_by(two, 0) == 2 * (8 + 1 + 1) * 64 * 2);
-  CHECK(sent_by(two, 1) == 2 * 2 * 2);
+  CHECK(sent_by(two, 0) == 2UL * (8 + 1 + 1) * 64 * 2);
+  CHECK(sent_by(two, 1) == 2UL * 2 * 2);
   // Five messages follow each other, and each takes the latency.
   const std::string far = words + " --param=pipeline_parallel=2 .latency=1ms";
   CHECK(ns_on_chips(2, tiny("llama"), far) == Approx(5e6).epsilon(0.03));
@@ -79,7 +79,7 @@ TEST_CASE("parallel: each token meets each of its experts once, wherever those a
   const auto shared = on_chips(2, model, words + " --verify --param=expert_parallel=2");
   CHECK(shared.at("macs") == macs + of_routers);
   CHECK(shared.at("replicas") == 1);
-  CHECK(sent_by(shared, 0) == 5 * 16 * 64 * 2);
+  CHECK(sent_by(shared, 0) == 5UL * 16 * 64 * 2);
 
   const auto sent =
       on_chips(4, model, words + " --verify --param=expert_parallel=4 --param=tensor_parallel=1");

@@ -103,7 +103,7 @@ TEST_CASE("distances: rows and columns take different networks, and a shard's ow
                            .config = "wormhole"});
   const std::vector<Task> multicasts = tiles_where(compiled, &Action::is_multicast);
   // Each of 8 steps has one for every row and every column.
-  CHECK(multicasts.size() == 8 * 16);
+  CHECK(multicasts.size() == 8UL * 16);
   for (const Task& task : multicasts) {
     const MemoryInfo& source = compiled.memories[task.action.inputs[0].memory()];
     const bool is_of_a = source.kind == MemoryKind::l1;

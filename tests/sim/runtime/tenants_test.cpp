@@ -243,7 +243,7 @@ TEST_CASE("property: random tenants on a random machine all end, with the right 
   });
   for (std::size_t index = 0; index < all.size(); ++index) {
     INFO("MILLRACE_SEEDS=" << all[index] << " in " << folder);
-    CHECK(outcomes[index].output == "");
+    CHECK(outcomes[index].output.empty());
     CHECK(outcomes[index].succeeded);
   }
 }

@@ -1,6 +1,7 @@
 #include <nlohmann/json.hpp>
 
 #include "sim/study/explain/resources.hpp"
+#include "tests/sim/support/lab.hpp"
 #include "tests/sim/support/program.hpp"
 #include "tests/sim/support/scratch.hpp"
 #include "tests/sim/support/starved.hpp"
