@@ -24,4 +24,7 @@ set_tests_properties(
   "explain: the cure ranks first in a core"
   "explain: the cure ranks first in DMA and DRAM"
   "explain: the cure ranks first in PCIe and the host"
+  "dram: random traffic breaks no rule, on any device and policy"
+  "parallel: stages that take turns are fast-forwarded"
+  "sizing: what is named holds copies back, and the value that is offered lifts it"
   PROPERTIES LABELS slow)
