@@ -9,7 +9,7 @@ Parameters LinkParams::parameters() {
       {"topology", param::Choice{&topology, {"switch", "ring", "full", "pcie"}},
        "One link from each chip to a switch, a link to each of its two neighbours, or a link to "
        "every other chip. With `pcie`, that link's wires lead to the switch, and set `bandwidth`, "
-       "`payload` and `overhead`. That is the default on a machine with PCIe, unless `bandwidth` "
+       "`payload` and `overhead`. That is the default on a machine with PCIe, unless one of those "
        "is given.",
        no_role},
       {"bandwidth", param::Rate{&bandwidth, Bandwidth{1'000'000}, 100'000_GBps},

@@ -46,7 +46,8 @@ void read_chips(const Node& root, Config& config, BlockReader& reader) {
   if (!root.find("interconnect") && (config.chips == 1 || !config.host_side)) return;
   const Node block = block_of(root, "interconnect");
   // Cards that have no links of their own still reach each other over PCIe.
-  if (config.host_side && !block.find("bandwidth")) links.wires.topology = LinkTopology::pcie;
+  const bool has_wires = block.find("bandwidth") || block.find("payload") || block.find("overhead");
+  if (config.host_side && !has_wires) links.wires.topology = LinkTopology::pcie;
 
   reader.read(block, links.parameters(), {"dma"});
   reader.refine(block_of(block, "dma"), links.dma.parameters());
