@@ -1,11 +1,13 @@
 #include "sim/runtime/kernel.hpp"
 
 #include <chrono>
+#include <utility>
 
 #include "models/dram/dram_params.hpp"
 #include "models/kit/run_ahead.hpp"
 #include "sim/io/errors.hpp"
 #include "sim/ir/limits.hpp"
+#include "sim/machine/sizing/area.hpp"
 #include "sim/soc/recorder.hpp"
 #include "sim/soc/soc.hpp"
 
@@ -51,6 +53,15 @@ DramCommandLog on_clock_of_run(const DramCommandLog& log, Runnable& simulation) 
 }
 
 }  // namespace
+
+Result empty_result(const Config& config, WorkloadInfo workload, Time end) {
+  return {.workload = std::move(workload),
+          .config_name = config.name,
+          .config = config.resolved,
+          .area = area_of(config),
+          .time = end,
+          .cycles = config.clock.edge_from(end)};
+}
 
 Result run_to_end(Runnable& simulation, const RunOptions& options) {
   if (options.dram_log)

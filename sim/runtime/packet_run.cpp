@@ -7,6 +7,7 @@
 #include "sim/result/audit.hpp"
 #include "sim/result/network/network_result.hpp"
 #include "sim/runtime/energy.hpp"
+#include "sim/runtime/kernel.hpp"
 #include "sim/soc/recorder.hpp"
 
 namespace millrace {
@@ -87,14 +88,9 @@ Result run_packets(const Config& config, PacketTrace& trace, const RunOptions& o
     options.recorder->watch({});
     options.recorder->finish(end);
   }
-  Result result{.workload = trace.info(),
-                .config_name = config.name,
-                .config = config.resolved,
-                .area = area_of(config),
-                .time = end,
-                .cycles = config.clock.edge_from(end),
-                .network = summarise(fabric, stats),
-                .critical_path = path_through(last, networks.front(), clock)};
+  Result result = empty_result(config, trace.info(), end);
+  result.network = summarise(fabric, stats);
+  result.critical_path = path_through(last, networks.front(), clock);
   result.energy = energy_of_traffic(config, result);
   result.energy.fabric += config.energy.fabric_pj_per_byte * bytes.real();
   audit(result);

@@ -24,6 +24,18 @@ std::unique_ptr<Verifier> make_verifier(Soc& soc) {
   return std::make_unique<Verifier>(soc.memory_map(), std::move(contents));
 }
 
+void complete_result(Result& result, const Soc& soc, const Tally& tally, const TimeByCause& path,
+                     EnergyMeter& energy, Verifier* verifier) {
+  for (const OperationResult& op : result.ops) result.macs += op.macs;
+  collect(soc, tally, result);
+  result.critical_path = {path, result.time};
+  energy.settle(result);
+  audit(result);
+  if (verifier == nullptr) return;
+  verifier->compare_all();
+  result.verified = verifier->verified();
+}
+
 std::unique_ptr<FastForward> Simulation::make_fast_forward() {
   if (verifier_ || soc_.config().simulation.exact) return nullptr;
   return std::make_unique<FastForward>(soc_, source_, log_, energy_);
@@ -42,33 +54,20 @@ Result Simulation::take_result() {
   sequencer_.check_finished();
   const Config& config = soc_.config();
   const Time kernel_end = soc_.settled(stream_.end());
-  const Time end = kernel_end + left_out();
-  Result result{.workload = source_.info(),
-                .config_name = config.name,
-                .config = config.resolved,
-                .area = area_of(config),
-                .time = end,
-                .left_out = left_out(),
-                .cycles = config.clock.edge_from(end),
-                .residency = source_.residency(),
-                .ops = log_.take_rows()};
+  Result result = empty_result(config, source_.info(), kernel_end + left_out());
+  result.left_out = left_out();
+  result.residency = source_.residency();
+  result.ops = log_.take_rows();
+  result.lower_bound = bounds_.of_run();
   TimeByCause path = stream_.critical_path(kernel_end);
   if (fast_forward_) {
     fast_forward_->correct(result.ops);
     path.add(fast_forward_->path());
   }
-  for (const OperationResult& op : result.ops) result.macs += op.macs;
   result.iterations = summarise_iterations(result, config.compile.instances);
-  collect(soc_, fast_forward_ ? fast_forward_->tally(kernel_end) : read_tally(soc_, kernel_end),
-          result);
-  result.critical_path = {path, end};
-  energy_.settle(result);
-  result.lower_bound = bounds_.of_run();
-  audit(result);
-  if (verifier_) {
-    verifier_->compare_all();
-    result.verified = verifier_->verified();
-  }
+  const Tally tally =
+      fast_forward_ ? fast_forward_->tally(kernel_end) : read_tally(soc_, kernel_end);
+  complete_result(result, soc_, tally, path, energy_, verifier_.get());
   return result;
 }
 

@@ -3,11 +3,17 @@
 #include "sim/runtime/kernel.hpp"
 #include "sim/runtime/sequencer.hpp"
 #include "sim/soc/soc.hpp"
+#include "sim/soc/tally.hpp"
 
 namespace millrace {
 
 // Makes the machine carry real bytes, and returns what checks them.
 std::unique_ptr<Verifier> make_verifier(Soc& soc);
+
+// Completes a result that has its time, its operations and its bound, and checks it. `verifier` may
+// be null.
+void complete_result(Result& result, const Soc& soc, const Tally& tally, const TimeByCause& path,
+                     EnergyMeter& energy, Verifier* verifier);
 
 // A machine with tasks to run.
 class Simulation : public Runnable {

@@ -10,6 +10,7 @@
 #include "sim/result/audit.hpp"
 #include "sim/runtime/address_trace/trace_capacity.hpp"
 #include "sim/runtime/energy.hpp"
+#include "sim/runtime/kernel.hpp"
 #include "sim/soc/collect.hpp"
 #include "sim/soc/recorder.hpp"
 
@@ -17,15 +18,6 @@ namespace millrace {
 namespace {
 
 constexpr Time latest_stamp = Time{picoseconds_per_second} * 86'400 * 99;
-
-Result empty_result(const Config& config, const TracePlacer& placer, Time end) {
-  return {.workload = placer.info(),
-          .config_name = config.name,
-          .config = config.resolved,
-          .area = area_of(config),
-          .time = end,
-          .cycles = config.clock.edge_from(end)};
-}
 
 // An address trace leaves nothing to map, so its bound is that of the bytes that reach DRAM.
 LowerBound bound_of_requests(const Result& result) {
@@ -86,7 +78,7 @@ Result replay_at_dram(const Config& config, AddressTrace& trace, const RunOption
 
   const DramSystem& dram = replay.system();
   const TrafficResult traffic = summarise(replay.traffic());
-  Result result = empty_result(config, placer, end);
+  Result result = empty_result(config, placer.info(), end);
   result.memories.push_back({"dram", MemoryKind::dram, 0, traffic, dram.total(end).wanted,
                              config.dram->peak_gb_s(), dram.counters(end),
                              dram.channel_counters(end)});
@@ -213,7 +205,7 @@ TraceSimulation::TraceSimulation(const Config& config, AddressTrace& trace, cons
 
 Result TraceSimulation::take_result() {
   const Time end = feeder_.end();
-  Result result = empty_result(config_, feeder_.placer(), soc_.settled(end));
+  Result result = empty_result(config_, feeder_.placer().info(), soc_.settled(end));
   collect(soc_, read_tally(soc_, result.time), result);
   TimeByCause waits = feeder_.waits();
   waits.add(cause::dram_bandwidth, (result.time - end).real());

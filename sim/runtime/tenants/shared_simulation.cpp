@@ -6,9 +6,8 @@
 #include <map>
 
 #include "sim/machine/allotment.hpp"
-#include "sim/result/audit.hpp"
 #include "sim/runtime/simulation.hpp"
-#include "sim/soc/collect.hpp"
+#include "sim/soc/tally.hpp"
 
 namespace millrace {
 namespace {
@@ -85,16 +84,11 @@ Result SharedSimulation::take_result() {
     if (run->has_failed()) run->end();
   }
   const TenantRun& last = **std::ranges::max_element(runs_, {}, &TenantRun::end);
-  const Config& config = soc_.config();
   const Time end = soc_.settled(last.end());
-  Result result{.config_name = config.name,
-                .config = config.resolved,
-                .area = area_of(config),
-                .time = end,
-                .cycles = config.clock.edge_from(end),
-                .ops = log_.take_rows()};
+  Result result = empty_result(soc_.config(), {}, end);
+  result.ops = log_.take_rows();
   for (std::size_t tenant = 0; tenant < runs_.size(); ++tenant) {
-    result.macs += result.tenants.emplace_back(result_of(tenant, result.ops)).macs;
+    result.tenants.push_back(result_of(tenant, result.ops));
     result.lower_bound.raise_to(runs_[tenant]->lower_bound());
     if (const Counters own = runs_[tenant]->residency(); result.residency.empty()) {
       result.residency = own;
@@ -102,14 +96,8 @@ Result SharedSimulation::take_result() {
       add_counts(result.residency, own);
     }
   }
-  collect(soc_, read_tally(soc_, end), result);
-  result.critical_path = {last.critical_path(end), end};
-  energy_.settle(result);
-  audit(result);
-  if (verifier_) {
-    verifier_->compare_all();
-    result.verified = verifier_->verified();
-  }
+  complete_result(result, soc_, read_tally(soc_, end), last.critical_path(end), energy_,
+                  verifier_.get());
   return result;
 }
 
