@@ -78,6 +78,8 @@ TableColumn column_of(const std::string& header, const std::string& meaning,
     if (boost::iequals(name, word)) return {ColumnRole::param, name, cell_unit};
   }
   if (std::ranges::count(remark_headers, word) != 0) return {};
+  // No other key of a config lacks a dot.
+  if (word == "chips") return {ColumnRole::setting, word};
   if (word == "model") return {ColumnRole::field, "workload"};
   if (std::optional<TableColumn> column = measured_column(parts, meaning, is_of_bench)) {
     if (!parts.is_bracketed && !own.unit.empty()) column->unit = own.unit;

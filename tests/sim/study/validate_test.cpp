@@ -143,6 +143,12 @@ TEST_CASE("validate: columns are parameters, settings and several metrics") {
   CHECK(rows[2].probe.metric == "memories.dram.bandwidth_gb_s");
 }
 
+TEST_CASE("validate: a column `chips` is that key, as it is in a sweep's table") {
+  const std::vector<Measurement> rows = rows_of_csv("Chips,time_us\n4,1\n");
+  CHECK(rows.at(0).probe.experiment.settings == Words{"chips=4"});
+  CHECK(rows.at(0).probe.experiment.params.empty());
+}
+
 TEST_CASE("validate: a table that is ambiguous or broken is refused at its line") {
   CHECK_THROWS_WITH(rows_of_csv("wait;time_us\n1;1,234\n"),
                     Contains("times.csv:2") && Contains("decimal"));
