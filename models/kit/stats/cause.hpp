@@ -27,13 +27,16 @@ struct CauseDeclaration {
 
 namespace cause {
 
-// This cause belongs to the workload, not to a block.
-inline constexpr CauseDeclaration pacing{
-    4, "compute", "pacing", "the workload's own pace",
-    "A `pause` or a loader's barrier, and waiting for a `rate`, for a tenant's cap on bandwidth "
-    "or for the time stamps of an address trace."};
+// The workload sets these causes, and no block declares them.
+inline constexpr CauseDeclaration pacing{4, "compute", "pacing", "the workload's own pace",
+                                         "A `pause` or a loader's barrier, and waiting for a "
+                                         "`rate` or for the time stamps of an address "
+                                         "trace."};
+inline constexpr CauseDeclaration bandwidth_cap{
+    32, "fabric", "cap", "a tenant's cap",
+    "Waiting to enter it, for a tenant's `bandwidth` or `dram_bandwidth`."};
 
-inline constexpr std::array of_workload{pacing};
+inline constexpr std::array of_workload{pacing, bandwidth_cap};
 
 }  // namespace cause
 }  // namespace millrace

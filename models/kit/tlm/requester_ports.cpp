@@ -64,7 +64,7 @@ void RequesterPorts::send_for_owner(Packet& request) {
   }
   if (release == now()) return port(Side::fabric, request.is_write()).send(request);
   if (LatencyBreakdown* breakdown = request.link.breakdown)
-    breakdown->queue(cause::pacing, (release - now()).real(), Time{});
+    breakdown->queue(cause::bandwidth_cap, (release - now()).real(), Time{});
   capped_.push(release, &request);
 }
 

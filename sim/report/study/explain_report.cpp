@@ -22,6 +22,7 @@ std::string flags_of(const WhatIf& change) {
     const char* quote = setting.find_first_of(" \t") == std::string::npos ? "" : "'";
     flags.push_back(fmt::format("--set {0}{1}{0}", quote, setting));
   }
+  for (const std::string& param : change.params) flags.push_back("--param " + param);
   return printable(fmt::format("{}", fmt::join(flags, " ")));
 }
 
@@ -76,12 +77,18 @@ std::string scatter_of(const Explanation& explanation) {
                      scatter_sign);
 }
 
+std::string largest_gain(const Trial& trial) {
+  if (!trial.change.params.empty())
+    return fmt::format("Most to gain: up to {} without the tenants' caps.\n", speedup_of(trial));
+  return fmt::format("Most to gain: {}, up to {} if it were ideal.\n", info(trial.change.part).name,
+                     speedup_of(trial));
+}
+
 std::string advice_of(const Explanation& explanation) {
   const auto most = std::ranges::find_if(explanation.ideal, &Trial::gains);
   std::string text =
       most != explanation.ideal.end()
-          ? fmt::format("Most to gain: {}, up to {} if it were ideal.\n",
-                        info(most->change.part).name, speedup_of(*most))
+          ? largest_gain(*most)
           : fmt::format("No part gains more than {} on its own, even if it were ideal.\n",
                         margin_of(explanation));
   const Trial* step = explanation.best_step();
@@ -99,6 +106,7 @@ Json trial_json(const Trial& trial) {
   Json json{{"part", info(trial.change.part).name},
             {"resource", trial.change.resource},
             {"set", trial.change.settings}};
+  if (!trial.change.params.empty()) json["params"] = trial.change.params;
   if (!trial.time) {
     json.update({{"status", trial.change.refusal.empty() ? "failed" : "refused"},
                  {"error", trial.failure}});

@@ -12,6 +12,7 @@
 #include "sim/io/process/children.hpp"
 #include "sim/result/result_files.hpp"
 #include "sim/result/verdict.hpp"
+#include "sim/study/explain/tenant_caps.hpp"
 #include "sim/study/run.hpp"
 #include "sim/study/samples.hpp"
 
@@ -25,33 +26,42 @@ std::optional<SocPart> only_part_of(const Workload& workload) {
   return trace != nullptr && !trace->core() ? std::optional(SocPart::dram) : std::nullopt;
 }
 
+template <class Item>
+std::vector<Item> concatenated(std::vector<Item> first, const std::vector<Item>& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
+}
+
 class Explainer {
  public:
-  Explainer(const ExplainRequest& request, const Workload& workload)
+  Explainer(const ExplainRequest& request, Workload& workload)
       : request_(request),
         resources_(request.config, request.settings,
                    dynamic_cast<const AddressTrace*>(&workload) != nullptr),
+        caps_(cap_changes_of(workload)),
         only_part_(only_part_of(workload)) {}
 
   Explanation explain();
 
  private:
-  Result simulate(const std::vector<std::string>& changes, std::size_t at_once) const;
+  Result simulate(const WhatIf& change, std::size_t at_once) const;
   Explanation run_as_given();
   void read_outcome(const Json& figures, Trial& trial) const;
   std::vector<Trial> try_each(std::vector<WhatIf> changes) const;
 
   const ExplainRequest& request_;
   Resources resources_;
+  CapChanges caps_;
   std::optional<SocPart> only_part_;
   Time time_;
   Spread spread_;
 };
 
-Result Explainer::simulate(const std::vector<std::string>& changes, std::size_t at_once) const {
-  const Config config = resources_.load(changes);
-  DisturbedRuns samples(config, {request_.workload, request_.params, request_.samples, at_once});
-  Result result = run(config, *open_workload(request_.workload, request_.params));
+Result Explainer::simulate(const WhatIf& change, std::size_t at_once) const {
+  const Config config = resources_.load(change.settings);
+  const std::vector<std::string> params = concatenated(request_.params, change.params);
+  DisturbedRuns samples(config, {request_.workload, params, request_.samples, at_once});
+  Result result = run(config, *open_workload(request_.workload, params));
   samples.add_spread_to(result);
   return result;
 }
@@ -97,7 +107,7 @@ std::vector<Trial> Explainer::try_each(std::vector<WhatIf> changes) const {
   std::vector<Trial> trials(changes.size());
   const auto job = [&](std::size_t index) {
     if (!changes[index].refusal.empty()) throw std::runtime_error(changes[index].refusal);
-    const Result result = simulate(changes[index].settings, 1);
+    const Result result = simulate(changes[index], 1);
     const std::optional<SocPart> part = result.critical_path.bottleneck();
     return json_text({result.time.count(), result.energy.total(), part ? info(*part).name : "",
                       result.spread ? result.spread->at("time_ns") : Json()});
@@ -119,13 +129,14 @@ std::vector<Trial> Explainer::try_each(std::vector<WhatIf> changes) const {
 
 Explanation Explainer::explain() {
   Explanation found = run_as_given();
-  for (Trial& trial : try_each(resources_.ideal())) {
+  for (Trial& trial : try_each(concatenated(resources_.ideal(), caps_.lifted))) {
     const bool has_faster_form = std::ranges::any_of(found.ideal, [&trial](const Trial& other) {
       return other.change.resource == trial.change.resource;
     });
     if (!has_faster_form) found.ideal.push_back(std::move(trial));
   }
-  found.doubled = try_each(resources_.doubled(found.ideal.front().change.part));
+  found.doubled =
+      try_each(concatenated(resources_.doubled(found.ideal.front().change.part), caps_.doubled));
   found.halved = try_each(resources_.halved());
 
   WhatIf together{found.ideal.front().change.part, "all of these"};

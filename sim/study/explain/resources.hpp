@@ -8,12 +8,13 @@
 
 namespace millrace {
 
-// A change to one resource of a machine.
+// A change to one resource of a machine, or to what its tenants may use of it.
 struct WhatIf {
   SocPart part;
   std::string resource;               // This is a config key or, for an ideal part, a block.
   std::vector<std::string> settings;  // These are --set values, on top of the user's own.
   std::string refusal;                // If the config does not allow the change, this says why.
+  std::vector<std::string> params;    // These are --param values, which change tenants' caps.
 };
 
 // Derives the changes that `explain` tries from a machine's resolved config and its keys' roles.

@@ -127,7 +127,7 @@ TEST_CASE("tenants: a stream cannot evict the lines in another tenant's ways of 
   CHECK(memory(results[2], "dram").traffic.reads.bytes == 2_MiB + 256_KiB);
 }
 
-TEST_CASE("tenants: a cap holds a tenant to its bandwidth, and the wait counts as pacing") {
+TEST_CASE("tenants: a cap holds a tenant to its bandwidth, and the wait is a cause of its own") {
   const auto results = run_all_tenants(
       {{tenants_file({tenant_entry("capped", sweep_of(1000), R"("bandwidth": "10.24 GB/s")"),
                       tenant_entry("free", sweep_of(1000))})},
@@ -138,7 +138,8 @@ TEST_CASE("tenants: a cap holds a tenant to its bandwidth, and the wait counts a
   for (const TenantResult& capped : {tenant(results[0], "capped"), tenant(results[1], "dram")}) {
     CHECK(capped.time > 99'600_ns);
     CHECK(capped.time < 100'600_ns);
-    CHECK(capped.critical_path[Cause{cause::pacing}] > 50_us);
+    CHECK(capped.critical_path[Cause{cause::bandwidth_cap}] > 90_us);
+    CHECK(capped.critical_path[Cause{cause::pacing}] == Time{});
   }
   CHECK(tenant(results[0], "free").time < 10_us);
   CHECK(tenant(results[1], "l2").time < 10_us);

@@ -115,5 +115,20 @@ TEST_CASE(
   CHECK_THAT(sweep("tenants.c.time_ns").err, Catch::Contains("unknown metric"));
 }
 
+TEST_CASE("tenant files: a cap is named as the bottleneck, and `explain` tries to lift it") {
+  const std::string file = write_scratch("capped.json", R"({"tenants": {"slow": {
+      "bandwidth": "1 GB/s",
+      "workload": {"tensors": {"x": {"shape": [409600], "dtype": "i8"}},
+                   "ops": [{"op": "read", "tensor": "x", "core": 0, "size": "4 KiB"}]}}}})");
+  const Outcome outcome = run_program({"explain", "generic", file, "--json", "why.json"});
+  CHECK_THAT(outcome.out, Catch::Contains("a tenant's cap"));
+  CHECK_THAT(outcome.out, Catch::Contains("without the tenants' caps"));
+  CHECK_THAT(outcome.out, Catch::Contains("Next step: --param slow.bandwidth=2GB/s"));
+  const Json why = Json::parse(TextFile(scratch_folder() / "why.json").rest());
+  CHECK(why.at("bottleneck_cause") == "cap");
+  CHECK(why.at("ideal").at(0).at("params") == Json::array({"slow.bandwidth=null"}));
+  CHECK(why.at("best").at("speedup").get<double>() == Approx(2).epsilon(0.01));
+}
+
 }  // namespace
 }  // namespace millrace::test
