@@ -108,21 +108,34 @@ Wire* Interconnect::wire(std::size_t chip, std::size_t number) const {
   return wires_[chip % chips_ / alike_ * alike_ * wires_of_a_chip_ + number];
 }
 
-// A write goes whole while any credit is left, so that it need not be smaller than the credits.
+bool Interconnect::ends_slice(const Request& write) const {
+  const std::uint64_t slice = params_.slice.count();
+  const std::uint64_t begin = write.address().value() % LinkWindow::size.count();
+  const std::uint64_t end = begin + write.length().count();
+  return slice == 0 || begin / slice != end / slice || end % largest_link_slice.count() == 0;
+}
+
+// A write goes whole while any credit is left, so that it need not be smaller than the credits. The
+// last credit ends a slice, whose rest could otherwise never be sent.
 void Interconnect::send_waiting(Stream& stream) {
   for (; !stream.writes.empty() && stream.used_credits < credits_; stream.writes.pop_front()) {
     const Request& write = stream.writes.front();
     const Bytes length = write.length();
-    Segment& segment =
-        stream.segments.emplace_back(Segment{length, {}, now(), now() > write.offered});
+    stream.used_credits += length;
+    stream.pauses += now() - std::min(now(), stream.last_left);
+    Segment& segment = stream.segments.emplace_back(
+        Segment{.length = length,
+                .sent = now(),
+                .lacked_credits = now() > write.offered,
+                .ends_slice = ends_slice(write) || stream.used_credits >= credits_,
+                .pauses = stream.pauses});
     if (carries_data(*write.payload)) {
       const std::span data(write.payload->get_data_ptr(), length.count());
       segment.data.assign(data.begin(), data.end());
     }
-    stream.used_credits += length;
     const Bytes on_wire = params_.on_wire(length);
     stream.sender->wire_bytes_ += on_wire * stream.hops;
-    const Time left = cross(stream, 0, on_wire, {});
+    const Time left = stream.last_left = cross(stream, 0, on_wire, {});
     if (LatencyBreakdown* const breakdown = write.breakdown) {
       const Time own = time_on(*stream.path[0], on_wire);
       breakdown->queue(cause::link_credits, (now() - write.offered).real(), Time{});
@@ -155,7 +168,9 @@ void Interconnect::handle(const Event& event) {
   if (event.kind == Event::Kind::reach_wire) {
     cross(stream, event.wire, event.bytes, event.tail);
   } else if (event.kind == Event::Kind::arrive) {
-    ++stream.arrived;
+    if (!stream.segments[stream.arrived++].ends_slice) return;
+    stream.readable = stream.arrived;
+    stream.slice_waits.clear();
     fill_reads(stream);
   } else {
     stream.used_credits -= event.bytes;
@@ -165,7 +180,7 @@ void Interconnect::handle(const Event& event) {
 
 // A read takes bytes as they come, so that it need not be smaller than the credits either.
 void Interconnect::fill_reads(Stream& stream) {
-  while (stream.arrived != 0 && !stream.reads.empty()) {
+  while (stream.readable != 0 && !stream.reads.empty()) {
     LinkPort& receiver = *ports_[stream.to];
     const Segment& segment = stream.segments.front();
     const Request& read = stream.reads.front();
@@ -188,17 +203,20 @@ void Interconnect::fill_reads(Stream& stream) {
       stream.taken = 0_B;
       stream.segments.pop_front();
       --stream.arrived;
+      --stream.readable;
     }
   }
 }
 
 // A read waits for what the read before it did, until that has ended. Only a read that begins
-// after it meets the latency anew.
+// after it meets the latency anew. While the rest of its slice was not even sent, it waits for the
+// sender.
 void Interconnect::record_wait(Stream& stream, const Request& read, const Segment& last) {
   const Time since = std::max(read.offered, std::exchange(stream.last_read_end, now()));
   const Time gap = now() - since;
   const Time latency = since == read.offered ? std::min(gap, stream.latency()) : Time{};
-  const Time on_wires = std::min(gap - latency, now() - last.sent - stream.latency());
+  const Time pauses = stream.segments[stream.readable - 1].pauses - last.pauses;
+  const Time on_wires = std::min(gap - latency, now() - last.sent - stream.latency() - pauses);
   TimeByCause waits;
   waits.add_like(stream.last_waits, (since - read.offered).real());
   waits.add(cause::link_latency, latency.real());
@@ -206,6 +224,12 @@ void Interconnect::record_wait(Stream& stream, const Request& read, const Segmen
   waits.add(last.lacked_credits ? cause::link_credits : cause::link_sender,
             (gap - latency - on_wires).real());
   stream.last_waits = waits;
+  // A receiver that keeps up would gain nothing by reading a slice sooner, unless it is the last.
+  if (gap != Time{}) {
+    stream.slice_waits = waits;
+  } else if (since == read.offered && stream.segments.size() > stream.readable) {
+    waits = stream.slice_waits;
+  }
   if (read.breakdown == nullptr) return;
   waits.for_each([&](Cause cause, double time) { read.breakdown->queue(cause, time, Time{}); });
 }

@@ -17,7 +17,7 @@ namespace millrace {
 
 // The links between chips. Each pair of chips has a stream of bytes for each channel, with credits
 // of its own, and the streams share the wires. A switch, or a chip on a ring, passes data on as
-// soon as it has the first packet of it.
+// soon as it has the first packet of it. The receiver can read a slice once all of it is there.
 class Interconnect : public sc_core::sc_module {
  public:
   // What is left of a stream whose sends and receives did not match.
@@ -49,6 +49,8 @@ class Interconnect : public sc_core::sc_module {
     std::vector<unsigned char> data;  // It is empty if the write carried none.
     Time sent;                        // It got its credits at this time.
     bool lacked_credits;
+    bool ends_slice;
+    Time pauses;  // This is the stream's at that time.
   };
   struct Stream {
     std::size_t from, to;
@@ -59,10 +61,14 @@ class Interconnect : public sc_core::sc_module {
     Bytes used_credits;
     std::deque<Request> writes, reads;  // These wait for credits, and for bytes.
     std::deque<Segment> segments;
-    std::size_t arrived = 0;  // So many of the first segments are at the receiver.
-    Bytes taken, filled;      // These count within the first segment and the first read.
+    // So many of the first segments are at the receiver, and so many of those are in whole slices.
+    std::size_t arrived = 0, readable = 0;
+    Time last_left;       // The last segment leaves the first wire at this time.
+    Time pauses;          // For so long in all, the stream has had nothing to put on that wire.
+    Bytes taken, filled;  // These count within the first segment and the first read.
     Time last_read_end;
-    TimeByCause last_waits;  // That read waited for these.
+    TimeByCause last_waits;   // That read waited for these.
+    TimeByCause slice_waits;  // A read waited for these until the newest slice was whole.
 
     Time latency() const { return hop_latency * path.size(); }
   };
@@ -79,6 +85,7 @@ class Interconnect : public sc_core::sc_module {
   Stream& stream_from(std::size_t sender, LinkWindow window);
   std::vector<Wire*> path_of(std::size_t sender, std::size_t distance) const;
   Wire* wire(std::size_t chip, std::size_t number) const;
+  bool ends_slice(const Request& write) const;
   void send_waiting(Stream& stream);
   Time cross(Stream& stream, std::size_t wire, Bytes bytes, Time tail);
   void handle(const Event& event);

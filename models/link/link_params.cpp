@@ -24,8 +24,13 @@ Parameters LinkParams::parameters() {
        KeyRole{.ideal = ideal::Least{}}},
       {"credits", param::Size{&credits, 0_B, 1_GiB},
        "The receiver's room for each channel of each sender. 0 is 128 KiB more than a link carries "
-       "in two of the longest round trips.",
+       "in two of the longest round trips, and two slices.",
        KeyRole{KeyScaling::detail, ideal::Most{}}},
+      {"slice", param::Size{&slice, 0_B, largest_link_slice},
+       "A receiver learns of a channel's data only once so much has arrived, or the message has "
+       "ended. A message takes no more channels than it has slices. With 0, it learns of each "
+       "packet.",
+       KeyRole{.ideal = ideal::Least{}}},
   };
 }
 
@@ -46,7 +51,7 @@ std::size_t LinkRoutes::hops(std::size_t distance) const {
 Bytes LinkRoutes::credits() const {
   if (params_.credits != 0_B) return params_.credits;
   const Time round_trip = params_.latency * (2 * hops(chips_ / 2));
-  return 128_KiB +
+  return 128_KiB + params_.slice * 2 +
          Bytes{scale_up(link_rate().count(), 2 * round_trip.count(), picoseconds_per_second)};
 }
 

@@ -11,6 +11,8 @@ namespace millrace {
 inline constexpr std::size_t most_chips = 64;
 inline constexpr std::size_t most_link_channels = 32;
 
+inline constexpr Bytes largest_link_slice = 16_MiB;
+
 // PCIe between cards is a switch too. Its owner gives it PCIe's rate and packets.
 enum class LinkTopology { through_switch, ring, full, pcie };
 
@@ -21,6 +23,7 @@ struct LinkParams {
   Bytes payload = 256_B;
   Bytes overhead = 16_B;
   Bytes credits;
+  Bytes slice;
 
   Parameters parameters();
 
@@ -54,6 +57,8 @@ class LinkRoutes {
 
 // The addresses of a chip's link port. Each window of them is one end of a stream of bytes: writes
 // go to the chip at this distance, and reads come from the chip that has this one at this distance.
+// A slice ends at each multiple of `slice` in a window, and of `largest_link_slice`. So a message
+// that ends at one of the latter is delivered whatever the slices' size.
 struct LinkWindow {
   static constexpr Bytes size{1ULL << 37U};
   static constexpr Bytes size_of_all = size * most_chips * most_link_channels;

@@ -40,35 +40,39 @@ class CollectiveEstimate {
   }
 
  private:
-  // The busiest link decides. Its engine starts up for each receiver while earlier data still
-  // flows.
+  // The busiest link decides, or its first channel, which has a part of every message. That starts
+  // up for each receiver while earlier data still flows. The last slice is read once it is there.
   double exchange_ns(const Round& round, Bytes chunk, bool goes_both_ways) const {
     struct Load {
-      Bytes bytes;
+      Bytes bytes, of_first_channel;
       std::size_t starts = 0, last_distance = 0;
     };
     std::vector<Load> loads(routes_.links());
     std::size_t hops = 0;
-    const auto add = [&](Shift shift, Bytes bytes) {
+    const Bytes each = goes_both_ways ? Bytes{chunk.count() / 2} : chunk;
+    const Bytes part{each.count() / std::max<std::size_t>(1, links_.channels_for(each))};
+    const auto add = [&](Shift shift) {
       // The last chip of a smaller group has its receivers behind it.
       const std::size_t distance = chips_ - group_ + shift.by;
       Load& load = loads[routes_.link_of(distance)];
-      load.bytes += links_.wires.on_wire(bytes) * routes_.hops(distance);
+      load.bytes += links_.wires.on_wire(each) * routes_.hops(distance);
+      load.of_first_channel += part;
       if (std::exchange(load.last_distance, distance) != distance) ++load.starts;
       hops = std::max(hops, routes_.hops(distance));
     };
-    const Bytes each = goes_both_ways ? Bytes{chunk.count() / 2} : chunk;
-    for (const Shift shift : round.shifts) add(shift, each);
+    for (const Shift shift : round.shifts) add(shift);
     for (const Shift shift : round.shifts) {
-      if (goes_both_ways) add(shift.mirrored(group_), each);
+      if (goes_both_ways) add(shift.mirrored(group_));
     }
     const double startup = to_ns(to_time(links_.dma.startup, links_.dma.clock));
     double longest = 0;
     for (const Load& load : loads) {
-      longest = std::max(longest, static_cast<double>(load.starts) * startup +
-                                      load.bytes.real() * 1e9 / routes_.link_rate().real());
+      const double flow = std::max(load.bytes.real() * 1e9 / routes_.link_rate().real(),
+                                   load.of_first_channel.real() / links_.engine_gb_s);
+      longest = std::max(longest, static_cast<double>(load.starts) * startup + flow);
     }
-    return longest + to_ns(links_.wires.latency * hops) + 2 * access_ns_;
+    const double last_slice = std::min(part, links_.wires.slice).real() / links_.engine_gb_s;
+    return longest + last_slice + to_ns(links_.wires.latency * hops) + 2 * access_ns_;
   }
 
   // A sum loads each input and stores its result. Reads and writes in turn get half of the peak.

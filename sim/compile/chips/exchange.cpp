@@ -66,26 +66,30 @@ class ExchangeLowering : public Lowering {
     check(view, distance);
     const std::uint64_t length = view.bytes().count();
     const std::uint64_t packet = links_.dma.packet.count();
-    const std::size_t channels = std::min(links_.channels, ceil_div(length, packet));
+    const std::size_t channels = links_.channels_for(view.bytes());
     most_channels_ = std::max(most_channels_, channels);
     const MemoryId port = *context_.memories.link();
     // The two directions keep to their own halves of a window, and so have no hazards on each
     // other.
     const Bytes half{LinkWindow::size.count() / 2};
     Bytes& used = used_[receives ? 1 : 0];
-    if (used + view.bytes() > half)
-      op_.fail(fmt::format("one exchange may move at most {} each way", to_text(half)));
+    // Each channel's part ends where a slice of any size does.
+    used += largest_link_slice * ceil_div(length, largest_link_slice.count());
+    if (used > half)
+      op_.fail(fmt::format("one exchange may move at most {} each way, in at most {} messages",
+                           to_text(half), half.count() / largest_link_slice.count()));
     for (std::size_t channel = 0; channel < channels; ++channel) {
       const Bytes begin{even_start(length, channels, packet, channel)};
       const Bytes end{even_start(length, channels, packet, channel + 1)};
+      const Bytes size = end - begin;
       const auto bytes_at = [&](MemoryId memory, Address address) {
-        return scratch_view({.name = std::string(tile_name), .shape = {(end - begin).count()}},
-                            {memory, address + begin});
+        return scratch_view({.name = std::string(tile_name), .shape = {size.count()}},
+                            {memory, address});
       };
-      const View here = bytes_at(view.memory(), view.span().begin);
+      const View here = bytes_at(view.memory(), view.span().begin + begin);
       const View there =
           bytes_at(port, context_.memories[port].base + LinkWindow{distance, channel}.offset() +
-                             (receives ? half : 0_B) + used);
+                             (receives ? half : 0_B) + (used - size));
       const Unit engine{Unit::Kind::link_dma,
                         link_engine(links_, routes_.link_of(distance), channel, receives)};
       Task& part = parts_.emplace_back(receives ? copy_task(engine, there, here)
@@ -93,7 +97,6 @@ class ExchangeLowering : public Lowering {
       part.action.edit<Rearrangement>().continues =
           number != 0 && distances[number - 1] == distance;
     }
-    used += view.bytes();
   }
 
   Operation op_;

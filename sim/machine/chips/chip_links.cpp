@@ -1,5 +1,7 @@
 #include "sim/machine/chips/chip_links.hpp"
 
+#include <algorithm>
+
 namespace millrace {
 
 Parameters ChipLinks::parameters() {
@@ -20,6 +22,10 @@ Parameters ChipLinks::parameters() {
            no_role},
       });
   return list;
+}
+
+std::size_t ChipLinks::channels_for(Bytes message) const {
+  return std::min(channels, ceil_div(message.count(), std::max(dma.packet, wires.slice).count()));
 }
 
 }  // namespace millrace

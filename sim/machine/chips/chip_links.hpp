@@ -18,7 +18,12 @@ struct ChipLinks {
   Time launch;
   CollectiveAlgorithm algorithm = CollectiveAlgorithm::automatic;
 
+  // This estimates what one engine moves. It is set once the config is read.
+  double engine_gb_s = 0;
+
   Parameters parameters();
+  // A message is cut evenly among so many channels.
+  std::size_t channels_for(Bytes message) const;
 };
 
 // Each channel of each link has a DMA engine that sends, and then one that receives.

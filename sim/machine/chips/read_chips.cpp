@@ -19,20 +19,21 @@ void take_pcie_packets(LinkParams& wires, const PcieParams& pcie) {
 
 // An engine is bound by its data path, by its port, or by what it has in flight while a busy
 // memory answers, which takes some times as long as an idle one.
-std::uint64_t channels_to_fill(const ChipLinks& links, const Config& config) {
+double engine_gb_s_of(const DmaParams& dma, const Config& config) {
   constexpr double busy = 3;
-  constexpr double headroom = 1.25;
-  const DmaParams& dma = links.dma;
   Bytes in_flight = dma.packet * dma.outstanding;
   if (dma.buffer != 0_B) in_flight = std::min(in_flight, dma.buffer);
   const Time latency = to_time(config.fabric.latency, config.fabric.clock) * 2 +
                        (config.dram ? config.dram->idle_read_latency() : Time{}) + 1_ns;
-  const double engine_gb_s =
-      std::min({std::min(dma.width, dma.packet).real() * dma.clock.gigahertz(),
-                config.fabric.port_gb_s(), in_flight.real() / (busy * to_ns(latency))});
-  const double link_gb_s = LinkRoutes(links.wires, config.chips).link_rate().real() / 1e9;
+  return std::min({std::min(dma.width, dma.packet).real() * dma.clock.gigahertz(),
+                   config.fabric.port_gb_s(), in_flight.real() / (busy * to_ns(latency))});
+}
+
+std::uint64_t channels_to_fill(const ChipLinks& links, std::size_t chips) {
+  constexpr double headroom = 1.25;
+  const double link_gb_s = LinkRoutes(links.wires, chips).link_rate().real() / 1e9;
   return static_cast<std::uint64_t>(
-      std::min(std::ceil(headroom * link_gb_s / engine_gb_s), double{most_link_channels}));
+      std::min(std::ceil(headroom * link_gb_s / links.engine_gb_s), double{most_link_channels}));
 }
 
 }  // namespace
@@ -58,7 +59,8 @@ void read_chips(const Node& root, Config& config, BlockReader& reader) {
       block.fail_at("topology", "this machine has no PCIe; add 'pcie' and 'host', or use 'switch'");
     take_pcie_packets(links.wires, config.host_side->pcie);
   }
-  if (links.channels == 0) links.channels = channels_to_fill(links, config);
+  links.engine_gb_s = engine_gb_s_of(links.dma, config);
+  if (links.channels == 0) links.channels = channels_to_fill(links, config.chips);
   config.links = links;
 }
 

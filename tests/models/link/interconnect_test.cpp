@@ -118,6 +118,29 @@ TEST_CASE("links: a sender waits for a late receiver, whose reads may have any s
   CHECK((left[0].from == 0 && left[0].to == 1 && !left[0].is_awaited));
 }
 
+TEST_CASE("links: a receiver gets nothing of a slice until all of it has arrived") {
+  const LinkParams sliced{.topology = LinkTopology::full, .slice = 32_KiB};
+  LinkParams few_credits = sliced;
+  few_credits.credits = 8_KiB;
+  LinkRig whole(sliced, 2);
+  LinkRig ended(sliced, 2);
+  LinkRig scarce(few_credits, 2);
+  const auto send_pages = [](LinkRig& rig, Bytes first, std::size_t pages) {
+    const Bytes window = LinkWindow{1}.offset();
+    for (std::size_t page = 0; page < pages; ++page)
+      rig.chips[0].sender.write((window + first + 4_KiB * page).count(), 4_KiB);
+    rig.chips[1].receiver.read(window.count(), 4_KiB);
+  };
+  send_pages(whole, 0_B, 12);
+  send_pages(ended, largest_link_slice - 12_KiB, 3);
+  send_pages(scarce, 0_B, 3);
+  whole.wiring.run();
+
+  CHECK(whole.received_ns(1) == link_ns(8 * link_page_ns + 1000));
+  CHECK(ended.received_ns(1) == link_ns(3 * link_page_ns + 1000));
+  CHECK(scarce.received_ns(1) == link_ns(2 * link_page_ns + 1000));
+}
+
 TEST_CASE("links: one chip that stands for all takes as long as all do") {
   const LinkParams params{.topology = LinkTopology::ring};
   LinkRig all(params, 6);

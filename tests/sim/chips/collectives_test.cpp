@@ -1,3 +1,4 @@
+#include "sim/io/files/text_file.hpp"
 #include "sim/runtime/chips/message_verifier.hpp"
 #include "tests/sim/chips/chip_runs.hpp"
 #include "tests/sim/support/lab.hpp"
@@ -174,6 +175,34 @@ TEST_CASE("messages: a chip receives what another sends, once that has got so fa
   CHECK(result.at("bottleneck_cause") == "sender");
   CHECK(result.at("ops").size() == 9);
   CHECK(result.at("ops").at(8).at("chip") == 2);
+}
+
+TEST_CASE("messages: one that is cut into slices takes the reading of its last one longer") {
+  const auto run = [](std::uint64_t bytes, const std::string& words) {
+    const std::string size = std::to_string(bytes);
+    return on_chips(2,
+                    trace(tensor("x", size, "l2") + tensor("y", size, "l2"),
+                          R"({"op": "exchange", "from": "x", "to": "y", "by": 1})"),
+                    ".channels=4 .dma.width=8B .bandwidth=16GB/s .overhead=0B " + words);
+  };
+  // An engine moves 8 GB/s, and the link takes as much as two do.
+  const double slice_ns = (256U << 10U) / 8.0;
+  CHECK(run(256U << 10U, "").at("time_ns") == Approx(slice_ns / 2).epsilon(0.2));
+  // A lone slice is sent by one engine, and then read by one.
+  CHECK(run(256U << 10U, ".slice=256KiB").at("time_ns") == Approx(2 * slice_ns).epsilon(0.05));
+  const auto many = run(6U << 20U, ".slice=256KiB");
+  CHECK(many.at("time_ns") == Approx((24 / 2.0 + 1) * slice_ns).epsilon(0.02));
+  // The engines spend half of their time reading slices, but it is the link that they wait for.
+  CHECK(many.at("critical_path_ns").at("interconnect") > 0.8 * many.at("time_ns").get<double>());
+}
+
+TEST_CASE("collectives: slices of any size deliver every byte, also of a compiled trace") {
+  const std::string slices = GENERATE(".slice=100B", ".slice=10000B .credits=4KiB", ".slice=16MiB");
+  CHECK(sent_by(on_chips(3, collective_trace("all_reduce", 50'001), "--verify " + slices), 0) ==
+        4 * 2 * 16'667);
+  REQUIRE(run_program({"compile", "generic", "collective", "--set", "chips=3", "-o", "plain.json"})
+              .status == 0);
+  CHECK(try_on_chips(3, TextFile(scratch_folder() / "plain.json").rest(), slices).status == 0);
 }
 
 TEST_CASE("messages: what cannot work is refused by name") {
