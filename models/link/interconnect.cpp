@@ -208,30 +208,45 @@ void Interconnect::fill_reads(Stream& stream) {
   }
 }
 
-// A read waits for what the read before it did, until that has ended. Only a read that begins
-// after it meets the latency anew. While the rest of its slice was not even sent, it waits for the
-// sender.
-void Interconnect::record_wait(Stream& stream, const Request& read, const Segment& last) {
-  const Time since = std::max(read.offered, std::exchange(stream.last_read_end, now()));
+// Only a read that begins with none before it, and before its bytes could have come, meets the
+// latency. While the rest of its slice was not even sent, it waits for the sender.
+TimeByCause Interconnect::causes_of_gap(const Stream& stream, const Segment& last, Time since,
+                                        bool is_first) {
   const Time gap = now() - since;
-  const Time latency = since == read.offered ? std::min(gap, stream.latency()) : Time{};
+  const bool meets_latency = is_first && since < last.sent + stream.latency();
+  const Time latency = meets_latency ? std::min(gap, stream.latency()) : Time{};
   const Time pauses = stream.segments[stream.readable - 1].pauses - last.pauses;
   const Time on_wires = std::min(gap - latency, now() - last.sent - stream.latency() - pauses);
   TimeByCause waits;
-  waits.add_like(stream.last_waits, (since - read.offered).real());
   waits.add(cause::link_latency, latency.real());
   waits.add(cause::link_bandwidth, on_wires.real());
   waits.add(last.lacked_credits ? cause::link_credits : cause::link_sender,
             (gap - latency - on_wires).real());
-  stream.last_waits = waits;
-  // A receiver that keeps up would gain nothing by reading a slice sooner, unless it is the last.
-  if (gap != Time{}) {
-    stream.slice_waits = waits;
-  } else if (since == read.offered && stream.segments.size() > stream.readable) {
-    waits = stream.slice_waits;
+  return waits;
+}
+
+// The gap since the read before it explains a read's wait. What it waited together with the first
+// of them counts only as its way, so that this is charged once.
+void Interconnect::record_wait(Stream& stream, const Request& read, const Segment& last) {
+  const Time since = std::max(read.offered, std::exchange(stream.last_read_end, now()));
+  const bool is_first = since == read.offered;
+  const Time together =
+      is_first ? Time{} : stream.first_end - std::min(stream.first_end, read.offered);
+  if (since != now()) stream.slice_waits = causes_of_gap(stream, last, since, is_first);
+  if (is_first) {
+    stream.first_waits = stream.slice_waits;
+    stream.first_end = now();
   }
-  if (read.breakdown == nullptr) return;
-  waits.for_each([&](Cause cause, double time) { read.breakdown->queue(cause, time, Time{}); });
+  LatencyBreakdown* const breakdown = read.breakdown;
+  if (breakdown == nullptr) return;
+  TimeByCause way;
+  way.add_like(stream.first_waits, together.real());
+  way.for_each([&](Cause cause, double time) { breakdown->travel(cause, time, time); });
+  // A receiver that keeps up would gain nothing by reading a slice sooner, unless it is the last.
+  const double least = stream.segments.size() > stream.readable ? stream.slice_waits.total() : 0;
+  TimeByCause held;
+  held.add_like(stream.slice_waits, std::max((now() - read.offered - together).real(), least));
+  held.for_each([&](Cause cause, double time) { breakdown->queue(cause, time, Time{}); });
 }
 
 }  // namespace millrace

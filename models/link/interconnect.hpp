@@ -67,7 +67,9 @@ class Interconnect : public sc_core::sc_module {
     Time pauses;          // For so long in all, the stream has had nothing to put on that wire.
     Bytes taken, filled;  // These count within the first segment and the first read.
     Time last_read_end;
-    TimeByCause last_waits;   // That read waited for these.
+    // The last read that began with none before it waited for these, until this time.
+    TimeByCause first_waits;
+    Time first_end;
     TimeByCause slice_waits;  // A read waited for these until the newest slice was whole.
 
     Time latency() const { return hop_latency * path.size(); }
@@ -90,6 +92,8 @@ class Interconnect : public sc_core::sc_module {
   Time cross(Stream& stream, std::size_t wire, Bytes bytes, Time tail);
   void handle(const Event& event);
   void fill_reads(Stream& stream);
+  static TimeByCause causes_of_gap(const Stream& stream, const Segment& last, Time since,
+                                   bool is_first);
   static void record_wait(Stream& stream, const Request& read, const Segment& last);
 
   LinkParams params_;

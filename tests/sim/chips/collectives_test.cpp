@@ -106,6 +106,14 @@ TEST_CASE("collectives: a small one takes a latency for each round") {
   }
 }
 
+TEST_CASE("collectives: a message's latency counts once, however many packets await it") {
+  const auto result = on_chips(2, collective_trace("all_gather", 1U << 16U),
+                               ".bandwidth=10GB/s .overhead=0B .latency=10us .channels=1");
+  const auto& causes = result.at("critical_path_causes_ns").at("interconnect");
+  CHECK(causes.at("latency") == Approx(10'000).epsilon(0.1));
+  CHECK(causes.at("bandwidth") == Approx(65'536 / 10.0).epsilon(0.1));
+}
+
 TEST_CASE("collectives: the chosen algorithm is near the fastest") {
   const auto [elements, machine] =
       GENERATE(table<std::uint64_t, std::string>({{1024, ".topology=switch"},
