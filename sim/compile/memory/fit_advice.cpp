@@ -135,6 +135,15 @@ std::string footprint_text(const Fit& fit, const MemoryMap& memories,
                      fmt::join(parts, " and "));
 }
 
+// A footprint is that of one chip, and only a language model shrinks with more of them.
+std::string note_on_chips(const NoRoom& failure, const Config& config, const Workload& workload) {
+  std::string note = config.chips > 1 ? fmt::format(" on chip {}", workload.parallelism.chip) : "";
+  if (failure.memory && failure.memory == MemoryMap(config).dram() &&
+      workload.info().model != nullptr)
+    note += ". More 'chips' would share the model";
+  return note;
+}
+
 std::string refusal_of_tenant(const NoRoom& failure, const Config& config) {
   const std::string& tenant = config.allotment->tenant;
   if (!failure.memory)
@@ -158,8 +167,8 @@ void fail_with_advice(const NoRoom& failure, const Config& config, const Workloa
   std::string advice = "The workload is no file that can be read again to find its footprint";
   if (workload.open_for) {
     const std::optional<Fit> fit = find_fit(failure, config, workload);
-    advice = fit ? fmt::format("{}. {}", footprint_text(*fit, MemoryMap(config), failure.memory),
-                               offer_of(fit->settings))
+    advice = fit ? fmt::format("{}{}. {}", footprint_text(*fit, MemoryMap(config), failure.memory),
+                               note_on_chips(failure, config, workload), offer_of(fit->settings))
                  : "No size that a config allows holds the workload";
   }
   throw InputError(failure.where, fmt::format("{}. {}", failure.problem, advice));

@@ -107,6 +107,15 @@ TEST_CASE("parallel: a trace that sends nothing is a copy on each chip") {
     CHECK(three.at(figure) == Approx(3 * one.at(figure).get<double>()));
 }
 
+TEST_CASE("parallel: a model that does not fit is told of more chips") {
+  const auto error_on = [](const char* chips) {
+    return run_program({"run", "generic", "llama-3.1-70b", "--set", chips, "--param", "layers=12"})
+        .err;
+  };
+  CHECK_THAT(error_on("chips=1"), Catch::Contains("). More 'chips' would share the model"));
+  CHECK_THAT(error_on("chips=2"), Catch::Contains(") on chip 0. More 'chips'"));
+}
+
 TEST_CASE("parallel: a split that does not suit the model or the machine is refused") {
   const auto [chips, type, params, message] =
       GENERATE(table<std::size_t, std::string, std::string, std::string>({
