@@ -30,21 +30,26 @@ std::string speedup_of(const Trial& trial) {
   return fmt::format("{}{:.2f}x", trial.is_within_scatter ? scatter_sign : "", trial.speedup);
 }
 
-std::string trial_row(const Trial& trial, std::string_view label) {
-  return fmt::format("  {:<9}{:>9}{:>10}  {:<10}  {}\n", label, speedup_of(trial),
-                     rounded(*trial.time), trial.bottleneck, flags_of(trial.change));
-}
-
 // The flags come last and are not aligned, since some lines of them are long.
 template <class Filter>
 std::string trial_table(std::string_view title, const std::vector<Trial>& trials, Filter is_shown) {
+  std::size_t width = 9;
+  for (const Trial& trial : trials)
+    width = std::max({width, info(trial.change.part).name.size(), trial.bottleneck.size()});
+  const auto row = [width](std::string_view part, std::string_view speedup, std::string_view time,
+                           std::string_view bottleneck, std::string_view change) {
+    return fmt::format("  {:<{}}{:>9}{:>10}  {:<{}}  {}\n", part, width, speedup, time, bottleneck,
+                       std::max<std::size_t>(width, 10), change);
+  };
   std::string rows;
   for (const Trial& trial : trials) {
-    if (trial.time && is_shown(trial)) rows += trial_row(trial, info(trial.change.part).name);
+    if (!trial.time || !is_shown(trial)) continue;
+    rows += row(info(trial.change.part).name, speedup_of(trial), rounded(*trial.time),
+                trial.bottleneck, flags_of(trial.change));
   }
   if (rows.empty()) return fmt::format("\n{}: nothing.\n", title);
-  return fmt::format("\n{}\n  {:<9}{:>9}{:>10}  {:<10}  {}\n{}", title, "part", "speed-up", "time",
-                     "bottleneck", "change", rows);
+  return fmt::format("\n{}\n{}{}", title, row("part", "speed-up", "time", "bottleneck", "change"),
+                     rows);
 }
 
 std::string failed_trials(const std::vector<Trial>& trials) {

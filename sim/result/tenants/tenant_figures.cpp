@@ -74,6 +74,14 @@ const FigureTable<TenantResult>& tenant_figures() {
          return part ? Json(info(*part).name) : Json();
        },
        {KeyKind::text}},
+      {"bottleneck_cause",
+       "",
+       "The largest cause within that part, such as `cap`, or `pacing` if it waits for requests.",
+       [](const TenantResult& tenant) {
+         const std::optional<SocPart> part = tenant.critical_path.bottleneck();
+         return part ? Json(info(tenant.critical_path.main_cause(*part)).name) : Json();
+       },
+       {KeyKind::text}},
       {"slowdown", "ratio",
        "Only with `slowdown`: its `time_ns` over that alone. With a `rate`, the same of its mean "
        "`request_latency_ns`.",

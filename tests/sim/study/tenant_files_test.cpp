@@ -120,6 +120,8 @@ TEST_CASE("tenant files: a cap is named as the bottleneck, and `explain` tries t
       "bandwidth": "1 GB/s",
       "workload": {"tensors": {"x": {"shape": [409600], "dtype": "i8"}},
                    "ops": [{"op": "read", "tensor": "x", "core": 0, "size": "4 KiB"}]}}}})");
+  const Json result = Json::parse(run_program({"run", "generic", file, "--json", "-"}).out);
+  CHECK(result.at("tenants").at("slow").at("bottleneck_cause") == "cap");
   const Outcome outcome = run_program({"explain", "generic", file, "--json", "why.json"});
   CHECK_THAT(outcome.out, Catch::Contains("a tenant's cap"));
   CHECK_THAT(outcome.out, Catch::Contains("without the tenants' caps"));

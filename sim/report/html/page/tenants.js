@@ -25,6 +25,9 @@ function tenantColumns(tenants) {
     textColumn('Bottleneck', 'tenant.bottleneck', (row) =>
       row.bottleneck ? partTitle(row.bottleneck) : '',
     ),
+    textColumn('Cause', 'tenant.bottleneck_cause', (row) =>
+      (row.bottleneck_cause ?? '').replaceAll('_', ' '),
+    ),
   ].filter(Boolean);
 }
 
