@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2034
 # The scripts beside this file share these functions. All that they print goes to standard error.
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
@@ -7,6 +7,10 @@ build_dir=$root/build
 build_packages=(g++ cmake ninja-build pkg-config libsystemc-dev libboost-dev nlohmann-json3-dev
   libfmt-dev libcli11-dev nettle-dev zlib1g-dev libzstd-dev libonnx-dev libprotobuf-dev libjs-chart.js catch2
   libpcre2-dev libcminpack-dev python3-jsonschema)
+test_packages=(python3-pytest python3-pandas python3-matplotlib)
+# Older versions of clang-tidy spend most of their time on the libraries' headers.
+lint_packages=(clang-format-19 clang-22 clang-tidy-22 shellcheck eslint flake8 mypy)
+sanitizer_packages=(clang-19 libclang-rt-19-dev)
 
 # Without apt, names the programs of these packages that are absent. CMake names the libraries.
 list_missing_programs() {
@@ -72,7 +76,7 @@ build() {
 
 # Makes `build` and `run_tests` work in build-sanitize.
 use_sanitized_build() {
-  install_packages clang-19 libclang-rt-19-dev
+  install_packages "${sanitizer_packages[@]}"
   build_dir=$root/build-sanitize
   configure -DMILLRACE_SANITIZE=ON -DCMAKE_CXX_COMPILER=clang++-19 -DCMAKE_BUILD_TYPE=Debug \
     -DCMAKE_CXX_FLAGS_DEBUG=-gline-tables-only
