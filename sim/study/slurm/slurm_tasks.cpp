@@ -105,11 +105,8 @@ void run_task(const std::filesystem::path& file, std::size_t index, const PointS
   if (!line) throw InputError(lines.name(), "there is no task " + std::to_string(index));
   const Node task(parse_json(*line, lines.name()), lines.name());
 
-  // A task that an earlier release queued lists no outputs.
-  if (const std::optional<Node> outputs = task.find("outputs")) {
-    for (const Node& output : outputs->items())
-      FileGuard::claim({output.at("flag").text(), output.at("file").text()});
-  }
+  for (const Node& output : task.at("outputs").items())
+    FileGuard::claim({output.at("flag").text(), output.at("file").text()});
   ChildLimits limits{at_once};
   if (const std::optional<Node> timeout = task.find("timeout_us")) {
     limits.time.emplace(static_cast<std::int64_t>(timeout->number()));
@@ -118,8 +115,8 @@ void run_task(const std::filesystem::path& file, std::size_t index, const PointS
   for (const Node& node : task.at("jobs").items()) {
     Job job{node.at("label").text(),       node.at("config").text(),    node.at("workload").text(),
             texts_of(node.at("settings")), texts_of(node.at("params")), node.at("name").text()};
-    if (const std::optional<Node> samples = node.find("samples"))
-      job.samples = whole_number(*samples, samples->number(), 1, most_samples);
+    const Node samples = node.at("samples");
+    job.samples = whole_number(samples, samples.number(), 1, most_samples);
     // Slurm starts a task again after a node fails or is taken away.
     if (!store.find(job)) jobs.push_back(std::move(job));
   }

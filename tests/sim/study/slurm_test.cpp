@@ -186,22 +186,5 @@ TEST_CASE("slurm: no output replaces a file that only a node reads") {
   CHECK(slurm_file("ids.json") == "[1, 2]");
 }
 
-TEST_CASE("slurm: a task that an earlier release queued, with no list of outputs, still runs") {
-  write_scratch("t.jsonl", "{\"version\": 1}\n{\"op\": \"barrier\"}\n");
-  // A job's name depends on its inputs, so a local sweep supplies it.
-  REQUIRE(run_script(R"sh(
-    echo '{"config": "gemmini", "workloads": ["t.jsonl"]}' >queued.json
-    "$millrace" sweep queued.json --out queued >/dev/null &&
-      basename queued/points/*.json .json | tr -d '\n' >name && rm queued/points/*.json
-    )sh") == 0);
-  const std::string name = read_whole(scratch_folder() / "name");
-  write_scratch("tasks.jsonl",
-                R"({"jobs":[{"label":"t.jsonl","config":"gemmini","workload":"t.jsonl",)"
-                R"("settings":[],"params":[],"name":")" +
-                    name + "\"}]}\n");
-  CHECK(run_script(R"sh("$millrace" sweep tasks.jsonl --task 0 --out queued)sh") == 0);
-  CHECK(std::filesystem::exists(scratch_folder() / "queued/points" / (name + ".json")));
-}
-
 }  // namespace
 }  // namespace millrace::test
