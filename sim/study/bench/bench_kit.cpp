@@ -55,8 +55,11 @@ Bytes BenchKit::volume(const MemoryInfo& memory, Time time) {
 }
 
 Bytes BenchKit::room(const MemoryInfo& memory, Bytes wanted, std::uint64_t parts) {
-  return Bytes{std::bit_floor(
-      std::max<std::uint64_t>(1, std::min(wanted.count(), memory.size.count() / parts)))};
+  std::uint64_t share = memory.size.count() / parts;
+  // Each part starts at the memory's alignment, which need not be a power of two.
+  if (const std::uint64_t step = memory.alignment.count(); parts > 1 && step != 0 && share >= step)
+    share -= share % step;
+  return Bytes{std::bit_floor(std::max<std::uint64_t>(1, std::min(wanted.count(), share)))};
 }
 
 Bytes BenchKit::stagger(const MemoryInfo& memory, std::uint64_t regions) const {

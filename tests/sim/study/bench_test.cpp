@@ -234,6 +234,13 @@ TEST_CASE("bench: runs on a bare little machine") {
   CHECK(all.gb_s("scatter/dram/256B-zipf1.5") < 8.53);
 }
 
+TEST_CASE("bench: its tensors fit memories whose words are no power of two") {
+  const Figures odd({"peak/l1/copy", "peak/l2/copy", "--set=l2.size=256KiB",
+                     "--set=l2.bank_width=33B", "--set=cores.l1.bank_width=24B"});
+  CHECK(odd.points.size() == 2);
+  odd.check_peaks();
+}
+
 TEST_CASE("bench: a printed point is an ordinary trace with the same time") {
   const std::string id = "gather/dram/256B-zipf1.05";
   write_scratch("point.json", run_program({"bench", "generic", id, "--print"}).out);
