@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <iostream>
 #include <nlohmann/json.hpp>
+#include <sstream>
 
 #include "models/dram/dram_params.hpp"
 #include "sim/cli/outputs.hpp"
@@ -61,21 +62,17 @@ Result run_with_progress(const Config& config, Workload& workload, const Argumen
   return result;
 }
 
-// The limits that a preset ships with are those of its chip, and no oversight.
-bool has_only_presets_shortfalls(const Config& config, const Arguments& arguments) {
-  if (std::ranges::count(config_catalog.names(), arguments.config) == 0) return false;
-  if (arguments.settings.empty()) return true;
-  const std::vector<Shortfall> shipped = shortfalls_of(load_config(arguments.config));
-  return std::ranges::all_of(shortfalls_of(config), [&shipped](const Shortfall& each) {
-    const auto known = std::ranges::find(shipped, each.key, &Shortfall::key);
-    return known != shipped.end() && known->share <= each.share;
-  });
-}
-
-void warn_of_shortfalls(const Config& config, const Arguments& arguments) {
-  if (has_only_presets_shortfalls(config, arguments)) return;
-  if (const auto warning = shortfall_warning(config))
-    std::cerr << "millrace: warning: " << *warning << '\n';
+// A description that is too long for its line goes on below itself.
+std::string with_wrapped_rows(const std::string& table, std::size_t indent) {
+  std::string text;
+  std::istringstream lines(table);
+  for (std::string line; std::getline(lines, line);) {
+    std::string rows = wrapped(line);
+    if (const std::size_t next = rows.find('\n') + 1; next < rows.size())
+      rows.insert(next, indent, ' ');
+    text += rows;
+  }
+  return text;
 }
 
 }  // namespace
@@ -93,7 +90,8 @@ void run_command(const Arguments& arguments) {
   std::optional<Recorder> recorder;
   if (!arguments.out.empty()) recorder.emplace(config, timeline_options(arguments));
   print_warnings(*workload);
-  warn_of_shortfalls(config, arguments);
+  if (const auto warning = shortfall_warning(shortfalls_beyond_preset(config, arguments.config)))
+    print_warning(*warning);
   prepare_outputs(arguments, FolderKind::run, {{"--dram-log", arguments.dram_log}});
   DisturbedRuns samples(config,
                         {arguments.workload, arguments.params, arguments.samples, arguments.jobs});
@@ -165,12 +163,14 @@ void list_command(const Arguments& arguments) {
   const auto add = [&](const Catalog& catalog, const char* key, const char* title) {
     Table table({title, ""}, 2);
     json[key] = Json::array();
+    std::size_t widest = std::string_view(title).size();
     for (const std::string& name : catalog.names()) {
       const std::string description = catalog.description_of(name);
       table.add({"  " + name, description});
+      widest = std::max(widest, name.size() + 2);
       json[key].push_back({{"name", name}, {"description", description}});
     }
-    text += table.text();
+    text += with_wrapped_rows(table.text(), widest + 2);
   };
   add(config_catalog, "configs", "Configs");
   add(device_catalog, "dram_devices", "DRAM devices");

@@ -23,10 +23,9 @@ void inspect_command(const Arguments& arguments) {
   const WorkloadInfo info = workload->info();
   Json json{{"version", 1}, {"workload", info.name}};
   json.update(model_size_figures().json(model));
-  report(arguments, printable(info.name + params_text(info)) + "\n\n" + size_summary(model),
-         [&](std::ostream& out) {
-           out << json.dump(2, ' ', false, Json::error_handler_t::replace) << '\n';
-         });
+  report(arguments, title_of(info.name, info) + size_summary(model), [&](std::ostream& out) {
+    out << json.dump(2, ' ', false, Json::error_handler_t::replace) << '\n';
+  });
 }
 
 }  // namespace millrace

@@ -60,6 +60,7 @@ void fit_command(const MeasurementArguments& arguments) {
   report(
       arguments.common, summary_of(fit), [&](std::ostream& out) { write_json(out, fit); },
       std::move(files));
+  if (const std::optional<std::string> setback = setback_of(fit)) print_warning(*setback);
 }
 
 }  // namespace millrace

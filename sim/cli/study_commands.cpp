@@ -14,6 +14,7 @@
 #include "sim/report/study/check_report.hpp"
 #include "sim/report/study/compare_report.hpp"
 #include "sim/report/study/sweep_report.hpp"
+#include "sim/report/study/sweep_table.hpp"
 #include "sim/result/metrics.hpp"
 #include "sim/result/study/bench_file.hpp"
 #include "sim/study/metric_names.hpp"

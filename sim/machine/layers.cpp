@@ -1,10 +1,10 @@
 #include "sim/machine/layers.hpp"
 
 #include <algorithm>
+#include <boost/algorithm/string/predicate.hpp>
 #include <boost/algorithm/string/split.hpp>
 #include <nlohmann/json.hpp>
 
-#include <boost/algorithm/string/predicate.hpp>
 #include "sim/io/errors.hpp"
 #include "sim/io/files/catalog.hpp"
 #include "sim/io/files/text_file.hpp"
@@ -170,6 +170,22 @@ Node merge_layers(const fs::path& file, const std::vector<std::string>& settings
   return {merged, Node::Origin([layers = std::move(layers), top_file](const std::string& path) {
             return path.empty() ? top_file : blame(layers, path);
           })};
+}
+
+std::optional<std::string> preset_under(const std::string& config) {
+  const fs::path file = config_catalog.resolve(config, "CONFIG");
+  std::error_code absent;
+  if (!fs::is_regular_file(file, absent)) return std::nullopt;
+  const std::vector<std::string> presets = config_catalog.names();
+  std::optional<std::string> nearest;
+  for (const Layer& layer : read_files(file)) {
+    const std::string name = fs::path(layer.name).stem().string();
+    if (std::ranges::binary_search(presets, name) &&
+        fs::equivalent(layer.name, config_catalog.path_of(name), absent)) {
+      nearest = name;
+    }
+  }
+  return nearest;
 }
 
 Node with_setting(const Node& base, const std::string& setting) {

@@ -15,7 +15,7 @@ std::string chip_summary(const Result& result) {
     const ChipResult& chip = result.chips[number];
     if (chip.simulated_as != number) continue;
     const auto like = std::ranges::count(result.chips, number, &ChipResult::simulated_as) - 1;
-    table.add({like == 0 ? std::to_string(number) : fmt::format("{} and {} like it", number, like),
+    table.add({like == 0 ? std::to_string(number) : fmt::format("{} (and {} alike)", number, like),
                rounded(chip.end), rounded_count(chip.macs), rounded(chip.dram), rounded(chip.sent),
                rounded(chip.received), rounded_energy(chip.energy_pj)});
   }

@@ -9,8 +9,8 @@
 #include "models/dram/dram_params.hpp"
 #include "sim/io/format.hpp"
 #include "sim/io/quantity.hpp"
-#include "sim/machine/sizing/shortfalls.hpp"
 #include "sim/machine/unit.hpp"
+#include "sim/report/placed_parts.hpp"
 
 namespace millrace {
 namespace {
@@ -69,24 +69,18 @@ void add_fabric(Table& table, const Config& config) {
                          network.columns, network.rows, fmt::join(network.routings, " and ")),
              rate_text(fabric.port_gb_s())});
   constexpr std::size_t most_shown = 6;
-  const auto add_nodes = [&](const std::string& name, const NodeMap::Nodes& nodes) {
+  for (const PlacedPart& part : placed_parts(config)) {
     std::vector<std::string> places;
-    for (const noc::NodeId node : nodes)
+    for (const noc::NodeId node : part.nodes)
       places.push_back(fmt::format("({}, {})", node % network.columns, node / network.columns));
     if (places.size() > most_shown) {
       places.erase(places.begin() + most_shown - 2, places.end() - 1);
       places.insert(places.end() - 1,
-                    fmt::format("and {} more up to", nodes.size() - places.size() + 1));
+                    fmt::format("and {} more up to", part.nodes.size() - places.size() + 1));
     }
-    if (!places.empty()) table.add({"  " + name, fmt::format("at {}", fmt::join(places, " ")), ""});
-  };
-  add_nodes("cores", config.nodes.cores);
-  for (std::size_t i = 0; i < config.shared_memories.size(); ++i)
-    add_nodes(config.shared_memories[i].name, config.nodes.shared_memories[i]);
-  add_nodes("dram", config.nodes.dram);
-  add_nodes("system dma", config.nodes.system_dmas);
-  add_nodes("pcie", config.nodes.pcie);
-  add_nodes("links", config.nodes.links);
+    if (!places.empty())
+      table.add({"  " + part.title, fmt::format("at {}", fmt::join(places, " ")), ""});
+  }
 }
 
 void add_chips(Table& table, const Config& config) {
@@ -124,9 +118,8 @@ std::string shortfalls_text(const Config& config) {
 
 }  // namespace
 
-std::optional<std::string> shortfall_warning(const Config& config) {
+std::optional<std::string> shortfall_warning(const std::vector<Shortfall>& all) {
   constexpr std::size_t most_named = 4;
-  const std::vector<Shortfall> all = shortfalls_of(config);
   if (all.empty()) return std::nullopt;
   std::vector<std::string> named;
   for (const Shortfall& each : std::span(all).first(std::min(all.size(), most_named))) {

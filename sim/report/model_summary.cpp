@@ -9,9 +9,12 @@
 namespace millrace {
 
 std::string size_summary(const ModelInfo& model) {
-  return fmt::format("Parameters: {}\nActive parameters: {}\nWeights: {}\nKV cache: {}\nMACs: {}\n",
-                     grouped(model.parameters), grouped(model.active_parameters()),
-                     rounded(model.weight_bytes), rounded(model.kv_bytes), grouped(model.macs));
+  std::string text = fmt::format("Parameters: {}\n", grouped(model.parameters));
+  if (model.active_parameters() != model.parameters)
+    text += fmt::format("Active parameters: {}\n", grouped(model.active_parameters()));
+  text += fmt::format("Weights: {}\n", rounded(model.weight_bytes));
+  if (model.kv_bytes != Bytes{}) text += fmt::format("KV cache: {}\n", rounded(model.kv_bytes));
+  return text + fmt::format("MACs: {}\n", grouped(model.macs));
 }
 
 std::string token_summary(const Result& result) {

@@ -9,6 +9,7 @@
 #include "sim/frontend/trace/expression.hpp"
 #include "sim/io/errors.hpp"
 #include "sim/io/format.hpp"
+#include "sim/ir/model_info.hpp"
 #include "sim/report/cache_report.hpp"
 #include "sim/report/chip_summary.hpp"
 #include "sim/report/dram_report.hpp"
@@ -79,7 +80,8 @@ std::string paragraph(const std::string& sentences) {
 
 std::string iteration_summary(const Result& result) {
   const IterationsResult& run = result.iterations;
-  if (run.count == 0) return "";
+  // The steps of a request are told as its tokens.
+  if (run.count == 0 || (result.workload.model && result.workload.model->is_request)) return "";
   return fmt::format(
       "Iterations: {} a second, on {} instance{}; the first took {}, the slowest {}\n",
       rounded(run.per_second), run.instances, run.instances == 1 ? "" : "s",
@@ -99,10 +101,10 @@ std::string scatter_summary(const Result& result) {
 
 // The answer is the time, and what limited it.
 std::string answer(const Result& result) {
-  std::string text = printable(fmt::format("{} on {}", result.workload.name, result.config_name) +
-                               params_text(result.workload));
-  text += fmt::format("\n\nTime: {} ({} cycles)\n", rounded(result.time),
-                      grouped(result.cycles.count()));
+  std::string text =
+      title_of(fmt::format("{} on {}", result.workload.name, result.config_name), result.workload);
+  text +=
+      fmt::format("Time: {} ({} cycles)\n", rounded(result.time), grouped(result.cycles.count()));
   return text + scatter_summary(result) + token_summary(result) + iteration_summary(result) +
          paragraph(bottleneck_sentence(result)) + tenant_summary(result);
 }
@@ -132,7 +134,7 @@ std::string further_figures(const Result& result) {
       counts.push_back(boost::replace_all_copy(counter.name, "_", " ") + " " +
                        grouped(std::get<std::uint64_t>(counter.value)));
     }
-    text += fmt::format("Mirrors: {}\n", fmt::join(counts, ", "));
+    text += wrapped(fmt::format("Mirrors: {}", fmt::join(counts, ", ")));
   }
   if (result.verified)
     text += fmt::format("Verified: all {} moved match the reference\n", rounded(*result.verified));
@@ -165,11 +167,11 @@ std::string network_summary(const Result& result) {
   if (!result.network || result.network->links.empty()) return "";
   const NetworkResult& network = *result.network;
   const FlowResult& packets = network.packets;
-  return fmt::format(
-      "\nNetwork of {} x {} nodes: {} packets, over {} hops each; latency {} ns, p99 {} ns, worst "
-      "{} ns\n",
-      network.columns, network.rows, grouped(packets.completed), rounded(mean_hops(network)),
-      rounded(packets.mean_ns), rounded(to_ns(packets.p99)), rounded(to_ns(packets.max)));
+  return '\n' + wrapped(fmt::format("Network of {} x {} nodes: {} packets, over {} hops each; "
+                                    "latency {} ns, p99 {} ns, worst {} ns",
+                                    network.columns, network.rows, grouped(packets.completed),
+                                    rounded(mean_hops(network)), rounded(packets.mean_ns),
+                                    rounded(to_ns(packets.p99)), rounded(to_ns(packets.max))));
 }
 
 std::string busiest_network_links(const Result& result) {
@@ -250,10 +252,11 @@ Table slowest_operations(const Result& result, std::size_t most) {
 
 }  // namespace
 
-std::string params_text(const WorkloadInfo& workload) {
+std::string title_of(const std::string& subject, const WorkloadInfo& workload) {
   std::vector<std::string> params;
   for (const auto& [name, value] : workload.params) params.push_back(name + "=" + to_text(value));
-  return params.empty() ? "" : fmt::format(" ({})", fmt::join(params, ", "));
+  const std::string details = params.empty() ? "" : fmt::format(" ({})", fmt::join(params, ", "));
+  return wrapped(printable(subject + details)) + '\n';
 }
 
 std::string summary_of(const Result& result) {

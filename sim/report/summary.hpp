@@ -10,7 +10,7 @@ std::string summary_of(const Result& result);
 // long tables.
 std::string full_summary_of(const Result& result);
 
-// Returns " (NAME=VALUE, ...)", or nothing for a workload without parameters.
-std::string params_text(const WorkloadInfo& workload);
+// Returns the subject with the workload's parameters, and an empty line below.
+std::string title_of(const std::string& subject, const WorkloadInfo& workload);
 
 }  // namespace millrace

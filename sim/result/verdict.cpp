@@ -69,7 +69,8 @@ std::string load_sentence(SocPart part, const Result& result) {
   };
   const auto busiest = std::ranges::max_element(result.links, {}, bytes);
   if (busiest == result.links.end() || bytes(*busiest) == Bytes{}) return "";
-  return fmt::format(" Over the whole run {} carried {} of {} GB/s.", busiest->name,
+  return fmt::format(" Over the whole run {} carried {} of {} GB/s.",
+                     part == SocPart::fabric ? busiest->name : "it",
                      rounded(gb_per_s(bytes(*busiest), result.time)), rounded(busiest->peak_gb_s));
 }
 

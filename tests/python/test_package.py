@@ -66,6 +66,15 @@ def test_paths_in_a_dict_are_relative_to_the_working_folder():
     assert millrace.run({"extends": "generic"}, LOAD)["config"]["cores"]["count"] == 4
 
 
+def test_a_study_finds_a_model_by_its_folder():
+    Path("tiny").mkdir()
+    Path("tiny/config.json").write_text(
+        '{"model_type": "gpt2", "n_layer": 1, "n_embd": 32, "n_head": 2, "vocab_size": 64}'
+    )
+    study = {"config": "generic", "workloads": ["tiny"], "set": {"params.context": 4}}
+    assert millrace.sweep(study, out="out")["model.tokens_per_s"][0] > 0
+
+
 def test_values_of_every_type_reach_the_program():
     settings = {"cores": {"count": numpy.int64(2)}, "l2": None, "fabric.multicast": True}
     config = millrace.run("generic", LOAD, set=settings, exact=True, out=Path("out"))["config"]

@@ -13,6 +13,11 @@ Source: TypeAlias = str | os.PathLike[str] | Mapping[str, Any]
 _PATH_KEYS = {"extends", "device", "file", "config", "workload", "workloads"}
 
 
+def _is_input(path: str) -> bool:
+    """Tells a file, or a model's folder, from a shipped name."""
+    return os.path.isfile(path) or os.path.isfile(os.path.join(path, "config.json"))
+
+
 def _plain(value: Any, key: str = "") -> Any:
     """Returns the value in JSON's types, with each path made absolute."""
     if hasattr(value, "tolist"):  # NumPy's and pandas' numbers and arrays have this.
@@ -22,8 +27,8 @@ def _plain(value: Any, key: str = "") -> Any:
     if isinstance(value, (list, tuple, range)):
         return [_plain(item, key) for item in value]
     is_path_key = key.rpartition(".")[2] in _PATH_KEYS
-    names_a_file = is_path_key and isinstance(value, str) and os.path.isfile(value)
-    if names_a_file or isinstance(value, os.PathLike):
+    names_an_input = is_path_key and isinstance(value, str) and _is_input(value)
+    if names_an_input or isinstance(value, os.PathLike):
         return str(Path(value).absolute())
     return value
 

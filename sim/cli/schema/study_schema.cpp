@@ -119,8 +119,9 @@ Json budget() {
 }
 
 Json tolerance() {
-  const Json one = any_of({text_matching(number_pattern + R"(\s*%)"), quantity(time_units),
-                           quantity(size_units), quantity(bandwidth_units), whole_number(0, 0)});
+  const Json one = any_of(
+      {percentage(), quantity(time_units), quantity(size_units), quantity(bandwidth_units),
+       text_matching(number_pattern + R"(\s*([pnum]?J|[mk]?W|mm2|cycles))"), whole_number(0, 0)});
   return any_of({one, map_of(one)});
 }
 

@@ -56,6 +56,10 @@ Json quantity(const UnitSystem& units, const std::string& suffix) {
   return schema;
 }
 
+Json percentage() {
+  return text_matching(number_pattern + R"(\s*%)");
+}
+
 Json name_or_path(const Catalog& catalog) {
   return {{"type", "string"}, {"examples", catalog.names()}};
 }

@@ -29,6 +29,8 @@ Json text_matching(const std::string& pattern);
 Json named(const Names& names);
 // Accepts a number with one of the units, followed by what matches `suffix`.
 Json quantity(const UnitSystem& units, const std::string& suffix = "");
+// Accepts a text such as "5%".
+Json percentage();
 // Accepts a shipped name, which editors then offer, or a path.
 Json name_or_path(const Catalog& catalog);
 Json any_of(const std::vector<Json>& alternatives);

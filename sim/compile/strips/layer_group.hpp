@@ -8,7 +8,6 @@ namespace millrace {
 
 // Strips are cut along the images, rows and columns of NHWC tensors, and have all channels.
 inline constexpr std::size_t strip_axes = 3;
-inline constexpr std::size_t channel_axis = 3;
 using StripSize = std::array<std::uint64_t, strip_axes>;
 
 // The positions along one axis from `begin` up to but not including `end`.

@@ -37,12 +37,22 @@ std::vector<std::string> Catalog::names() const {
   return found;
 }
 
+fs::path Catalog::path_of(const std::string& shipped_name) const {
+  return data_folder() / folder / (shipped_name + ".json");
+}
+
 fs::path Catalog::resolve(const std::string& name, const std::string& where,
                           const fs::path& base) const {
   const std::vector<std::string> shipped = names();
   const bool is_shipped = std::ranges::binary_search(shipped, name);
-  fs::path path = is_shipped ? data_folder() / folder / (name + ".json") : base / name;
-  if (std::error_code ignored; is_shipped || (!name.empty() && fs::exists(path, ignored))) {
+  fs::path path = is_shipped ? path_of(name) : base / name;
+  std::error_code ignored;
+  if (!name.empty() && !file_of_folder.empty() && fs::is_directory(path, ignored)) {
+    path /= file_of_folder;
+    if (!fs::exists(path, ignored))
+      throw InputError(where, "the folder '" + name + "' has no " + std::string(file_of_folder));
+  }
+  if (is_shipped || (!name.empty() && fs::exists(path, ignored))) {
     FileGuard::note_input(path);
     return path;
   }

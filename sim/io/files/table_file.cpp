@@ -30,7 +30,9 @@ std::vector<TextLine> lines_with_content(const std::filesystem::path& path) {
   std::vector<TextLine> lines;
   while (const std::optional<std::string_view> line = file.next_line()) {
     const std::string text = trimmed(*line);
-    if (text.find_first_not_of(",;|\t \"") == std::string::npos || text.starts_with("//")) continue;
+    // Dashes are the rule under a header, as in Markdown, or cells without a value.
+    if (text.find_first_not_of(",;|\t \"-:") == std::string::npos || text.starts_with("//"))
+      continue;
     // A table's first column may be headed "#".
     if (text.starts_with('#') && (text.size() == 1 || cell_separators.find(text[1]) == text.npos))
       continue;

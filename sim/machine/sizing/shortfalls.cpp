@@ -11,6 +11,7 @@
 #include "models/pcie/packet_format.hpp"
 #include "sim/io/quantity.hpp"
 #include "sim/machine/config.hpp"
+#include "sim/machine/layers.hpp"
 #include "sim/machine/sizing/engine_probes.hpp"
 #include "sim/machine/topology.hpp"
 
@@ -303,6 +304,18 @@ std::vector<Shortfall> shortfalls_of(const Config& config) {
   for (std::size_t memory = 0; memory < config.shared_memories.size(); ++memory)
     finder.check_shared_memory(memory);
   return finder.shortfalls();
+}
+
+std::vector<Shortfall> shortfalls_beyond_preset(const Config& config, const std::string& name) {
+  std::vector<Shortfall> all = shortfalls_of(config);
+  const std::optional<std::string> preset = all.empty() ? std::nullopt : preset_under(name);
+  if (!preset) return all;
+  const std::vector<Shortfall> shipped = shortfalls_of(load_config(*preset));
+  std::erase_if(all, [&shipped](const Shortfall& each) {
+    const auto known = std::ranges::find(shipped, each.key, &Shortfall::key);
+    return known != shipped.end() && known->share <= each.share;
+  });
+  return all;
 }
 
 }  // namespace millrace

@@ -19,4 +19,8 @@ struct Shortfall {
 // Compares rates, and bytes in flight with latencies, without simulating. The worst comes first.
 std::vector<Shortfall> shortfalls_of(const Config& config);
 
+// Leaves out those that are no worse than in the preset under the config `name`. A preset's limits
+// are those of its chip, and no oversight.
+std::vector<Shortfall> shortfalls_beyond_preset(const Config& config, const std::string& name);
+
 }  // namespace millrace

@@ -4,6 +4,7 @@
 #include "sim/io/quantity.hpp"
 #include "sim/report/html/page.hpp"
 #include "sim/report/html/pages.hpp"
+#include "sim/report/placed_parts.hpp"
 #include "sim/result/recording.hpp"
 #include "sim/result/result_files.hpp"
 #include "sim/result/verdict.hpp"
@@ -144,17 +145,10 @@ Json endpoints_by_node(const Config& config) {
   if (!config.fabric.is_network()) return {};
   std::vector<std::vector<std::string>> nodes(config.fabric.network.columns *
                                               config.fabric.network.rows);
-  const auto add = [&](const std::string& name, const NodeMap::Nodes& places) {
+  for (const auto& [title, name, places] : placed_parts(config)) {
     for (std::size_t i = 0; i < places.size(); ++i)
       nodes[places[i]].push_back(places.size() == 1 ? name : name + ' ' + std::to_string(i));
-  };
-  add("core", config.nodes.cores);
-  for (std::size_t i = 0; i < config.shared_memories.size(); ++i)
-    add(config.shared_memories[i].name, config.nodes.shared_memories[i]);
-  add("dram", config.nodes.dram);
-  add("dma", config.nodes.system_dmas);
-  add("pcie", config.nodes.pcie);
-  add("link", config.nodes.links);
+  }
   return nodes;
 }
 

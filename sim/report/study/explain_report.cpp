@@ -134,7 +134,7 @@ Json trial_json(const Trial& trial) {
 std::string summary_of(const Explanation& explanation) {
   const auto any = [](const Trial&) { return true; };
   std::string text =
-      printable(explanation.title) + "\n\n" +
+      wrapped(printable(explanation.title)) + '\n' +
       wrapped(explanation.verdict.empty() ? "It takes no time." : explanation.verdict) +
       scatter_of(explanation) + '\n' + advice_of(explanation);
   text += trial_table("Each part made ideal", explanation.ideal, any) +

@@ -26,6 +26,8 @@ std::string metric_text(std::string_view path, const std::optional<MetricValue>&
   if (has_unit("_ns")) return rounded(Time(std::llround(*number * 1000)));
   if (has_unit("bytes")) return rounded(Bytes(std::llround(*number)));
   if (has_unit("_gb_s")) return rounded(*number) + " GB/s";
+  if (has_unit("_pj")) return rounded_energy(*number);
+  if (has_unit("_w")) return fmt::format("{:.4g} W", *number);
   if (is_whole(*number) || *number >= 1000) return grouped(std::llround(*number));
   return fmt::format("{:.4g}", *number);
 }

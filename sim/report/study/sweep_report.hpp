@@ -1,6 +1,6 @@
 #pragma once
 
-#include <ostream>
+#include <string>
 
 #include "sim/result/study/study_result.hpp"
 
@@ -9,7 +9,5 @@ namespace millrace {
 // The summary gives the best points of each workload, its Pareto front, and the points that broke a
 // budget or failed.
 std::string summary_of(const StudyResult& result);
-void write_csv(std::ostream& out, const StudyResult& result);
-void write_json(std::ostream& out, const StudyResult& result);
 
 }  // namespace millrace

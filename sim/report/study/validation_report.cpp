@@ -9,6 +9,7 @@
 #include "sim/io/format.hpp"
 #include "sim/io/json/document.hpp"
 #include "sim/result/result_files.hpp"
+#include "sim/result/study/setting.hpp"
 
 namespace millrace {
 namespace {
@@ -98,7 +99,7 @@ std::string likely_value(const FittedKey& key, double side) {
 std::string finding_text(const FittedKey& key) {
   switch (key.found.finding) {
     case Finding::no_effect:
-      return "NOT DETERMINED: the rows hardly depend on it";
+      return "NOT DETERMINED: the rows' errors hide its effect";
     case Finding::in_combination:
       return fmt::format("NOT DETERMINED: only in combination with {}",
                          fmt::join(key.found.partners, ", "));
@@ -127,6 +128,23 @@ std::string table_of_gains(const Fit& fit) {
   add("Fitted", &GroupErrors::fitted);
   add("Left out", &GroupErrors::not_fitted);
   return table.text();
+}
+
+// A rise that the table would not show does not count.
+std::optional<std::string> rise_of_error(const Fit& fit, ErrorSummary GroupErrors::* part) {
+  constexpr double least_rise = 0.001;
+  const ErrorSummary before = fit.before.errors().*part;
+  const ErrorSummary after = fit.after.errors().*part;
+  if (after.mean < before.mean + least_rise) return std::nullopt;
+  return fmt::format("rose from {} to {}", error_text(before, &ErrorSummary::mean),
+                     error_text(after, &ErrorSummary::mean));
+}
+
+bool began_outside_range(const FittedKey& key) {
+  const std::string low = key.range.value_at(0);
+  const std::optional<double> before = amount_of(key.before);
+  return before && units_of(key.before) == units_of(low) &&
+         (before < amount_of(low) || before > amount_of(key.range.value_at(1)));
 }
 
 }  // namespace
@@ -183,6 +201,20 @@ std::string summary_of(const Fit& fit) {
                        grouped(fit.search.failed_trials), printable(fit.first_failure));
   }
   return text.substr(1) + "\n" + wrapped(end);
+}
+
+std::optional<std::string> setback_of(const Fit& fit) {
+  if (const std::optional<std::string> rise = rise_of_error(fit, &GroupErrors::fitted)) {
+    std::string text = "the fit is worse than the config was: the fitted rows' mean error " + *rise;
+    for (const FittedKey& key : fit.keys) {
+      if (began_outside_range(key))
+        text += fmt::format("; {} was {}, outside its range", key.range.key(), key.before);
+    }
+    return text;
+  }
+  const std::optional<std::string> rise = rise_of_error(fit, &GroupErrors::not_fitted);
+  if (!rise) return std::nullopt;
+  return "the fit does not carry over to the rows that were left out: their mean error " + *rise;
 }
 
 void write_json(std::ostream& out, const Fit& fit) {

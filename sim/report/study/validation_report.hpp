@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <ostream>
 #include <string>
 
@@ -19,6 +20,8 @@ std::string summary_of(const Validation& validation);
 void write_json(std::ostream& out, const Validation& validation);
 
 std::string summary_of(const Fit& fit);
+// Says so if the fitted config matches the measurements less well than the one that it extends.
+std::optional<std::string> setback_of(const Fit& fit);
 void write_json(std::ostream& out, const Fit& fit);
 
 }  // namespace millrace

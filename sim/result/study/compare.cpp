@@ -63,12 +63,16 @@ std::vector<Change> differences(const Readings& a, const Readings& b) {
 }
 
 std::vector<Change>& section_of(const std::string& path, Comparison& comparison) {
-  static const std::vector<std::string> time{"iteration_latency_ns", "critical_path_ns"};
+  static const std::vector<std::string> time{"iteration_latency_ns", "critical_path_ns",
+                                             "model.tokens_per_s", "model.time_to_first_token_ns",
+                                             "tenants.*.time_ns"};
   static const std::vector<std::string> traffic{
       "memories.*.read_bytes", "memories.*.write_bytes", "memories.*.bandwidth_gb_s",
       "memories.*.hits",       "memories.*.misses",      "pcie.to_device_bytes",
       "pcie.to_host_bytes"};
-  static const std::vector<std::string> latency{"memories.*_latency_ns", "links.pcie.*_latency_ns"};
+  static const std::vector<std::string> latency{"memories.*_latency_ns", "links.pcie.*_latency_ns",
+                                                "tenants.*.read_latency_ns.p99",
+                                                "tenants.*.request_latency_ns.p99"};
   if (path.find_first_of(".[") == std::string::npos || matches_any(time, path))
     return comparison.time;
   if (matches_any(traffic, path)) return comparison.traffic;

@@ -2,8 +2,10 @@
 
 #include <cmath>
 
+#include "sim/io/files/table_file.hpp"
 #include "sim/io/files/text_file.hpp"
 #include "sim/io/quantity.hpp"
+#include "sim/result/study/measured_units.hpp"
 #include "sim/result/study/readings.hpp"
 
 namespace millrace {
@@ -11,15 +13,12 @@ namespace {
 
 std::optional<Amount> parse_amount(const Node& node) {
   if (node.is_number()) return Amount{static_cast<double>(node.number())};
-  const std::string& text = node.text();
-  if (const auto ps = time_units.parse(text)) return Amount{static_cast<double>(*ps) / 1e3, "_ns"};
-  if (const auto bytes = size_units.parse(text)) {
-    return Amount{static_cast<double>(*bytes), "_bytes"};
-  }
-  if (const auto rate = bandwidth_units.parse(text)) {
-    return Amount{static_cast<double>(*rate) / 1e9, "_gb_s"};
-  }
-  return std::nullopt;
+  const std::optional<NumberAndUnit> parts = split_number(trimmed(node.text()));
+  if (!parts) return std::nullopt;
+  const std::optional<long double> number = parse_number(parts->number);
+  const std::optional<MeasuredUnit> unit = find_measured_unit(parts->unit);
+  if (!number || *number < 0 || !unit) return std::nullopt;
+  return Amount{static_cast<double>(*number * unit->size), unit->suffix};
 }
 
 std::optional<double> read_bound(const Node& budget, std::string_view key) {
@@ -39,19 +38,24 @@ bool Amount::suits(std::string_view metric) const {
   return metric.ends_with(suffix) || metric.find(suffix + ".") != std::string_view::npos;
 }
 
+std::optional<double> parse_percentage(const std::string& text) {
+  const std::string clean = trimmed(text);
+  if (!clean.ends_with('%')) return std::nullopt;
+  const auto percent = parse_number(trimmed(clean.substr(0, clean.size() - 1)));
+  return percent ? std::optional(static_cast<double>(*percent / 100)) : std::nullopt;
+}
+
 Tolerance read_tolerance(const std::string& pattern, const Node& value) {
   Tolerance tolerance{.pattern = pattern, .where = value.where()};
-  const std::string text = value.is_text() ? trimmed(value.text()) : "";
-  if (text.ends_with('%')) {
-    const auto percent = parse_number(trimmed(text.substr(0, text.size() - 1)));
-    if (!percent || *percent < 0) value.expected("a share of 0% or more");
-    tolerance.share = static_cast<double>(*percent / 100);
+  if (const auto share = value.is_text() ? parse_percentage(value.text()) : std::nullopt) {
+    if (*share < 0) value.expected("a share of 0% or more");
+    tolerance.share = *share;
     return tolerance;
   }
   // A bare 1 could mean 1%, 100% or 1 ns.
   const std::optional<Amount> amount = parse_amount(value);
   if (!amount || (amount->suffix.empty() && amount->value != 0)) {
-    value.expected("a share such as 1%, a time, a size, a bandwidth, or 0");
+    value.expected("a share such as 1%, a quantity with its unit, or 0");
   }
   tolerance.amount = *amount;
   return tolerance;

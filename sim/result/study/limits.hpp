@@ -8,7 +8,7 @@ namespace millrace {
 // A number with a unit that a metric's path can end in, or else in the metric's own unit.
 struct Amount {
   double value = 0;
-  std::string suffix;  // It is "_ns", "_bytes", "_gb_s" or empty.
+  std::string suffix;  // It is that of a MeasuredUnit, such as "_ns", or empty.
 
   bool suits(std::string_view metric) const;
 };
@@ -28,6 +28,9 @@ struct Budget {
   Settings points;  // The budget applies to the points that have these settings.
   std::string where;
 };
+
+// Reads a text such as "5%" as a fraction.
+std::optional<double> parse_percentage(const std::string& text);
 
 // Reads a value such as "1%", "20 ns" or 0.
 Tolerance read_tolerance(const std::string& pattern, const Node& value);

@@ -1,8 +1,12 @@
 #include "sim/result/study/study_result.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
+
+#include "sim/io/errors.hpp"
+#include "sim/io/format.hpp"
 
 namespace millrace {
 namespace {
@@ -22,7 +26,24 @@ bool dominates(const std::vector<double>& one, const std::vector<double>& other)
   return one != other && std::ranges::equal(one, other, std::less_equal());
 }
 
+// The figure keeps all its digits where rounding would make it look like the limit.
+std::string breach_text(const std::string& path, double figure, double limit) {
+  const bool is_exact = figure == std::floor(figure) || rounded(figure) == rounded(limit);
+  return fmt::format("{} is {}, {} its budget of {}", path,
+                     is_exact ? exact_text(figure) : rounded(figure),
+                     figure > limit ? "over" : "under", limit);
+}
+
 }  // namespace
+
+std::optional<MetricValue> PointResult::metric(std::string_view path) const {
+  const MetricValue* value = find_metric(metrics, path);
+  return value != nullptr ? std::optional(*value) : std::nullopt;
+}
+
+std::string PointResult::budgets_text() const {
+  return printable(fmt::format("{}", fmt::join(broken_budgets, "; ")));
+}
 
 std::optional<double> PointResult::amount(std::string_view name) const {
   if (const Setting* key = find_setting(keys, name)) return amount_of(key->value);
@@ -51,14 +72,10 @@ void PointResult::hold_to(const Budget& budget) {
     const double* number = std::get_if<double>(&value);
     if (number == nullptr || !matches(budget.metric, path)) continue;
     is_measured = true;
-    if (budget.max && *number > *budget.max) {
-      broken_budgets.push_back(
-          fmt::format("{} is {}, over its budget of {}", path, *number, *budget.max));
-    }
-    if (budget.min && *number < *budget.min) {
-      broken_budgets.push_back(
-          fmt::format("{} is {}, under its budget of {}", path, *number, *budget.min));
-    }
+    if (budget.max && *number > *budget.max)
+      broken_budgets.push_back(breach_text(path, *number, *budget.max));
+    if (budget.min && *number < *budget.min)
+      broken_budgets.push_back(breach_text(path, *number, *budget.min));
   }
   if (!is_measured)
     broken_budgets.push_back(budget.metric + " has a budget, but is not in the result");

@@ -33,6 +33,9 @@ struct PointResult {
   std::optional<double> amount(std::string_view name) const;
   // Returns a text such as "dlrm, dram.channels=2, l2.size=4 MiB", with the keys sorted.
   std::string label() const;
+  std::optional<MetricValue> metric(std::string_view path) const;
+  // Lists the broken budgets on one line, which is empty if there are none.
+  std::string budgets_text() const;
   bool falls_under(const Budget& budget) const;
   // Adds to `broken_budgets`, if the budget is for this point.
   void hold_to(const Budget& budget);

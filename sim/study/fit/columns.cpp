@@ -7,8 +7,8 @@
 
 #include "sim/result/result_layout.hpp"
 #include "sim/result/study/bench_figures.hpp"
+#include "sim/result/study/measured_units.hpp"
 #include "sim/result/study/readings.hpp"
-#include "sim/study/fit/measured_units.hpp"
 
 namespace millrace {
 namespace {

@@ -8,7 +8,8 @@
 #include "sim/io/files/table_file.hpp"
 #include "sim/io/files/text_file.hpp"
 #include "sim/io/quantity.hpp"
-#include "sim/study/fit/measured_units.hpp"
+#include "sim/result/study/limits.hpp"
+#include "sim/result/study/measured_units.hpp"
 #include "sim/study/read_axes.hpp"
 
 namespace millrace {
@@ -27,6 +28,14 @@ std::string text_in(const Node& row, std::string_view key) {
 double positive_number(const Node& node) {
   if (node.number() <= 0) node.expected("a number above 0");
   return static_cast<double>(node.number());
+}
+
+// A tolerance is a fraction, or a percentage as studies and spreadsheets write it.
+double read_share(const Node& node) {
+  if (!node.is_text()) return positive_number(node);
+  const std::optional<double> share = parse_percentage(node.text());
+  if (share.value_or(0) <= 0) node.expected(R"(a fraction above 0, or a share such as "5%")");
+  return *share;
 }
 
 std::vector<std::string> assignments_in(const Node& row, std::string_view field,
@@ -136,7 +145,7 @@ Measurement read_measurement(const Node& node, const std::filesystem::path& fold
   if (const std::optional<Node> kind = node.find("kind"))
     row.kind = static_cast<ReferenceKind>(kind->choice("kind", reference_kind_names));
   if (const std::optional<Node> tolerance = node.find("tolerance"))
-    row.tolerance = positive_number(*tolerance);
+    row.tolerance = read_share(*tolerance);
   fill_in_names(row);
   return row;
 }

@@ -56,6 +56,9 @@ std::vector<std::string> metric_names(const std::vector<PointResult>& points) {
 }  // namespace
 
 const std::vector<std::string> table_metrics{"spread.time_ns",
+                                             "model.tokens_per_s",
+                                             "model.time_to_first_token_ns",
+                                             "tenants.*.time_ns",
                                              "critical_path_ns",
                                              "memories.*.read_bytes",
                                              "memories.*.write_bytes",

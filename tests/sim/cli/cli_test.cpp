@@ -2,6 +2,7 @@
 #include <nlohmann/json.hpp>
 #include <sstream>
 
+#include "tests/sim/frontend/tiny_transformer.hpp"
 #include "tests/sim/support/program.hpp"
 #include "tests/sim/support/scratch.hpp"
 #include "tests/support/testing.hpp"
@@ -12,13 +13,18 @@ namespace {
 using Catch::Contains;
 using nlohmann::json;
 
+std::vector<std::string> lines_of_output(const Outcome& outcome) {
+  std::vector<std::string> lines;
+  std::istringstream text(outcome.out);
+  for (std::string line; std::getline(text, line);) lines.push_back(line);
+  return lines;
+}
+
 TEST_CASE("cli: the summary of a run opens with the answer and fits a screen") {
   const Outcome outcome = run_program({"run", "generic", "dlrm", "--param", "batch=8"});
   CHECK(outcome.status == 0);
   CHECK(outcome.err.empty());
-  std::vector<std::string> lines;
-  std::istringstream text(outcome.out);
-  for (std::string line; std::getline(text, line);) lines.push_back(line);
+  const std::vector<std::string> lines = lines_of_output(outcome);
   REQUIRE(lines.size() > 3);
   CHECK(lines[0].starts_with("dlrm on generic (batch=8,"));
   CHECK(lines[2].starts_with("Time: "));
@@ -27,6 +33,31 @@ TEST_CASE("cli: the summary of a run opens with the answer and fits a screen") {
   for (const std::string& line : lines) CHECK(line.size() <= 100);
   CHECK_THAT(outcome.out, Contains("\ndram ") && Contains("Slowest operations") &&
                               Contains("--full") && !Contains("core3.vector"));
+}
+
+TEST_CASE("cli: long titles, sentences and descriptions keep within 100 columns") {
+  write_scratch("model.json", tiny("llama"));
+  for (const std::vector<std::string>& command :
+       {std::vector<std::string>{"run", "generic", "model.json", "--set=fabric.kind=mesh",
+                                 "--param=context=8", "--param=output_tokens=2"},
+        {"inspect", "model.json"},
+        {"list"}}) {
+    const Outcome outcome = run_program(command);
+    INFO(outcome.out << outcome.err);
+    REQUIRE(outcome.status == 0);
+    CHECK(std::ranges::max(lines_of_output(outcome), {}, &std::string::size).size() <= 100);
+    CHECK_THAT(outcome.out, Contains(command[0] == "list" ? "DIMM\n" : "weight_dtype=bf16)\n"));
+  }
+}
+
+TEST_CASE("cli: a model's folder stands for its config.json") {
+  write_scratch("Tiny-1M/config.json", tiny("llama"));
+  write_scratch("empty/weights.txt", "");
+  const Outcome by_file = run_program({"inspect", "Tiny-1M/config.json"});
+  CHECK(by_file.out.starts_with("Tiny-1M ("));
+  for (const char* folder : {"Tiny-1M", "Tiny-1M/"})
+    CHECK(run_program({"inspect", folder}).out == by_file.out);
+  CHECK_THAT(run_program({"inspect", "empty"}).err, Contains("'empty' has no config.json"));
 }
 
 TEST_CASE("cli: --full prints every table") {

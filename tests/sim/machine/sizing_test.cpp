@@ -188,5 +188,25 @@ TEST_CASE("sizing: show and run both speak of a machine that is under its peaks"
              Contains("dma.width=16B"));
 }
 
+TEST_CASE("sizing: a config is warned only of the limits that it adds to its preset's") {
+  const auto keys_of = [](const std::string& file, const Settings& settings = {}) {
+    Settings keys;
+    for (const Shortfall& each : shortfalls_beyond_preset(load_config(file, settings), file))
+      keys.push_back(each.key);
+    return keys;
+  };
+  const std::string base = write_scratch("base.json", R"({"extends": "a100"})");
+  const std::string mine =
+      write_scratch("mine.json", R"({"extends": "base.json", "l2": {"size": "80 MiB"}})");
+  REQUIRE(shortfalls_of(load_config(mine)).size() == 1);
+  CHECK(keys_of(base).empty());
+  CHECK(keys_of(mine).empty());
+  CHECK(keys_of(mine, {"pcie.tags=2"}) == Settings{"pcie.tags"});
+  CHECK(keys_of(mine, {"cores.l1.banks=16"}).front() == "cores.l1.banks");
+  // A file that only has a preset's name is not that preset.
+  CHECK(keys_of(write_scratch("a100.json", resolved_text(load_config("a100")))) ==
+        Settings{"cores.l1.banks"});
+}
+
 }  // namespace
 }  // namespace millrace::test

@@ -1,4 +1,5 @@
 #include <boost/algorithm/string/replace.hpp>
+#include <regex>
 
 #include "tests/sim/study/study_files.hpp"
 #include "tests/sim/support/program.hpp"
@@ -100,6 +101,21 @@ TEST_CASE("check: a budget holds even against an updated baseline") {
   CHECK(with_budget(traffic).status == 1);
   CHECK(with_budget(traffic + R"(, "where": {"params.count": 20})").status == 0);
   CHECK(with_budget(R"("metric": "memories.l3.read_bytes", "max": 1)").status == 2);
+}
+
+TEST_CASE("check: a budget may be a power, an energy or an area") {
+  const auto outcome_of = [](const std::string& metric, const std::string& most) {
+    write_study(two_points + R"(, "budgets": [{"metric": ")" + metric + R"(", "max": ")" + most +
+                "\"}]");
+    return check({"--update"});
+  };
+  // The cores of generic alone leak 400 mW, and its die has about 106 mm2.
+  CHECK(outcome_of("average_power_w", "0.1 kW").status == 0);
+  CHECK_THAT(outcome_of("average_power_w", "250 mW").out, Contains("over its budget of 0.25\n"));
+  CHECK_THAT(outcome_of("energy_pj", "2nJ").out, Contains("over its budget of 2000\n"));
+  CHECK(std::regex_search(outcome_of("area_mm2", "100 mm2").out,
+                          std::regex(R"(area_mm2 is \d+\.\d, over its budget of 100\n)")));
+  CHECK_THAT(outcome_of("area_mm2", "100 W").err, Contains("a unit that suits area_mm2"));
 }
 
 TEST_CASE("check: --update blames only what fails") {

@@ -166,5 +166,24 @@ TEST_CASE(
   }
 }
 
+TEST_CASE("fit: it warns if it ends worse than it began") {
+  write_study(R"("workloads": [])");
+  // A read of L2 takes 19 ns besides the latency, so these times are those of 10 and 40 ns.
+  write_scratch("times.csv", "name,count,time_ns\nshort,10,290\nlong,20,1180\n");
+  const auto warning_with = [](const char* range, const char* held_out) {
+    const Outcome outcome = run_program(
+        {"fit", "times.csv", "--config=generic", "--workload=chase.json", "--set=l2.latency=10ns",
+         "--vary", range, "--hold-out", held_out, "--trials=6", "-o", "fitted.json"});
+    CHECK(outcome.status == 0);
+    return outcome.err;
+  };
+  CHECK_THAT(
+      warning_with("l2.latency=100:200ns", "long"),
+      Contains("worse than the config was: the fitted rows' mean error rose from 0.0% to ") &&
+          Contains("l2.latency was 10 ns, outside its range"));
+  CHECK_THAT(warning_with("l2.latency=10:40ns", "short"), Contains("rows that were left out"));
+  CHECK(warning_with("l2.latency=10:40ns", "long").empty());
+}
+
 }  // namespace
 }  // namespace millrace::test

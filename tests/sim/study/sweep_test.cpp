@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "tests/sim/frontend/tiny_transformer.hpp"
 #include "tests/sim/study/study_files.hpp"
 #include "tests/sim/support/program.hpp"
 #include "tests/sim/support/scratch.hpp"
@@ -96,6 +97,18 @@ TEST_CASE("sweep: each swept quantity has a column of numbers") {
                                        "cores.clock_hz,host.bandwidth_gb_s\n") &&
                                   Contains(",2097152,,10,1000000000,0.5\n") &&
                                   Contains(",134217728,2.5,,800000000,2000\n"));
+}
+
+TEST_CASE("sweep: a language model's points, and their comparison, give its tokens a second") {
+  write_scratch("model.json", tiny("llama"));
+  write_study(R"("workloads": ["model.json"], "set": {"params.context": 8},
+    "sweep": {"params.batch": [1, 2]})");
+  CHECK_THAT(sweep("out").out, Contains("model.tokens_per_s"));
+  const std::vector<CsvRow> rows = rows_in("out");
+  CHECK(std::stod(rows[1].at("model.tokens_per_s")) == Approx(2e9 / time_of(rows[1])));
+  CHECK_THAT(
+      run_program({"compare", "out/" + rows[0].at("result"), "out/" + rows[1].at("result")}).out,
+      Contains("\nmodel.tokens_per_s ") && Contains(" uJ "));
 }
 
 TEST_CASE("sweep: an unknown objective gets the nearest names") {

@@ -70,6 +70,7 @@ TEST_CASE("validate: flags choose rows, and a missed tolerance fails it") {
       R"({"workload": "product.json", "metric": "macs", "measured": 2000, "tolerance": 0.49})");
   CHECK(missed.status == 1);
   CHECK_THAT(missed.out, Contains("MISSED"));
+  CHECK(rows_of_csv("time_us,tolerance\n1,5 %\n")[0].tolerance == 0.05);
 }
 
 TEST_CASE("validate: a row takes any metric, in its own unit or scale") {
@@ -117,6 +118,7 @@ TEST_CASE("validate: a table reads the same however it was saved") {
                "(us);Notes\r\n1.000;1,5;\"a;\r\nb\"\r\n;;\r\n2000,0;1.234,5\r\n",
                "# by a script\n,wait,latency [us]\n0,1e3,1.500\n,wait,latency "
                "[us]\n1,\"2,000\",\"1,234.5\"\n2,3,n/a",
+               "| wait | time (us) |\n|:-----|----------:|\n| 1000 | 1.5 |\n| 2000 | 1234.5 |\n",
                "Wait\tmeasured\n1000\t1.5 us\n2000\t1234.5us\n");
   const std::vector<Measurement> rows = rows_of_csv(text);
   REQUIRE(rows.size() == 2);

@@ -1,4 +1,4 @@
-#include "sim/study/fit/measured_units.hpp"
+#include "sim/result/study/measured_units.hpp"
 
 #include <algorithm>
 #include <boost/algorithm/string/predicate.hpp>
