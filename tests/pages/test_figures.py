@@ -73,6 +73,11 @@ def test_points_come_by_rank_and_their_keys_stay_in_sight(study_page):
     assert places[1][4] == pytest.approx(places[0][4] - 2000, abs=1)
 
 
+def test_the_table_of_points_begins_with_the_objectives(study_page):
+    headings = study_page.each("#points th span")
+    assert headings[headings.index("remark") + 1:][:2] == ["time_ns", "energy_pj"]
+
+
 def test_one_key_cannot_be_both_the_axis_and_the_curves(study_page):
     study_page.choose("#curves", "A curve for each", "fabric.width")
     assert study_page.each("#curves select", "node.value")[1:] == ["cores.count", "fabric.width"]

@@ -51,7 +51,7 @@ function changeTable(changes) {
 
 // Those that differ most, in their own order.
 function pairedBars(title, unit, changes) {
-  const used = changes.filter(({ a, b }) => a || b);
+  const used = inUse(changes);
   const chosen = new Set([...used].sort((a, b) => distance(b) - distance(a)).slice(0, MOST_BARS));
   const shown = used.filter((change) => chosen.has(change));
   return (
@@ -101,10 +101,23 @@ function addInputs(changes) {
   );
 }
 
-// It leaves out the parts of a machine that one side lacks and the other never used.
-function addChanges(title, changes, charts = () => []) {
-  const used = changes.filter(({ a, b }) => a || b);
+// This leaves out the parts of a machine that one side lacks and the other never used.
+function inUse(changes) {
+  return changes.filter(({ a, b }) => a || b);
+}
+
+function addChanges(title, changes, charts) {
+  const used = inUse(changes);
   if (used.length !== 0) addSection(title, '', () => [grid(charts()), changeTable(used)]);
+}
+
+// They would fill most of a printout.
+function addOtherChanges(changes) {
+  const used = inUse(changes);
+  if (used.length === 0) return;
+  addSection('Other changes', `${plural(used.length, 'more figure')} changed.`, () =>
+    folded(changeTable(used)),
+  );
 }
 
 function addOperationChanges(ops) {
@@ -163,7 +176,7 @@ function draw({ a, b, config, workload, time, traffic, latency, other, ops }) {
   beginPage('Comparison of two results', ['A: ', a, html('br'), 'B: ', b]);
   addTiles([
     tile('Time', 'time_ns'),
-    tile('Iterations', 'iterations_per_s'),
+    tile('Tokens', 'model.tokens_per_s') || tile('Iterations', 'iterations_per_s'),
     tile('Bottleneck', 'bottleneck'),
     tile('Energy', 'energy_pj'),
   ]);
@@ -181,5 +194,5 @@ function draw({ a, b, config, workload, time, traffic, latency, other, ops }) {
     barsMatching('99th percentile', /^\w+\.(.*)\.(read|write)_latency_ns\.p99$/, latency),
   ]);
   addOperationChanges(ops);
-  addChanges('Other changes', other);
+  addOtherChanges(other);
 }

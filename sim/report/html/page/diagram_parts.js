@@ -92,8 +92,8 @@ function uprightLink(x, top, bottom, flow) {
       ? caption(x + 8, middle + 4, 'idle', 'soft')
       : [
           caption(x - 11, middle + 4, percent(flow.load), 'name', 'end'),
-          caption(x + 11, middle - 3, `↑ ${rounded(flow.forth)} GB/s`, 'soft'),
-          caption(x + 11, middle + 12, `↓ ${rounded(flow.back)} GB/s`, 'soft'),
+          caption(x + 11, middle - 3, `↑ ${shortRate(flow.forth)} GB/s`, 'soft'),
+          caption(x + 11, middle + 12, `↓ ${shortRate(flow.back)} GB/s`, 'soft'),
         ],
   );
 }
@@ -110,8 +110,8 @@ function levelLink(left, right, y, flow) {
       ? caption(middle, y - 8, 'idle', 'soft', 'middle')
       : [
           caption(middle, y - 12, percent(flow.load), 'name', 'middle'),
-          caption(middle, y + 22, `→ ${rounded(flow.forth)} GB/s`, 'soft', 'middle'),
-          caption(middle, y + 36, `← ${rounded(flow.back)} GB/s`, 'soft', 'middle'),
+          caption(middle, y + 22, `→ ${shortRate(flow.forth)} GB/s`, 'soft', 'middle'),
+          caption(middle, y + 36, `← ${shortRate(flow.back)} GB/s`, 'soft', 'middle'),
         ],
   );
 }
@@ -180,7 +180,7 @@ function busyMeter(label, units, time) {
 function loadMeter(memory) {
   const share = memory.bandwidth_gb_s / memory.peak_gb_s;
   return {
-    label: `${rounded(memory.bandwidth_gb_s)} of ${peakRate(memory.peak_gb_s)} GB/s`,
+    label: `${shortRate(memory.bandwidth_gb_s)} of ${peakRate(memory.peak_gb_s)} GB/s`,
     share,
     colour: loadColour(share),
   };

@@ -51,6 +51,11 @@ function peakRate(rate) {
     : rate.toLocaleString('en-US', { maximumSignificantDigits: 3 });
 }
 
+// A diagram has no room for the zeros of a trickle.
+function shortRate(rate) {
+  return rate > 0 && rate < 0.01 ? '<0.01' : rounded(rate);
+}
+
 function ratio(part, whole) {
   return whole === 0 ? 0 : part / whole;
 }

@@ -40,22 +40,26 @@ function beginPage(subject, subtitle) {
 }
 
 // Each is [label, figure, remark, metric], or false.
+const MOST_TILES_ACROSS = 6;
+
+// Tiles that need several rows are shared evenly among them.
 function addTiles(tiles) {
+  const shown = tiles.filter(Boolean);
+  if (shown.length === 0) return;
+  const across = Math.ceil(shown.length / Math.ceil(shown.length / MOST_TILES_ACROSS));
   MAIN.append(
     html(
       'div',
-      { class: 'tiles' },
-      tiles
-        .filter(Boolean)
-        .map(([label, figure, remark, id]) =>
-          html(
-            'div',
-            { class: 'tile', title: id && hint(metric(id)) },
-            label,
-            html('b', {}, figure),
-            remark,
-          ),
+      { class: 'tiles', style: `--across: ${across}` },
+      shown.map(([label, figure, remark, id]) =>
+        html(
+          'div',
+          { class: 'tile', title: id && hint(metric(id)) },
+          label,
+          html('b', {}, figure),
+          remark,
         ),
+      ),
     ),
   );
 }
@@ -93,14 +97,14 @@ function definitions(metrics) {
   );
 }
 
+// What is folded is neither shown nor printed until it is opened.
+function folded(...content) {
+  return html('details', {}, html('summary', {}, 'Show'), content);
+}
+
 function addConfig(config) {
   addSection('Config', 'Fully resolved. Saved to a file, it gives this machine again.', () =>
-    html(
-      'details',
-      {},
-      html('summary', {}, 'Show'),
-      html('pre', {}, JSON.stringify(config, null, 2)),
-    ),
+    folded(html('pre', {}, JSON.stringify(config, null, 2))),
   );
 }
 

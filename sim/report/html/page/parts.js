@@ -47,7 +47,11 @@ function addLayers(result) {
   if (kinds.length < 2) return;
   const name = (label) => textColumn(label, null, (row) => row.name);
   const memories = named(result.model?.footprint ?? {});
-  const times = () => [name('Kind'), column('Time', 'run.time_by_kind_ns.*', (row) => row.time)];
+  const times = () => [
+    name('Kind'),
+    column('Time', 'run.time_by_kind_ns.*', (row) => row.time),
+    column('Of the run', null, (row) => 100 * ratio(row.time, result.time_ns), { unit: '%' }),
+  ];
   const sizes = () => [
     name('Memory'),
     field('Weights', 'footprint', 'weight_bytes'),

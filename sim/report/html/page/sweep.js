@@ -123,6 +123,9 @@ function addPoints({ points, objectives, baseline }, keys, outcomes) {
         ]
           .filter(Boolean)
           .join(', ');
+  // What ranks the points comes first, before the table scrolls.
+  const ranking = objectives.flatMap(({ name }) => outcomes.filter((each) => each.name === name));
+  const shown = distinct([...ranking, ...outcomes]).filter((each) => each !== outcomes.at(-1));
   const goal = objectives
     .map(({ name, maximise }) => `${maximise ? 'highest' : 'lowest'} ${name}`)
     .join(', then ');
@@ -137,7 +140,7 @@ function addPoints({ points, objectives, baseline }, keys, outcomes) {
           column('rank', null, (point) => point.rank, { ascends: true }),
           outcomeColumn(outcomes.at(-1)),
           { ...textColumn('remark', null, remarkOf), wraps: true },
-          ...outcomes.slice(0, -1).map(outcomeColumn),
+          ...shown.map(outcomeColumn),
         ],
         [...groupBy(points, (point) => point.workload).values()].flatMap((own) =>
           sortedBy(own, { value: (point) => point.rank }, 1),
