@@ -34,6 +34,7 @@ struct Arguments {
 void run_command(const Arguments& arguments);
 void compile_command(const Arguments& arguments);
 void inspect_command(const Arguments& arguments);
+void explain_command(const Arguments& arguments);
 void bench_command(const Arguments& arguments);
 void show_command(const Arguments& arguments);
 void list_command(const Arguments& arguments);

@@ -1,9 +1,8 @@
-#include "sim/cli/explain_command.hpp"
-
 #include <unistd.h>
 
 #include <iostream>
 
+#include "sim/cli/commands.hpp"
 #include "sim/cli/outputs.hpp"
 #include "sim/cli/warnings.hpp"
 #include "sim/io/process/progress_bar.hpp"

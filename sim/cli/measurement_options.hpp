@@ -4,8 +4,8 @@
 
 #include <CLI/CLI.hpp>
 
+#include "sim/cli/common_options.hpp"
 #include "sim/cli/measurement_commands.hpp"
-#include "sim/cli/study_options.hpp"
 
 namespace millrace {
 

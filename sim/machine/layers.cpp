@@ -20,12 +20,6 @@ struct Layer {
   Json content;
 };
 
-std::vector<std::string> split_key(const std::string& dotted) {
-  std::vector<std::string> keys;
-  boost::split(keys, dotted, [](char c) { return c == '.'; });
-  return keys;
-}
-
 // Users choose the names in these blocks, so no list of keys would catch a misspelt removal.
 bool holds_named_blocks(const Node& node) {
   return node.key() == "engines" || node.path() == "memories";
@@ -156,6 +150,12 @@ std::string blame(const std::vector<Layer>& layers, const std::string& path) {
 }
 
 }  // namespace
+
+std::vector<std::string> split_key(const std::string& dotted) {
+  std::vector<std::string> keys;
+  boost::split(keys, dotted, [](char c) { return c == '.'; });
+  return keys;
+}
 
 Node merge_layers(const fs::path& file, const std::vector<std::string>& settings) {
   std::vector<Layer> layers = read_files(file);

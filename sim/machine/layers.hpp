@@ -9,6 +9,9 @@
 
 namespace millrace {
 
+// Cuts a key such as "cores.l1.size" at its dots.
+std::vector<std::string> split_key(const std::string& dotted);
+
 // Lays a config file over those that it extends, with the --set flags on top of all. In the result
 // a removed key is null, and an error in a value is reported at the layer that gave it.
 Node merge_layers(const std::filesystem::path& file, const std::vector<std::string>& settings);

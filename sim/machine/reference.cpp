@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "models/dram/dram_params.hpp"
+#include "sim/io/json/json_text.hpp"
 #include "sim/machine/config.hpp"
 #include "sim/machine/parameter_text.hpp"
 
@@ -20,7 +21,7 @@ std::string default_of(const Parameter& parameter, std::string_view block) {
   }
   if (!has_allowed_value(parameter)) return block == "`dram`" ? "the device's" : "required";
   const JsonPtr value = value_of(parameter);
-  return value->is_string() ? value->get<std::string>() : value->dump();
+  return argument_text(*value);
 }
 
 std::string section_text(const KeySection& section) {

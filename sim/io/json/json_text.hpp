@@ -10,4 +10,7 @@ namespace millrace {
 // so bad bytes are replaced instead of refused.
 std::string json_text(const Json& value, int indent = -1);
 
+// Writes a value as it stands after the = of a flag, where a text has no quotes.
+std::string argument_text(const Json& value);
+
 }  // namespace millrace

@@ -2,12 +2,12 @@
 
 #include <algorithm>
 #include <boost/algorithm/string/predicate.hpp>
-#include <boost/algorithm/string/split.hpp>
 #include <ranges>
 #include <vector>
 
 #include "sim/io/files/text_file.hpp"
 #include "sim/io/quantity.hpp"
+#include "sim/machine/layers.hpp"
 
 namespace millrace {
 namespace {
@@ -45,8 +45,7 @@ std::optional<MeasuredUnit> find_measured_unit(const std::string& name) {
 }
 
 std::optional<MeasuredUnit> unit_of_metric(const std::string& metric) {
-  std::vector<std::string> parts;
-  boost::split(parts, metric, [](char c) { return c == '.'; });
+  std::vector<std::string> parts = split_key(metric);
   // The name of an operation may end like a unit, but its metric has a unit of its own.
   if (parts.front() == "ops") parts.erase(parts.begin(), parts.end() - 1);
   for (const std::string& part : parts | std::views::reverse) {

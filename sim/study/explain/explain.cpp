@@ -12,6 +12,7 @@
 #include "sim/io/process/children.hpp"
 #include "sim/result/result_files.hpp"
 #include "sim/result/verdict.hpp"
+#include "sim/study/concatenated.hpp"
 #include "sim/study/explain/tenant_caps.hpp"
 #include "sim/study/run.hpp"
 #include "sim/study/samples.hpp"
@@ -24,12 +25,6 @@ std::optional<SocPart> only_part_of(const Workload& workload) {
   if (dynamic_cast<const PacketTrace*>(&workload) != nullptr) return SocPart::fabric;
   const auto* trace = dynamic_cast<const AddressTrace*>(&workload);
   return trace != nullptr && !trace->core() ? std::optional(SocPart::dram) : std::nullopt;
-}
-
-template <class Item>
-std::vector<Item> concatenated(std::vector<Item> first, const std::vector<Item>& second) {
-  first.insert(first.end(), second.begin(), second.end());
-  return first;
 }
 
 class Explainer {

@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "sim/io/files/text_file.hpp"
+#include "sim/io/json/json_text.hpp"
 #include "sim/machine/parameter_text.hpp"
 
 namespace millrace {
@@ -19,10 +20,6 @@ const Json* find_key(const Json& block, const std::string& key) {
   return dot == std::string::npos ? &*member : find_key(*member, key.substr(dot + 1));
 }
 
-std::string text_of(const Json& value) {
-  return value.is_string() ? value.get<std::string>() : value.dump();
-}
-
 // An engine that only an override brings has defaults that the resolved config does not spell out.
 Json with_engine_defaults(Json patch, const Json& cores) {
   if (find_key(patch, "engines") == nullptr) return patch;
@@ -30,7 +27,7 @@ Json with_engine_defaults(Json patch, const Json& cores) {
     const Json* kind = find_key(engine, "kind");
     const Json* common = find_key(cores, "engines." + name + ".kind");
     if (kind == nullptr || (common != nullptr && *common == *kind)) continue;
-    const auto model = engine_of_kind(text_of(*kind));
+    const auto model = engine_of_kind(argument_text(*kind));
     for (const Parameter& parameter : model->parameters()) {
       const Json::json_pointer place("/" + boost::replace_all_copy(parameter.key, ".", "/"));
       if (parameter.key != "clock" && find_key(engine, parameter.key) == nullptr)
@@ -48,7 +45,7 @@ std::vector<KeyPlace> places_of(const Config& config, const std::string& key) {
   const auto look = [&places](const Json& block, const std::string& prefix,
                               const std::string& inner) {
     if (const Json* value = find_key(block, inner))
-      places.push_back({prefix + inner, text_of(*value)});
+      places.push_back({prefix + inner, argument_text(*value)});
   };
   look(root, "", key);
   const bool is_of_every_dma = key.starts_with("dma.") && !key.starts_with("dma.system.");

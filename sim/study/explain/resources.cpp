@@ -7,17 +7,13 @@
 #include "sim/io/errors.hpp"
 #include "sim/io/quantity.hpp"
 #include "sim/result/study/setting.hpp"
+#include "sim/study/concatenated.hpp"
 #include "sim/study/explain/key_places.hpp"
 
 namespace millrace {
 namespace {
 
 using Words = std::vector<std::string>;
-
-Words operator+(Words a, const Words& b) {
-  a.insert(a.end(), b.begin(), b.end());
-  return a;
-}
 
 // Writes `amount` in the units of `example`, and without a space, so that a shell needs no quotes.
 std::string written_like(const std::string& example, std::uint64_t amount) {
@@ -77,7 +73,7 @@ Resources::Resources(std::string config, Words settings, bool keeps_dram_clock)
       knobs_(knobs_of(config_)) {}
 
 Config Resources::load(const Words& changes) const {
-  return load_config(name_, settings_ + changes);
+  return load_config(name_, concatenated(settings_, changes));
 }
 
 WhatIf Resources::checked(WhatIf change) const {
@@ -141,13 +137,16 @@ Words Resources::idealised(const Knob& knob, IdealForm form) const {
 
 WhatIf Resources::idealised(const Resource& resource, IdealForm form) const {
   Words settings;
-  for (const Knob& knob : resource.knobs) settings = std::move(settings) + idealised(knob, form);
-  if (resource.part == SocPart::dram) settings = std::move(settings) + holding_dram_nodes(config_);
+  for (const Knob& knob : resource.knobs)
+    settings = concatenated(std::move(settings), idealised(knob, form));
+  if (resource.part == SocPart::dram)
+    settings = concatenated(std::move(settings), holding_dram_nodes(config_));
   WhatIf change = checked({resource.part, resource.name, settings});
   if (!change.refusal.empty() && resource.part == SocPart::dram) {
     // A config that gives DRAM's `clock` takes no `tck` beside it, and the resolved one does not
     // tell whether it does.
-    WhatIf other = checked({resource.part, resource.name, settings + Words{"dram.clock=null"}});
+    WhatIf other =
+        checked({resource.part, resource.name, concatenated(settings, {"dram.clock=null"})});
     if (other.refusal.empty()) return other;
   }
   if (change.refusal.empty() || !form.multiplies) return change;

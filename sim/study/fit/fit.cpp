@@ -3,14 +3,15 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <boost/algorithm/string/split.hpp>
 #include <cmath>
 #include <map>
 #include <nlohmann/json.hpp>
 
 #include "sim/io/errors.hpp"
 #include "sim/io/files/catalog.hpp"
+#include "sim/io/json/json_text.hpp"
 #include "sim/machine/config.hpp"
+#include "sim/machine/layers.hpp"
 #include "sim/result/study/setting.hpp"
 
 namespace millrace {
@@ -18,18 +19,13 @@ namespace {
 
 constexpr std::size_t trials_for_each_key = 80;
 
-std::vector<std::string> parts_of_key(const std::string& key) {
-  std::vector<std::string> parts;
-  return boost::split(parts, key, [](char c) { return c == '.'; });
-}
-
 std::string stated_value(const Config& config, const std::string& key) {
   const Json* value = config.resolved.get();
-  for (const std::string& part : parts_of_key(key)) {
+  for (const std::string& part : split_key(key)) {
     if (!value->contains(part)) return "";
     value = &value->at(part);
   }
-  return value->is_string() ? value->get<std::string>() : value->dump();
+  return argument_text(*value);
 }
 
 class Fitter {
@@ -156,7 +152,7 @@ JsonPtr fitted_config(const Fit& fit, std::vector<std::string> settings,
     const Setting setting = parse_setting(text, "--set");
     Json patch;
     Json* place = &patch;
-    for (const std::string& part : parts_of_key(setting.key)) place = &(*place)[part];
+    for (const std::string& part : split_key(setting.key)) place = &(*place)[part];
     *place = *parse_argument(setting.value, "--set " + text);
     config->update(patch, true);
   }

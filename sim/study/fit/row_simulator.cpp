@@ -10,6 +10,7 @@
 #include "sim/io/json/json_text.hpp"
 #include "sim/io/process/children.hpp"
 #include "sim/machine/config.hpp"
+#include "sim/study/concatenated.hpp"
 #include "sim/study/fit/experiment_run.hpp"
 
 namespace millrace {
@@ -18,12 +19,6 @@ namespace {
 std::vector<const Probe*> probes_of(const Measurement& row) {
   if (row.base) return {&row.probe, &*row.base};
   return {&row.probe};
-}
-
-std::vector<std::string> joined_settings(std::vector<std::string> first,
-                                         const std::vector<std::string>& second) {
-  first.insert(first.end(), second.begin(), second.end());
-  return first;
 }
 
 [[noreturn]] void fail_row(const Measurement& row, const std::string& message) {
@@ -51,7 +46,7 @@ void RowSimulator::check_row(const Measurement& row, const Experiment& experimen
   if (std::ranges::count(checked_, form) != 0) return;
   checked_.push_back(form);
   try {
-    load_config(config_, joined_settings(options_.settings, experiment.settings));
+    load_config(config_, concatenated(options_.settings, experiment.settings));
     if (experiment.workload.empty()) return;
     const std::unique_ptr<Workload> workload =
         open_workload(experiment.workload, experiment.params);
@@ -70,7 +65,7 @@ std::string RowSimulator::first_failure() const {
 }
 
 std::vector<std::string> RowSimulator::settings_of(const Variant& variant) const {
-  return joined_settings(options_.settings, variant);
+  return concatenated(options_.settings, variant);
 }
 
 RowSimulator::Figures RowSimulator::simulate(const std::vector<Measurement>& rows,
@@ -94,7 +89,7 @@ std::vector<std::optional<RowSimulator::Figures>> RowSimulator::try_variants(
 std::string RowSimulator::run_in_child(const RunKey& key) const {
   const auto& [variant, experiment] = key;
   const Config config =
-      load_config(config_, joined_settings(settings_of(variant), experiment.settings));
+      load_config(config_, concatenated(settings_of(variant), experiment.settings));
   const JsonPtr values = run_experiment(config, experiment, metrics_.at(experiment));
   for (const auto& item : values->items()) {
     if (item.value().is_string()) throw SimulationError(item.value().get<std::string>());

@@ -13,6 +13,7 @@
 #include "sim/io/errors.hpp"
 #include "sim/io/files/catalog.hpp"
 #include "sim/io/files/table_file.hpp"
+#include "sim/io/json/json_text.hpp"
 #include "sim/io/quantity.hpp"
 #include "sim/study/fit/columns.hpp"
 
@@ -43,18 +44,14 @@ bool is_unmeasured(const std::string& cell) {
   return std::ranges::count(words, boost::to_lower_copy(cell)) != 0;
 }
 
-std::string shown_value(const Json& value) {
-  return value.is_string() ? value.get<std::string>() : value.dump();
-}
-
 void add_bench_rows(const Json& point, const std::string& where, Json row,
                     std::vector<Node>& rows) {
   if (point.value("status", Json("ok")) != "ok") return;
-  const auto part = [&point](const char* key) { return shown_value(point.value(key, Json(""))); };
+  const auto part = [&point](const char* key) { return argument_text(point.value(key, Json(""))); };
   const std::string id = part("name") + "/" + part("memory") + "/" + part("point");
   for (const std::string& metric : compared_bench_metrics) {
     const Json figure = point.value(metric, Json());
-    if (figure.is_null() || figure == 0 || is_unmeasured(shown_value(figure))) continue;
+    if (figure.is_null() || figure == 0 || is_unmeasured(argument_text(figure))) continue;
     row.update({{"name", fmt::format("{}/{}", id, metric)},
                 {"bench", id},
                 {"metric", metric},
@@ -122,7 +119,7 @@ class TableRows {
       const Json cell = value_of_cell(table_.plain(line, place_of(wanted)));
       return std::ranges::any_of(
           wanted.is_list() ? wanted.items() : std::vector{wanted},
-          [&cell](const Node& each) { return value_of_cell(shown_value(each.json())) == cell; });
+          [&cell](const Node& each) { return value_of_cell(argument_text(each.json())) == cell; });
     });
   }
 
@@ -186,7 +183,7 @@ class TableRows {
       Json value = value_of_cell(table_.plain(line, i));
       if (value.is_number() && !columns[i].unit.empty())
         value = value.dump() + " " + columns[i].unit;
-      label += fmt::format(" {}={}", columns[i].key, shown_value(value));
+      label += fmt::format(" {}={}", columns[i].key, argument_text(value));
       row[is_param ? "params" : "set"][columns[i].key] = std::move(value);
     }
     return label;
@@ -198,7 +195,7 @@ class TableRows {
     std::vector<std::string> params;
     const Json given = row.value("params", Json::object());
     for (const auto& item : given.items())
-      params.push_back(item.key() + "=" + shown_value(item.value()));
+      params.push_back(item.key() + "=" + argument_text(item.value()));
     try {
       open_workload(workload, params);
     } catch (const InputError& error) {
