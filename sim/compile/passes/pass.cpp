@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "sim/compile/chips/collectives.hpp"
+#include "sim/compile/passes/attention_splits.hpp"
 #include "sim/compile/passes/concatenation.hpp"
 #include "sim/compile/passes/dequantisation.hpp"
 #include "sim/compile/passes/fusion.hpp"
@@ -20,6 +21,7 @@ std::span<const Pass> passes() {
       {"fuse", fuse_steps},
       {"concatenate", concatenate_in_place},
       {"unfuse", unfuse_attention},
+      {"split", split_attentions},
       {"strips", run_depth_first},
       {"collectives", lower_collectives},
       {"transfer", add_host_transfers},

@@ -165,7 +165,7 @@ TEST_CASE("passes: after each, a random network is well formed and computes what
   for (std::size_t pass = 0; pass < passes().size(); ++pass) {
     const std::string_view name = passes()[pass].name;
     CHECK((changed[pass] == 0) ==
-          (name == "dequantize" || name == "unfuse" || name == "collectives"));
+          (name == "dequantize" || name == "unfuse" || name == "split" || name == "collectives"));
   }
 }
 

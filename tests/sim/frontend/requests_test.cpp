@@ -1,5 +1,6 @@
 #include <nlohmann/json.hpp>
 
+#include "sim/io/files/text_file.hpp"
 #include "sim/io/json/json.hpp"
 #include "sim/ir/model_info.hpp"
 #include "tests/sim/frontend/census.hpp"
@@ -39,6 +40,40 @@ TEST_CASE("requests: each sequence has its own length") {
   CHECK_THROWS_WITH(tiny_llama_with({"lengths=3,5", "context=4"}), Contains("either"));
   CHECK_THROWS_WITH(tiny_llama_with({"lengths=3,x"}),
                     Contains("--param lengths") && Contains("with commas between them"));
+}
+
+TEST_CASE("requests: sequences of several lengths are all prepared before any attends") {
+  const auto workload = open_workload(scratch_json(tiny("llama")), {"lengths=3,5,9", "layers=1"});
+  std::string order;
+  while (const std::optional<Statement> statement = workload->next()) {
+    const auto* const op = std::get_if<Operation>(&*statement);
+    if (op == nullptr) continue;
+    const std::string name = op->origin.name + op->origin.part_of;
+    if (name.ends_with("_rope")) order += 'r';
+    if (name.ends_with("_append")) order += 'c';
+    if (op->is(ops::attention)) order += 'a';
+  }
+  // The queries and the keys are each rotated once, and each length has two caches.
+  CHECK(order == "rrccccccaaa");
+}
+
+TEST_CASE("requests: the attentions of several lengths share the cores by their keys") {
+  const auto splits_with = [](const std::string& setting) {
+    REQUIRE(run_program({"compile", "generic", scratch_json(tiny("llama")), "--set",
+                         "cores.count=8", "--set", setting, "--param", "lengths=100,200,900",
+                         "--param", "layers=1", "--after", "split", "-o", "split.json"})
+                .status == 0);
+    const Json trace = Json::parse(TextFile(scratch_folder() / "split.json").rest());
+    std::vector<int> splits;
+    for (const Json& op : trace.at("ops")) {
+      if (op.value("op", "") == "attention")
+        splits.push_back(op.value("/compile/split_k"_json_pointer, 0));
+    }
+    return splits;
+  };
+  // Two KV heads have 2,400 keys, which are 300 for each core.
+  CHECK(splits_with("compile.split_k=0") == std::vector{1, 1, 3});
+  CHECK(splits_with("compile.split_k=2") == std::vector{0, 0, 0});
 }
 
 TEST_CASE("requests: the cache grows with each token after the prefill") {

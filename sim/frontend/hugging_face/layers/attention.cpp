@@ -18,8 +18,10 @@ View Attention::add(const std::string& name, const Block& block, const View& x, 
 
   builder_.begin_kind("attention");
   View mixed = builder_.temporary(name, {stack_.step.rows(), width});
-  for (const SequenceGroup& group : stack_.step.groups) {
-    mix(name, block, group, projections, stack_.heads_of(group, mixed, model_.head_size));
+  const std::vector<Operands> operands = prepare(name, block, projections);
+  for (std::size_t i = 0; i < operands.size(); ++i) {
+    const SequenceGroup& group = stack_.step.groups[i];
+    mix(name, block, group, operands[i], stack_.heads_of(group, mixed, model_.head_size));
   }
   if (gate) mixed = builder_.apply(name + ".gated", "mul", {mixed, gate});
   builder_.begin_kind("attention_projections");
@@ -65,21 +67,44 @@ View Attention::positioned(const std::string& name, const SequenceGroup& group, 
   return heads;
 }
 
-void Attention::mix(const std::string& name, const Block& block, const SequenceGroup& group,
-                    const std::array<View, 3>& projections, const View& result) {
-  const auto heads = [&](std::size_t which) {
+// Units run their tasks in order, so one group's attention would hold up the next one's small steps
+// if those came after it.
+std::vector<Attention::Operands> Attention::prepare(const std::string& name, const Block& block,
+                                                    const std::array<View, 3>& projections) {
+  const Step& step = stack_.step;
+  const auto heads = [&](const SequenceGroup& group, std::size_t which) {
     const View all = stack_.heads_of(group, projections.at(which), model_.head_size);
     if (which == 0) return all.narrowed(2, 0, model_.heads);
     const bool is_fused = projections[0] == projections[1];
     return all.narrowed(2, is_fused ? model_.heads + (which - 1) * model_.kv_heads : 0,
                         model_.kv_heads);
   };
-  const auto prepared = [&](const char* suffix, std::size_t which) {
-    return block.is_positional ? positioned(name + suffix, group, heads(which)) : heads(which);
+  const auto prepared = [&](const SequenceGroup& group, const char* suffix, std::size_t which) {
+    const View plain = heads(group, which);
+    return block.is_positional ? positioned(name + suffix, group, plain) : plain;
   };
-  const View queries = prepared(".q", 0);
-  const KvEntries keys = cache_.append(name + ".k", group, block, prepared(".k", 1));
-  const KvEntries values = cache_.append(name + ".v", group, block, heads(2));
+  // In decoding every sequence has one new token, so one operation positions them all.
+  const SequenceGroup batch{.count = step.batch(), .tokens = 1};
+  const View queries = step.decodes ? prepared(batch, ".q", 0) : View();
+  const View keys = step.decodes ? prepared(batch, ".k", 1) : View();
+  std::vector<Operands> operands;
+  for (const SequenceGroup& group : step.groups) {
+    const auto part = [&](const View& all, const char* suffix, std::size_t which) {
+      return all ? all.narrowed(0, group.first_sequence, group.count)
+                 : prepared(group, suffix, which);
+    };
+    operands.push_back({part(queries, ".q", 0),
+                        cache_.append(name + ".k", group, block, part(keys, ".k", 1)),
+                        cache_.append(name + ".v", group, block, heads(group, 2))});
+  }
+  return operands;
+}
+
+void Attention::mix(const std::string& name, const Block& block, const SequenceGroup& group,
+                    const Operands& operands, const View& result) {
+  const View& queries = operands.queries;
+  const KvEntries& keys = operands.keys;
+  const KvEntries& values = operands.values;
   // In decoding the cache holds just the keys that the new token sees.
   KeyMask mask{!stack_.step.decodes && model_.masks_prompt};
   const bool is_limited = block.window < group.tokens;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <vector>
+
 #include "sim/frontend/hugging_face/layers/kv_cache.hpp"
 
 namespace millrace {
@@ -18,11 +20,19 @@ class Attention {
   KvCache& cache() { return cache_; }
 
  private:
+  struct Operands {
+    View queries;
+    KvEntries keys, values;
+  };
+
   // Returns the product that has each of the queries, the keys and the values.
   std::array<View, 3> project(const std::string& name, const View& x);
   View positioned(const std::string& name, const SequenceGroup& group, View heads);
+  // Positions the queries and keys, and appends to the cache. The result has each group's operands.
+  std::vector<Operands> prepare(const std::string& name, const Block& block,
+                                const std::array<View, 3>& projections);
   void mix(const std::string& name, const Block& block, const SequenceGroup& group,
-           const std::array<View, 3>& projections, const View& result);
+           const Operands& operands, const View& result);
   View position_bias(const SequenceGroup& group, std::uint64_t keys);
 
   Stack& stack_;
