@@ -53,6 +53,13 @@ Json figures_of_workload(const Config& config, const Experiment& experiment, boo
 
 Json value_of_metric(const Node& figures, const std::string& metric, bool is_of_bench) {
   if (const std::optional<double> number = number_at(figures.json(), metric)) return *number;
+  constexpr std::string_view minus = " - ";
+  if (const std::size_t sign = metric.rfind(minus); sign != std::string::npos) {
+    const Json first = value_of_metric(figures, metric.substr(0, sign), is_of_bench);
+    const Json second = value_of_metric(figures, metric.substr(sign + minus.size()), is_of_bench);
+    if (first.is_number() && second.is_number()) return first.get<double>() - second.get<double>();
+    return first.is_number() ? second : first;
+  }
   // These are the paths that a study takes, which add `duration_ns` and places in brackets.
   const Readings readings =
       is_of_bench ? flatten(figures) : select_metrics(figures, {"*", "ops", metric});
@@ -70,8 +77,9 @@ Json value_of_metric(const Node& figures, const std::string& metric, bool is_of_
 JsonPtr run_experiment(const Config& config, const Experiment& experiment,
                        const std::vector<std::string>& metrics) {
   const bool is_of_bench = !experiment.bench.empty();
-  const bool with_ops =
-      std::ranges::any_of(metrics, [](const std::string& each) { return each.starts_with("ops"); });
+  const bool with_ops = std::ranges::any_of(metrics, [](const std::string& each) {
+    return each.starts_with("ops") || each.find(" - ops") != std::string::npos;
+  });
   const Node figures(
       std::make_shared<Json>(is_of_bench ? figures_of_point(config, experiment.bench)
                                          : figures_of_workload(config, experiment, with_ops)),

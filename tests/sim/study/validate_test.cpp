@@ -95,6 +95,15 @@ TEST_CASE("validate: a row takes any metric, in its own unit or scale") {
   CHECK(rows[3]["measured"] == 4);
 }
 
+TEST_CASE("validate: a metric may be the difference of two") {
+  const auto row = [](const std::string& metric) {
+    return R"({"workload": "product.json", "measured": 1, "metric": ")" + metric + R"("})";
+  };
+  CHECK(validated(row("ops.a.b.macs - config.cores.count"))["rows"][0]["simulated"] == 996);
+  CHECK(validated(row("macs - ops.a.b.id"))["rows"][0]["simulated"] == 999);
+  CHECK_THAT(validate_rows(row("macs - mac")).err, Contains("unknown metric 'mac'"));
+}
+
 TEST_CASE("validate: a bad row is refused by name") {
   const auto [fields, message] = GENERATE(table<std::string, std::string>({
       {R"("metric": "time_n", "measured": 1)", "did you mean 'time_ns'"},
