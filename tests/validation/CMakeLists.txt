@@ -50,7 +50,7 @@ build_like_test_support(
 # All rows of these chips take minutes, so the tests leave out the slow ones.
 set(sampled_chips a100 a100-links h100 tpuv6e wormhole)
 file(GLOB chips CONFIGURE_DEPENDS silicon/*.json)
-list(FILTER chips EXCLUDE REGEX "/a100-models\\.json$")  # It has only slow rows.
+list(FILTER chips EXCLUDE REGEX "/a100-llm\\.json$")  # It has only slow rows.
 foreach(chip ${chips})
   get_filename_component(name ${chip} NAME_WLE)
   set(arguments ${name})
