@@ -65,6 +65,9 @@ TagArray::Access TagArray::access(std::uint64_t line, AddressRange request, bool
 TagArray::Plan TagArray::plan(const Access& access, std::size_t partition) const {
   const std::size_t first = first_of_set(access.line, partition);
   const std::span set(&lines_[first], params_.ways);
+  // A large cache's tags do not fit the host's caches, so both tables are asked for at once.
+  for (std::size_t way = 0; way < std::min<std::size_t>(params_.ways, 16); way += 4)
+    __builtin_prefetch(&entries_[first + way]);
   const auto found = std::ranges::find(set, access.line);
   const bool has_line = found != set.end();
   if (!has_line && access.is_write && !params_.write_allocate)

@@ -115,7 +115,7 @@ void DmaEngine::issue() {
   if (!read) return;
 
   const std::size_t job = unissued_jobs_.front();
-  const std::size_t buffer = buffers_.add({*read, job});
+  const std::size_t buffer = buffers_.emplace(*read, job);
   in_flight_ += read->length;
   if (!read->first_index) {
     write_order_.push(buffer);

@@ -276,7 +276,7 @@ void AddressMap::tabulate() {
 
 DramLocation AddressMap::compute(std::uint64_t burst) const {
   for (const BitTerm& term : bit_terms_) {
-    burst ^= static_cast<std::uint64_t>(std::popcount(burst & term.sources) & 1) << term.target;
+    burst ^= static_cast<std::uint64_t>(__builtin_parityll(burst & term.sources)) << term.target;
   }
   if ((burst & three_.low) != 0 && (burst & three_.high) != 0)
     burst ^= three_.low | three_.high << 1U;

@@ -42,7 +42,9 @@ class BurstQueue {
   Slot store(const Burst& burst) {
     const Slot slot = free_;
     free_ = bursts_[slot].next;
-    bursts_[slot] = burst;
+    new (&bursts_[slot])
+        Burst{burst.row,       burst.column,   burst.tag,      burst.age,  burst.bank,
+              burst.direction, burst.complete, burst.releases, burst.next, burst.precedence};
     return slot;
   }
   void discard(Slot slot) {

@@ -124,14 +124,13 @@ inline std::size_t Crossbar::open(std::size_t input, Payload& payload,
                                   const AddressDecoder::Location& location, Time offered) {
   payload.set_address(location.local.value());
   std::size_t output = preferred_output(input, location);
-  std::optional<Address> balanced_at;
-  if (const std::size_t ports = shared_ports_[location.endpoint].value_or(1); ports > 1) {
+  const std::size_t ports = shared_ports_[location.endpoint].value_or(1);
+  if (ports > 1) {
     output =
         inputs_[input]->balancer.choose(payload, {first_output_[location.endpoint], ports}, output);
-    balanced_at = location.local;
   }
   ++outputs_[output]->traffic.of(payload.is_write()).issued;
-  return transactions_.add({&payload, input, output, offered, balanced_at});
+  return transactions_.emplace(&payload, input, output, offered, location.local, ports > 1);
 }
 
 bool Crossbar::take_request(std::size_t input, Payload& payload, Time offered) {
@@ -226,8 +225,8 @@ inline Crossbar::Transaction Crossbar::close(std::size_t id) {
         ->traffic.of(payload.is_write())
         .complete(length_of(payload), now() - transaction.offered);
   }
-  if (transaction.balanced_at)
-    inputs_[transaction.input]->balancer.complete(payload, *transaction.balanced_at);
+  if (transaction.is_balanced)
+    inputs_[transaction.input]->balancer.complete(payload, transaction.address);
   return transaction;
 }
 

@@ -61,7 +61,8 @@ class Crossbar : public sc_core::sc_module {
     std::size_t input;
     std::size_t output;
     Time offered;
-    std::optional<Address> balanced_at;  // The balancer chose its output at this address.
+    Address address;
+    bool is_balanced = false;            // The balancer chose its output, at that address.
     std::optional<std::size_t> copy_of;  // This indexes `multicasts_`.
   };
   struct OpenMulticast {

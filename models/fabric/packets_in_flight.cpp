@@ -15,7 +15,7 @@ void PacketsInFlight::add(const Payload& payload, AddressRange range, std::size_
     rehash(buckets_.size());
   }
   if (++size_ > most_in_a_bucket * buckets_.size()) rehash(16 * buckets_.size());
-  buckets_[bucket_of(block_of(range.begin))].push({&payload, range, output, ++added_});
+  buckets_[bucket_of(block_of(range.begin))].emplace(&payload, range, output, ++added_);
 }
 
 // Responses come roughly in order, so the packet is near the front.
@@ -31,7 +31,6 @@ void PacketsInFlight::remove(const Payload& payload, Address address) {
 std::optional<std::size_t> PacketsInFlight::latest_overlapping(AddressRange range,
                                                                std::size_t first,
                                                                std::size_t count) const {
-  if (size_ == 0) return std::nullopt;
   const Entry* latest = nullptr;
   const auto search = [&](const Fifo<Entry>& bucket) {
     for (std::size_t place = 0; place < bucket.size(); ++place) {

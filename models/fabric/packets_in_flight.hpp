@@ -12,6 +12,7 @@ namespace millrace {
 // hashed by address, so that a search costs about the same however many there are.
 class PacketsInFlight {
  public:
+  bool empty() const { return size_ == 0; }
   void add(const Payload& payload, AddressRange range, std::size_t output);
   // `address` is where the range began that the payload was added with.
   void remove(const Payload& payload, Address address);

@@ -6,8 +6,9 @@ namespace millrace {
 
 std::size_t PortBalancer::choose(const Payload& payload, Ports ports, std::size_t preferred) {
   const AddressRange range{address_of(payload), std::max(1_B, length_of(payload))};
-  std::optional<std::size_t> output = writes_.latest_overlapping(range, ports.first, ports.count);
-  if (!output && payload.is_write())
+  std::optional<std::size_t> output;
+  if (!writes_.empty()) output = writes_.latest_overlapping(range, ports.first, ports.count);
+  if (!output && payload.is_write() && !reads_.empty())
     output = reads_.latest_overlapping(range, ports.first, ports.count);
   if (!output) output = take_turn(ports, preferred, range.size);
   (payload.is_write() ? writes_ : reads_).add(payload, range, *output);

@@ -22,8 +22,8 @@ void Switch::push(std::size_t source, std::size_t sink, Cycles beats, std::size_
   // Arbitrating at the end of the message's first cycle lets every message of that cycle take
   // part, whatever order the kernel ran them in.
   Fifo<Message>& queue = sources_[source].queue;
-  queue.push(
-      {message, sink, beats, params_.clock.edge_from(now()) + 1_cycles, beats, breakdown, claim});
+  queue.emplace(message, sink, beats, params_.clock.edge_from(now()) + 1_cycles, beats, breakdown,
+                claim);
   if (queue.size() == 1) schedule_bid(source);
 }
 

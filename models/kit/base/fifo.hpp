@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <memory>
+#include <new>
 #include <utility>
 #include <vector>
 
@@ -27,6 +29,16 @@ class Fifo {
     if (size() == mask_ + 1) [[unlikely]]
       grow(item);
     items_[end_++ & mask_] = std::move(item);
+  }
+  // Builds a record where it will lie. Copying one that was just built stalls the host's processor,
+  // which must first finish storing its fields.
+  template <class... Fields>
+  [[gnu::always_inline]] void emplace(Fields... fields) {
+    if (size() == mask_ + 1) [[unlikely]]
+      grow(T{fields...});
+    T* const place = &items_[end_++ & mask_];
+    std::destroy_at(place);
+    new (place) T{std::move(fields)...};
   }
   T pop() { return std::move(items_[begin_++ & mask_]); }
 

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstddef>
+#include <memory>
+#include <new>
 #include <utility>
 #include <vector>
 
@@ -18,6 +20,18 @@ class Slots {
     const std::size_t slot = free_.back();
     free_.pop_back();
     items_[slot] = std::move(item);
+    return slot;
+  }
+  // Builds a record where it will lie, as Fifo::emplace() does.
+  template <class... Fields>
+  [[gnu::always_inline]] std::size_t emplace(Fields... fields) {
+    if (free_.empty()) [[unlikely]]
+      return add(T{fields...});
+    const std::size_t slot = free_.back();
+    free_.pop_back();
+    T* const place = &items_[slot];
+    std::destroy_at(place);
+    new (place) T{std::move(fields)...};
     return slot;
   }
   T remove(std::size_t slot) {

@@ -4,6 +4,7 @@
 #include <array>
 #include <bit>
 #include <functional>
+#include <new>
 #include <utility>
 #include <vector>
 
@@ -100,7 +101,7 @@ class EventQueue {
       nodes_.emplace_back();
     }
     const Index node = std::exchange(free_, nodes_[free_].next);
-    nodes_[node] = {when, item, none, node};
+    new (&nodes_[node]) Node{when, item, none, node};
     return node;
   }
 

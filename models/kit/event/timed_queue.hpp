@@ -16,11 +16,11 @@ class TimedQueue {
   explicit TimedQueue(std::function<void(const T&)> deliver, std::function<void()> settle = {})
       : deliver_(std::move(deliver)), settle_(std::move(settle)) {}
 
-  void push(Time when, const T& item) {
+  [[gnu::always_inline]] void push(Time when, T item) {
     if (in_order_.empty() || in_order_.back().when <= when) {
-      in_order_.push({when, pushed_++, item});
+      in_order_.emplace(when, pushed_++, item);
     } else {
-      push_other({when, pushed_++, item});
+      push_other(when, item);
     }
     if (when < next_time_) {
       next_time_ = when;
@@ -39,7 +39,7 @@ class TimedQueue {
     }
   };
 
-  [[gnu::noinline]] void push_other(Entry entry) { others_.push(entry); }
+  [[gnu::noinline]] void push_other(Time when, T item) { others_.push({when, pushed_++, item}); }
 
   // Every item in `others_` is due before the last in `in_order_`, so `in_order_` empties last.
   T pop() {
