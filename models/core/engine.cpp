@@ -1,16 +1,11 @@
 #include "models/core/engine.hpp"
 
 #include "models/core/core_causes.hpp"
+#include "models/core/engine_interval.hpp"
 #include "models/kit/base/immortal.hpp"
 
 namespace millrace {
 namespace {
-
-// An engine asks for its operands one interval ahead. A real one is pipelined deeply enough for its
-// memory, so an interval must outlast the latency.
-std::uint64_t words_per_interval(const SramParams& memory) {
-  return std::max<std::uint64_t>(16, 2 * to_cycles(memory.latency, memory.clock).count());
-}
 
 Bytes longest_access(const SramParams& memory) {
   return std::min(memory.size, longest_timing_payload);

@@ -6,6 +6,7 @@
 #include <numeric>
 #include <ranges>
 
+#include "models/core/engine_interval.hpp"
 #include "models/dram/dram_params.hpp"
 #include "sim/compile/shards/shard_copies.hpp"
 #include "sim/compile/tiling/block_plan.hpp"
@@ -89,13 +90,21 @@ void TileEstimator::consider(const Shape& tile_size) {
   trips_ = trips_of(job_.partition.largest, tile_size);
   depth_ = job_.nest().has_reduction() ? real(trips_.back()) : 1;
   tiles_ = real(elements_of(trips_)) / depth_;
+  estimate_compute(tile_size);
   moves_.clear();
   for_each_view(tile_, [&](const View& view, bool /*writes*/) {
     const std::size_t operand = moves_.size();
     const bool stays = job_.partition.is_local[operand] || worker_.holds(view);
     moves_.push_back(stays ? Move{} : estimate_move(view, operand, tile_size));
   });
-  estimate_compute(tile_size);
+}
+
+// A packet finds a busy L1 halfway through one request of the engine, with another waiting.
+Time TileEstimator::l1_latency() const {
+  const SramParams& l1 = worker_.params->l1;
+  const double load = engine_bytes_ / l1.peak_gb_s() / std::max(compute_ns_ + fused_ns_, 1.0);
+  const double wait_ps = 1.5 * real(words_per_interval(l1)) * l1.clock.period_ps() * load * load;
+  return job_.context.memories[worker_.l1].idle_latency + Time{static_cast<std::uint64_t>(wait_ps)};
 }
 
 TileEstimator::Move TileEstimator::estimate_move(const View& view, std::size_t operand,
@@ -112,7 +121,7 @@ TileEstimator::Move TileEstimator::estimate_move(const View& view, std::size_t o
   const Bytes run = packed_run(context.config, worker_.params->dma, memory, move.footfall);
   const auto time_from = [&](Time latency, bool is_serial) {
     return time_dma(worker_.params->dma, context.config.fabric, move.footfall.bytes, run,
-                    latency + context.memories[worker_.l1].idle_latency, is_serial);
+                    latency + l1_latency(), is_serial);
   };
   const bool is_dram = memory.kind == MemoryKind::dram;
   const bool blocks = &view == &tile_.output && is_dram && !job_.is_cached(operand) &&
@@ -149,8 +158,7 @@ void TileEstimator::estimate_compute(const Shape& tile_size) {
   if (product != nullptr) product->b_comes_by_port &= worker_.holds(tile_.inputs[1]);
   keeps_sums_ =
       depth_ > 1 && product != nullptr && job_.choices.keep_sums && sums <= model.room_for_sums();
-  const bool spills_sums = depth_ > 1 && !keeps_sums_;
-  sums_ = spills_sums && info(tile_.output.dtype()).bits < 32 ? worker_.aligned(sums) : 0_B;
+  sums_ = spills_sums() && info(tile_.output.dtype()).bits < 32 ? worker_.aligned(sums) : 0_B;
 
   EngineCost cost = model.cost(work);
   scratch_ = worker_.aligned(cost.scratch);

@@ -52,6 +52,8 @@ class TileEstimator {
   void consider(const Shape& tile_size);
   // Whether the plan has fewer cores than tiles.
   bool has_rounds(const PlanOutline& plan) const { return rounds_of(plan).count > 1; }
+  // Whether partial sums wait in L1 between the steps of a reduction.
+  bool spills_sums() const { return depth_ > 1 && !keeps_sums_; }
   Bytes room_needed(const PlanOutline& plan) const;
   // The room in L2 for the least block, which is one tile with all of its reduction.
   Bytes staging_needed(const Staged& staged) const;
@@ -82,6 +84,7 @@ class TileEstimator {
   struct Traffic;
 
   Move estimate_move(const View& view, std::size_t operand, const Shape& tile_size) const;
+  Time l1_latency() const;
   double engine_ns(const EngineModel& model, const EngineCost& cost) const;
   void estimate_compute(const Shape& tile_size);
   Rounds rounds_of(const PlanOutline& plan) const;

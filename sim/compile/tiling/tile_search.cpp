@@ -147,6 +147,8 @@ class Search {
       for (const Shape& size : trades()) rate(size);
     } while (has_gained_);
 
+    for (const Shape& size : deepened()) rate(size);
+
     TileSearchResult found{.least_size = least_size_};
     for (Lane& lane : lanes_) {
       for (auto& [cost, plan] : lane.best) found.plans.push_back(std::move(plan));
@@ -231,6 +233,40 @@ class Search {
     return sizes;
   }
 
+  // Sums that wait in L1 cost its bandwidth at each step of a reduction, and the listed sides lie
+  // far apart. These are the best tiles with as few such steps as fit, which join the list.
+  std::set<Shape> deepened() {
+    std::set<Shape> sizes;
+    for (const auto& [cost, plan] : spilling_) {
+      const std::uint64_t listed = units_of(plan.tile.size).back();
+      // A side that is its own unit was given, or must stay as it is.
+      if (listed == plan.tile.size.back()) continue;
+      // Half an access costs the memory a little, which a step less may be worth.
+      const std::uint64_t finer = std::lcm(std::lcm(ceil_div(listed, 2), model_.granules().k), job_.nest().loops().back().alignment);
+      for (const std::uint64_t unit : {listed, std::min(listed, finer)}) {
+        Shape size = plan.tile.size;
+        size.back() = deepest_side(plan, unit);
+        if (rated_.contains(size) || !job_.nest().allows(size) || !adds_up(size)) continue;
+        sides_.back().push_back({size.back(), unit});
+        sizes.insert(size);
+      }
+    }
+ return sizes;
+  }
+
+  std::uint64_t deepest_side(PlanOutline plan, std::uint64_t unit) {
+    const std::uint64_t extent = job_.partition.largest.back();
+    std::uint64_t& side = plan.tile.size.back();
+    std::uint64_t deepest = side;
+    estimator_.consider(plan.tile.size);
+    while (estimator_.spills_sums() && estimator_.room_needed(plan) <= budget_) {
+      deepest = side;
+      side = std::min(extent, round_up(ceil_div(extent, ceil_div(extent, side) - 1), unit));
+      estimator_.consider(plan.tile.size);
+    }
+    return deepest;
+  }
+
   // Moves so many places down a loop's list of sides, if the list has them.
   bool move_side(Shape& size, std::size_t loop, int places) const {
     const std::vector<TileSide>& sides = sides_[loop];
@@ -294,6 +330,11 @@ class Search {
 
   void keep(Lane& lane) {
     const double cost = lane.plan.estimate.cost();
+    if (estimator_.spills_sums()) {
+      constexpr std::size_t most_deepened = 16;
+      spilling_.emplace(cost, lane.plan);
+      if (spilling_.size() > most_deepened) spilling_.erase(std::prev(spilling_.end()));
+    }
     if (lane.best.size() == most_kept_) {
       if (cost >= lane.best.rbegin()->first) return;
       lane.best.erase(std::prev(lane.best.end()));
@@ -315,6 +356,7 @@ class Search {
   std::vector<std::vector<TileSide>> sides_;
   std::vector<Lane> lanes_;
   std::set<Shape> rated_;
+  std::multimap<double, PlanOutline> spilling_;  // These are the best whose sums wait in L1.
   Bytes least_size_ = Bytes::max();
   bool has_gained_ = false;
 };
