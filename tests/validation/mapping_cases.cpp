@@ -83,10 +83,14 @@ Settings random_plan(Random& random, const MappingCase& drawn) {
   return plan;
 }
 
+nlohmann::json plan_row_of(const MappingCase& drawn, const std::string& setting) {
+  return nlohmann::json::parse(result_of(command_line_of(drawn, {setting}), "compile"))
+      .at("ops")
+      .at(0);
+}
+
 // The settings that force the plan which `compile` shows. There are none if keys cannot.
-Settings plan_of(const MappingCase& drawn, const Settings& more) {
-  const nlohmann::json row =
-      nlohmann::json::parse(result_of(command_line_of(drawn, more), "compile")).at("ops").at(0);
+Settings plan_of(const nlohmann::json& row) {
   Settings plan{"compile.staging=off", "compile.split_k=1",
                 fmt::format("compile.cores={}", row.at("cores").get<int>())};
   Settings sides;
@@ -103,6 +107,25 @@ Settings plan_of(const MappingCase& drawn, const Settings& more) {
     }
   }
   return plan;
+}
+
+GrowthSeries series_of(const MappingCase& drawn, const std::string& key, const Settings& values) {
+  GrowthSeries series{key, values};
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    const std::string larger = key + "=" + values[i];
+    const double ns = series.times_ns.emplace_back(time_ns_of(drawn, {larger}));
+    if (i == 0 || ns <= series.times_ns[i - 1]) continue;
+    const nlohmann::json before = plan_row_of(drawn, key + "=" + values[i - 1]);
+    if (before == plan_row_of(drawn, larger)) continue;
+    Settings plan = plan_of(before);
+    const bool can_be_forced = !plan.empty();
+    plan.push_back(larger);
+    const double same_plan_ns = can_be_forced ? forced_ns_of(drawn, plan) : 0;
+    const double before_ns =
+        std::max(series.times_ns[i - 1], std::isfinite(same_plan_ns) ? same_plan_ns : 0);
+    series.worst_step = std::max(series.worst_step, ns / before_ns - 1);
+  }
+  return series;
 }
 
 }  // namespace
@@ -158,20 +181,11 @@ Regret regret_of(const MappingCase& drawn, std::size_t plans) {
 GrowthSeries growth_of(const MappingCase& drawn) {
   // Only `generic` has an L2, and a mapping that suits any number of channels.
   const auto& [key, values] = growing_keys[drawn.seed % (drawn.config == "generic" ? 5 : 3)];
-  GrowthSeries series{key, values};
-  for (std::size_t i = 0; i < values.size(); ++i) {
-    const std::string larger = key + "=" + values[i];
-    const double ns = series.times_ns.emplace_back(time_ns_of(drawn, {larger}));
-    if (i == 0 || ns <= series.times_ns[i - 1]) continue;
-    Settings plan = plan_of(drawn, {key + "=" + values[i - 1]});
-    const bool can_be_forced = !plan.empty();
-    plan.push_back(larger);
-    const double same_plan_ns = can_be_forced ? forced_ns_of(drawn, plan) : 0;
-    const double before_ns =
-        std::max(series.times_ns[i - 1], std::isfinite(same_plan_ns) ? same_plan_ns : 0);
-    series.worst_step = std::max(series.worst_step, ns / before_ns - 1);
-  }
-  return series;
+  return series_of(drawn, key, values);
+}
+
+GrowthSeries flips_of(const MappingCase& drawn) {
+  return series_of(drawn, "dram.controller.latency", {"50ns", "51ns", "52ns", "51ns", "50ns"});
 }
 
 }  // namespace millrace::test

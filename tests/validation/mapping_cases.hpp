@@ -38,5 +38,7 @@ struct GrowthSeries {
   double worst_step = 0;
 };
 GrowthSeries growth_of(const MappingCase& drawn);
+// The same while DRAM's latency goes up and down by nanoseconds.
+GrowthSeries flips_of(const MappingCase& drawn);
 
 }  // namespace millrace::test

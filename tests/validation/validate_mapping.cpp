@@ -31,30 +31,37 @@ std::vector<double> shares_of(std::uint64_t first, std::size_t count, bool lists
 // Returns whether every target is met.
 bool print_mapping_table(std::uint64_t first, bool lists_cases) {
   constexpr std::size_t forced_plans = 50;
+  constexpr std::size_t series = 60;
   const std::vector<double> regrets =
       shares_of(first, 40, lists_cases, [](const MappingCase& drawn) {
         const Regret regret = regret_of(drawn, forced_plans);
         return fmt::format("{} {}", regret.share, regret.best_plan);
       });
-  const std::vector<double> steps = shares_of(first, 60, lists_cases, [](const MappingCase& drawn) {
-    const GrowthSeries series = growth_of(drawn);
-    return fmt::format("{} {} {} take {:.0f} ns", series.worst_step, series.key,
-                       fmt::join(series.values, " "), fmt::join(series.times_ns, " "));
-  });
+  const auto worst_of_series = [&](GrowthSeries (*series_of)(const MappingCase&)) {
+    return std::ranges::max(shares_of(first, series, lists_cases, [&](const MappingCase& drawn) {
+      const auto [key, values, times_ns, worst_step] = series_of(drawn);
+      return fmt::format("{} {} {} take {:.0f} ns", worst_step, key, fmt::join(values, " "),
+                         fmt::join(times_ns, " "));
+    }));
+  };
+  const double worst_step = worst_of_series(growth_of);
+  const double worst_flip = worst_of_series(flips_of);
 
   // A default that beats every forced plan counts as equal to the best.
   const auto add_loss = [](double sum, double share) { return sum + std::max(share, 0.0); };
   const double mean = std::accumulate(regrets.begin(), regrets.end(), 0.0, add_loss) /
                       static_cast<double>(regrets.size());
   const double worst = std::ranges::max(regrets);
-  const double worst_step = std::ranges::max(steps);
+
   fmt::print(
       "| Figure | Target | Measured |\n|---|--:|--:|\n"
       "| Slower than the best of {} forced plans, mean of {} products | 3% | {:.1f}% |\n"
       "| The same, worst | 10% | {:.1f}% |\n"
-      "| Slower on more hardware, worst step of {} series | 5% | {:.1f}% |\n",
-      forced_plans, regrets.size(), 100 * mean, 100 * worst, steps.size(), 100 * worst_step);
-  return mean <= 0.03 && worst <= 0.1 && worst_step <= 0.05;
+      "| Slower on more hardware, worst step of {} series | 5% | {:.1f}% |\n"
+      "| Slower by another plan after a nanosecond of latency, worst | 5% | {:.1f}% |\n",
+      forced_plans, regrets.size(), 100 * mean, 100 * worst, series, 100 * worst_step,
+      100 * worst_flip);
+  return mean <= 0.03 && worst <= 0.1 && std::max(worst_step, worst_flip) <= 0.05;
 }
 
 }  // namespace

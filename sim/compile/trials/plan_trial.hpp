@@ -15,6 +15,8 @@ class PlanTrial {
 
   // What timing the plan costs, as Estimate::host_work counts.
   double host_work(const PlanOutline& plan) const;
+  // Whether a trial runs all of the plan's steps, and not only the first.
+  bool is_whole(const PlanOutline& plan) const { return steps_to_run(plan) == plan.estimate.steps; }
   // The time is infinite if the plan cannot run.
   double time_ns(const PlanOutline& plan) const;
 

@@ -49,13 +49,16 @@ TrialGuide::TrialGuide(const std::vector<PlanOutline>& plans)
 std::optional<std::size_t> TrialGuide::next() const {
   std::optional<std::size_t> chosen;
   double lowest_ns = std::ranges::min(times_ns_) * (1 - worthwhile);
+  // A plan that keeps its engines as long as the fastest one took has nothing to gain.
+  const double fastest_ns = std::ranges::min(times_ns_) * (1 - worthwhile / 3);
   for (std::size_t i = 0; i < plans_.size(); ++i) {
     const Belief& belief = beliefs_[i];
     const double floor_ns = floor_of(plans_[i]);
     const double hoped_ns =
         floor_ns + (plans_[i].estimate.ns - floor_ns) *
                        std::exp(belief.error - hope * std::sqrt(belief.variance));
-    if (belief.was_tried || hoped_ns >= lowest_ns) continue;
+    if (belief.was_tried || hoped_ns >= lowest_ns || plans_[i].estimate.least_ns >= fastest_ns)
+      continue;
 
     chosen = i;
     lowest_ns = hoped_ns;

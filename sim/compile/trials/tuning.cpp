@@ -68,7 +68,10 @@ void tune(const Alike& group, std::uint64_t trials, const TaskTimer& timer) {
   // Fewer trials would tell less than the estimate does.
   constexpr double fewest = 4;
   if (fewest * trial.host_work(group.planner.plan().outline) > budget) return;
-  const std::vector<PlanOutline> plans = group.planner.candidates(Effort::thorough);
+  std::vector<PlanOutline> plans = group.planner.candidates(Effort::thorough);
+  // In a cold cache every plan misses, so the first steps cannot show that one will thrash it.
+  if (plans.front().in_waves)
+    std::erase_if(plans, [&](const auto& plan) { return !plan.in_waves && !trial.is_whole(plan); });
   if (plans.size() == 1) return;
 
   TrialGuide guide(plans);
@@ -88,7 +91,7 @@ void tune(const Alike& group, std::uint64_t trials, const TaskTimer& timer) {
     const std::optional<std::size_t> best = guide.best();
     if (!best || !confirmed.insert(*best).second) break;
     const double work = whole.host_work(plans[*best]);
-    if (work == trial.host_work(plans[*best]) || work > for_confirming) break;
+    if (trial.is_whole(plans[*best]) || work > for_confirming) break;
     for_confirming -= work;
     guide.correct(*best, whole.time_ns(plans[*best]));
   }

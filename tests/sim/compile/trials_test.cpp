@@ -71,6 +71,28 @@ TEST_CASE("trials: a timed plan is the same under every shortcut, and in its com
   CHECK(time_ns({source, "--set", "compile.trials=0"}) >= timed);
 }
 
+TEST_CASE("trials: no plan that may thrash a cache is judged by its first steps") {
+  const std::string source = write_scratch("thrashing.json", product_of(4096, 4096, 4096));
+  for (const char* latency : {"dram.controller.latency=49ns", "dram.controller.latency=50ns"}) {
+    CHECK_THAT(run_program({"compile", "generic", source, "--set", "l2.mode=cache", "--set",
+                            "compile.trials=24", "--set", latency})
+                   .out,
+               Catch::Contains("in waves") && Catch::Contains("timed"));
+  }
+}
+
+TEST_CASE("tiling: a reduction whose sums wait in L1 has as few steps as fit") {
+  const Compiled compiled({product_of(64, 4096, 128),
+                           {"cores.count=1", "cores.l1.size=128KiB",
+                            "cores.engines.matrix.dataflow=os", "compile.keep_sums=false",
+                            "compile.staging=off", "compile.tile.m=64", "compile.tile.n=128"}});
+  // The sums take 32 KiB and the result 8. Two sets of both operands take 384 B for each of the
+  // depth, so 224 fit in steps of half a burst of 32 B, and 4096 / 224 rounds up to 19.
+  CHECK(std::ranges::count_if(compiled.tasks, [](const Task& task) {
+          return task.role == Task::Role::part && task.action.is_product();
+        }) == 19);
+}
+
 TEST_CASE("tiling: the tiles of a ragged size share the remainder") {
   const Compiled compiled(
       {product_of(1025, 128, 128), {"compile.tile.n=128", "compile.tile.k=128"}});
