@@ -235,7 +235,7 @@ double AttentionEstimator::move_operand(AttentionLoad& load, AttentionOperand wh
     const AttentionSizes& sizes = operands_.sizes();
     const auto blocks = static_cast<double>(ceil_div(sizes.queries, blocking_.queries) *
                                             ceil_div(sizes.group(), blocking_.members));
-    moves.readers = std::max(1.0, blocks / 2);
+    moves.readers = std::max(1.0, operands_.form().mask.is_causal ? blocks / 2 : blocks);
   }
   return move(load, moves);
 }
