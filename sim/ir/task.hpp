@@ -32,7 +32,6 @@ struct Task {
   PeriodMark period;  // A task whose role is `mark` has only this.
 
   std::string_view op_name() const { return origin.op_name(*action.kind); }
-  bool loads_weights() const { return action.is(ops::copy) && action.inputs[0].holds_weights(); }
   // What an engine is told for a computation.
   Work work() const {
     Work told = action.work();

@@ -6,6 +6,9 @@
 namespace millrace {
 namespace {
 
+// A move of this size is worth the start-up of several engines.
+constexpr Bytes long_move = 256_KiB;
+
 class SpreadMove : public Lowering {
  public:
   explicit SpreadMove(std::deque<Task> parts) : parts_(std::move(parts)) {
@@ -48,7 +51,7 @@ Cut find_cut(const Operation& op, std::size_t cores) {
     return elements_of({shape.begin(), shape.begin() + static_cast<std::ptrdiff_t>(dimension)});
   };
   // One long run can still be cut, unless that would split a byte.
-  if (to.size() == 1 && from == to && op.output.bytes() >= 256_KiB &&
+  if (to.size() == 1 && from == to && op.output.bytes() >= long_move &&
       !op.output.tensor().is_packed())
     return {.extent = to[0]};
   Cut best;
@@ -87,7 +90,7 @@ std::unique_ptr<Lowering> spread_move(LoweringJob& job) {
     return view.layout()->is_transient || view.tensor().root().is_short_lived;
   };
   // Without engines of the system, a long move would otherwise be left to one core.
-  const bool is_long = context.config.system_dma.count == 0 && op.output.bytes() >= 256_KiB;
+  const bool is_long = context.config.system_dma.count == 0 && op.output.bytes() >= long_move;
   if (!op.directives.via.empty() || op.directives.core || op.is_multicast() ||
       !is_between_shared_memories(context, op) ||
       (!is_long && !is_temporary(op.inputs[0]) && !is_temporary(op.output)) ||
