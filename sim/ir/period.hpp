@@ -17,6 +17,8 @@ struct PeriodMark {
   bool spans_operations = false;
   // Work that comes after the stretch may run beside it.
   bool has_neighbours = false;
+  // All of the second period waits for the last operation of the first. Only a first mark says so.
+  bool is_serial = false;
 };
 
 }  // namespace millrace

@@ -46,7 +46,11 @@ Parameters SystemDmaParams::parameters() {
 
 Parameters SimulationParams::parameters() {
   return {{"exact", param::Flag{&exact},
-           "Turns off every shortcut that changes a figure, as `--exact` does.", no_role}};
+           "Turns off every shortcut that changes a figure, as `--exact` does.", no_role},
+          {"fast_forward_from", param::Count{&fast_forward_from, 0, 1'000'000'000'000},
+           "Tiles and layers are fast-forwarded only in a run that is seen to have this many "
+           "requests, which take about a second.",
+           no_role}};
 }
 
 Parameters PoolParams::parameters() {

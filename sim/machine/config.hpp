@@ -73,6 +73,7 @@ struct PoolParams {
 // How a run is simulated, as opposed to what the machine is.
 struct SimulationParams {
   bool exact = false;
+  std::uint64_t fast_forward_from = 800'000;
   // Unless it is 0, this seed shifts the tensors in DRAM. Only `--samples` sets it.
   std::uint64_t placement_seed = 0;
 

@@ -47,7 +47,7 @@ void Simulation::record_commands(Recorder* recorder) {
 }
 
 double Simulation::progress() const {
-  return stream_.progress() + (fast_forward_ ? fast_forward_->progress() : 0);
+  return stream_.progress() + (fast_forward_ ? fast_forward_->ledger().progress() : 0);
 }
 
 Result Simulation::take_result() {
@@ -62,11 +62,11 @@ Result Simulation::take_result() {
   TimeByCause path = stream_.critical_path(kernel_end);
   if (fast_forward_) {
     fast_forward_->correct(result.ops);
-    path.add(fast_forward_->path());
+    path.add(fast_forward_->ledger().path());
   }
   result.iterations = summarise_iterations(result, config.compile.instances);
   const Tally tally =
-      fast_forward_ ? fast_forward_->tally(kernel_end) : read_tally(soc_, kernel_end);
+      fast_forward_ ? fast_forward_->ledger().tally(kernel_end) : read_tally(soc_, kernel_end);
   complete_result(result, soc_, tally, path, energy_, verifier_.get());
   return result;
 }

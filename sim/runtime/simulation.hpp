@@ -27,7 +27,7 @@ class Simulation : public Runnable {
   Verifier* verifier() const { return verifier_.get(); }
   FastForward* fast_forward() const { return fast_forward_.get(); }
   double progress() const override;
-  Time left_out() const override { return fast_forward_ ? fast_forward_->left_out() : Time{}; }
+  Time left_out() const override { return fast_forward_ ? fast_forward_->ledger().time() : Time{}; }
   bool has_failed() const override { return sequencer_.has_failed(); }
   Result take_result() override;
 

@@ -147,7 +147,7 @@ Time WorkStream::not_before_of(const Task& task) const {
 }
 
 Time WorkStream::left_out() const {
-  return fast_forward_ != nullptr ? fast_forward_->left_out() : Time{};
+  return fast_forward_ != nullptr ? fast_forward_->ledger().time() : Time{};
 }
 
 void WorkStream::wait_for(Time end) {
@@ -238,7 +238,7 @@ void WorkStream::note_descriptor(Id id, const Descriptor& descriptor) {
 }
 
 Time WorkStream::left_out_since(Time start) const {
-  return fast_forward_ != nullptr ? fast_forward_->left_out_of_copies_since(start) : Time{};
+  return fast_forward_ != nullptr ? fast_forward_->ledger().jumped_since(start) : Time{};
 }
 
 void WorkStream::note_end(Id id, Time started) {

@@ -68,11 +68,20 @@ Tally read_tally(const Soc& soc, Time now) {
   return tally;
 }
 
+std::uint64_t look_ups_as_requests(const Config& config, Bytes bytes) {
+  constexpr std::uint64_t lines_of_a_request = 4;
+  return config.has_cache() ? bytes.count() / config.l2()->cache.line.count() / lines_of_a_request
+                            : 0;
+}
+
 std::uint64_t requests_so_far(const Soc& soc) {
   const auto requests_of = [](const Memory& memory) {
     return memory.traffic().reads.completed() + memory.traffic().writes.completed();
   };
-  std::uint64_t requests = soc.cache() != nullptr ? requests_of(*soc.cache()) : 0;
+  std::uint64_t requests = 0;
+  if (const Cache* const cache = soc.cache())
+    requests =
+        std::max(requests_of(*cache), look_ups_as_requests(soc.config(), cache->traffic().bytes()));
   for (MemoryId id = 0; id < soc.memory_map().size(); ++id) requests += requests_of(soc.memory(id));
   return requests;
 }

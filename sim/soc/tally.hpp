@@ -11,6 +11,7 @@
 namespace millrace {
 
 class Soc;
+struct Config;
 
 // All that a machine's modules have counted up to one moment, as sums.
 struct Tally {
@@ -31,7 +32,10 @@ struct Tally {
 };
 
 Tally read_tally(const Soc& soc, Time now);
-// The requests that all memories have completed. This costs far less than a tally.
+// Looking up so many bytes in the cache, if there is one, takes the host as long as these requests.
+std::uint64_t look_ups_as_requests(const Config& config, Bytes bytes);
+// The requests that all memories have completed, or for a cache its look-ups if they take longer.
+// This costs far less than a tally.
 std::uint64_t requests_so_far(const Soc& soc);
 
 // A tally of the same machine in which nothing has happened.

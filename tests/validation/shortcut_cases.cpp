@@ -59,8 +59,9 @@ Deviation deviation_of(const Document& run, const Document& exact) {
     const std::vector<double> references = exact.at("values").at(figure);
     double& worst = deviation.percent.at(figure);
     for (std::size_t i = 0; i < values.size(); ++i) {
-      if (values[i] != references[i])
-        worst = std::max(worst, std::abs(values[i] / references[i] - 1) * 100);
+      // A memory that only one of the two runs uses is off by all of its figure.
+      const double off = references[i] == 0 ? 1 : std::abs(values[i] / references[i] - 1);
+      if (values[i] != references[i]) worst = std::max(worst, off * 100);
     }
   }
   return deviation;

@@ -19,6 +19,8 @@ namespace {
 constexpr double shortest_stretch_ns = 100'000;
 // A stretch of so many steps has enough requests for that, however short it is.
 constexpr double fewest_steps = 2048;
+// So has one of this much work for the host, if it lasts a third of that time.
+constexpr double least_host_work = 1U << 18U;
 // Only so many blocks, or rounds of a block, are looked at for repeats. Each takes eight bytes.
 constexpr std::uint64_t most_digests = 1U << 22U;
 
@@ -180,7 +182,10 @@ class Tiling : public Lowering {
   // The fewest items of so many steps that make a stretch which is worth marking.
   std::uint64_t fewest_items(double steps_of_an_item) const {
     const double item_ns = outline_.estimate.ns * steps_of_an_item / real(steps_);
-    const double items = std::min(shortest_stretch_ns / item_ns, fewest_steps / steps_of_an_item);
+    const double item_work = outline_.estimate.host_work * steps_of_an_item / real(steps_);
+    const double items =
+        std::min({shortest_stretch_ns / item_ns, fewest_steps / steps_of_an_item,
+                  std::max(shortest_stretch_ns / 3 / item_ns, least_host_work / item_work)});
     return static_cast<std::uint64_t>(
         std::clamp(std::ceil(items), real(StretchFinder::fewest_periods), 1e18));
   }

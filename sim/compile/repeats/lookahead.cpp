@@ -109,6 +109,12 @@ std::optional<PeriodMark> Lookahead::next_mark() {
   if (!mark) return std::nullopt;
   mark->spans_operations = true;
   mark->has_neighbours = mark->left != 0 && stretch_has_neighbours(mark->left * finder_.period());
+  if (mark->begins_stretch) {
+    const ScheduledOperation& last = ahead_[finder_.period() - 1];
+    Followers followers;
+    followers.add_earlier(last.op, *last.context);
+    mark->is_serial = !any_runs_beside(std::move(followers), finder_.period());
+  }
   return mark;
 }
 

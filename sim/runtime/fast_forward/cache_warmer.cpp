@@ -1,13 +1,12 @@
 #include "sim/runtime/fast_forward/cache_warmer.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <utility>
 
 #include "models/cache/cache.hpp"
 #include "models/dma/descriptor_reader.hpp"
-#include "models/dram/dram_causes.hpp"
 #include "sim/runtime/commands/dma_command.hpp"
+#include "sim/runtime/fast_forward/cache_windows.hpp"
 #include "sim/soc/soc.hpp"
 
 namespace millrace {
@@ -17,29 +16,6 @@ namespace {
 constexpr std::size_t most_held = 1U << 15U;
 // Within so many periods, the buffers in L1 have usually all had their turn.
 constexpr std::uint64_t longest_turn = 4;
-
-// Whether so many periods asked of DRAM what as many of the window's did. The less of the window's
-// time was spent on DRAM, the less a difference matters.
-bool miss_alike(const CacheWarmer::Passed& passed, const SteadyWindow& window) {
-  const TimeByCause path = window.path();
-  double on_dram = 0;
-  for (const CauseDeclaration& each : cause::of_dram) on_dram += path[each];
-  const double tolerance = 0.02 / std::max(on_dram / path.total(), 0.4);
-
-  const CacheStats& later = *window.last->tally.cache;
-  const CacheStats& earlier = *window.first->tally.cache;
-  const double read = (later.read_from_memory() - earlier.read_from_memory()).real();
-  const double written = (later.written_to_memory() - earlier.written_to_memory()).real();
-  const double windows =
-      static_cast<double>(passed.periods) / static_cast<double>(window.periods());
-  const auto is_near = [&](Bytes bytes, double of_window) {
-    return std::abs(bytes.real() - of_window * windows) <=
-               tolerance * (read + written) * std::max(windows, 1.0) &&
-           (of_window > 0 || bytes == 0_B);
-  };
-  return is_near(passed.cache.read_from_memory(), read) &&
-         is_near(passed.cache.written_to_memory(), written);
-}
 
 }  // namespace
 
@@ -116,7 +92,8 @@ CacheWarmer::Passed CacheWarmer::pass(const PeriodMark& mark, std::uint64_t most
     // The mark that ends the periods so far is still there.
     Trial trial{passed, passed.periods == 0 ? 0U : 1U};
     const bool is_whole = try_window(mark, most_periods, window.periods(), trial);
-    passed.met_other_misses = trial.passed.met_other_misses = !miss_alike(trial.passed, window);
+    passed.met_other_misses = trial.passed.met_other_misses =
+        !miss_alike(window, trial.passed.periods, trial.passed.cache);
     if (!trial.is_binding && (!is_whole || passed.met_other_misses)) {
       tags_->roll_back();
       break;

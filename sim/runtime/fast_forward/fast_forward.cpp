@@ -4,19 +4,20 @@
 #include <cmath>
 #include <utility>
 
-#include "models/cache/cache.hpp"
 #include "models/dram/dram_controller.hpp"
 #include "models/kit/event/timed_event.hpp"
 #include "sim/io/errors.hpp"
 #include "sim/ir/limits.hpp"
-#include "sim/soc/recorder.hpp"
+#include "sim/runtime/commands/dma_command.hpp"
+#include "sim/runtime/fast_forward/cache_windows.hpp"
 #include "sim/soc/soc.hpp"
 
 namespace millrace {
 
 struct FastForward::Stretch {
   Stretch(const Soc& soc, const PeriodMark& first)
-      : observer(soc.config(), soc.memory_map(), /*streams_drift=*/!first.spans_operations) {}
+      : observer(soc.config(), soc.memory_map(), /*streams_drift=*/!first.spans_operations),
+        is_serial(first.is_serial) {}
 
   // These follow the admission of tasks.
   PeriodMark mark;
@@ -37,6 +38,11 @@ struct FastForward::Stretch {
   std::size_t uncounted_skips = 0;
   std::shared_ptr<TrustedWindow> steady;
   bool is_borrowed = false;  // That window is another stretch's.
+
+  bool is_serial;
+  bool stands_alone = false;  // Its first period is to be a window, once that has ended.
+  // These are cost_so_far() and `admitted_cost_` at its first mark.
+  std::uint64_t cost_before = 0, admitted_before = 0;
 };
 
 struct FastForward::Skip {
@@ -55,31 +61,20 @@ namespace {
 // any error.
 constexpr std::uint64_t always_simulated = 1U << 17U;
 
-Time prefetch_time_of(const MemoryMap& memories) {
-  if (!memories.l2() || !memories.dram()) return {};
-  return Time{static_cast<std::uint64_t>(1e3 * memories[*memories.l2()].size.real() /
-                                         memories[*memories.dram()].peak_gb_s)};
+Time time_to_fill(Bytes size, const MemoryMap& memories) {
+  if (!memories.dram()) return {};
+  return Time{static_cast<std::uint64_t>(1e3 * size.real() / memories[*memories.dram()].peak_gb_s)};
 }
 
-// Among reads, a cache's write-backs come in bursts. Only a window that replaces all its lines has
-// a fair sample of those.
-bool misses_write_backs(const SteadyWindow& window, const Config& config) {
-  const auto& earlier = window.first->tally.cache;
-  const auto& later = window.last->tally.cache;
-  return later && later->reads.total() != earlier->reads.total() &&
-         later->writes.total() != earlier->writes.total() && window.turnovers(config) < 1;
+Bytes size_of_l2(const MemoryMap& memories) {
+  return memories.l2() ? memories[*memories.l2()].size : 0_B;
 }
 
-// Warming gives DRAM's bytes exactly, but takes seconds for 2^25 lines. A cache that was steady
-// while all its lines were replaced has forgotten what went before, so more periods can go without.
-// Its stale lines then cost some misses, which must be few among those that are left out.
-bool outgrows_warming(const SteadyWindow& window, std::uint64_t periods, const Config& config) {
-  const double turnovers = window.turnovers(config);
-  if (turnovers < 1) return false;
-  const double windows = static_cast<double>(periods) / static_cast<double>(window.periods());
-  const CacheStats left_out =
-      window.last->tally.cache->growth_since(*window.first->tally.cache, windows);
-  return turnovers * windows >= 8 && left_out.reads.total() + left_out.writes.total() > 1U << 25U;
+Time head_start_of(const Config& config, const MemoryMap& memories) {
+  if (!config.compile.weights_run_ahead) return {};
+  Bytes on_chip = size_of_l2(memories);
+  for (const CoreParams& core : config.cores) on_chip += core.l1.size;
+  return time_to_fill(on_chip, memories);
 }
 
 }  // namespace
@@ -91,11 +86,12 @@ FastForward::FastForward(const Soc& soc, TaskSource& source, OperationLog& log, 
       energy_(energy),
       counter_(soc.config(), soc.topology(), energy),
       refresh_interval_(refresh_interval_of(soc.config())),
-      prefetch_time_(prefetch_time_of(soc.memory_map())),
+      prefetch_time_(time_to_fill(size_of_l2(soc.memory_map()), soc.memory_map())),
+      head_start_(head_start_of(soc.config(), soc.memory_map())),
       known_(soc.config()),
       transfers_(soc, counter_,
                  {.may_skip = [this] { return may_skip_within_copies(); },
-                  .tally = [this] { return tally(now()); },
+                  .tally = [this] { return ledger_.tally(now()); },
                   .on_skip = [this](const Credit& credit) { count_within_copies(credit); }}),
       demand_(counter_.nothing()) {
   if (soc.cache() != nullptr) warmer_.emplace(source, soc, counter_);
@@ -121,7 +117,7 @@ void FastForward::reach(const PeriodMark& mark, std::uint64_t age, const PathTra
   }
   Stretch& stretch = *stretches_.back();
   stretch.mark = mark;
-  Boundary reached{{stretch.periods, now() + shift_ + shift_of_copies()}, demand_};
+  Boundary reached{{stretch.periods, now() + shift_ + ledger_.jumped()}, demand_};
   if (!mark.begins_stretch && !std::exchange(stretch.has_skipped, false)) {
     reached.periods = ++stretch.periods;
     stretch.was_chained = std::exchange(stretch.is_chained, true);
@@ -131,7 +127,14 @@ void FastForward::reach(const PeriodMark& mark, std::uint64_t age, const PathTra
         stretch.last_boundary && stretch.last_boundary->periods + 1 == stretch.periods;
     if (!stretch.steady && is_one_behind) judge_by_admission(stretch, reached);
   }
-  if (mark.begins_stretch) stretch.first_age = age;
+  if (mark.begins_stretch) {
+    stretch.first_age = age;
+    stretch.cost_before = cost_so_far();
+    stretch.admitted_before = admitted_cost_;
+  } else if (!has_enough_to_gain_) {
+    weigh_gain();
+  }
+  stretch.stands_alone = may_stand_alone(stretch);
   stretch.age = age;
   stretch.reached = std::move(reached);
   milestones_.push_back(
@@ -145,16 +148,36 @@ void FastForward::judge_by_admission(Stretch& stretch, const Boundary& reached) 
   const auto known = known_.find(stretch.mark.pattern);
   if (known && stretch.observer.repeats(known->window, stretch.reached, reached)) {
     borrow(stretch, known);
-  } else if (auto lap =
-                 stretch.observer.last_lap_if_it_matches(reached.time - stretch.reached.time)) {
+  } else if (auto lap = stretch.observer.last_long_lap(reached.time - stretch.reached.time)) {
     trust(stretch, std::move(*lap));
   }
+}
+
+// A first period that has cost as much as a long run is sample enough, if nothing of the second
+// could have run beside it.
+bool FastForward::may_stand_alone(const Stretch& stretch) const {
+  const std::uint64_t least_cost =
+      std::max(always_simulated, soc_.config().simulation.fast_forward_from);
+  constexpr std::uint64_t head_starts_in_a_period = 200;
+  return stretch.is_serial && stretch.periods == 1 && stretch.first_boundary &&
+         cost_so_far() - stretch.cost_before >= least_cost &&
+         now() + ledger_.time() - stretch.first_boundary->time >=
+             head_start_ * head_starts_in_a_period;
+}
+
+// The second period would wait for the first one's last operation anyway, though not for all of it.
+bool FastForward::awaits_first_period(const Stretch& stretch) const {
+  constexpr std::uint64_t waits_in_a_period = 20;
+  const Time time = now() + shift_ + ledger_.jumped();
+  return !unfinished_.empty() && *unfinished_.rbegin() >= open_age_ &&
+         (time - stretch.reached.time) * waits_in_a_period <= time - stretch.first_boundary->time;
 }
 
 // Each period to come asks at least as much as the current one has so far.
 void FastForward::foresee_dram_work() const {
   const std::optional<MemoryId> dram = soc_.memory_map().dram();
-  if (stretches_.empty() || !dram || stretches_.front()->has_skipped) return;
+  if (!has_enough_to_gain_ || stretches_.empty() || !dram || stretches_.front()->has_skipped)
+    return;
   const Stretch& outermost = *stretches_.front();
   const auto bytes_of = [dram](const Demand& demand) {
     return Bytes{demand.memories[*dram].read + demand.memories[*dram].written};
@@ -182,8 +205,10 @@ bool FastForward::is_worth_skipping(const Stretch& stretch, double period) const
 FastForward::Decision FastForward::decide() {
   Stretch& stretch = *stretches_.back();
   if (stretch.periods == 0) return {};
+  if (stretch.stands_alone && awaits_first_period(stretch)) return {.waits = true};
+  stretch.stands_alone = false;
   if (stretch.steady && stretch.steady->allowance <= 0) stretch.steady.reset();
-  if (stretch.steady) {
+  if (stretch.steady && has_enough_to_gain_) {
     const SteadyWindow& window = stretch.steady->window;
     const double period = window.period();
     if (!is_worth_skipping(stretch, period)) return {};
@@ -201,14 +226,7 @@ FastForward::Decision FastForward::decide() {
 // That delays nothing if no period can start before the one that precedes it. But a task from
 // before the stretch may hold up only the first of its operations.
 bool FastForward::may_hold_admission(const Stretch& stretch) const {
-  if (unfinished_.empty()) return false;
-  // Holding can reorder misses, and until its lines have been replaced, a cache that takes both
-  // reads and writes lets little be left out.
-  if (const Cache* const cache = soc_.cache();
-      cache != nullptr && cache->traffic().reads.issued != 0 &&
-      cache->traffic().writes.issued != 0 &&
-      soc_.memory(*soc_.memory_map().dram()).traffic().bytes() < soc_.config().l2()->cache_size())
-    return false;
+  if (unfinished_.empty() || !has_enough_to_gain_) return false;
 
   const bool follows_earlier_work = *unfinished_.begin() <= stretch.first_age;
   if (follows_earlier_work && stretch.mark.spans_operations && !stretch.was_chained) return false;
@@ -297,6 +315,7 @@ FastForward::Tag FastForward::admit(const Task& task, std::uint64_t age,
                                     std::optional<std::size_t> row, double progress) {
   if (task.role == Task::Role::close) return {};
   if (task.role != Task::Role::part) {
+    open_age_ = age;
     open_row_ = row;
     open_record_ = stretches_.empty() ? nullptr : add_record(row, stretches_.size());
   }
@@ -305,6 +324,7 @@ FastForward::Tag FastForward::admit(const Task& task, std::uint64_t age,
   if (!stretches_.empty()) {
     const RowWork work = counter_.count(task, demand_);
     demand_.progress += progress;
+    if (!has_enough_to_gain_) admitted_cost_ += cost_of(task);
     if (open_record_) open_record_->work.add(work);
   }
   return {shift_, open_record_};
@@ -317,8 +337,8 @@ void FastForward::note_blocker(std::uint64_t age) {
 
 void FastForward::end(const Tag& tag, std::size_t row, TimeSpan span) {
   if (span.start != Time::max())
-    span.start += tag.shift + shift_of_copies() - left_out_of_copies_since(span.start);
-  span.end += tag.shift + shift_of_copies();
+    span.start += tag.shift + ledger_.jumped() - ledger_.jumped_since(span.start);
+  span.end += tag.shift + ledger_.jumped();
   rows_.cover(row, span);
   if (tag.operation) tag.operation->span.cover(span);
 }
@@ -353,7 +373,7 @@ void FastForward::pass_milestones(const PathTracker& path) {
 }
 
 void FastForward::observe(Stretch& stretch, Boundary boundary, const PathTracker& path) {
-  boundary.time = now() + counted_time_;
+  boundary.time = now() + ledger_.time();
   boundary.requests = requests_so_far(soc_);
   const Moment& last = stretch.last_boundary.emplace(boundary);
   if (!stretch.first_boundary) stretch.first_boundary = last;
@@ -367,9 +387,11 @@ void FastForward::observe(Stretch& stretch, Boundary boundary, const PathTracker
     if (known && stretch.observer.confirms(known->window, boundary)) borrow(stretch, known);
   }
   if (!stretch.observer.wants_snapshot_at(boundary)) return;
-  Snapshot snapshot{std::move(boundary), tally(now()), path.so_far()};
-  snapshot.path.add(counted_path_);
-  if (std::optional<SteadyWindow> window = stretch.observer.add(std::move(snapshot))) {
+  Snapshot snapshot{std::move(boundary), ledger_.tally(now()), path.so_far()};
+  snapshot.path.add(ledger_.path());
+  std::optional<SteadyWindow> window = stretch.observer.add(std::move(snapshot));
+  if (stretch.stands_alone) window = stretch.observer.last_long_lap();
+  if (window) {
     trust(stretch, std::move(*window));
   } else if (!stretch.is_borrowed) {
     stretch.steady.reset();
@@ -377,7 +399,7 @@ void FastForward::observe(Stretch& stretch, Boundary boundary, const PathTracker
 }
 
 void FastForward::trust(Stretch& stretch, SteadyWindow window) {
-  if (!is_past_start() || misses_write_backs(window, soc_.config())) return;
+  if (!is_past_start() || !samples_write_backs(window, soc_.config())) return;
   stretch.steady = std::make_shared<TrustedWindow>(std::move(window), soc_.memory_map());
   stretch.is_borrowed = false;
   known_.remember(stretch.mark.pattern, stretch.steady);
@@ -389,13 +411,39 @@ void FastForward::borrow(Stretch& stretch, const std::shared_ptr<TrustedWindow>&
   known_.remember(stretch.mark.pattern, known);
 }
 
+// Requests and tasks take about as long to simulate.
+std::uint64_t FastForward::cost_so_far() const {
+  return requests_so_far(soc_) + youngest_started_;
+}
+
 bool FastForward::is_past_start() const {
-  return requests_so_far(soc_) + youngest_started_ >= always_simulated;
+  return cost_so_far() >= always_simulated;
+}
+
+// Each packet is a request to two memories.
+std::uint64_t FastForward::cost_of(const Task& task) const {
+  if (!task.action.needs_a_unit() || !task.unit.is_dma()) return 1;
+  const Transfer transfer = descriptor_of(task).transfer;
+  return 1 + 2 * transfer.packets(soc_.dma(task.unit).params().packet) +
+         look_ups_as_requests(soc_.config(), transfer.bytes());
+}
+
+// Even holding admission back moves the rare latencies, so a run that is cheap anyway is left
+// alone.
+void FastForward::weigh_gain() {
+  double gain = 0;
+  for (const auto& stretch : stretches_) {
+    gain = std::max(gain, static_cast<double>(admitted_cost_ - stretch->admitted_before) *
+                              static_cast<double>(stretch->mark.left) /
+                              static_cast<double>(std::max<std::uint64_t>(stretch->periods, 1)));
+  }
+  has_enough_to_gain_ = static_cast<double>(std::max(cost_so_far(), admitted_cost_)) + gain >=
+                        static_cast<double>(soc_.config().simulation.fast_forward_from);
 }
 
 void FastForward::count(const Skip& skip) {
   const Credit& credit = skip.credit;
-  const Time from = now() + counted_time_;
+  const Time from = now() + ledger_.time();
   if (skip.open_row) {
     const TimeSpan reached{.end = from + credit.time};
     rows_.cover(*skip.open_row, reached);
@@ -417,8 +465,8 @@ void FastForward::count(const Skip& skip) {
   }
 
   std::optional<Tally>& sample_end = skip.model->sample_end;
-  if (!sample_end && skip.follows_its_window) sample_end = tally(now());
-  count(credit, sample_end ? *sample_end : credit.window.last->tally);
+  if (!sample_end && skip.follows_its_window) sample_end = ledger_.tally(now());
+  ledger_.count(credit, sample_end ? *sample_end : credit.window.last->tally);
 }
 
 // The packets that a copy skips would not warm a cache.
@@ -428,54 +476,17 @@ bool FastForward::may_skip_within_copies() const {
 
 // The copies that are running, and all that waits for them, end so much later.
 void FastForward::count_within_copies(const Credit& credit) {
-  copy_skips_.emplace_back(now(), shift_of_copies() + credit.time);
   host_->rewind(credit.time);
-  count(credit, credit.window.last->tally);
+  ledger_.jump(credit);
 }
 
 void FastForward::idle_for(Time time, Cause cause) {
-  copy_skips_.emplace_back(now(), shift_of_copies() + time);
   host_->rewind(time);
-  const Tally so_far = read_tally(soc_, now());
-  Tally idle = emptied(so_far);
-  for (Tally::Block& unit : idle.units) unit.time.idle = time;
-  for (std::size_t i = 0; i < idle.channels.size(); ++i)
-    idle.channels[i].refreshes =
-        scale_down(so_far.channels[i].refreshes, time.count(), now().count());
-  count_time(time, idle);
-  counted_path_.add(cause, time.real());
-}
-
-Time FastForward::left_out_of_copies_since(Time time) const {
-  const auto later = std::ranges::upper_bound(copy_skips_, time, {}, &std::pair<Time, Time>::first);
-  return shift_of_copies() - (later == copy_skips_.begin() ? Time{} : std::prev(later)->second);
-}
-
-void FastForward::count(const Credit& credit, const Tally& sample_end) {
-  count_time(credit.time, credit.tally(soc_.memory_map(), sample_end));
-  counted_path_.add(credit.path());
-  counted_progress_ += credit.demand.progress;
-}
-
-void FastForward::count_time(Time time, const Tally& tally) {
-  const Time from = now() + counted_time_;
-  if (recorder_ != nullptr) recorder_->leave_out({from, from + time}, traffic_by_tap(soc_, tally));
-  if (counted_tally_) {
-    merge(*counted_tally_, tally);
-  } else {
-    counted_tally_ = tally;
-  }
-  counted_time_ += time;
-}
-
-Tally FastForward::tally(Time kernel_time) const {
-  Tally all = read_tally(soc_, kernel_time);
-  if (counted_tally_) merge(all, *counted_tally_);
-  return all;
+  ledger_.jump(time, cause);
 }
 
 void FastForward::correct(std::deque<OperationResult>& rows) const {
-  if (counted_time_ != Time{}) rows_.apply(rows, counted_path_);
+  if (ledger_.time() != Time{}) rows_.apply(rows, ledger_.path());
 }
 
 }  // namespace millrace

@@ -7,12 +7,11 @@
 #include "sim/runtime/fast_forward/cache_warmer.hpp"
 #include "sim/runtime/fast_forward/credit.hpp"
 #include "sim/runtime/fast_forward/known_windows.hpp"
+#include "sim/runtime/fast_forward/ledger.hpp"
 #include "sim/runtime/fast_forward/long_transfers.hpp"
 #include "sim/runtime/path_tracker.hpp"
 
 namespace millrace {
-
-class Recorder;
 
 // Leaves out periods of the stretches that a stream's source marks, once they are seen to be
 // steady, and credits the run with what they would have taken. The machine never learns of it: it
@@ -43,7 +42,7 @@ class FastForward {
   // whether a task waits only for its moment to come.
   void begin(std::uint64_t window, HostThread& host, std::function<bool()> awaits_a_time);
   LongTransfers& transfers() { return transfers_; }
-  void record_in(Recorder* recorder) { recorder_ = recorder; }
+  void record_in(Recorder* recorder) { ledger_.record_in(recorder); }
 
   // `age` is that of the last task before the mark.
   void reach(const PeriodMark& mark, std::uint64_t age, const PathTracker& path);
@@ -66,14 +65,8 @@ class FastForward {
   // Leaves out a time in which the machine only waits, and all its tasks with it.
   void idle_for(Time time, Cause cause);
 
-  // These cover the periods whose credit counts by now.
-  Time left_out() const { return counted_time_; }
-  double progress() const { return counted_progress_; }
-  const TimeByCause& path() const { return counted_path_; }
-  // The part of left_out() that lies within copies, since this time of the kernel.
-  Time left_out_of_copies_since(Time time) const;
-  // The machine's counts at this time of the kernel, with the credit.
-  Tally tally(Time kernel_time) const;
+  // It covers the periods whose credit counts by now.
+  const Ledger& ledger() const { return ledger_; }
   // Moves the rows to the run's clock, at the end of the run.
   void correct(std::deque<OperationResult>& rows) const;
 
@@ -93,6 +86,11 @@ class FastForward {
   std::uint64_t periods_to_keep(const Stretch& stretch, double period) const;
   bool is_worth_skipping(const Stretch& stretch, double period) const;
   bool may_hold_admission(const Stretch& stretch) const;
+  bool may_stand_alone(const Stretch& stretch) const;
+  bool awaits_first_period(const Stretch& stretch) const;
+  std::uint64_t cost_so_far() const;
+  std::uint64_t cost_of(const Task& task) const;
+  void weigh_gain();
   std::optional<Credit> credit_for(Stretch& stretch, std::uint64_t most_periods);
   Decision skip(Credit granted);
   std::shared_ptr<OperationRecord> add_record(std::optional<std::size_t> row,
@@ -104,29 +102,23 @@ class FastForward {
   void borrow(Stretch& stretch, const std::shared_ptr<TrustedWindow>& known);
   bool is_past_start() const;
   bool may_skip_within_copies() const;
-  Time shift_of_copies() const { return copy_skips_.empty() ? Time{} : copy_skips_.back().second; }
   void count(const Skip& skip);
   void count_within_copies(const Credit& credit);
-  void count(const Credit& credit, const Tally& sample_end);
-  void count_time(Time time, const Tally& tally);
 
   const Soc& soc_;
   TaskSource& source_;
   OperationLog& log_;
   EnergyMeter& energy_;
-  Recorder* recorder_ = nullptr;
   DemandCounter counter_;
   Time refresh_interval_;
   Time prefetch_time_;  // DRAM fills L2 in this time.
+  Time head_start_;     // Weights can arrive so long before their operation.
   std::uint64_t window_ = 0;
   HostThread* host_ = nullptr;
   std::function<bool()> awaits_a_time_;
   std::optional<CacheWarmer> warmer_;
   KnownWindows known_;
   LongTransfers transfers_;
-  // For each skip within copies, this has the kernel's time, and all that they left out up to
-  // there.
-  std::vector<std::pair<Time, Time>> copy_skips_;
 
   // Admission is within these stretches, of which the innermost comes last.
   std::vector<std::shared_ptr<Stretch>> stretches_;
@@ -135,15 +127,17 @@ class FastForward {
   std::optional<std::size_t> open_row_;
   std::shared_ptr<OperationRecord> open_record_;
   std::shared_ptr<Skip> last_skip_;
+  std::uint64_t open_age_ = 0;  // The latest operation has the tasks from this age on.
+  // Until there is enough to gain, this adds up the likely cost of the tasks that are admitted in
+  // stretches.
+  std::uint64_t admitted_cost_ = 0;
+  bool has_enough_to_gain_ = false;
 
   std::set<std::uint64_t> unfinished_;
   std::uint64_t youngest_started_ = 0;
   std::deque<Milestone> milestones_;
 
-  std::optional<Tally> counted_tally_;
-  Time counted_time_;
-  TimeByCause counted_path_;
-  double counted_progress_ = 0;
+  Ledger ledger_{soc_};
   RowTimes rows_;
 };
 

@@ -5,11 +5,20 @@
 
 namespace millrace {
 
-// Latencies need a fair sample, so a window with few requests of some kind stands for less.
+namespace {
+
+// Latencies need a fair sample, so a window with few requests of some kind stands for less, unless
+// it has so many in all that another would take seconds.
+std::uint64_t lengths_of(const SteadyWindow& window, const MemoryMap& memories) {
+  return std::clamp<std::uint64_t>(
+      std::max(window.fewest_requests(memories) / 32, window.requests() / 8192), 16, 128);
+}
+
+}  // namespace
+
 TrustedWindow::TrustedWindow(SteadyWindow steady, const MemoryMap& memories)
     : window(std::move(steady)),
-      allowance(window.length().real() * static_cast<double>(std::clamp<std::uint64_t>(
-                                             window.fewest_requests(memories) / 32, 16, 128))) {}
+      allowance((window.length() * lengths_of(window, memories)).real()) {}
 
 // A window holds the histograms of every core, so a large machine keeps fewer.
 KnownWindows::KnownWindows(const Config& config)

@@ -248,15 +248,20 @@ std::optional<SteadyWindow> StretchObserver::longest_window(
   return std::nullopt;
 }
 
-std::optional<SteadyWindow> StretchObserver::last_lap_if_it_matches(Time period) const {
+std::optional<SteadyWindow> StretchObserver::last_long_lap() const {
   if (snapshots_.size() < 2) return std::nullopt;
   const SteadyWindow lap{snapshots_[snapshots_.size() - 2], snapshots_.back()};
   // What a cache held at the lap's start must count for little.
   if (lap.last->tally.cache && lap.turnovers(config_) < 8) return std::nullopt;
   const bool is_long =
       lap.periods() == 1 && weight_of(lap) >= 128 && lap.length() >= shortest_window_;
-  const bool matches = std::abs(period.real() - lap.period()) <= pace_tolerance * lap.period();
-  return is_long && matches && can_last(lap) ? std::optional(lap) : std::nullopt;
+  return is_long && can_last(lap) ? std::optional(lap) : std::nullopt;
+}
+
+std::optional<SteadyWindow> StretchObserver::last_long_lap(Time period) const {
+  std::optional<SteadyWindow> lap = last_long_lap();
+  if (lap && std::abs(period.real() - lap->period()) > pace_tolerance * lap->period()) lap.reset();
+  return lap;
 }
 
 // One lap has a noisy pace, so it is allowed more error than a window.

@@ -47,6 +47,7 @@ struct SteadyWindow {
 
   std::uint64_t periods() const { return last->boundary.periods - first->boundary.periods; }
   Time length() const { return last->boundary.time - first->boundary.time; }
+  std::uint64_t requests() const { return last->boundary.requests - first->boundary.requests; }
   double period() const { return length().real() / static_cast<double>(periods()); }
   std::uint64_t periods_of_a_lap() const {
     return tails.empty() ? periods() : tails.back().periods;
@@ -74,8 +75,10 @@ class StretchObserver {
   bool wants_snapshot_at(const Moment& moment) const;
   // Returns the longest steady window that ends with this snapshot, if there is one.
   std::optional<SteadyWindow> add(Snapshot snapshot);
-  // Returns the last lap if it is long, and a second measurement of the period agrees with it.
-  std::optional<SteadyWindow> last_lap_if_it_matches(Time period) const;
+  // Returns the last lap if it is a single period, and long enough to be a window by itself.
+  std::optional<SteadyWindow> last_long_lap() const;
+  // Does the same if a second measurement of the period agrees with it.
+  std::optional<SteadyWindow> last_long_lap(Time period) const;
   // Returns whether the periods from `earlier` to `later` are a lap, and went as those of `known`,
   // a window of another stretch, did.
   bool repeats(const SteadyWindow& known, const Boundary& earlier, const Boundary& later) const;
@@ -101,6 +104,7 @@ class StretchObserver {
   const Config& config_;
   const MemoryMap& memories_;
   bool streams_drift_;
+
   Time refresh_interval_, shortest_window_;
   double lightest_lap_ = usual_lap;
   std::optional<Boundary> confirming_since_;

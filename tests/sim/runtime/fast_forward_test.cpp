@@ -153,6 +153,48 @@ TEST_CASE("fast-forward: a later stretch of equal periods is only confirmed, not
   CHECK(simulated(results[1]) - simulated(results[0]) < 4 * 4.5 * round);
 }
 
+// Each round carries a block through five places and back. Beside that it may do more.
+Experiment relay(std::uint64_t rounds, const std::string& beside = "") {
+  std::string ops = beside;
+  for (const auto& [from, to] :
+       {std::pair('a', 'b'), {'b', 'c'}, {'c', 'd'}, {'d', 'e'}, {'e', 'a'}})
+    ops += fmt::format(R"({{"op": "copy", "from": "{}", "to": "{}"}}{})", from, to,
+                       to == 'a' ? "" : ",");
+  const std::string size = "1000000";
+  return {trace(tensor("a", size, "dram") + tensor("b", size, "l2") + tensor("c", size, "l1:0") +
+                    tensor("d", size, "dram") + tensor("e", size, "l2") +
+                    tensor("f", "4000000", "host") + tensor("g", "4000000", "dram"),
+                fmt::format(R"({{"op": "repeat", "count": {}, "ops": [{}]}})", rounds, ops)),
+          {"dma.packet=64B", "dma.outstanding=2", "compile.weights_run_ahead=false",
+           "pcie.generation=1", "pcie.lanes=1"}};
+}
+
+TEST_CASE("fast-forward: a costly first period stands for the rest, unless work outlasts its end") {
+  const auto results =
+      run_all({relay(1), relay(8), relay(8, R"({"op": "copy", "from": "g", "to": "f"},)")});
+  CHECK(results[1].time.real() == Approx(8 * results[0].time.real()).epsilon(0.002));
+  CHECK(results[1].detailed_share() == Approx(1.0 / 8).epsilon(0.01));
+  CHECK(memory(results[1], "dram").traffic.reads.bytes == Bytes{8 * 2'000'000});
+  CHECK(results[2].detailed_share() > 0.2);
+}
+
+TEST_CASE("fast-forward: a run that is cheap anyway is simulated in full") {
+  // A round has 64 packets, each a request to DRAM and one to L1. So 3,000 rounds have 384,000,
+  // and 6,000 tasks count too.
+  const auto results = run_all({{paced_loads(3000), {"simulation.fast_forward_from=400000"}},
+                                {paced_loads(3000), {"simulation.fast_forward_from=380000"}}});
+  CHECK(results[0].detailed_share() == 1);
+  CHECK(results[1].detailed_share() < 0.5);
+}
+
+TEST_CASE("fast-forward: a run of which nothing is left out is not even held back") {
+  const auto time_ns = [](const char* setting) -> double {
+    const Outcome run = run_program({"run", "generic", "dlrm", "--json", "-", "--set", setting});
+    return nlohmann::json::parse(run.out).at("time_ns");
+  };
+  CHECK(time_ns("simulation.exact=false") == time_ns("simulation.exact=true"));
+}
+
 TEST_CASE("fast-forward: a transpose leaves out packets, and keeps the figures of an exact run") {
   const std::string transpose =
       trace(tensor("a", "512, 512", "dram") + tensor("b", "512, 512", "l2"),
