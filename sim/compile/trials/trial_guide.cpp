@@ -34,8 +34,12 @@ double distance(const PlanOutline& a, const PlanOutline& b) {
   return sum + static_cast<double>(differences);
 }
 
+double likeness(const PlanOutline& a, const PlanOutline& b) {
+  return std::exp(-distance(a, b));
+}
+
 double covariance(const PlanOutline& a, const PlanOutline& b) {
-  return common_error * common_error + local_error * local_error * std::exp(-distance(a, b)) +
+  return common_error * common_error + local_error * local_error * likeness(a, b) +
          (&a == &b ? own_error * own_error : 0);
 }
 
@@ -72,9 +76,31 @@ std::optional<std::size_t> TrialGuide::best() const {
   return fastest - times_ns_.begin();
 }
 
-void TrialGuide::record(std::size_t plan, double ns) {
+std::optional<std::size_t> TrialGuide::next_favourite() const {
+  constexpr std::size_t favourites = 10;
+  const double worth_ns = std::ranges::min(times_ns_) * (1 - 3 * worthwhile);
+  for (std::size_t i = 0; i < std::min(favourites, plans_.size()); ++i) {
+    if (!beliefs_[i].was_tried && plans_[i].estimate.least_ns < worth_ns) return i;
+  }
+  return std::nullopt;
+}
+
+void TrialGuide::correct(std::size_t plan, double ns) {
+  const double further = std::isfinite(ns) ? std::max(1.0, ns / times_ns_[plan]) : 1;
+  beliefs_[plan].is_extrapolated = false;
+  times_ns_[plan] = ns;
+  for (std::size_t i = 0; i < plans_.size(); ++i) {
+    const double factor = 1 + (further - 1) * likeness(plans_[i], plans_[plan]);
+    beliefs_[i].optimism *= factor;
+    if (beliefs_[i].is_extrapolated) times_ns_[i] *= factor;
+  }
+}
+
+void TrialGuide::record(std::size_t plan, double ns, bool is_whole) {
   beliefs_[plan].was_tried = true;
   if (!std::isfinite(ns)) return;
+  beliefs_[plan].is_extrapolated = !is_whole;
+  if (!is_whole) ns *= beliefs_[plan].optimism;
   times_ns_[plan] = ns;
 
   const Belief tried = beliefs_[plan];

@@ -76,13 +76,17 @@ void tune(const Alike& group, std::uint64_t trials, const TaskTimer& timer) {
 
   TrialGuide guide(plans);
   const PlanTrial whole(context, group.first->op, group.planner, timer, unbounded);
-  double for_confirming = budget / 2;
+  const double half = budget / 2;
+  double for_confirming = half;
   std::set<std::size_t> confirmed;
   while (true) {
-    if (const std::optional<std::size_t> next = guide.next(); next && trials > 0) {
+    std::optional<std::size_t> next = guide.next();
+    if (!next && budget > half) next = guide.next_favourite();
+    if (next && trials > 0) {
       const double work = trial.host_work(plans[*next]);
       const bool is_affordable = work <= budget;
-      guide.record(*next, is_affordable ? trial.time_ns(plans[*next]) : unbounded);
+      guide.record(*next, is_affordable ? trial.time_ns(plans[*next]) : unbounded,
+                   trial.is_whole(plans[*next]));
       budget -= is_affordable ? work : 0;
       trials -= is_affordable ? 1 : 0;
       continue;

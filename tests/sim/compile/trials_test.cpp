@@ -34,6 +34,22 @@ TEST_CASE("trials: the guide leaves the plans that err alike, and those that can
   CHECK_FALSE(guide.next());
 }
 
+TEST_CASE(
+    "trials: once one extrapolated time proves too short, those of like plans count for less") {
+  const std::vector plans{outline_with(256, 30, 40), outline_with(255, 30, 41),
+                          outline_with(4, 30, 42)};
+  TrialGuide guide(plans);
+  guide.record(0, 40, /*is_whole=*/false);
+  guide.record(1, 45, /*is_whole=*/false);
+  guide.correct(0, 60);
+  // The second now counts as almost 45 * 60 / 40 = 67.5. The third is not like the first.
+  CHECK(guide.best() == 0);
+  REQUIRE(guide.next_favourite() == 2);
+  guide.record(2, 59, /*is_whole=*/false);
+  CHECK(guide.best() == 2);
+  CHECK_FALSE(guide.next_favourite());
+}
+
 TEST_CASE("trials: the compiler takes the plan that its timer finds fastest") {
   const Experiment experiment{product_of(256, 256, 256)};
   const Config config = load_config(experiment.config, {"compile.trials=8"});
