@@ -1,5 +1,6 @@
 #pragma once
 
+#include <new>
 #include <vector>
 
 #include "models/dram/bank_set.hpp"
@@ -42,9 +43,11 @@ class BurstQueue {
   Slot store(const Burst& burst) {
     const Slot slot = free_;
     free_ = bursts_[slot].next;
+    // Field by field, it is copied from registers.
+    const auto& [row, column, tag, age, bank, direction, complete, releases, next, precedence] =
+        burst;
     new (&bursts_[slot])
-        Burst{burst.row,       burst.column,   burst.tag,      burst.age,  burst.bank,
-              burst.direction, burst.complete, burst.releases, burst.next, burst.precedence};
+        Burst{row, column, tag, age, bank, direction, complete, releases, next, precedence};
     return slot;
   }
   void discard(Slot slot) {

@@ -17,7 +17,8 @@ struct PeriodMark {
   bool spans_operations = false;
   // Work that comes after the stretch may run beside it.
   bool has_neighbours = false;
-  // All of the second period waits for the last operation of the first. Only a first mark says so.
+  // The periods wait for neither the host nor a time, and all of the second waits for the last
+  // operation of the first. Only a first mark says so.
   bool is_serial = false;
 };
 

@@ -1,6 +1,7 @@
 #include "sim/compile/repeats/lookahead.hpp"
 
 #include <algorithm>
+#include <ranges>
 #include <unordered_map>
 
 namespace millrace {
@@ -14,6 +15,9 @@ class Lookahead::Followers {
     takes_all_cores_ = takes_all_cores_ || (is_tiled(op) && context.options.of(op).cores == 0);
     earlier_bytes_ += bytes_of(op);
   }
+
+  // Any later work that is free to start then counts, however little it moves.
+  void neglect_nothing() { earlier_bytes_ = 0_B; }
 
   // Returns true once so much later work is free to start that its overlap would show.
   bool add_later(const Operation& op) {
@@ -109,12 +113,7 @@ std::optional<PeriodMark> Lookahead::next_mark() {
   if (!mark) return std::nullopt;
   mark->spans_operations = true;
   mark->has_neighbours = mark->left != 0 && stretch_has_neighbours(mark->left * finder_.period());
-  if (mark->begins_stretch) {
-    const ScheduledOperation& last = ahead_[finder_.period() - 1];
-    Followers followers;
-    followers.add_earlier(last.op, *last.context);
-    mark->is_serial = !any_runs_beside(std::move(followers), finder_.period());
-  }
+  mark->is_serial = mark->begins_stretch && is_serial(finder_.period());
   return mark;
 }
 
@@ -135,6 +134,26 @@ bool Lookahead::has_neighbours(const ScheduledOperation& scheduled) const {
   Followers followers;
   followers.add_earlier(scheduled.op, *scheduled.context);
   return any_runs_beside(std::move(followers), 0);
+}
+
+// The period has the next `length` operations. Whatever waits for the host or for a time may do so
+// only in the first period, and be hidden in the later ones.
+bool Lookahead::is_serial(std::size_t length) const {
+  const auto waits_outside = [](const ScheduledOperation& scheduled) {
+    const Operation& op = scheduled.op;
+    bool waits = op.is_access() || op.order.not_before || op.get<Pause>().duration != Time{};
+    if (op.needs_a_unit()) {
+      for_each_view(op, [&](const View& view, bool /*writes*/) {
+        waits = waits || view.memory() == scheduled.context->memories.host();
+      });
+    }
+    return waits;
+  };
+  if (std::ranges::any_of(ahead_ | std::views::take(length), waits_outside)) return false;
+  Followers followers;
+  followers.add_earlier(ahead_[length - 1].op, *ahead_[length - 1].context);
+  followers.neglect_nothing();
+  return !any_runs_beside(std::move(followers), length);
 }
 
 // The stretch has the next `length` operations.

@@ -34,6 +34,7 @@ class Lookahead {
   class Followers;
 
   void read_ahead();
+  bool is_serial(std::size_t length) const;
   bool stretch_has_neighbours(std::size_t length);
   bool any_runs_beside(Followers followers, std::size_t first) const;
 

@@ -242,7 +242,8 @@ class Search {
       // A side that is its own unit was given, or must stay as it is.
       if (listed == plan.tile.size.back()) continue;
       // Half an access costs the memory a little, which a step less may be worth.
-      const std::uint64_t finer = std::lcm(std::lcm(ceil_div(listed, 2), model_.granules().k), job_.nest().loops().back().alignment);
+      const std::uint64_t finer = std::lcm(std::lcm(ceil_div(listed, 2), model_.granules().k),
+                                           job_.nest().loops().back().alignment);
       for (const std::uint64_t unit : {listed, std::min(listed, finer)}) {
         Shape size = plan.tile.size;
         size.back() = deepest_side(plan, unit);
@@ -251,7 +252,7 @@ class Search {
         sizes.insert(size);
       }
     }
- return sizes;
+    return sizes;
   }
 
   std::uint64_t deepest_side(PlanOutline plan, std::uint64_t unit) {

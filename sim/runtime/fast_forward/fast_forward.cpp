@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "models/dram/dram_controller.hpp"
+#include "models/host/host_causes.hpp"
 #include "models/kit/event/timed_event.hpp"
 #include "sim/io/errors.hpp"
 #include "sim/ir/limits.hpp"
@@ -40,7 +41,8 @@ struct FastForward::Stretch {
   bool is_borrowed = false;  // That window is another stretch's.
 
   bool is_serial;
-  bool stands_alone = false;  // Its first period is to be a window, once that has ended.
+  std::optional<Time> first_start;  // Its first task started then.
+  bool stands_alone = false;        // Its first period is to be a window, once that has ended.
   // These are cost_so_far() and `admitted_cost_` at its first mark.
   std::uint64_t cost_before = 0, admitted_before = 0;
 };
@@ -60,6 +62,9 @@ namespace {
 // A run's first so many requests and tasks take about a tenth of a CPU-second, which is not worth
 // any error.
 constexpr std::uint64_t always_simulated = 1U << 17U;
+
+// A first period may differ from the later ones by one part in so many.
+constexpr std::uint64_t negligible_part = 200;
 
 Time time_to_fill(Bytes size, const MemoryMap& memories) {
   if (!memories.dram()) return {};
@@ -158,11 +163,20 @@ void FastForward::judge_by_admission(Stretch& stretch, const Boundary& reached) 
 bool FastForward::may_stand_alone(const Stretch& stretch) const {
   const std::uint64_t least_cost =
       std::max(always_simulated, soc_.config().simulation.fast_forward_from);
-  constexpr std::uint64_t head_starts_in_a_period = 200;
   return stretch.is_serial && stretch.periods == 1 && stretch.first_boundary &&
          cost_so_far() - stretch.cost_before >= least_cost &&
-         now() + ledger_.time() - stretch.first_boundary->time >=
-             head_start_ * head_starts_in_a_period;
+         now() + ledger_.time() - stretch.first_boundary->time >= head_start_ * negligible_part;
+}
+
+// A first period may begin beside earlier work, and the host has no lead yet.
+bool FastForward::is_like_later_ones(const Stretch& stretch, const SteadyWindow& first) const {
+  const Time begun = first.first->boundary.time;
+  const Time early = begun - std::min(begun, stretch.first_start.value_or(begun));
+  const auto& side = soc_.config().host_side;
+  const Time launching =
+      side ? to_time(side->host.launch, side->host.clock) * first.demand().launches : Time{};
+  const double unlaunched = std::min(launching.real(), first.path()[cause::host_launch]);
+  return std::max(early.real(), unlaunched) * negligible_part <= first.length().real();
 }
 
 // The second period would wait for the first one's last operation anyway, though not for all of it.
@@ -330,6 +344,14 @@ FastForward::Tag FastForward::admit(const Task& task, std::uint64_t age,
   return {shift_, open_record_};
 }
 
+void FastForward::start(std::uint64_t age) {
+  youngest_started_ = std::max(youngest_started_, age);
+  for (const auto& stretch : stretches_) {
+    if (!stretch->first_start && age > stretch->first_age)
+      stretch->first_start = now() + ledger_.time();
+  }
+}
+
 void FastForward::note_blocker(std::uint64_t age) {
   for (const auto& stretch : stretches_)
     stretch->is_chained = stretch->is_chained && age > stretch->first_age;
@@ -390,7 +412,10 @@ void FastForward::observe(Stretch& stretch, Boundary boundary, const PathTracker
   Snapshot snapshot{std::move(boundary), ledger_.tally(now()), path.so_far()};
   snapshot.path.add(ledger_.path());
   std::optional<SteadyWindow> window = stretch.observer.add(std::move(snapshot));
-  if (stretch.stands_alone) window = stretch.observer.last_long_lap();
+  if (stretch.stands_alone) {
+    window = stretch.observer.last_long_lap();
+    if (window && !is_like_later_ones(stretch, *window)) window.reset();
+  }
   if (window) {
     trust(stretch, std::move(*window));
   } else if (!stretch.is_borrowed) {

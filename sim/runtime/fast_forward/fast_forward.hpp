@@ -57,7 +57,7 @@ class FastForward {
   Tag admit(const Task& task, std::uint64_t age, std::optional<std::size_t> row, double progress);
   // The task that was admitted last waits for none younger than this.
   void note_blocker(std::uint64_t age);
-  void start(std::uint64_t age) { youngest_started_ = std::max(youngest_started_, age); }
+  void start(std::uint64_t age);
   // The span is on the kernel's clock.
   void end(const Tag& tag, std::size_t row, TimeSpan span);
   void retire(std::uint64_t age, const PathTracker& path);
@@ -87,6 +87,7 @@ class FastForward {
   bool is_worth_skipping(const Stretch& stretch, double period) const;
   bool may_hold_admission(const Stretch& stretch) const;
   bool may_stand_alone(const Stretch& stretch) const;
+  bool is_like_later_ones(const Stretch& stretch, const SteadyWindow& first) const;
   bool awaits_first_period(const Stretch& stretch) const;
   std::uint64_t cost_so_far() const;
   std::uint64_t cost_of(const Task& task) const;

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <nlohmann/json.hpp>
 
@@ -153,29 +153,39 @@ TEST_CASE("fast-forward: a later stretch of equal periods is only confirmed, not
   CHECK(simulated(results[1]) - simulated(results[0]) < 4 * 4.5 * round);
 }
 
-// Each round carries a block through five places and back. Beside that it may do more.
-Experiment relay(std::uint64_t rounds, const std::string& beside = "") {
-  std::string ops = beside;
-  for (const auto& [from, to] :
-       {std::pair('a', 'b'), {'b', 'c'}, {'c', 'd'}, {'d', 'e'}, {'e', 'a'}})
-    ops += fmt::format(R"({{"op": "copy", "from": "{}", "to": "{}"}}{})", from, to,
-                       to == 'a' ? "" : ",");
-  const std::string size = "1000000";
+// Each round carries a block through five places and back, between short copies that wait for all
+// of it. `before` and `first` are further operations, ahead of the rounds and of each round's.
+Experiment relay(std::uint64_t rounds, const std::string& before = "",
+                 const std::string& first = "", const std::string& launch = "0ns") {
+  const auto copy = [](char from, char to, int bytes) {
+    return fmt::format(R"({{"op": "copy", "from": "{}[:{}]", "to": "{}[:{}]"}})", from, bytes, to,
+                       bytes);
+  };
+  constexpr int block = 1'000'000;
+  const std::array copies{copy('a', 'b', 64),    copy('b', 'a', 128),   copy('a', 'b', block),
+                          copy('b', 'c', block), copy('c', 'd', block), copy('d', 'e', block),
+                          copy('e', 'a', block), copy('a', 'c', 64),    copy('c', 'a', 128)};
+  const std::string size = std::to_string(block);
   return {trace(tensor("a", size, "dram") + tensor("b", size, "l2") + tensor("c", size, "l1:0") +
-                    tensor("d", size, "dram") + tensor("e", size, "l2") +
-                    tensor("f", "4000000", "host") + tensor("g", "4000000", "dram"),
-                fmt::format(R"({{"op": "repeat", "count": {}, "ops": [{}]}})", rounds, ops)),
+                    tensor("d", size, "dram") + tensor("e", size, "l2"),
+                fmt::format(R"({}{{"op": "repeat", "count": {}, "ops": [{}{}]}})", before, rounds,
+                            first, fmt::join(copies, ","))),
           {"dma.packet=64B", "dma.outstanding=2", "compile.weights_run_ahead=false",
-           "pcie.generation=1", "pcie.lanes=1"}};
+           "compile.window=2", "host.launch=" + launch}};
 }
 
-TEST_CASE("fast-forward: a costly first period stands for the rest, unless work outlasts its end") {
-  const auto results =
-      run_all({relay(1), relay(8), relay(8, R"({"op": "copy", "from": "g", "to": "f"},)")});
+TEST_CASE("fast-forward: a costly first period stands for the rest") {
+  const auto results = run_all({relay(1), relay(8)});
   CHECK(results[1].time.real() == Approx(8 * results[0].time.real()).epsilon(0.002));
   CHECK(results[1].detailed_share() == Approx(1.0 / 8).epsilon(0.01));
-  CHECK(memory(results[1], "dram").traffic.reads.bytes == Bytes{8 * 2'000'000});
-  CHECK(results[2].detailed_share() > 0.2);
+  CHECK(memory(results[1], "dram").traffic.reads.bytes == Bytes{8UL * 2'000'128});
+}
+
+TEST_CASE("fast-forward: a first period that waits, or begins early, does not stand for the rest") {
+  const auto results = run_all(
+      {relay(8, "", R"({"op": "copy", "from": "a[:32]", "to": "b[:32]", "not_before": "1 ms"},)"),
+       relay(8, R"({"op": "pause", "time": "40 us", "stream": 1},)"), relay(8, "", "", "40us")});
+  for (const Result& result : results) CHECK(result.detailed_share() > 0.2);
 }
 
 TEST_CASE("fast-forward: a run that is cheap anyway is simulated in full") {
