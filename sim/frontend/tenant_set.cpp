@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <boost/algorithm/string.hpp>
+#include <boost/crc.hpp>
 #include <cmath>
 #include <nlohmann/json.hpp>
 #include <set>
@@ -28,9 +29,8 @@ class TenantReader {
   TenantReader(Node entry, const Scope& scope, GivenParams& given, std::string file)
       : entry_(std::move(entry)), scope_(scope), given_(given), file_(std::move(file)) {}
 
-  // `params` are those of the command line for its workload. `number` seeds its arrivals.
-  Tenant read(const std::vector<std::string>& params, std::uint64_t number,
-              const TenantSet::Opener& open);
+  // `params` are those of the command line for its workload.
+  Tenant read(const std::vector<std::string>& params, const TenantSet::Opener& open);
 
  private:
   std::optional<Node> find(const std::string& key);
@@ -41,7 +41,7 @@ class TenantReader {
   std::vector<std::string> workload_params(const std::optional<Node>& requests) const;
   std::unique_ptr<Workload> open_workload(const std::vector<std::string>& params,
                                           const TenantSet::Opener& open);
-  std::vector<Time> arrivals(std::uint64_t count, std::uint64_t number);
+  std::vector<Time> arrivals(std::uint64_t count);
 
   Node entry_;
   const Scope& scope_;
@@ -166,7 +166,7 @@ std::unique_ptr<Workload> TenantReader::open_workload(const std::vector<std::str
   return workload;
 }
 
-std::vector<Time> TenantReader::arrivals(std::uint64_t count, std::uint64_t number) {
+std::vector<Time> TenantReader::arrivals(std::uint64_t count) {
   const std::optional<Node> rate = find("rate");
   const std::optional<Node> pattern = find("arrivals");
   const std::optional<Node> seed = find("seed");
@@ -180,7 +180,10 @@ std::vector<Time> TenantReader::arrivals(std::uint64_t count, std::uint64_t numb
   if (count < 2) rate->fail("it needs 'requests', at least 2");
   const bool is_poisson = pattern && find_name(*pattern, "kind of arrivals", scope_.text(*pattern),
                                                {"even", "poisson"}) == 1;
-  Random random(Random(seed ? scope_.count(*seed, 0) : number).at(0));
+  // The name is the default seed, so that the order of the tenants changes nothing.
+  boost::crc_32_type name;
+  name.process_bytes(entry_.key().data(), entry_.key().size());
+  Random random(Random(seed ? scope_.count(*seed, 0) : name.checksum()).at(0));
   std::vector<Time> times;
   for (double gaps = 0; times.size() < count;
        gaps += is_poisson ? -std::log1p(-random.fraction()) : 1) {
@@ -191,8 +194,7 @@ std::vector<Time> TenantReader::arrivals(std::uint64_t count, std::uint64_t numb
   return times;
 }
 
-Tenant TenantReader::read(const std::vector<std::string>& params, std::uint64_t number,
-                          const TenantSet::Opener& open) {
+Tenant TenantReader::read(const std::vector<std::string>& params, const TenantSet::Opener& open) {
   const auto is_plain = [](unsigned char c) {
     return std::isalnum(c) != 0 || c == '_' || c == '-';
   };
@@ -215,7 +217,7 @@ Tenant TenantReader::read(const std::vector<std::string>& params, std::uint64_t 
     tenant.weight = scope_.count(*weight, 1, Tenant::largest_weight);
   tenant.cap = cap("bandwidth");
   tenant.dram_cap = cap("dram_bandwidth");
-  tenant.arrivals = arrivals(iterations, number);
+  tenant.arrivals = arrivals(iterations);
   return tenant;
 }
 
@@ -257,7 +259,7 @@ TenantSet::TenantSet(const TextFile& file, const Node& document,
     if (node) wants_slowdown_ = node->flag();
   }
   for (std::size_t i = 0; i < entries.size(); ++i)
-    tenants_.push_back(TenantReader(entries[i], scope, given, file_).read(passed_on[i], i, open));
+    tenants_.push_back(TenantReader(entries[i], scope, given, file_).read(passed_on[i], open));
   given.check_all_known();
 
   for (const std::string& setting : params) {

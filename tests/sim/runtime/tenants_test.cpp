@@ -165,6 +165,15 @@ TEST_CASE("tenants: requests wait for their arrival, and queue if they come too 
   CHECK(tenant(results[2], "t").requests.mean_ns == Approx(11'000 + 4'091).epsilon(0.05));
 }
 
+TEST_CASE("tenants: random arrivals do not depend on the order of the tenants") {
+  const std::string random =
+      tenant_entry("t", small_load(), R"("requests": 8, "rate": 1000, "arrivals": "poisson")");
+  const std::string other = tenant_entry("other", small_load());
+  const auto results =
+      run_all_tenants({{tenants_file({random, other})}, {tenants_file({other, random})}});
+  CHECK(results[0].time.real() == Approx(results[1].time.real()).epsilon(0.001));
+}
+
 TEST_CASE("tenants: a DMA engine that they share takes the more urgent descriptor next") {
   const auto uploads = [](int count) {
     return trace(tensor("from", "16, 65536", "host") + tensor("to", "16, 65536", "dram"),
