@@ -105,6 +105,12 @@ std::uint64_t total_cycles(const TilingJob& job, const EngineModel& model, const
   return total;
 }
 
+std::vector<Shape> allowed_orders(const LoopNest& nest, const Choices& choices) {
+  const std::vector<Shape>& orders = nest.orders();
+  if (choices.order == LoopOrder::automatic) return orders;
+  return {choices.order == LoopOrder::m_outer ? orders.front() : orders.back()};
+}
+
 // A beam search that starts from a team's whole box and shrinks one loop a step. Each variant has a
 // beam of its own, and each tile is rated for all of them.
 class Search {
@@ -363,12 +369,6 @@ class Search {
 };
 
 }  // namespace
-
-std::vector<Shape> allowed_orders(const LoopNest& nest, const Choices& choices) {
-  const std::vector<Shape>& orders = nest.orders();
-  if (choices.order == LoopOrder::automatic) return orders;
-  return {choices.order == LoopOrder::m_outer ? orders.front() : orders.back()};
-}
 
 TileSearchResult search_tiles(const TilingJob& job, const Worker& worker,
                               const std::vector<PlanOutline>& variants, Effort effort) {

@@ -17,7 +17,4 @@ struct TileSearchResult {
 TileSearchResult search_tiles(const TilingJob& job, const Worker& worker,
                               const std::vector<PlanOutline>& variants, Effort effort);
 
-// The nest's orders that the choices leave open.
-std::vector<Shape> allowed_orders(const LoopNest& nest, const Choices& choices);
-
 }  // namespace millrace
