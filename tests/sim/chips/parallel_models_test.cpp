@@ -44,7 +44,7 @@ TEST_CASE("parallel: stages that take turns are fast-forwarded") {
   const std::string model = R"({"model_type": "llama", "num_hidden_layers": 48, "hidden_size": 1024,
     "intermediate_size": 2048, "num_attention_heads": 8, "vocab_size": 1000})";
   const std::string words = model_params("context=64 pipeline_parallel=2");
-  const auto fast = on_chips(4, model, words);
+  const auto fast = on_chips(4, model, words + " simulation.fast_forward_from=0");
   CHECK(fast.at("simulation").at("detailed_share") < 0.7);
   CHECK(fast.at("chips").at("3").at("simulated_as") == 2);
   CHECK(fast.at("bottleneck") == "dram");

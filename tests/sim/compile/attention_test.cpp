@@ -393,7 +393,7 @@ TEST_CASE("attention: written out, it has one row, skips hidden blocks, and keep
 
 TEST_CASE("attention: fast-forward leaves out most of a prefill, and holds its figures") {
   const std::string file = scratch_json(plain_attention(32, 8, 4096, 4096, R"(, "causal": true)"));
-  const Json quick = result_of(file, {});
+  const Json quick = result_of(file, {"--set=simulation.fast_forward_from=0"});
   const Json exact = result_of(file, {"--exact"});
   CHECK(quick["simulation"]["detailed_share"] < 0.8);
   CHECK(quick["time_ns"].get<double>() == Approx(exact["time_ns"].get<double>()).epsilon(0.01));

@@ -92,6 +92,9 @@ std::string result_outline(const Result& result) {
 // Returns the results of the sources.
 std::vector<Result> check_compiled_forms(std::vector<Experiment> experiments) {
   const std::size_t count = experiments.size();
+  // Fast-forward treats the two forms differently, but by default it leaves short runs alone.
+  for (Experiment& each : experiments)
+    each.settings.emplace_back("simulation.fast_forward_from=800000");
   for (std::size_t i = 0; i < count; ++i)
     experiments.push_back(compiled_form(experiments[i], i % 2 == 0));
   std::vector<Result> results = run_all(experiments);

@@ -241,8 +241,9 @@ TEST_CASE("fast-forward: short, exact and verified runs are simulated in full") 
 
 TEST_CASE("fast-forward: recording changes no figure, and the outputs show what was left out") {
   const std::string workload = scratch_json(paced_loads(3000));
-  const Outcome plain = run_program({"run", "generic", workload, "--json", "-"});
-  const Outcome recorded = run_program({"run", "generic", workload, "--out", "skipped"});
+  const std::string early = "--set=simulation.fast_forward_from=0";
+  const Outcome plain = run_program({"run", "generic", workload, early, "--json", "-"});
+  const Outcome recorded = run_program({"run", "generic", workload, early, "--out", "skipped"});
   CHECK(read_whole(scratch_folder() / "skipped/result.json") == plain.out);
   CHECK_THAT(recorded.out, Contains("Simulated in full: "));
 
