@@ -207,7 +207,7 @@ TEST_CASE("messages: one that is cut into slices takes the reading of its last o
 TEST_CASE("collectives: slices of any size deliver every byte, also of a compiled trace") {
   const std::string slices = GENERATE(".slice=100B", ".slice=10000B .credits=4KiB", ".slice=16MiB");
   CHECK(sent_by(on_chips(3, collective_trace("all_reduce", 50'001), "--verify " + slices), 0) ==
-        4 * 2 * 16'667);
+        4UL * 2 * 16'667);
   REQUIRE(run_program({"compile", "generic", "collective", "--set", "chips=3", "-o", "plain.json"})
               .status == 0);
   CHECK(try_on_chips(3, TextFile(scratch_folder() / "plain.json").rest(), slices).status == 0);
