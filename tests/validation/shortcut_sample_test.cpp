@@ -6,8 +6,8 @@
 namespace millrace::test {
 namespace {
 
-// These miss the target for latencies, as docs/validation.md says. They must not get much worse.
-constexpr std::array missing_latencies{"onnxim-4core small-llama.json", "generic chain.json"};
+// This one misses the target for latencies, as docs/validation.md says. It must not get much worse.
+constexpr std::string_view missing_latencies = "generic chain.json";
 
 TEST_CASE(
     "shortcuts: default settings give the figures of --exact, also where work only seems steady") {
@@ -18,7 +18,7 @@ TEST_CASE(
       INFO(run.name << ": " << held_figures.at(i).name);
       const bool is_known_miss =
           held_figures.at(i).name.find("latency") != std::string_view::npos &&
-          std::ranges::count(missing_latencies, run.name) != 0;
+          run.name == missing_latencies;
       CHECK(run.by_default.percent.at(i) <= (is_known_miss ? 25 : held_figures.at(i).tolerance));
     }
   }
