@@ -128,6 +128,20 @@ GrowthSeries series_of(const MappingCase& drawn, const std::string& key, const S
   return series;
 }
 
+// These are as large as a language model's, so that they need many blocks and leave room for few
+// trials. Still larger ones would make the forced plans take hours.
+void draw_large_shape(Random& random, MappingCase& drawn) {
+  const auto side = [&random] {
+    return random.below(4) == 0 ? 1000 + random.below(5000)
+                                : one_of<std::uint64_t>(random, {1024, 2048, 3072, 4096, 8192});
+  };
+  do {
+    drawn.m = one_of<std::uint64_t>(random, {1, 16, 256, 512, side()});
+    drawn.n = side();
+    drawn.k = side();
+  } while (drawn.n * drawn.k > 40'000'000 || drawn.m * drawn.n * drawn.k > 12'000'000'000);
+}
+
 }  // namespace
 
 MappingCase::MappingCase(std::uint64_t number) : seed(number) {
@@ -149,13 +163,14 @@ MappingCase::MappingCase(std::uint64_t number) : seed(number) {
                ? 50 + random.below(1550)
                : one_of<std::uint64_t>(random, {64, 128, 256, 384, 512, 768, 1024, 1536, 2048});
   };
-  // Larger ones would make the forced plans take minutes.
+
   while (m == 0 || m * n * k > 1'300'000'000) {
     m = random.below(4) == 0 ? one_of<std::uint64_t>(random, {1, 8}) : side();
     n = side();
     k = side();
   }
   dtype = one_of<std::string>(random, {"bf16", "i8"});
+  if (random.below(5) == 0) draw_large_shape(random, *this);
 }
 
 std::string MappingCase::text() const {

@@ -80,7 +80,7 @@ std::optional<Block> halved(const Block& block, std::size_t output_loops, BlockR
   return best;
 }
 
-std::optional<Blocks> blocks_in_pairs(const TilingJob& job, const PlanOutline& plan) {
+std::vector<Blocks> blocks_in_pairs(const TilingJob& job, const PlanOutline& plan) {
   const Bytes budget = block_budget(job.context, job.nest());
 
   BlockRater rater(job, plan);
@@ -88,14 +88,22 @@ std::optional<Blocks> blocks_in_pairs(const TilingJob& job, const PlanOutline& p
   // Teams have their boxes side by side, so all of them are one block.
   const std::size_t loops = job.partition.boxes.size() == 1 ? job.nest().output_loops() : 0;
   while (block && block->bytes > budget) block = halved(*block, loops, rater);
-  if (!block) return std::nullopt;
+  if (!block) return {};
   // Smaller blocks free their room sooner, so it takes those as long as DRAM has no more to do.
   while (block->bytes * 4 > budget) {
     std::optional<Block> smaller = halved(*block, loops, rater);
     if (!smaller || smaller->all.dram_ns > block->all.dram_ns * 1.001) break;
     block = std::move(smaller);
   }
-  return block->all;
+  std::vector options{block->all};
+  // The first block overlaps little, unless it has time to arrive early. So still smaller ones may
+  // pay, as long as each core has a tile of them.
+  while (!has_early_weights(job.nest().op(), job.context.config)) {
+    block = halved(*block, loops, rater);
+    if (!block || elements_of(block->tiles) / block->tiles.back() < plan.cores) break;
+    options.push_back(block->all);
+  }
+  return options;
 }
 
 // The panel has one buffer, and the other operand two for one tile's width.
@@ -120,6 +128,8 @@ std::optional<Blocks> blocks_with_panel(const TilingJob& job, const PlanOutline&
       if (loads(1 - kept) <= loads(kept)) break;
       block->all.stall_ns = (loads(kept) - 1) * block->of_operand[kept].real() /
                             supply_gb_s(job.context, nest.operand(kept));
+      // Tiles can start on a panel that arrives along their reduction, if their cores are ready.
+      if (!nest.runs_along_rows(kept, tiles.size() - 1)) block->all.stall_ns /= 2;
       return block->all;
     }
     if (tiles[loop] == 1) {
@@ -211,13 +221,12 @@ Blocks plan_panels(const TilingJob& job, const PlanOutline& plan) {
 }
 
 std::vector<Blocks> plan_blocks(const TilingJob& job, const PlanOutline& plan) {
-  const std::optional<Blocks> pairs = blocks_in_pairs(job, plan);
-  if (!pairs) return {};
-  std::vector<Blocks> options{*pairs};
-  if (!plan.staged.operands.all() || job.partition.boxes.size() > 1) return options;
+  std::vector<Blocks> options = blocks_in_pairs(job, plan);
+  if (options.empty() || !plan.staged.operands.all() || job.partition.boxes.size() > 1)
+    return options;
   for (const std::size_t kept : {0, 1}) {
     const std::optional<Blocks> panels = blocks_with_panel(job, plan, kept);
-    if (panels && panels->dram_ns < pairs->dram_ns) options.push_back(*panels);
+    if (panels && panels->dram_ns < options.front().dram_ns) options.push_back(*panels);
   }
   return options;
 }

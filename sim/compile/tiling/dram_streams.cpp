@@ -28,6 +28,10 @@ DramStreams::DramStreams(const DramParams& dram) {
   const double miss_ns = to_ns(dram.tck * (timing.rp + timing.rcd_rd).count());
   miss_ = miss_ns / queue_ns;
 
+  // It finds that its bank has just opened another row, and it has its share of refresh.
+  const double idle_ns = to_ns(dram.idle_read_latency());
+  lag_ns_ = (idle_ns + to_ns(dram.tck * timing.rc.count())) * refresh_ - idle_ns;
+
   // A run keeps one channel waiting, unless it finds the rows of the run before.
   const double row_bytes = static_cast<double>(dram.columns * dram.data_bus_bits) / 8;
   run_ns_ = miss_ns / static_cast<double>(dram.channels);

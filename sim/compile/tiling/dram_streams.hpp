@@ -16,10 +16,14 @@ class DramStreams {
   // The time to open the rows under so many runs, which are spread over `span` bytes.
   double opening_ns(double runs, double span) const;
 
+  // Among other streams, the slowest of some requests takes this much longer than an idle one.
+  double lag_ns() const { return lag_ns_; }
+
  private:
   double refresh_ = 1;               // This is the slowdown of a single stream.
   double run_ns_ = 0, byte_ns_ = 0;  // Opening rows takes this long at most, for a run or a byte.
-  double bank_sets_ = 1;             // So many streams can keep out of each other's banks.
+  double lag_ns_ = 0;
+  double bank_sets_ = 1;  // So many streams can keep out of each other's banks.
   double miss_ = 0;  // This is the time of a change of rows, over that of a queue full of bursts.
 };
 

@@ -17,7 +17,8 @@ DmaTime time_prefetch(const CompileContext& context, Bytes bytes, Bytes run) {
                   memories[*memories.dram()].idle_latency + memories[*memories.l2()].idle_latency +
                       to_time(fabric.latency, fabric.clock) * 2 +
                       context.distances->on_the_way_to(*memories.dram()) +
-                      context.distances->on_the_way_to(*memories.l2()));
+                      context.distances->on_the_way_to(*memories.l2()),
+                  /*is_serial=*/false, context.dram_streams.lag_ns());
 }
 
 double header_ns(const FabricParams& fabric) {
@@ -84,7 +85,7 @@ Bytes packed_run(const Config& config, const DmaParams& dma, const MemoryInfo& m
 }
 
 DmaTime time_dma(const DmaParams& dma, const FabricParams& fabric, Bytes bytes, Bytes run,
-                 Time latency, bool is_serial) {
+                 Time latency, bool is_serial, double lag_ns) {
   const double packets = bytes.real() / run.real() * beats(run, dma.packet).real();
   const Bytes packet{ceil_div(run.count(), beats(run, dma.packet).count())};
   const double cycle_ns = 1 / dma.clock.gigahertz();
@@ -97,7 +98,9 @@ DmaTime time_dma(const DmaParams& dma, const FabricParams& fabric, Bytes bytes, 
 
   double window = is_serial ? 1 : real(dma.outstanding);
   if (dma.buffer != 0_B) window = std::min(window, beats(dma.buffer, packet).real());
-  const double each_ns = std::max({path_ns, port_ns, trip_ns / window});
+  // Packets are written in order, so the slowest one in flight holds up the rest.
+  const double each_ns =
+      std::max({path_ns, port_ns, (trip_ns + (window > 1 ? lag_ns : 0)) / window});
   const double startup_ns = to_ns(to_time(dma.startup, dma.clock));
   // The next descriptor starts up once the last packet of this one has been issued.
   const double issue_ns = std::max(packets * cycle_ns, (packets - window) * each_ns);

@@ -50,8 +50,9 @@ Bytes packed_run(const Config& config, const DmaParams& dma, const MemoryInfo& m
                  const Footfall& footfall);
 
 // `latency` is that of the memories at both ends. With `is_serial`, one packet is in flight.
+// Otherwise the slowest of those in flight takes `lag_ns` longer.
 DmaTime time_dma(const DmaParams& dma, const FabricParams& fabric, Bytes bytes, Bytes run,
-                 Time latency, bool is_serial = false);
+                 Time latency, bool is_serial = false, double lag_ns = 0);
 
 // The time for which a load keeps other loads from the way into a core. With several `receivers` it
 // is one of so many multicast `trees` at a time.

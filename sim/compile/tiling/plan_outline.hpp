@@ -46,6 +46,9 @@ struct Estimate {
   double tail_ns = 0;    // This much of it comes after the last step.
   double host_work = 0;  // Simulating it costs about as much as so many requests.
   double steps = 1;      // The busiest core has this many.
+  double mean_steps = 1;
+  // After so many steps, a core asks the same of the memories again.
+  double period = 1;
 
   // Of plans that are about as fast, the one with fewer moves and steps is better: it takes less
   // energy, and less time to simulate. Half as many are worth a percent of the time.

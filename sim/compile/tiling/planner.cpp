@@ -181,6 +181,8 @@ std::vector<PlanOutline> Planner::candidates(Effort effort) const {
   }
   if (plans.empty()) refuse(least_size);
   std::ranges::stable_sort(plans, {}, [](const PlanOutline& plan) { return plan.estimate.cost(); });
+  const auto favourite = std::ranges::find(plans, false, &PlanOutline::spares_cores);
+  if (favourite != plans.end()) std::rotate(plans.begin(), favourite, favourite + 1);
   return plans;
 }
 
@@ -199,7 +201,10 @@ TilePlan Planner::plan() const {
   }
   if (outlines.size() >= most_kept)
     std::erase_if(outlines, [](const auto& entry) { return !entry.second.was_timed; });
-  const PlanOutline best = candidates(Effort::quick).front();
+  // Beside so much simulation, a thorough search costs little.
+  constexpr double much_work = 100'000;
+  PlanOutline best = candidates(Effort::quick).front();
+  if (best.estimate.host_work > much_work) best = candidates(Effort::thorough).front();
   outlines.insert_or_assign(std::move(own), best);
   return fill_in(best).value();
 }

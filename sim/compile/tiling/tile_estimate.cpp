@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <numeric>
-#include <ranges>
 
 #include "models/core/engine_interval.hpp"
 #include "models/dram/dram_params.hpp"
@@ -12,15 +10,6 @@
 #include "sim/compile/tiling/block_plan.hpp"
 
 namespace millrace {
-namespace {
-
-// The mean of the pieces of a loop over the largest, counted in whole granules.
-double evenness(std::uint64_t extent, std::uint64_t size, std::uint64_t granule) {
-  if (size % granule != 0) return 1;
-  return real(round_up(extent, granule)) / real(round_up(extent, size));
-}
-
-}  // namespace
 
 // What the moves of a plan ask of the machine, in nanoseconds unless a name says otherwise.
 struct TileEstimator::Traffic {
@@ -48,6 +37,7 @@ struct TileEstimator::Traffic {
   Edge early;                 // The first weights may be loaded during the operation before.
   double prefetch = 0;        // This is DRAM's time for what goes through L2.
   double first_prefetch = 0;  // The first tiles wait this long for it.
+  double filling = 0;         // They cannot end before this much more has come.
   bool prefetches_early = false;
   double dram_bytes = 0, packets = 0;
 
@@ -62,18 +52,6 @@ struct TileEstimator::Traffic {
 
   double streams_ns = 0, same_stream = 0;
 };
-
-double loads_of(const LoopNest& nest, std::size_t operand, const Shape& trips, const Shape& order) {
-  double loads = 1;
-  double steps = 1;
-  const auto enter = [&](std::size_t loop) {
-    steps *= real(trips[loop]);
-    if (trips[loop] > 1 && nest.depends_on(operand, loop)) loads = steps;
-  };
-  for (const std::size_t loop : order) enter(loop);
-  if (nest.has_reduction()) enter(trips.size() - 1);
-  return loads;
-}
 
 TileEstimator::TileEstimator(const TilingJob& job, const Worker& worker)
     : job_(job),
@@ -116,9 +94,9 @@ TileEstimator::Move TileEstimator::estimate_move(const View& view, std::size_t o
   }
 
   const Bytes run = packed_run(context.config, worker_.params->dma, memory, move.footfall);
-  const auto time_from = [&](Time latency, bool is_serial) {
+  const auto time_from = [&](Time latency, bool is_serial, double lag_ns) {
     return time_dma(worker_.params->dma, context.config.fabric, move.footfall.bytes, run,
-                    latency + l1_latency(), is_serial);
+                    latency + l1_latency(), is_serial, lag_ns);
   };
   const bool is_dram = memory.kind == MemoryKind::dram;
   const bool blocks = &view == &tile_.output && is_dram && !job_.is_cached(operand) &&
@@ -127,12 +105,13 @@ TileEstimator::Move TileEstimator::estimate_move(const View& view, std::size_t o
   const Time l2_latency =
       context.memories.l2() ? context.memories[*context.memories.l2()].idle_latency : Time{};
   // Packets are written in order, so one miss holds up the hits behind it.
-  move.direct = time_from(memory.idle_latency + context.distances->on_the_way_to(view.memory()) +
-                              (job_.is_cached(operand) ? l2_latency : Time{}),
-                          blocks);
+  move.direct =
+      time_from(memory.idle_latency + context.distances->on_the_way_to(view.memory()) +
+                    (job_.is_cached(operand) ? l2_latency : Time{}),
+                blocks, is_dram && !job_.is_cached(operand) ? context.dram_streams.lag_ns() : 0);
   if (is_dram && operand < 2 && context.memories.l2())
     move.staged =
-        time_from(l2_latency + context.distances->on_the_way_to(*context.memories.l2()), false);
+        time_from(l2_latency + context.distances->on_the_way_to(*context.memories.l2()), false, 0);
   if (view.is_sharded()) {
     const ShardsUnder shards(view);
     const DmaParams& dma = worker_.params->dma;
@@ -186,74 +165,6 @@ double TileEstimator::engine_ns(const EngineModel& model, const EngineCost& cost
                   (cost.read + cost.written).real() / worker_.params->l1.peak_gb_s());
 }
 
-TileEstimator::Rounds TileEstimator::rounds_of(const PlanOutline& plan) const {
-  const double cores = std::clamp(std::floor(real(plan.cores) / teams_), 1.0, tiles_);
-  return {cores, std::ceil(tiles_ / cores)};
-}
-
-double TileEstimator::moves_a_core(std::size_t operand, const PlanOutline& plan) const {
-  const Rounds rounds = rounds_of(plan);
-  const double loads = loads_of(job_.nest(), operand, trips_, plan.tile.order);
-  if (plan.in_waves && loads > 1) return std::max(loads / tiles_, 1.0) * rounds.count;
-  if (loads >= tiles_) return loads / tiles_ * rounds.count;
-  // A core's run of tiles may begin anywhere among those that share one load.
-  const double each = tiles_ / loads;
-  const bool is_in_step =
-      rounds.count * rounds.cores == tiles_ &&
-      (std::fmod(rounds.count, each) == 0 || std::fmod(each, rounds.count) == 0);
-  return std::min(loads, is_in_step ? std::ceil(rounds.count / each)
-                                    : std::ceil((rounds.count - 1) / each) + 1);
-}
-
-TileEstimator::Spread TileEstimator::spread_of_wave(std::size_t operand,
-                                                    const PlanOutline& plan) const {
-  Spread spread{1, 1};
-  double cores = rounds_of(plan).cores;
-  for (const std::size_t loop : plan.tile.order | std::views::reverse) {
-    const double places = std::min(cores, real(trips_[loop]));
-    cores /= places;
-    if (job_.nest().depends_on(operand, loop)) spread.tiles *= places;
-    if (job_.nest().runs_along_rows(operand, loop)) spread.side_by_side *= places;
-  }
-  return spread;
-}
-
-TileEstimator::Spread TileEstimator::spread_of(std::size_t operand, const PlanOutline& plan) const {
-  const Rounds rounds = rounds_of(plan);
-  const bool is_even = rounds.count * rounds.cores == tiles_;
-  Spread spread{1, 1};
-  if (plan.in_waves) return spread_of_wave(operand, plan);
-  // Cores whose runs begin a whole number of turns apart are at the same place of an inner loop.
-  auto apart = static_cast<std::uint64_t>(rounds.count);
-  for (const std::size_t loop : plan.tile.order | std::views::reverse) {
-    const std::uint64_t common = is_even ? std::gcd(apart, trips_[loop]) : 1;
-    const double places = real(trips_[loop] / common);
-    if (job_.nest().depends_on(operand, loop)) spread.tiles *= places;
-    // Of cores with runs of unequal length, few are in the same rows unless those are all alike.
-    const bool is_abreast = is_even || loop == plan.tile.order.front();
-    if (job_.nest().runs_along_rows(operand, loop) && is_abreast) spread.side_by_side *= places;
-    apart = common == trips_[loop] ? apart / common : 1;
-  }
-  return {std::min(spread.tiles, rounds.cores) * real(job_.partition.distinct[operand]),
-          std::min(spread.side_by_side, rounds.cores)};
-}
-
-// The busiest core's mean tile over the largest. Only the loops that its run spans even out.
-double TileEstimator::mean_work(const PlanOutline& plan) const {
-  const EngineModel::Granules granules = worker_.model().granules();
-  double mean = 1;
-  double run = rounds_of(plan).count;
-  for (const std::size_t loop : plan.tile.order | std::views::reverse) {
-    run /= real(trips_[loop]);
-    if (run < 1) break;
-    if (trips_[loop] == 1) continue;
-    const auto side = job_.nest().loops()[loop].granule;
-    mean *= evenness(job_.partition.largest[loop], plan.tile.size[loop],
-                     side != nullptr ? granules.*side : 1);
-  }
-  return mean;
-}
-
 // How often both operands must come into L2 on average, if a panel of one stays while the other
 // passes.
 double TileEstimator::least_passes() const {
@@ -283,10 +194,11 @@ void TileEstimator::add_traffic(std::size_t operand, const PlanOutline& plan,
   const bool is_stored = operand + 1 == moves_.size();
   const DmaTime& dma = is_staged ? move.staged : move.direct;
   const double cores = rounds_of(plan).cores * teams_;
-  const double count = moves_a_core(operand, plan);
+  const bool is_blocked = has_blocks(plan);
+  const double count = is_blocked ? moves_in_blocks(operand, plan) : moves_a_core(operand, plan);
   const double all =
       move.mean *
-      (plan.in_waves
+      (plan.in_waves || is_blocked
            ? count / rounds_of(plan).count * tiles_
            : std::max(loads_of(job_.nest(), operand, trips_, plan.tile.order) * teams_, cores));
   const bool multicasts = context.config.fabric.multicast && !is_stored;
@@ -383,7 +295,32 @@ void TileEstimator::add_prefetch(std::size_t operand, const PlanOutline& plan, S
   const double first =
       std::max(moves_[operand].footfall.span.real(), prefetch_piece(context).real()) *
       spread.tiles / spread.side_by_side;
-  traffic.first_prefetch += std::min(first, bytes) / gb_s;
+  if (plan.blocks.size.empty()) {
+    traffic.first_prefetch += std::min(first, bytes) / gb_s;
+    return;
+  }
+  const double all = bytes_of_first_tiles(operand, plan, spread);
+  const bool comes_in_steps = !job_.nest().runs_along_rows(operand, trips_.size() - 1);
+  const double of_first_step = std::min(first, comes_in_steps ? all / depth_ : all);
+  traffic.first_prefetch += of_first_step / gb_s;
+  traffic.filling += (all - of_first_step) / gb_s;
+}
+
+// What must be in L2 before each core can end its first tile: whole rows of the block.
+double TileEstimator::bytes_of_first_tiles(std::size_t operand, const PlanOutline& plan,
+                                           Spread spread) const {
+  const LoopNest& nest = job_.nest();
+  double of_block = nest.operand(operand).bytes().real();
+  double bands = 1;
+  for (std::size_t loop = 0; loop < nest.output_loops(); ++loop) {
+    if (!nest.depends_on(operand, loop)) continue;
+    of_block *= real(plan.blocks.size[loop]) / real(nest.loops()[loop].extent);
+    if (!nest.runs_along_rows(operand, loop))
+      bands *= real(ceil_div(plan.blocks.size[loop], plan.tile.size[loop]));
+  }
+  return std::max(
+      of_block * std::min(1.0, spread.tiles / spread.side_by_side / bands),
+      moves_[operand].footfall.bytes.real() * depth_ * spread.tiles * moves_[operand].mean);
 }
 
 Estimate TileEstimator::estimate(const PlanOutline& plan) const {
@@ -447,9 +384,13 @@ Estimate TileEstimator::estimate(const PlanOutline& plan) const {
   if (plan.staged.operands.any() || plan.in_waves) {
     if (traffic.first_prefetch > 0) ns += traffic.first_prefetch + prefetch_latency_ns(context);
     // With weights that arrive early, DRAM goes straight on to the next operation's.
-    ns = pipeline_ns(
-        {ns,
-         dram_ns + (traffic.prefetches_early ? 0 : first.alone() + tail_ns - last.memories.dram)});
+    const double with_edges =
+        dram_ns + (traffic.prefetches_early ? 0 : first.alone() + tail_ns - last.memories.dram);
+    // If the first tiles wait for DRAM and the later ones do not, the two times add up.
+    const double filling = traffic.filling * slowdown + dram / rounds.count;
+    const double waiting =
+        traffic.filling > 0 ? std::max(0.0, filling - middle * (depth_ - 1) / steps) : 0;
+    ns = std::max(pipeline_ns({ns, with_edges}), ns + waiting);
   }
 
   const MemoryInfo* const memory =
@@ -463,7 +404,9 @@ Estimate TileEstimator::estimate(const PlanOutline& plan) const {
           .host_work =
               traffic.packets + traffic.dram_bytes / (streams > 1 ? 256 : 1024) +
               cores * (8 * steps + engine_bytes_ * tiles / worker_.params->l1.stripe().real() / 32),
-          .steps = steps};
+          .steps = steps,
+          .mean_steps = tiles_ * depth_ / rounds.cores,
+          .period = period_of(plan)};
 }
 
 }  // namespace millrace

@@ -38,6 +38,9 @@ struct BufferLayout {
   Bytes set, singles;
 };
 
+// The mean of the pieces of a loop over the largest, counted in whole granules.
+double evenness(std::uint64_t extent, std::uint64_t size, std::uint64_t granule);
+
 // How often one core would load an operand for all tiles. The operand stays in L1 for as long as
 // only loops that it does not depend on advance.
 double loads_of(const LoopNest& nest, std::size_t operand, const Shape& trips, const Shape& order);
@@ -75,6 +78,13 @@ class TileEstimator {
     double cores, count;
   };
 
+  // The tiles that are shared out at a time: those of a block, or all.
+  struct Deal {
+    Shape trips;
+    double run;    // The busiest core gets this many.
+    bool is_even;  // So do all the others.
+  };
+
   // Which tiles of an operand the cores need at one time.
   struct Spread {
     double tiles;         // So many are different.
@@ -88,12 +98,19 @@ class TileEstimator {
   double engine_ns(const EngineModel& model, const EngineCost& cost) const;
   void estimate_compute(const Shape& tile_size);
   Rounds rounds_of(const PlanOutline& plan) const;
+  bool has_blocks(const PlanOutline& plan) const;
+  Deal deal_of_all(const PlanOutline& plan) const;
+  Deal deal_of(const PlanOutline& plan) const;
+  double period_of(const PlanOutline& plan) const;
+  double moves_in_run(std::size_t operand, const Shape& order, const Deal& deal) const;
   double moves_a_core(std::size_t operand, const PlanOutline& plan) const;
+  double moves_in_blocks(std::size_t operand, const PlanOutline& plan) const;
   bool is_single(std::size_t operand, const PlanOutline& plan) const;
   Spread spread_of(std::size_t operand, const PlanOutline& plan) const;
   Spread spread_of_wave(std::size_t operand, const PlanOutline& plan) const;
   double least_passes() const;
   double mean_work(const PlanOutline& plan) const;
+  double bytes_of_first_tiles(std::size_t operand, const PlanOutline& plan, Spread spread) const;
   void add_traffic(std::size_t operand, const PlanOutline& plan, Traffic& traffic) const;
   void add_prefetch(std::size_t operand, const PlanOutline& plan, Spread spread,
                     Traffic& traffic) const;

@@ -10,8 +10,6 @@ namespace millrace {
 namespace {
 
 constexpr double untimed = std::numeric_limits<double>::infinity();
-// Fewer steps on each core would not show their pace.
-constexpr double fewest_steps = 8;
 
 // Makes the parts of a lowering, up to each of these shares of its work in turn. Each stretch is an
 // operation of its own, which has its row in the result but waits for nothing.
@@ -40,17 +38,27 @@ std::deque<Task> tasks_up_to(const std::vector<double>& shares, Lowering& loweri
 
 }  // namespace
 
-double PlanTrial::steps_to_run(const PlanOutline& plan) const {
+std::optional<PlanTrial::Sample> PlanTrial::sample_of(const PlanOutline& plan) const {
+  constexpr double edge = 2;
+  // Fewer steps on each core would not show their pace.
+  constexpr double fewest_paced = 4;
   const Estimate& estimate = plan.estimate;
-  const double affordable = std::floor(estimate.steps * most_work_ / estimate.host_work);
-  const double steps = std::max(affordable, fewest_steps);
+  const double affordable =
+      std::min(estimate.steps, std::floor(estimate.steps * most_work_ / estimate.host_work));
+  const auto in_periods = [&](double steps) {
+    return std::ceil(steps / estimate.period) * estimate.period;
+  };
+  const double start = in_periods(std::max(edge, std::floor(affordable / 4)));
+  const double paced = start + in_periods(std::max(fewest_paced, affordable - start - edge));
   // Running all is worth twice the cost, since it leaves nothing to extrapolate.
-  return 2 * steps >= estimate.steps ? estimate.steps : steps;
+  if (2 * (paced + edge) >= estimate.mean_steps) return std::nullopt;
+  return Sample{start, paced, paced + edge};
 }
 
 double PlanTrial::host_work(const PlanOutline& plan) const {
   const double building = 1000 + 50 * real(context_.config.cores.size());
-  const double share = steps_to_run(plan) / plan.estimate.steps;
+  const std::optional<Sample> sample = sample_of(plan);
+  const double share = sample ? sample->all / plan.estimate.mean_steps : 1;
   return building + plan.estimate.host_work * share;
 }
 
@@ -65,20 +73,19 @@ std::vector<Time> PlanTrial::ends_of(const PlanOutline& plan,
 }
 
 double PlanTrial::time_ns(const PlanOutline& plan) const {
-  const double steps = steps_to_run(plan);
-  const double all = plan.estimate.steps;
-  if (steps == all) {
+  const std::optional<Sample> sample = sample_of(plan);
+  if (!sample) {
     const std::vector<Time> ends = ends_of(plan, {untimed});
     return ends.empty() ? untimed : to_ns(ends[0]);
   }
-  // The pace is taken between a start in which the buffers fill and an end that keeps memory busy.
-  const std::vector shares{std::floor(steps / 4) / all, (steps - 2) / all, steps / all};
-  const std::vector<Time> ends = ends_of(plan, shares);
-
+  const Estimate& estimate = plan.estimate;
+  const double step = 1 / estimate.mean_steps;
+  const std::vector<Time> ends =
+      ends_of(plan, {sample->start * step, sample->paced * step, sample->all * step});
   if (ends.empty() || ends[1] <= ends[0]) return untimed;
-  const double whole_ns = to_ns(ends[1] - ends[0]) / (shares[1] - shares[0]);
-  return std::max(plan.estimate.least_ns,
-                  to_ns(ends[1]) + whole_ns * (1 - shares[1]) + plan.estimate.tail_ns);
+  const double step_ns = to_ns(ends[1] - ends[0]) / (sample->paced - sample->start);
+  return std::max(estimate.least_ns,
+                  to_ns(ends[1]) + step_ns * (estimate.steps - sample->paced) + estimate.tail_ns);
 }
 
 }  // namespace millrace

@@ -16,12 +16,19 @@ class PlanTrial {
   // What timing the plan costs, as Estimate::host_work counts.
   double host_work(const PlanOutline& plan) const;
   // Whether a trial runs all of the plan's steps, and not only the first.
-  bool is_whole(const PlanOutline& plan) const { return steps_to_run(plan) == plan.estimate.steps; }
+  bool is_whole(const PlanOutline& plan) const { return !sample_of(plan); }
   // The time is infinite if the plan cannot run.
   double time_ns(const PlanOutline& plan) const;
 
  private:
-  double steps_to_run(const PlanOutline& plan) const;
+  // The pace is taken between a start in which the buffers fill and an end that keeps memory busy.
+  // These count a core's steps up to the end of each of the three.
+  struct Sample {
+    double start, paced, all;
+  };
+
+  // Returns nothing for a plan that is to run to its end.
+  std::optional<Sample> sample_of(const PlanOutline& plan) const;
 
   std::vector<Time> ends_of(const PlanOutline& plan, const std::vector<double>& shares) const;
 

@@ -11,8 +11,8 @@ namespace {
 // These are the standard deviations of the error that all plans share, that of a neighbourhood of
 // plans, and that of a single plan.
 constexpr double common_error = 0.3, local_error = 0.5, own_error = 0.15;
-// A plan is tried if, with an error of so many deviations in its favour, it would gain this share.
-constexpr double hope = 1.5, worthwhile = 0.015;
+// A plan is tried if, with an error of so many deviations in its favour, it would gain enough.
+constexpr double hope = 1.5;
 
 // The least time is an estimate too, so every plan has an excess of some percent.
 double floor_of(const PlanOutline& plan) {
@@ -85,22 +85,9 @@ std::optional<std::size_t> TrialGuide::next_favourite() const {
   return std::nullopt;
 }
 
-void TrialGuide::correct(std::size_t plan, double ns) {
-  const double further = std::isfinite(ns) ? std::max(1.0, ns / times_ns_[plan]) : 1;
-  beliefs_[plan].is_extrapolated = false;
-  times_ns_[plan] = ns;
-  for (std::size_t i = 0; i < plans_.size(); ++i) {
-    const double factor = 1 + (further - 1) * likeness(plans_[i], plans_[plan]);
-    beliefs_[i].optimism *= factor;
-    if (beliefs_[i].is_extrapolated) times_ns_[i] *= factor;
-  }
-}
-
-void TrialGuide::record(std::size_t plan, double ns, bool is_whole) {
+void TrialGuide::record(std::size_t plan, double ns) {
   beliefs_[plan].was_tried = true;
   if (!std::isfinite(ns)) return;
-  beliefs_[plan].is_extrapolated = !is_whole;
-  if (!is_whole) ns *= beliefs_[plan].optimism;
   times_ns_[plan] = ns;
 
   const Belief tried = beliefs_[plan];

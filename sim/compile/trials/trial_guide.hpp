@@ -11,6 +11,9 @@ namespace millrace {
 // corrects the estimates around it, and the next goes to the plan that may still be fastest.
 class TrialGuide {
  public:
+  // A smaller gain than this share is not worth a trial.
+  static constexpr double worthwhile = 0.015;
+
   explicit TrialGuide(const std::vector<PlanOutline>& plans);
 
   // Returns nothing once no plan is likely to beat the best by a margin worth a trial.
@@ -18,10 +21,8 @@ class TrialGuide {
   // A plan may be far faster than all that are like it. This is one of the estimate's favourites
   // that is yet untried, and has room to be.
   std::optional<std::size_t> next_favourite() const;
-  // `ns` is infinite for a plan that could not be timed. Unless `is_whole`, it is extrapolated.
-  void record(std::size_t plan, double ns, bool is_whole = true);
-  // Replaces an extrapolated time by the whole one. Those of like plans may be as far too short.
-  void correct(std::size_t plan, double ns);
+  // `ns` is infinite for a plan that could not be timed.
+  void record(std::size_t plan, double ns);
   // The fastest plan so far, if any was timed.
   std::optional<std::size_t> best() const;
 
@@ -31,8 +32,6 @@ class TrialGuide {
     double variance;
     std::vector<double> weights;  // This is its row of the Cholesky factor, one for each trial.
     bool was_tried = false;
-    bool is_extrapolated = false;
-    double optimism = 1;  // An extrapolated time of it is taken to be too short by this factor.
   };
 
   const std::vector<PlanOutline>& plans_;

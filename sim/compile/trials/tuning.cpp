@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
-#include <set>
+#include <ranges>
 
 #include "sim/compile/lower/single_tile.hpp"
 #include "sim/compile/trials/plan_trial.hpp"
@@ -17,9 +17,17 @@ namespace {
 constexpr double least_share = 0.45;
 // A trial does not see weights arrive during other operations, so those must be a small part.
 constexpr double least_share_with_early_weights = 0.75;
-// A trial may cost as much as so many requests, which is some tens of milliseconds. On average it
-// may cost half of that.
-constexpr double work_of_a_trial = 36'000;
+// Work is counted as so many requests, of which a million take about a second. The trials of an
+// operation may cost as much as eight runs of it, within these bounds for each trial that is
+// allowed.
+constexpr double least_work = 21'000, most_work = 42'000;
+// Fewer whole runs than these would tell less than samples do.
+constexpr double fewest_runs = 3;
+// The budget is enough for so many samples. Shorter ones see little but how the cores start in
+// step.
+constexpr double samples = 10;
+// A sample errs by some percent, so it must win by this factor to displace the cost model's choice.
+constexpr double doubt_of_a_sample = 1.03;
 
 constexpr double unbounded = std::numeric_limits<double>::infinity();
 
@@ -60,48 +68,71 @@ std::vector<Alike> group_alike(const std::deque<ScheduledOperation>& operations,
   return groups;
 }
 
+// Plans that differ only in an order which changes nothing would only waste trials.
+std::vector<PlanOutline> distinct_candidates(const Planner& planner) {
+  std::vector<PlanOutline> plans = planner.candidates(Effort::thorough);
+  const auto repeats = std::ranges::unique(plans, [](const PlanOutline& a, const PlanOutline& b) {
+    return a.estimate.ns == b.estimate.ns && a.tile.size == b.tile.size &&
+           a.staged.operands == b.staged.operands && a.blocks.size == b.blocks.size &&
+           a.cores == b.cores && a.in_waves == b.in_waves;
+  });
+  plans.erase(repeats.begin(), repeats.end());
+  return plans;
+}
+
+// Returns the fastest plan, if any could be timed.
+std::optional<std::size_t> race(const std::vector<PlanOutline>& plans, const PlanTrial& trial,
+                                std::uint64_t trials, double budget) {
+  const double half = budget / 2;
+  const double dearest = std::max(budget / 10, 2 * trial.host_work(plans.front()));
+  TrialGuide guide(plans);
+  for (std::optional<std::size_t> next = 0; next && trials > 0;) {
+    const double work = trial.host_work(plans[*next]);
+    const bool is_affordable = work <= std::min(budget, dearest);
+    const double doubt = *next == 0 || trial.is_whole(plans[*next]) ? 1 : doubt_of_a_sample;
+    guide.record(*next, is_affordable ? trial.time_ns(plans[*next]) * doubt : unbounded);
+    budget -= is_affordable ? work : 0;
+    trials -= is_affordable ? 1 : 0;
+    next = guide.next();
+    if (!next && budget > half) next = guide.next_favourite();
+  }
+  return guide.best();
+}
+
+// Whether a short sample shows that the first plan keeps its engines busy, and no other has less
+// for them to do.
+bool is_unbeatable(const std::vector<PlanOutline>& plans, const PlanTrial& glance, double budget) {
+  const double least_ns = std::ranges::min(
+      plans | std::views::transform([](const auto& plan) { return plan.estimate.least_ns; }));
+  const double near_ns = least_ns * (1 + TrialGuide::worthwhile);
+  return plans.front().estimate.ns <= near_ns && glance.host_work(plans.front()) <= budget &&
+         glance.time_ns(plans.front()) <= near_ns;
+}
+
 void tune(const Alike& group, std::uint64_t trials, const TaskTimer& timer) {
   CompileContext& context = *group.first->context;
   context.rooms = group.first->rooms;
-  const PlanTrial trial(context, group.first->op, group.planner, timer, work_of_a_trial);
-  double budget = real(trials) * work_of_a_trial / 2;
-  // Fewer trials would tell less than the estimate does.
-  constexpr double fewest = 4;
-  if (fewest * trial.host_work(group.planner.plan().outline) > budget) return;
-  std::vector<PlanOutline> plans = group.planner.candidates(Effort::thorough);
+  std::vector<PlanOutline> plans = distinct_candidates(group.planner);
+  const double work = plans.front().estimate.host_work;
+  const double budget = real(trials) * std::clamp(work / 6, least_work, most_work);
+  const bool runs_whole = fewest_runs * work <= budget;
+  const auto trial_of = [&](double most) {
+    return PlanTrial(context, group.first->op, group.planner, timer, most);
+  };
+  const PlanTrial trial = trial_of(runs_whole ? unbounded : budget / samples);
   // In a cold cache every plan misses, so the first steps cannot show that one will thrash it.
   if (plans.front().in_waves)
     std::erase_if(plans, [&](const auto& plan) { return !plan.in_waves && !trial.is_whole(plan); });
-  if (plans.size() == 1) return;
 
-  TrialGuide guide(plans);
-  const PlanTrial whole(context, group.first->op, group.planner, timer, unbounded);
-  const double half = budget / 2;
-  double for_confirming = half;
-  std::set<std::size_t> confirmed;
-  while (true) {
-    std::optional<std::size_t> next = guide.next();
-    if (!next && budget > half) next = guide.next_favourite();
-    if (next && trials > 0) {
-      const double work = trial.host_work(plans[*next]);
-      const bool is_affordable = work <= budget;
-      guide.record(*next, is_affordable ? trial.time_ns(plans[*next]) : unbounded,
-                   trial.is_whole(plans[*next]));
-      budget -= is_affordable ? work : 0;
-      trials -= is_affordable ? 1 : 0;
-      continue;
-    }
-    // The first steps may mislead, so the winner runs to its end if that can be afforded.
-    const std::optional<std::size_t> best = guide.best();
-    if (!best || !confirmed.insert(*best).second) break;
-    const double work = whole.host_work(plans[*best]);
-    if (trial.is_whole(plans[*best]) || work > for_confirming) break;
-    for_confirming -= work;
-    guide.correct(*best, whole.time_ns(plans[*best]));
+  std::optional<std::size_t> best;
+  if (!runs_whole && is_unbeatable(plans, trial_of(least_work), budget / samples)) {
+    best = 0;
+  } else if (plans.size() > 1 &&
+             (runs_whole || fewest_runs * trial.host_work(plans.front()) <= budget)) {
+    best = race(plans, trial, trials, budget);
   }
-
-  PlanOutline& outline = context.outlines[group.planner.key()] = plans[guide.best().value_or(0)];
-  outline.was_timed = guide.best().has_value();
+  PlanOutline& outline = context.outlines[group.planner.key()] = plans[best.value_or(0)];
+  outline.was_timed = best.has_value();
 }
 
 }  // namespace

@@ -34,19 +34,15 @@ TEST_CASE("trials: the guide leaves the plans that err alike, and those that can
   CHECK_FALSE(guide.next());
 }
 
-TEST_CASE(
-    "trials: once one extrapolated time proves too short, those of like plans count for less") {
+TEST_CASE("trials: a favourite of the estimate is tried although one like it was slow") {
   const std::vector plans{outline_with(256, 30, 40), outline_with(255, 30, 41),
-                          outline_with(4, 30, 42)};
+                          outline_with(4, 59, 59.5)};
   TrialGuide guide(plans);
-  guide.record(0, 40, /*is_whole=*/false);
-  guide.record(1, 45, /*is_whole=*/false);
-  guide.correct(0, 60);
-  // The second now counts as almost 45 * 60 / 40 = 67.5. The third is not like the first.
-  CHECK(guide.best() == 0);
-  REQUIRE(guide.next_favourite() == 2);
-  guide.record(2, 59, /*is_whole=*/false);
-  CHECK(guide.best() == 2);
+  guide.record(0, 60);
+  REQUIRE(guide.next_favourite() == 1);
+  guide.record(1, 45);
+  CHECK(guide.best() == 1);
+  // The third keeps its engines for longer than the second took.
   CHECK_FALSE(guide.next_favourite());
 }
 
