@@ -5,20 +5,21 @@
 #include <utility>
 
 #include "models/dram/dram_controller.hpp"
-#include "models/host/host_causes.hpp"
 #include "models/kit/event/timed_event.hpp"
 #include "sim/io/errors.hpp"
 #include "sim/ir/limits.hpp"
-#include "sim/runtime/commands/dma_command.hpp"
 #include "sim/runtime/fast_forward/cache_windows.hpp"
+#include "sim/runtime/fast_forward/first_period.hpp"
 #include "sim/soc/soc.hpp"
 
 namespace millrace {
 
 struct FastForward::Stretch {
-  Stretch(const Soc& soc, const PeriodMark& first)
+  Stretch(const Soc& soc, const PeriodMark& first, const RunCost& cost)
       : observer(soc.config(), soc.memory_map(), /*streams_drift=*/!first.spans_operations),
-        is_serial(first.is_serial) {}
+        admitted_before(cost.admitted()) {
+    if (first.is_serial) first_period.emplace(soc.config(), soc.memory_map(), cost);
+  }
 
   // These follow the admission of tasks.
   PeriodMark mark;
@@ -40,11 +41,9 @@ struct FastForward::Stretch {
   std::shared_ptr<TrustedWindow> steady;
   bool is_borrowed = false;  // That window is another stretch's.
 
-  bool is_serial;
-  std::optional<Time> first_start;  // Its first task started then.
-  bool stands_alone = false;        // Its first period is to be a window, once that has ended.
-  // These are cost_so_far() and `admitted_cost_` at its first mark.
-  std::uint64_t cost_before = 0, admitted_before = 0;
+  std::uint64_t admitted_before;  // This is RunCost::admitted() at its first mark.
+  std::optional<FirstPeriod> first_period;
+  bool stands_alone = false;  // Its first period is to be a window, once that has ended.
 };
 
 struct FastForward::Skip {
@@ -57,33 +56,6 @@ struct FastForward::Skip {
   OperationRecords operations;
 };
 
-namespace {
-
-// A run's first so many requests and tasks take about a tenth of a CPU-second, which is not worth
-// any error.
-constexpr std::uint64_t always_simulated = 1U << 17U;
-
-// A first period may differ from the later ones by one part in so many.
-constexpr std::uint64_t negligible_part = 200;
-
-Time time_to_fill(Bytes size, const MemoryMap& memories) {
-  if (!memories.dram()) return {};
-  return Time{static_cast<std::uint64_t>(1e3 * size.real() / memories[*memories.dram()].peak_gb_s)};
-}
-
-Bytes size_of_l2(const MemoryMap& memories) {
-  return memories.l2() ? memories[*memories.l2()].size : 0_B;
-}
-
-Time head_start_of(const Config& config, const MemoryMap& memories) {
-  if (!config.compile.weights_run_ahead) return {};
-  Bytes on_chip = size_of_l2(memories);
-  for (const CoreParams& core : config.cores) on_chip += core.l1.size;
-  return time_to_fill(on_chip, memories);
-}
-
-}  // namespace
-
 FastForward::FastForward(const Soc& soc, TaskSource& source, OperationLog& log, EnergyMeter& energy)
     : soc_(soc),
       source_(source),
@@ -91,8 +63,7 @@ FastForward::FastForward(const Soc& soc, TaskSource& source, OperationLog& log, 
       energy_(energy),
       counter_(soc.config(), soc.topology(), energy),
       refresh_interval_(refresh_interval_of(soc.config())),
-      prefetch_time_(time_to_fill(size_of_l2(soc.memory_map()), soc.memory_map())),
-      head_start_(head_start_of(soc.config(), soc.memory_map())),
+      prefetch_time_(time_to_fill_l2(soc.memory_map())),
       known_(soc.config()),
       transfers_(soc, counter_,
                  {.may_skip = [this] { return may_skip_within_copies(); },
@@ -112,7 +83,7 @@ void FastForward::begin(std::uint64_t window, HostThread& host,
 
 void FastForward::reach(const PeriodMark& mark, std::uint64_t age, const PathTracker& path) {
   foresee_dram_work();
-  if (mark.begins_stretch) stretches_.push_back(std::make_shared<Stretch>(soc_, mark));
+  if (mark.begins_stretch) stretches_.push_back(std::make_shared<Stretch>(soc_, mark, cost_));
   if (mark.left == 0) {
     stretches_.back()->mark = mark;
     stretches_.back()->age = age;
@@ -134,9 +105,7 @@ void FastForward::reach(const PeriodMark& mark, std::uint64_t age, const PathTra
   }
   if (mark.begins_stretch) {
     stretch.first_age = age;
-    stretch.cost_before = cost_so_far();
-    stretch.admitted_before = admitted_cost_;
-  } else if (!has_enough_to_gain_) {
+  } else if (!cost_.is_long()) {
     weigh_gain();
   }
   stretch.stands_alone = may_stand_alone(stretch);
@@ -158,25 +127,10 @@ void FastForward::judge_by_admission(Stretch& stretch, const Boundary& reached) 
   }
 }
 
-// A first period that has cost as much as a long run is sample enough, if nothing of the second
-// could have run beside it.
 bool FastForward::may_stand_alone(const Stretch& stretch) const {
-  const std::uint64_t least_cost =
-      std::max(always_simulated, soc_.config().simulation.fast_forward_from);
-  return stretch.is_serial && stretch.periods == 1 && stretch.first_boundary &&
-         cost_so_far() - stretch.cost_before >= least_cost &&
-         now() + ledger_.time() - stretch.first_boundary->time >= head_start_ * negligible_part;
-}
-
-// A first period may begin beside earlier work, and the host has no lead yet.
-bool FastForward::is_like_later_ones(const Stretch& stretch, const SteadyWindow& first) const {
-  const Time begun = first.first->boundary.time;
-  const Time early = begun - std::min(begun, stretch.first_start.value_or(begun));
-  const auto& side = soc_.config().host_side;
-  const Time launching =
-      side ? to_time(side->host.launch, side->host.clock) * first.demand().launches : Time{};
-  const double unlaunched = std::min(launching.real(), first.path()[cause::host_launch]);
-  return std::max(early.real(), unlaunched) * negligible_part <= first.length().real();
+  return stretch.first_period && stretch.periods == 1 && stretch.first_boundary &&
+         stretch.first_period->is_sample_enough(now() + ledger_.time() -
+                                                stretch.first_boundary->time);
 }
 
 // The second period would wait for the first one's last operation anyway, though not for all of it.
@@ -190,8 +144,7 @@ bool FastForward::awaits_first_period(const Stretch& stretch) const {
 // Each period to come asks at least as much as the current one has so far.
 void FastForward::foresee_dram_work() const {
   const std::optional<MemoryId> dram = soc_.memory_map().dram();
-  if (!has_enough_to_gain_ || stretches_.empty() || !dram || stretches_.front()->has_skipped)
-    return;
+  if (!cost_.is_long() || stretches_.empty() || !dram || stretches_.front()->has_skipped) return;
   const Stretch& outermost = *stretches_.front();
   const auto bytes_of = [dram](const Demand& demand) {
     return Bytes{demand.memories[*dram].read + demand.memories[*dram].written};
@@ -222,7 +175,7 @@ FastForward::Decision FastForward::decide() {
   if (stretch.stands_alone && awaits_first_period(stretch)) return {.waits = true};
   stretch.stands_alone = false;
   if (stretch.steady && stretch.steady->allowance <= 0) stretch.steady.reset();
-  if (stretch.steady && has_enough_to_gain_) {
+  if (stretch.steady && cost_.is_long()) {
     const SteadyWindow& window = stretch.steady->window;
     const double period = window.period();
     if (!is_worth_skipping(stretch, period)) return {};
@@ -240,7 +193,7 @@ FastForward::Decision FastForward::decide() {
 // That delays nothing if no period can start before the one that precedes it. But a task from
 // before the stretch may hold up only the first of its operations.
 bool FastForward::may_hold_admission(const Stretch& stretch) const {
-  if (unfinished_.empty() || !has_enough_to_gain_) return false;
+  if (unfinished_.empty() || !cost_.is_long()) return false;
 
   const bool follows_earlier_work = *unfinished_.begin() <= stretch.first_age;
   if (follows_earlier_work && stretch.mark.spans_operations && !stretch.was_chained) return false;
@@ -338,7 +291,7 @@ FastForward::Tag FastForward::admit(const Task& task, std::uint64_t age,
   if (!stretches_.empty()) {
     const RowWork work = counter_.count(task, demand_);
     demand_.progress += progress;
-    if (!has_enough_to_gain_) admitted_cost_ += cost_of(task);
+    cost_.admit(task);
     if (open_record_) open_record_->work.add(work);
   }
   return {shift_, open_record_};
@@ -346,9 +299,10 @@ FastForward::Tag FastForward::admit(const Task& task, std::uint64_t age,
 
 void FastForward::start(std::uint64_t age) {
   youngest_started_ = std::max(youngest_started_, age);
+  cost_.start(youngest_started_);
   for (const auto& stretch : stretches_) {
-    if (!stretch->first_start && age > stretch->first_age)
-      stretch->first_start = now() + ledger_.time();
+    if (stretch->first_period && age > stretch->first_age)
+      stretch->first_period->note_start(now() + ledger_.time());
   }
 }
 
@@ -414,7 +368,7 @@ void FastForward::observe(Stretch& stretch, Boundary boundary, const PathTracker
   std::optional<SteadyWindow> window = stretch.observer.add(std::move(snapshot));
   if (stretch.stands_alone) {
     window = stretch.observer.last_long_lap();
-    if (window && !is_like_later_ones(stretch, *window)) window.reset();
+    if (window && !stretch.first_period->is_like_later_ones(*window)) window.reset();
   }
   if (window) {
     trust(stretch, std::move(*window));
@@ -424,7 +378,7 @@ void FastForward::observe(Stretch& stretch, Boundary boundary, const PathTracker
 }
 
 void FastForward::trust(Stretch& stretch, SteadyWindow window) {
-  if (!is_past_start() || !samples_write_backs(window, soc_.config())) return;
+  if (!cost_.is_past_start() || !samples_write_backs(window, soc_.config())) return;
   stretch.steady = std::make_shared<TrustedWindow>(std::move(window), soc_.memory_map());
   stretch.is_borrowed = false;
   known_.remember(stretch.mark.pattern, stretch.steady);
@@ -436,34 +390,16 @@ void FastForward::borrow(Stretch& stretch, const std::shared_ptr<TrustedWindow>&
   known_.remember(stretch.mark.pattern, known);
 }
 
-// Requests and tasks take about as long to simulate.
-std::uint64_t FastForward::cost_so_far() const {
-  return requests_so_far(soc_) + youngest_started_;
-}
-
-bool FastForward::is_past_start() const {
-  return cost_so_far() >= always_simulated;
-}
-
-// Each packet is a request to two memories.
-std::uint64_t FastForward::cost_of(const Task& task) const {
-  if (!task.action.needs_a_unit() || !task.unit.is_dma()) return 1;
-  const Transfer transfer = descriptor_of(task).transfer;
-  return 1 + 2 * transfer.packets(soc_.dma(task.unit).params().packet) +
-         look_ups_as_requests(soc_.config(), transfer.bytes());
-}
-
 // Even holding admission back moves the rare latencies, so a run that is cheap anyway is left
 // alone.
 void FastForward::weigh_gain() {
   double gain = 0;
   for (const auto& stretch : stretches_) {
-    gain = std::max(gain, static_cast<double>(admitted_cost_ - stretch->admitted_before) *
+    gain = std::max(gain, static_cast<double>(cost_.admitted() - stretch->admitted_before) *
                               static_cast<double>(stretch->mark.left) /
                               static_cast<double>(std::max<std::uint64_t>(stretch->periods, 1)));
   }
-  has_enough_to_gain_ = static_cast<double>(std::max(cost_so_far(), admitted_cost_)) + gain >=
-                        static_cast<double>(soc_.config().simulation.fast_forward_from);
+  cost_.foresee(gain);
 }
 
 void FastForward::count(const Skip& skip) {
@@ -496,7 +432,7 @@ void FastForward::count(const Skip& skip) {
 
 // The packets that a copy skips would not warm a cache.
 bool FastForward::may_skip_within_copies() const {
-  return !warmer_ && is_past_start() && host_->time() <= now() && !awaits_a_time_();
+  return !warmer_ && cost_.is_past_start() && host_->time() <= now() && !awaits_a_time_();
 }
 
 // The copies that are running, and all that waits for them, end so much later.

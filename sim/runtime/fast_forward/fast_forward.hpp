@@ -9,6 +9,7 @@
 #include "sim/runtime/fast_forward/known_windows.hpp"
 #include "sim/runtime/fast_forward/ledger.hpp"
 #include "sim/runtime/fast_forward/long_transfers.hpp"
+#include "sim/runtime/fast_forward/run_cost.hpp"
 #include "sim/runtime/path_tracker.hpp"
 
 namespace millrace {
@@ -87,10 +88,7 @@ class FastForward {
   bool is_worth_skipping(const Stretch& stretch, double period) const;
   bool may_hold_admission(const Stretch& stretch) const;
   bool may_stand_alone(const Stretch& stretch) const;
-  bool is_like_later_ones(const Stretch& stretch, const SteadyWindow& first) const;
   bool awaits_first_period(const Stretch& stretch) const;
-  std::uint64_t cost_so_far() const;
-  std::uint64_t cost_of(const Task& task) const;
   void weigh_gain();
   std::optional<Credit> credit_for(Stretch& stretch, std::uint64_t most_periods);
   Decision skip(Credit granted);
@@ -101,7 +99,6 @@ class FastForward {
   void observe(Stretch& stretch, Boundary boundary, const PathTracker& path);
   void trust(Stretch& stretch, SteadyWindow window);
   void borrow(Stretch& stretch, const std::shared_ptr<TrustedWindow>& known);
-  bool is_past_start() const;
   bool may_skip_within_copies() const;
   void count(const Skip& skip);
   void count_within_copies(const Credit& credit);
@@ -113,7 +110,6 @@ class FastForward {
   DemandCounter counter_;
   Time refresh_interval_;
   Time prefetch_time_;  // DRAM fills L2 in this time.
-  Time head_start_;     // Weights can arrive so long before their operation.
   std::uint64_t window_ = 0;
   HostThread* host_ = nullptr;
   std::function<bool()> awaits_a_time_;
@@ -129,10 +125,7 @@ class FastForward {
   std::shared_ptr<OperationRecord> open_record_;
   std::shared_ptr<Skip> last_skip_;
   std::uint64_t open_age_ = 0;  // The latest operation has the tasks from this age on.
-  // Until there is enough to gain, this adds up the likely cost of the tasks that are admitted in
-  // stretches.
-  std::uint64_t admitted_cost_ = 0;
-  bool has_enough_to_gain_ = false;
+  RunCost cost_{soc_};
 
   std::set<std::uint64_t> unfinished_;
   std::uint64_t youngest_started_ = 0;

@@ -126,6 +126,12 @@ Time refresh_interval_of(const Config& config) {
                      : shortest;
 }
 
+Time time_to_fill_l2(const MemoryMap& memories, Bytes more) {
+  if (!memories.dram()) return {};
+  const Bytes size = more + (memories.l2() ? memories[*memories.l2()].size : 0_B);
+  return Time{static_cast<std::uint64_t>(1e3 * size.real() / memories[*memories.dram()].peak_gb_s)};
+}
+
 double weight_between(const Moment& earlier, const Moment& later, Time refresh_interval) {
   constexpr double requests_of_an_interval = 4096;
   const double intervals = (later.time - earlier.time).real() / refresh_interval.real();

@@ -9,6 +9,8 @@ namespace millrace {
 
 // The time between two refreshes of DRAM, which sets the scale of what counts as long.
 Time refresh_interval_of(const Config& config);
+// The time in which DRAM could supply all that L2 holds, and `more`.
+Time time_to_fill_l2(const MemoryMap& memories, Bytes more = 0_B);
 
 // The moment at which all tasks before a period's mark have ended.
 struct Moment {
