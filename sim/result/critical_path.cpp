@@ -76,6 +76,11 @@ Cause CriticalPath::main_cause(SocPart part) const {
       .cause;
 }
 
+std::optional<Cause> CriticalPath::bottleneck_cause() const {
+  const std::optional<SocPart> part = bottleneck();
+  return part ? std::optional(main_cause(*part)) : std::nullopt;
+}
+
 BriefPath::BriefPath(const TimeByCause& waits) {
   std::array<double, part_count> largest{};
   waits.for_each([&](Cause cause, double time) {

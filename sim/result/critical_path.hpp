@@ -29,6 +29,7 @@ class CriticalPath {
   PartTimes by_part() const;
   std::optional<SocPart> bottleneck() const { return bottleneck_of(by_part()); }
   Cause main_cause(SocPart part) const;
+  std::optional<Cause> bottleneck_cause() const;
 
  private:
   std::array<Time, cause_slots> times_{};

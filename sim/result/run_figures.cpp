@@ -224,8 +224,8 @@ RunFigures critical_path_figures() {
        "",
        "That part's largest cause.",
        [](const Result& run) {
-         const std::optional<SocPart> part = run.critical_path.bottleneck();
-         return part ? Json(info(run.critical_path.main_cause(*part)).name) : Json();
+         const std::optional<Cause> cause = run.critical_path.bottleneck_cause();
+         return cause ? Json(info(*cause).name) : Json();
        },
        {KeyKind::text}},
   };

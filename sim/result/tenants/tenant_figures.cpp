@@ -78,8 +78,8 @@ const FigureTable<TenantResult>& tenant_figures() {
        "",
        "The largest cause within that part, such as `cap`, or `pacing` if it waits for requests.",
        [](const TenantResult& tenant) {
-         const std::optional<SocPart> part = tenant.critical_path.bottleneck();
-         return part ? Json(info(tenant.critical_path.main_cause(*part)).name) : Json();
+         const std::optional<Cause> cause = tenant.critical_path.bottleneck_cause();
+         return cause ? Json(info(*cause).name) : Json();
        },
        {KeyKind::text}},
       {"slowdown", "ratio",
