@@ -23,6 +23,14 @@
 namespace millrace {
 namespace {
 
+// A value of null gives the parameter back to the workload's default.
+void override_param(std::vector<std::string>& params, const std::string& setting) {
+  const std::size_t equals = setting.find('=');
+  if (trimmed(setting.substr(equals + 1)) != "null") return params.push_back(setting);
+  const std::string prefix = trimmed(setting.substr(0, equals)) + "=";
+  std::erase_if(params, [&](const std::string& param) { return param.starts_with(prefix); });
+}
+
 // Reads one entry of `tenants`. The command line's NAME.KEY=VALUE replaces its KEY.
 class TenantReader {
  public:
@@ -205,7 +213,7 @@ Tenant TenantReader::read(const std::vector<std::string>& params, const TenantSe
                      "arrivals", "seed"});
   const std::optional<Node> requests = find("requests");
   std::vector<std::string> all_params = workload_params(requests);
-  all_params.insert(all_params.end(), params.begin(), params.end());
+  for (const std::string& setting : params) override_param(all_params, setting);
 
   Tenant tenant{request(), open_workload(all_params, open)};
   const std::uint64_t iterations = tenant.workload->info().iterations;

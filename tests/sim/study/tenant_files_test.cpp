@@ -65,6 +65,17 @@ TEST_CASE("tenant files: what cannot be had is refused, at its place") {
   CHECK_THROWS_WITH(allotments_of({first, second}), Catch::Contains(message));
 }
 
+TEST_CASE("tenant files: null gives a parameter back to its workload's default") {
+  const auto tiles_with = [](const std::string& keys, const std::vector<std::string>& params) {
+    const std::unique_ptr<Workload> set = open(
+        {.workload = tenants_file({tenant_entry("t", "tensor-loads", keys)}), .params = params});
+    return dynamic_cast<TenantSet&>(*set).tenants()[0].workload->info().params.at("tiles");
+  };
+  const std::string three = R"("params": {"tiles": 3})";
+  CHECK(tiles_with(three, {}) != tiles_with("", {}));
+  CHECK(tiles_with(three, {"t.params.tiles=null"}) == tiles_with("", {}));
+}
+
 TEST_CASE("tenant files: a run names the tenant that does not fit, and other commands refuse") {
   const auto error_of = [](const std::vector<std::string>& arguments) {
     const Outcome outcome = run_program(arguments);
