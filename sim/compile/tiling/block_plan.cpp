@@ -12,6 +12,10 @@ struct Block {
   Bytes bytes;
   std::array<Bytes, 2> of_operand;
   Blocks all;
+
+  bool has_a_tile_for(std::size_t cores) const {
+    return elements_of(tiles) / tiles.back() >= cores;
+  }
 };
 
 class BlockRater {
@@ -93,6 +97,8 @@ std::vector<Blocks> blocks_in_pairs(const TilingJob& job, const PlanOutline& pla
   while (block->bytes * 4 > budget) {
     std::optional<Block> smaller = halved(*block, loops, rater);
     if (!smaller || smaller->all.dram_ns > block->all.dram_ns * 1.001) break;
+    // Only cores that work on the same block share a multicast.
+    if (job.context.config.fabric.multicast && !smaller->has_a_tile_for(plan.cores)) break;
     block = std::move(smaller);
   }
   std::vector options{block->all};
@@ -100,7 +106,7 @@ std::vector<Blocks> blocks_in_pairs(const TilingJob& job, const PlanOutline& pla
   // pay, as long as each core has a tile of them.
   while (!has_early_weights(job.nest().op(), job.context.config)) {
     block = halved(*block, loops, rater);
-    if (!block || elements_of(block->tiles) / block->tiles.back() < plan.cores) break;
+    if (!block || !block->has_a_tile_for(plan.cores)) break;
     options.push_back(block->all);
   }
   return options;

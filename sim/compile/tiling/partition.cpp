@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <bit>
 #include <numeric>
 #include <set>
 
@@ -159,7 +160,8 @@ std::vector<Division> divisions_for(const CompileContext& context, const LoopNes
       engine.model->counts_whole_operations() || std::ranges::max(choices.tile) != 0)
     return divisions;
   // Sums that outweigh the operands would only add traffic.
-  for (std::uint64_t parts = most; parts > 1; parts /= 2) {
+  for (std::uint64_t parts = most; parts > 1; --parts) {
+    if (most % parts != 0 && !std::has_single_bit(parts)) continue;
     const Bytes sums = size_of(DataType::i32, op.output.elements()) * parts;
     if (sums * 2 <= op.inputs[0].bytes() + op.inputs[1].bytes()) divisions.push_back({parts});
   }

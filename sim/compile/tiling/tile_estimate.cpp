@@ -203,9 +203,7 @@ void TileEstimator::add_traffic(std::size_t operand, const PlanOutline& plan,
            : std::max(loads_of(job_.nest(), operand, trips_, plan.tile.order) * teams_, cores));
   const bool multicasts = context.config.fabric.multicast && !is_stored;
   const Spread spread = spread_of(operand, plan);
-  const double different = spread.tiles / cores;
-
-  const double sent = multicasts ? different : 1;
+  const double sent = multicasts ? share_sent(operand, plan, spread) : 1;
 
   const auto time_of = [&](MemoryId memory) {
     return memory_ns(context, memory, move.footfall, {spread.tiles, spread.side_by_side});
@@ -231,7 +229,7 @@ void TileEstimator::add_traffic(std::size_t operand, const PlanOutline& plan,
                             move.footfall.bytes.real() * sent / gb_s / context.share_of_machine());
   }
   // A cache is asked for a tile by all who need it, but misses only once.
-  if (job_.is_cached(operand)) each.dram = time_of(view.memory()) * different;
+  if (job_.is_cached(operand)) each.dram = time_of(view.memory()) * spread.tiles / cores;
   if (plan.in_waves && operand < 2) {
     const double once_ns = view.bytes().real() / supply_gb_s(context, view);
     traffic.prefetch += once_ns;

@@ -108,6 +108,7 @@ class TileEstimator {
   bool is_single(std::size_t operand, const PlanOutline& plan) const;
   Spread spread_of(std::size_t operand, const PlanOutline& plan) const;
   Spread spread_of_wave(std::size_t operand, const PlanOutline& plan) const;
+  double share_sent(std::size_t operand, const PlanOutline& plan, Spread spread) const;
   double least_passes() const;
   double mean_work(const PlanOutline& plan) const;
   double bytes_of_first_tiles(std::size_t operand, const PlanOutline& plan, Spread spread) const;

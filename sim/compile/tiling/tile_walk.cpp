@@ -135,6 +135,21 @@ TileEstimator::Spread TileEstimator::spread_of(std::size_t operand, const PlanOu
           std::min(spread.side_by_side, rounds.cores)};
 }
 
+// The share of the cores' loads that multicast leaves. It joins only those of one block.
+double TileEstimator::share_sent(std::size_t operand, const PlanOutline& plan,
+                                 Spread spread) const {
+  double sharers = rounds_of(plan).cores * teams_ / spread.tiles;
+  if (has_blocks(plan)) {
+    double in_block = 1;
+    for (const std::size_t loop : plan.tile.order) {
+      if (!job_.nest().depends_on(operand, loop))
+        in_block *= real(ceil_div(plan.blocks.size[loop], plan.tile.size[loop]));
+    }
+    sharers = std::min(sharers, in_block);
+  }
+  return 1 / sharers;
+}
+
 // The busiest core's mean tile over the largest. Only the loops that its run spans even out.
 double TileEstimator::mean_work(const PlanOutline& plan) const {
   const EngineModel::Granules granules = worker_.model().granules();
