@@ -11,8 +11,6 @@ namespace {
 // These are the standard deviations of the error that all plans share, that of a neighbourhood of
 // plans, and that of a single plan.
 constexpr double common_error = 0.3, local_error = 0.5, own_error = 0.15;
-// A plan is tried if, with an error of so many deviations in its favour, it would gain enough.
-constexpr double hope = 1.5;
 
 // The least time is an estimate too, so every plan has an excess of some percent.
 double floor_of(const PlanOutline& plan) {
@@ -35,7 +33,7 @@ double distance(const PlanOutline& a, const PlanOutline& b) {
 }
 
 double likeness(const PlanOutline& a, const PlanOutline& b) {
-  return std::exp(-distance(a, b));
+  return std::exp(-2 * distance(a, b));
 }
 
 double covariance(const PlanOutline& a, const PlanOutline& b) {
@@ -50,7 +48,7 @@ TrialGuide::TrialGuide(const std::vector<PlanOutline>& plans)
   for (const PlanOutline& plan : plans) beliefs_.push_back({.variance = covariance(plan, plan)});
 }
 
-std::optional<std::size_t> TrialGuide::next() const {
+std::optional<std::size_t> TrialGuide::next(double hope) const {
   std::optional<std::size_t> chosen;
   double lowest_ns = std::ranges::min(times_ns_) * (1 - worthwhile);
   // A plan that keeps its engines as long as the fastest one took has nothing to gain.
@@ -74,15 +72,6 @@ std::optional<std::size_t> TrialGuide::best() const {
   const auto fastest = std::ranges::min_element(times_ns_);
   if (!std::isfinite(*fastest)) return std::nullopt;
   return fastest - times_ns_.begin();
-}
-
-std::optional<std::size_t> TrialGuide::next_favourite() const {
-  constexpr std::size_t favourites = 10;
-  const double worth_ns = std::ranges::min(times_ns_) * (1 - 3 * worthwhile);
-  for (std::size_t i = 0; i < std::min(favourites, plans_.size()); ++i) {
-    if (!beliefs_[i].was_tried && plans_[i].estimate.least_ns < worth_ns) return i;
-  }
-  return std::nullopt;
 }
 
 void TrialGuide::record(std::size_t plan, double ns) {

@@ -16,11 +16,9 @@ class TrialGuide {
 
   explicit TrialGuide(const std::vector<PlanOutline>& plans);
 
-  // Returns nothing once no plan is likely to beat the best by a margin worth a trial.
-  std::optional<std::size_t> next() const;
-  // A plan may be far faster than all that are like it. This is one of the estimate's favourites
-  // that is yet untried, and has room to be.
-  std::optional<std::size_t> next_favourite() const;
+  // Returns nothing if no plan would gain enough, even with an error of `hope` standard deviations
+  // in its favour.
+  std::optional<std::size_t> next(double hope) const;
   // `ns` is infinite for a plan that could not be timed.
   void record(std::size_t plan, double ns);
   // The fastest plan so far, if any was timed.

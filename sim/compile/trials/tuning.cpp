@@ -29,6 +29,9 @@ constexpr double samples = 10;
 // A sample errs by some percent, so it must win by this factor to displace the cost model's choice.
 constexpr double doubt_of_a_sample = 1.03;
 
+// A plan may be far faster than all that are like it, so half of the budget can go to long shots.
+constexpr double fair_hope = 1.5, faint_hope = 3.5;
+
 constexpr double unbounded = std::numeric_limits<double>::infinity();
 
 // The operations that share one outline.
@@ -93,8 +96,8 @@ std::optional<std::size_t> race(const std::vector<PlanOutline>& plans, const Pla
     guide.record(*next, is_affordable ? trial.time_ns(plans[*next]) * doubt : unbounded);
     budget -= is_affordable ? work : 0;
     trials -= is_affordable ? 1 : 0;
-    next = guide.next();
-    if (!next && budget > half) next = guide.next_favourite();
+    next = guide.next(fair_hope);
+    if (!next && budget > half) next = guide.next(faint_hope);
   }
   return guide.best();
 }

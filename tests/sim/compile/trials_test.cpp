@@ -26,24 +26,26 @@ TEST_CASE("trials: the guide leaves the plans that err alike, and those that can
   const std::vector plans{outline_with(256, 100, 110), outline_with(255, 100, 111),
                           outline_with(4, 100, 114), outline_with(32, 130, 131)};
   TrialGuide guide(plans);
-  REQUIRE(guide.next() == 0);
+  REQUIRE(guide.next(1.5) == 0);
   guide.record(0, 150);
-  REQUIRE(guide.next() == 2);
+  REQUIRE(guide.next(1.5) == 2);
   guide.record(2, 101);
   CHECK(guide.best() == 2);
-  CHECK_FALSE(guide.next());
+  CHECK_FALSE(guide.next(1.5));
 }
 
-TEST_CASE("trials: a favourite of the estimate is tried although one like it was slow") {
-  const std::vector plans{outline_with(256, 30, 40), outline_with(255, 30, 41),
-                          outline_with(4, 59, 59.5)};
+TEST_CASE("trials: with more hope, a plan is tried although one like it was slow") {
+  const std::vector plans{outline_with(256, 100, 110), outline_with(255, 100, 114),
+                          outline_with(4, 131, 132)};
   TrialGuide guide(plans);
-  guide.record(0, 60);
-  REQUIRE(guide.next_favourite() == 1);
-  guide.record(1, 45);
-  CHECK(guide.best() == 1);
+  guide.record(0, 130);
+  // Beyond the floor of 97 the first took 33 for 13, and the second is estimated at 17. So it
+  // should take 17 * (33 / 13)^0.94 = 41, give or take 21%, and must come below 31 to gain 1.5%.
+  CHECK_FALSE(guide.next(1));
+  REQUIRE(guide.next(2) == 1);
+  guide.record(1, 125);
   // The third keeps its engines for longer than the second took.
-  CHECK_FALSE(guide.next_favourite());
+  CHECK_FALSE(guide.next(10));
 }
 
 TEST_CASE("trials: the compiler takes the plan that its timer finds fastest") {
@@ -91,6 +93,27 @@ TEST_CASE("trials: no plan that may thrash a cache is judged by its first steps"
                    .out,
                Catch::Contains("in waves") && Catch::Contains("timed"));
   }
+}
+
+double time_ns_of(const std::string& source, const std::vector<std::string>& settings) {
+  std::vector<std::string> words{"run", "--json", "-", "generic", source};
+  for (const std::string& setting : settings) words.insert(words.end(), {"--set", setting});
+  return nlohmann::json::parse(run_program(words).out).at("time_ns");
+}
+
+TEST_CASE("trials: a product whose start is unlike the rest is not slower for them") {
+  // Its first tiles wait for DRAM, and the others only for L2.
+  const std::string source = write_scratch("staged.json", product_of(256, 1521, 8192));
+  CHECK(time_ns_of(source, {"cores.l1.size=128KiB", "l2.size=32MiB", "compile.trials=24"}) <=
+        time_ns_of(source, {"cores.l1.size=128KiB", "l2.size=32MiB", "compile.trials=0"}));
+}
+
+TEST_CASE("tiling: a roomy L2 does not make the cores wait for all of an operand") {
+  const std::string source = write_scratch("roomy.json", product_of(512, 1024, 8192));
+  // Two arrays need 512 * 1024 * 8192 / (2 * 128 * 128) cycles, and DRAM 33 us for all of b.
+  constexpr double compute_ns = 131'072, all_of_b_ns = 32'768;
+  CHECK(time_ns_of(source, {"cores.count=2", "l2.size=32MiB", "compile.trials=0"}) <
+        compute_ns + all_of_b_ns);
 }
 
 TEST_CASE("tiling: a reduction whose sums wait in L1 has as few steps as fit") {
