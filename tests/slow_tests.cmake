@@ -8,6 +8,7 @@ set_tests_properties(
   "verify: real bytes arrive and change no timing"
   "fast-forward: a costly first period stands for the rest"
   "fast-forward: a first period that waits, or begins early, does not stand for the rest"
+  "trials: a product whose start is unlike the rest is not slower for them"
   "trials: no plan that may thrash a cache is judged by its first steps"
   "fast-forward: a run of which nothing is left out is not even held back"
   "fast-forward: short, exact and verified runs are simulated in full"

@@ -116,13 +116,13 @@ TEST_CASE(
   };
   const std::string layer = trace(
       matrix("x", "1536, 256", "state") + matrix("skip", "1536, 256", "temporary") +
-          matrix("a", "1536, 1024", "state") + matrix("w", "4096, 1024", "weights") +
-          matrix("y", "1536, 4096", "state"),
+          matrix("a", "384, 4096", "state") + matrix("w", "1024, 4096", "weights") +
+          matrix("y", "384, 1024", "state"),
       R"({"op": "relu", "inputs": "x", "to": "skip"}, {"op": "matmul", "a": "a", "b": "w", "transpose_b": true, "to": "y"},
          {"op": "add", "inputs": ["skip", "skip"], "to": "x"})");
   const Compiled compiled({layer,
                            {"l2.size=1MiB", "dram.channels=1", "compile.staging=on",
-                            "compile.tile.m=128", "compile.tile.n=64"}});
+                            "compile.tile.m=32", "compile.tile.n=16"}});
   Bytes staged;
   for (const Task& task : compiled.tasks) {
     if (task.unit.kind == Unit::Kind::system_dma) staged += task.action.moved_bytes();

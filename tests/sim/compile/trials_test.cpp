@@ -130,7 +130,8 @@ TEST_CASE("tiling: a reduction whose sums wait in L1 has as few steps as fit") {
 
 TEST_CASE("tiling: the tiles of a ragged size share the remainder") {
   const Compiled compiled(
-      {product_of(1025, 128, 128), {"compile.tile.n=128", "compile.tile.k=128"}});
+      {product_of(1025, 128, 128),
+       {"compile.tile.n=128", "compile.tile.k=128", "compile.staging=off", "dram.channels=32"}});
   std::vector<std::uint64_t> rows_of_core(4);
   std::set<std::uint64_t> heights;
   for (const Task& task : compiled.tasks) {

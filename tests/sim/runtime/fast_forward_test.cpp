@@ -85,7 +85,9 @@ TEST_CASE("fast-forward: rounds do not repeat if they use other listed indices o
 }
 
 TEST_CASE("fast-forward: tiles that are left out still count for their operation") {
-  const Result result = run_one({.workload = tall_product(), .config = "gemmini"});
+  const Result result = run_one({.workload = tall_product(),
+                                 .settings = {"compile.tile.m=64", "compile.tile.n=64"},
+                                 .config = "gemmini"});
   CHECK(result.detailed_share() < 0.05);
   constexpr std::uint64_t macs = 65536ULL * 512 * 512;
   CHECK(op(result, "product").macs == macs);
