@@ -23,14 +23,6 @@
 namespace millrace {
 namespace {
 
-// A value of null gives the parameter back to the workload's default.
-void override_param(std::vector<std::string>& params, const std::string& setting) {
-  const std::size_t equals = setting.find('=');
-  if (trimmed(setting.substr(equals + 1)) != "null") return params.push_back(setting);
-  const std::string prefix = trimmed(setting.substr(0, equals)) + "=";
-  std::erase_if(params, [&](const std::string& param) { return param.starts_with(prefix); });
-}
-
 // Reads one entry of `tenants`. The command line's NAME.KEY=VALUE replaces its KEY.
 class TenantReader {
  public:
@@ -46,7 +38,8 @@ class TenantReader {
   AllotmentRequest::Share share(const Node& node) const;
   AllotmentRequest request();
   Bandwidth cap(const std::string& key);
-  std::vector<std::string> workload_params(const std::optional<Node>& requests) const;
+  std::vector<std::string> workload_params(const std::optional<Node>& requests,
+                                           const std::vector<std::string>& settings) const;
   std::unique_ptr<Workload> open_workload(const std::vector<std::string>& params,
                                           const TenantSet::Opener& open);
   std::vector<Time> arrivals(std::uint64_t count);
@@ -126,7 +119,8 @@ Bandwidth TenantReader::cap(const std::string& key) {
   return Bandwidth{*rate};
 }
 
-std::vector<std::string> TenantReader::workload_params(const std::optional<Node>& requests) const {
+std::vector<std::string> TenantReader::workload_params(
+    const std::vector<std::string>& settings) const {
   std::vector<std::string> params;
   const std::optional<Node> own = entry_.find("params");
   for (const Node& param : own ? own->members() : std::vector<Node>{}) {
@@ -143,6 +137,18 @@ std::vector<std::string> TenantReader::workload_params(const std::optional<Node>
   }
   if (requests)
     params.push_back(fmt::format("iterations={}", scope_.count(*requests, 1, most_iterations)));
+  for (const std::string& setting : settings) {
+    const std::size_t equals = setting.find('=');
+    const std::string name = trimmed(setting.substr(0, equals));
+    const auto sets_it = [&name](const std::string& param) {
+      return param.starts_with(name + "=");
+    };
+    if (equals == std::string::npos || trimmed(setting.substr(equals + 1)) != "null") {
+      params.push_back(setting);
+    } else if (std::erase_if(params, sets_it) == 0) {
+      entry_.fail(fmt::format("its 'params' have no '{}' for null to remove", name));
+    }
+  }
   return params;
 }
 
@@ -212,8 +218,7 @@ Tenant TenantReader::read(const std::vector<std::string>& params, const TenantSe
                      "priority", "weight", "bandwidth", "dram_bandwidth", "requests", "rate",
                      "arrivals", "seed"});
   const std::optional<Node> requests = find("requests");
-  std::vector<std::string> all_params = workload_params(requests);
-  for (const std::string& setting : params) override_param(all_params, setting);
+  const std::vector<std::string> all_params = workload_params(requests, params);
 
   Tenant tenant{request(), open_workload(all_params, open)};
   const std::uint64_t iterations = tenant.workload->info().iterations;

@@ -74,6 +74,7 @@ TEST_CASE("tenant files: null gives a parameter back to its workload's default")
   const std::string three = R"("params": {"tiles": 3})";
   CHECK(tiles_with(three, {}) != tiles_with("", {}));
   CHECK(tiles_with(three, {"t.params.tiles=null"}) == tiles_with("", {}));
+  CHECK_THROWS_WITH(tiles_with(three, {"t.params.tile=null"}), Catch::Contains("no 'tile'"));
 }
 
 TEST_CASE("tenant files: a run names the tenant that does not fit, and other commands refuse") {
