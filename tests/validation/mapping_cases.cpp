@@ -163,7 +163,7 @@ MappingCase::MappingCase(std::uint64_t number) : seed(number) {
                ? 50 + random.below(1550)
                : one_of<std::uint64_t>(random, {64, 128, 256, 384, 512, 768, 1024, 1536, 2048});
   };
-
+  // Most are small, so that their forced plans take only seconds.
   while (m == 0 || m * n * k > 1'300'000'000) {
     m = random.below(4) == 0 ? one_of<std::uint64_t>(random, {1, 8}) : side();
     n = side();

@@ -42,11 +42,11 @@ struct Blocks {
 
 struct Estimate {
   double ns = 0;
-  double least_ns = 0;   // The plan takes this long even if no memory is ever slow to answer.
-  double tail_ns = 0;    // This much of it comes after the last step.
-  double host_work = 0;  // Simulating it costs about as much as so many requests.
-  double steps = 1;      // The busiest core has this many.
-  double mean_steps = 1;
+  double least_ns = 0;    // The plan takes this long even if no memory is ever slow to answer.
+  double tail_ns = 0;     // This much of it comes after the last step.
+  double host_work = 0;   // Simulating it costs about as much as so many requests.
+  double steps = 1;       // The busiest core has this many.
+  double mean_steps = 1;  // The cores have this many on average.
   // After so many steps, a core asks the same of the memories again.
   double period = 1;
 

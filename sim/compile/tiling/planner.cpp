@@ -45,7 +45,7 @@ std::vector<PlanOutline> variants_of(const TilingJob& job, const PlanOutline& co
     variant.cores = variants[0].cores;
     variant.in_waves = true;
   }
-  if (effort == Effort::thorough && job.partition.boxes.size() == 1) {
+  if (effort == Effort::for_trials && job.partition.boxes.size() == 1) {
     for (std::size_t cores = std::bit_floor(variants[0].cores - 1); cores > 0; cores /= 2)
       add(cores, true);
   }

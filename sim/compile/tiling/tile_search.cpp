@@ -76,7 +76,7 @@ std::vector<TileSide> tile_sides(const TilingJob& job, std::size_t index, const 
     const bool fills_engine = granule > 1 && (is_firm || 2 * even > granule);
     if (fills_engine) add(even, granule);
     // Equal tiles that leave some of the engine idle may still suit the cores or L1 better.
-    if (!fills_engine || (effort == Effort::thorough && !is_firm && pieces <= 2 * cores))
+    if (!fills_engine || (effort != Effort::quick && !is_firm && pieces <= 2 * cores))
       add(even, std::min(access, std::bit_floor(even)));
   }
   std::ranges::sort(sides, std::greater{}, &TileSide::size);
@@ -121,9 +121,9 @@ class Search {
         model_(worker.model()),
         estimator_(job, worker),
         orders_(allowed_orders(job.nest(), job.choices)),
-        beam_width_(effort == Effort::thorough ? 24 : 4),
-        patience_(effort == Effort::thorough ? 6 : 3),
-        most_kept_(effort == Effort::thorough ? 256 : 4),
+        beam_width_(effort != Effort::quick ? 24 : 4),
+        patience_(effort != Effort::quick ? 6 : 3),
+        most_kept_(effort != Effort::quick ? 256 : 4),
         budget_(worker.set_size(1)),
         block_budget_(block_budget(job.context, job.nest())) {
     for (const PlanOutline& variant : variants) {

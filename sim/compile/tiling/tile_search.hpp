@@ -4,8 +4,9 @@
 
 namespace millrace {
 
-// A quick search keeps only the best few plans. A thorough one finds many to time.
-enum class Effort { quick, thorough };
+// A quick search keeps only the best few plans, and a thorough one finds many. That for trials adds
+// plans with fewer cores.
+enum class Effort { quick, thorough, for_trials };
 
 struct TileSearchResult {
   std::vector<PlanOutline> plans;  // There is none if no tile fits.

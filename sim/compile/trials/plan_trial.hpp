@@ -8,7 +8,8 @@ namespace millrace {
 // Times the plans of one operation on the simulator.
 class PlanTrial {
  public:
-  // A trial that would cost more host work than `most_work` runs only the first steps.
+  // A trial that would cost more host work than `most_work` runs only the first steps. Those are
+  // whole periods, so they may still cost more.
   PlanTrial(CompileContext& context, const Operation& op, const Planner& planner,
             const TaskTimer& timer, double most_work)
       : context_(context), op_(op), planner_(planner), timer_(timer), most_work_(most_work) {}

@@ -17,10 +17,9 @@ namespace {
 constexpr double least_share = 0.45;
 // A trial does not see weights arrive during other operations, so those must be a small part.
 constexpr double least_share_with_early_weights = 0.75;
-// Work is counted as so many requests, of which a million take about a second. The trials of an
-// operation may cost as much as eight runs of it, within these bounds for each trial that is
-// allowed.
-constexpr double least_work = 21'000, most_work = 42'000;
+// Each trial that is allowed adds this share of the operation's work to the budget, within these
+// bounds. Work is counted as so many requests, of which a million take about a second.
+constexpr double share_of_a_run = 1.0 / 6, least_work = 21'000, most_work = 42'000;
 // Fewer whole runs than these would tell less than samples do.
 constexpr double fewest_runs = 3;
 // The budget is enough for so many samples. Shorter ones see little but how the cores start in
@@ -71,9 +70,9 @@ std::vector<Alike> group_alike(const std::deque<ScheduledOperation>& operations,
   return groups;
 }
 
-// Plans that differ only in an order which changes nothing would only waste trials.
+// Two orders with the very same estimate walk the tiles alike, so one trial does for both.
 std::vector<PlanOutline> distinct_candidates(const Planner& planner) {
-  std::vector<PlanOutline> plans = planner.candidates(Effort::thorough);
+  std::vector<PlanOutline> plans = planner.candidates(Effort::for_trials);
   const auto repeats = std::ranges::unique(plans, [](const PlanOutline& a, const PlanOutline& b) {
     return a.estimate.ns == b.estimate.ns && a.tile.size == b.tile.size &&
            a.staged.operands == b.staged.operands && a.blocks.size == b.blocks.size &&
@@ -87,7 +86,7 @@ std::vector<PlanOutline> distinct_candidates(const Planner& planner) {
 std::optional<std::size_t> race(const std::vector<PlanOutline>& plans, const PlanTrial& trial,
                                 std::uint64_t trials, double budget) {
   const double half = budget / 2;
-  const double dearest = std::max(budget / 10, 2 * trial.host_work(plans.front()));
+  const double dearest = std::max(budget / samples, 2 * trial.host_work(plans.front()));
   TrialGuide guide(plans);
   for (std::optional<std::size_t> next = 0; next && trials > 0;) {
     const double work = trial.host_work(plans[*next]);
@@ -117,7 +116,7 @@ void tune(const Alike& group, std::uint64_t trials, const TaskTimer& timer) {
   context.rooms = group.first->rooms;
   std::vector<PlanOutline> plans = distinct_candidates(group.planner);
   const double work = plans.front().estimate.host_work;
-  const double budget = real(trials) * std::clamp(work / 6, least_work, most_work);
+  const double budget = real(trials) * std::clamp(work * share_of_a_run, least_work, most_work);
   const bool runs_whole = fewest_runs * work <= budget;
   const auto trial_of = [&](double most) {
     return PlanTrial(context, group.first->op, group.planner, timer, most);
