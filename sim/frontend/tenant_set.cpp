@@ -120,7 +120,7 @@ Bandwidth TenantReader::cap(const std::string& key) {
 }
 
 std::vector<std::string> TenantReader::workload_params(
-    const std::vector<std::string>& settings) const {
+    const std::optional<Node>& requests, const std::vector<std::string>& settings) const {
   std::vector<std::string> params;
   const std::optional<Node> own = entry_.find("params");
   for (const Node& param : own ? own->members() : std::vector<Node>{}) {

@@ -1,6 +1,7 @@
 #include "sim/compile/tiling/dram_streams.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <set>
 
 #include "models/dram/address_map.hpp"
@@ -11,8 +12,11 @@ namespace millrace {
 DramStreams::DramStreams(const DramParams& dram) {
   const DramPolicyParams& policy = dram.controller;
   const DramTimingParams& timing = dram.timing;
-  if (policy.refresh == DramPolicyParams::Refresh::all_bank)
+  if (policy.refresh == DramPolicyParams::Refresh::all_bank) {
     refresh_ = timing.refi.real() / (timing.refi - timing.rfc).real();
+    refi_ns_ = to_ns(dram.tck * timing.refi.count());
+    rfc_ns_ = to_ns(dram.tck * timing.rfc.count());
+  }
 
   const AddressMap map(dram);
   std::set<std::uint32_t> banks;
@@ -36,6 +40,10 @@ DramStreams::DramStreams(const DramParams& dram) {
   const double row_bytes = static_cast<double>(dram.columns * dram.data_bus_bits) / 8;
   run_ns_ = miss_ns / static_cast<double>(dram.channels);
   byte_ns_ = run_ns_ / (row_bytes * static_cast<double>(banks.size()));
+}
+
+double DramStreams::with_refreshes(double ns) const {
+  return ns + std::floor(ns / (refi_ns_ - rfc_ns_)) * rfc_ns_;
 }
 
 double DramStreams::opening_ns(double runs, double span) const {

@@ -13,6 +13,8 @@ class DramStreams {
 
   // The time that so many streams take, over that of their bytes at the peak rate.
   double slowdown(double streams) const;
+  // The least time of transfers that keep the pins busy for so long.
+  double with_refreshes(double ns) const;
   // The time to open the rows under so many runs, which are spread over `span` bytes.
   double opening_ns(double runs, double span) const;
 
@@ -23,7 +25,8 @@ class DramStreams {
   double refresh_ = 1;               // This is the slowdown of a single stream.
   double run_ns_ = 0, byte_ns_ = 0;  // Opening rows takes this long at most, for a run or a byte.
   double lag_ns_ = 0;
-  double bank_sets_ = 1;  // So many streams can keep out of each other's banks.
+  double refi_ns_ = 1, rfc_ns_ = 0;  // All banks stop for the second in each of the first.
+  double bank_sets_ = 1;             // So many streams can keep out of each other's banks.
   double miss_ = 0;  // This is the time of a change of rows, over that of a queue full of bursts.
 };
 

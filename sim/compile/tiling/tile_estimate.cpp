@@ -396,7 +396,9 @@ Estimate TileEstimator::estimate(const PlanOutline& plan) const {
   const double busiest = std::max(compute_ns_ * tiles + fused_ns_, fused_ns_ * tiles);
   return {.ns = ns,
           .least_ns = std::max(first.alone() + busiest + (job_.partition.sum ? 0 : last.alone()),
-                               memory != nullptr ? traffic.dram_bytes / memory->peak_gb_s : 0),
+                               memory != nullptr ? context.dram_streams.with_refreshes(
+                                                       traffic.dram_bytes / memory->peak_gb_s)
+                                                 : 0),
           .tail_ns = tail_ns - step_ns,
 
           .host_work =

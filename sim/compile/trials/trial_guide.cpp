@@ -11,6 +11,8 @@ namespace {
 // These are the standard deviations of the error that all plans share, that of a neighbourhood of
 // plans, and that of a single plan.
 constexpr double common_error = 0.3, local_error = 0.5, own_error = 0.15;
+// A smaller gain than this share is not worth a trial.
+constexpr double worthwhile = 0.015;
 
 // The least time is an estimate too, so every plan has an excess of some percent.
 double floor_of(const PlanOutline& plan) {

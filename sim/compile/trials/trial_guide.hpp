@@ -11,9 +11,6 @@ namespace millrace {
 // corrects the estimates around it, and the next goes to the plan that may still be fastest.
 class TrialGuide {
  public:
-  // A smaller gain than this share is not worth a trial.
-  static constexpr double worthwhile = 0.015;
-
   explicit TrialGuide(const std::vector<PlanOutline>& plans);
 
   // Returns nothing if no plan would gain enough, even with an error of `hope` standard deviations

@@ -25,7 +25,7 @@ constexpr double fewest_runs = 3;
 // The budget is enough for so many samples. Shorter ones see little but how the cores start in
 // step.
 constexpr double samples = 10;
-// A sample errs by some percent, so it must win by this factor to displace the cost model's choice.
+// A sample errs by some percent, so the cost model's choice has a lead of this factor.
 constexpr double doubt_of_a_sample = 1.03;
 
 // A plan may be far faster than all that are like it, so half of the budget can go to long shots.
@@ -91,8 +91,8 @@ std::optional<std::size_t> race(const std::vector<PlanOutline>& plans, const Pla
   for (std::optional<std::size_t> next = 0; next && trials > 0;) {
     const double work = trial.host_work(plans[*next]);
     const bool is_affordable = work <= std::min(budget, dearest);
-    const double doubt = *next == 0 || trial.is_whole(plans[*next]) ? 1 : doubt_of_a_sample;
-    guide.record(*next, is_affordable ? trial.time_ns(plans[*next]) * doubt : unbounded);
+    const double lead = *next == 0 && !trial.is_whole(plans[0]) ? doubt_of_a_sample : 1;
+    guide.record(*next, is_affordable ? trial.time_ns(plans[*next]) / lead : unbounded);
     budget -= is_affordable ? work : 0;
     trials -= is_affordable ? 1 : 0;
     next = guide.next(fair_hope);
@@ -101,14 +101,13 @@ std::optional<std::size_t> race(const std::vector<PlanOutline>& plans, const Pla
   return guide.best();
 }
 
-// Whether a short sample shows that the first plan keeps its engines busy, and no other has less
-// for them to do.
+// Whether a short sample shows that the first plan takes about the least time that any could.
 bool is_unbeatable(const std::vector<PlanOutline>& plans, const PlanTrial& glance, double budget) {
   const double least_ns = std::ranges::min(
       plans | std::views::transform([](const auto& plan) { return plan.estimate.least_ns; }));
-  const double near_ns = least_ns * (1 + TrialGuide::worthwhile);
-  return plans.front().estimate.ns <= near_ns && glance.host_work(plans.front()) <= budget &&
-         glance.time_ns(plans.front()) <= near_ns;
+  const double near_ns = least_ns * doubt_of_a_sample;
+  return plans.front().estimate.ns <= near_ns && !glance.is_whole(plans.front()) &&
+         glance.host_work(plans.front()) <= budget && glance.time_ns(plans.front()) <= near_ns;
 }
 
 void tune(const Alike& group, std::uint64_t trials, const TaskTimer& timer) {
@@ -127,7 +126,7 @@ void tune(const Alike& group, std::uint64_t trials, const TaskTimer& timer) {
     std::erase_if(plans, [&](const auto& plan) { return !plan.in_waves && !trial.is_whole(plan); });
 
   std::optional<std::size_t> best;
-  if (!runs_whole && is_unbeatable(plans, trial_of(least_work), budget / samples)) {
+  if (is_unbeatable(plans, trial_of(least_work), budget / samples)) {
     best = 0;
   } else if (plans.size() > 1 &&
              (runs_whole || fewest_runs * trial.host_work(plans.front()) <= budget)) {
