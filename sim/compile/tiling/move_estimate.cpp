@@ -117,15 +117,18 @@ double receiving_ns(const CompileContext& context, Bytes bytes, const DmaTime& d
   if (receivers <= 1 || !fabric.is_network()) return ns;
   // Each receiver acknowledges each packet.
   ns = std::max(ns, dma.packets * receivers / fabric.clock.gigahertz());
+  const noc::Grid& grid = *context.topology.grid();
+  const double line = real(std::max(grid.columns(), grid.rows()));
   if (const Reservation mode = fabric.network.reservation; mode != Reservation::none) {
     // One sender has the tree at a time, and a series keeps it until all is acknowledged.
-    const noc::Grid& grid = *context.topology.grid();
-    const double reserving_ns = to_ns(to_time(fabric.network.reservation_latency, fabric.clock)) *
-                                real(std::max(grid.columns(), grid.rows()));
+    const double reserving_ns =
+        to_ns(to_time(fabric.network.reservation_latency, fabric.clock)) * line;
     const Time trip = context.distances->on_the_way_to(context.memories.l1_of(context.first_core));
     ns = mode == Reservation::packet ? ns + dma.packets * reserving_ns
                                      : std::max(ns, dma.busy_ns) + reserving_ns + to_ns(trip);
   }
+  // Trees that are too large for one row or column all cross each other.
+  if (receivers > line) return ns * trees;
   // If the cores' square has fewer rows than there are trees, several trees share each.
   return ns * std::max(1.0, std::sqrt(trees / receivers));
 }

@@ -181,8 +181,6 @@ std::vector<PlanOutline> Planner::candidates(Effort effort) const {
   }
   if (plans.empty()) refuse(least_size);
   std::ranges::stable_sort(plans, {}, [](const PlanOutline& plan) { return plan.estimate.cost(); });
-  const auto favourite = std::ranges::find(plans, false, &PlanOutline::spares_cores);
-  if (favourite != plans.end()) std::rotate(plans.begin(), favourite, favourite + 1);
   return plans;
 }
 
@@ -190,6 +188,17 @@ std::optional<TilePlan> Planner::fill_in(const PlanOutline& outline) const {
   const std::optional<Partition> partition =
       divide(context_, nest_, workers_, choices_, outline.division);
   return partition ? assign_tiles({context_, *partition, choices_}, outline) : std::nullopt;
+}
+
+PlanOutline Planner::best_by_estimate() const {
+  // Beside so much simulation, a thorough search costs little.
+  constexpr double much_work = 100'000;
+  // Among many plans, some gain a little by the estimate's errors alone.
+  constexpr double clear_gain = 0.97;
+  PlanOutline quick = candidates(Effort::quick).front();
+  if (quick.estimate.host_work <= much_work) return quick;
+  PlanOutline thorough = candidates(Effort::thorough).front();
+  return thorough.estimate.ns < clear_gain * quick.estimate.ns ? thorough : quick;
 }
 
 TilePlan Planner::plan() const {
@@ -201,10 +210,7 @@ TilePlan Planner::plan() const {
   }
   if (outlines.size() >= most_kept)
     std::erase_if(outlines, [](const auto& entry) { return !entry.second.was_timed; });
-  // Beside so much simulation, a thorough search costs little.
-  constexpr double much_work = 100'000;
-  PlanOutline best = candidates(Effort::quick).front();
-  if (best.estimate.host_work > much_work) best = candidates(Effort::thorough).front();
+  const PlanOutline best = best_by_estimate();
   outlines.insert_or_assign(std::move(own), best);
   return fill_in(best).value();
 }

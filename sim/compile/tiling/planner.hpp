@@ -14,8 +14,7 @@ class Planner {
 
   // Operations with the same key can share an outline.
   PlanKey key() const;
-  // The plans that fit, in the order of their estimates. Only a trial shows whether it pays to
-  // spare cores, so the first plan does not. Fails if there is none.
+  // The plans that fit, the best by its estimate first. Fails if there is none.
   std::vector<PlanOutline> candidates(Effort effort) const;
   std::optional<TilePlan> fill_in(const PlanOutline& outline) const;
   // The plan that the context has for operations like this one. If it has none, it gets the best by
@@ -27,6 +26,7 @@ class Planner {
  private:
   std::vector<PlanOutline> search(const TilingJob& job, Division division, Effort effort,
                                   Bytes& least_size) const;
+  PlanOutline best_by_estimate() const;
   [[noreturn]] void refuse(Bytes least_size) const;
 
   CompileContext& context_;

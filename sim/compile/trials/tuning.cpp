@@ -71,14 +71,19 @@ std::vector<Alike> group_alike(const std::deque<ScheduledOperation>& operations,
 }
 
 // Two orders with the very same estimate walk the tiles alike, so one trial does for both.
+bool are_alike(const PlanOutline& a, const PlanOutline& b) {
+  return a.estimate.ns == b.estimate.ns && a.tile.size == b.tile.size &&
+         a.staged.operands == b.staged.operands && a.blocks.size == b.blocks.size &&
+         a.cores == b.cores && a.in_waves == b.in_waves;
+}
+
+// The first is the plan that the operation would have without trials.
 std::vector<PlanOutline> distinct_candidates(const Planner& planner) {
-  std::vector<PlanOutline> plans = planner.candidates(Effort::for_trials);
-  const auto repeats = std::ranges::unique(plans, [](const PlanOutline& a, const PlanOutline& b) {
-    return a.estimate.ns == b.estimate.ns && a.tile.size == b.tile.size &&
-           a.staged.operands == b.staged.operands && a.blocks.size == b.blocks.size &&
-           a.cores == b.cores && a.in_waves == b.in_waves;
-  });
-  plans.erase(repeats.begin(), repeats.end());
+  std::vector plans{planner.plan().outline};
+  for (PlanOutline& plan : planner.candidates(Effort::for_trials)) {
+    if (!are_alike(plan, plans.front()) && !are_alike(plan, plans.back()))
+      plans.push_back(std::move(plan));
+  }
   return plans;
 }
 
