@@ -29,7 +29,10 @@ constexpr double samples = 10;
 constexpr double doubt_of_a_sample = 1.03;
 
 // A plan may be far faster than all that are like it, so half of the budget can go to long shots.
+// Those seldom win, and so are only for operations whose trials are cheap.
 constexpr double fair_hope = 1.5, faint_hope = 3.5;
+// Where the cost model is this near to its choice's time, costly trials seldom find a better one.
+constexpr double as_estimated = 0.015;
 
 constexpr double unbounded = std::numeric_limits<double>::infinity();
 
@@ -90,18 +93,23 @@ std::vector<PlanOutline> distinct_candidates(const Planner& planner) {
 // Returns the fastest plan, if any could be timed.
 std::optional<std::size_t> race(const std::vector<PlanOutline>& plans, const PlanTrial& trial,
                                 std::uint64_t trials, double budget) {
-  const double half = budget / 2;
-  const double dearest = std::max(budget / samples, 2 * trial.host_work(plans.front()));
+  const double first_work = trial.host_work(plans.front());
+  const bool are_cheap = first_work <= budget / samples;
+  const double kept_back = are_cheap ? budget / 2 : budget;
+  const double dearest = std::max(budget / samples, 2 * first_work);
   TrialGuide guide(plans);
   for (std::optional<std::size_t> next = 0; next && trials > 0;) {
-    const double work = trial.host_work(plans[*next]);
+    const PlanOutline& plan = plans[*next];
+    const double work = trial.host_work(plan);
     const bool is_affordable = work <= std::min(budget, dearest);
-    const double lead = *next == 0 && !trial.is_whole(plans[0]) ? doubt_of_a_sample : 1;
-    guide.record(*next, is_affordable ? trial.time_ns(plans[*next]) / lead : unbounded);
+    const double ns = is_affordable ? trial.time_ns(plan) : unbounded;
+    const bool is_first = *next == 0;
+    if (is_first && !are_cheap && std::abs(ns / plan.estimate.ns - 1) <= as_estimated) return 0;
+    guide.record(*next, is_first && !trial.is_whole(plan) ? ns / doubt_of_a_sample : ns);
     budget -= is_affordable ? work : 0;
     trials -= is_affordable ? 1 : 0;
     next = guide.next(fair_hope);
-    if (!next && budget > half) next = guide.next(faint_hope);
+    if (!next && budget > kept_back) next = guide.next(faint_hope);
   }
   return guide.best();
 }
